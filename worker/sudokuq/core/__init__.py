@@ -1,0 +1,1 @@
+"""Boards, rules, the checker and the solver. Nothing here does I/O."""

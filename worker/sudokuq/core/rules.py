@@ -1,0 +1,191 @@
+"""A rule set is a table of cell groups, plus cage sums. The checker and the solver both read it.
+
+Cells are numbered row by row from 0. A size or a variant is data here, not a code path elsewhere.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from math import isqrt
+from typing import Literal, NamedTuple, TypeAlias
+
+from sudokuq.core.board import cell_name
+from sudokuq.errors import MalformedJob
+
+Rule: TypeAlias = Literal[
+    "row",
+    "column",
+    "box",
+    "region",
+    "diagonal",
+    "group",
+    "cage",
+    "knight",
+    "king",
+    "cage_sum",
+    "given",
+]
+Cell: TypeAlias = tuple[int, int]
+
+# Groups and cages together. Enough to cover a 25×25 board four times.
+MAX_LISTED_CELLS = 2_500
+
+# Half of each piece's moves, all leading to a later cell, so that a pair is listed once.
+_MOVES: dict[Rule, tuple[Cell, ...]] = {
+    "knight": ((1, -2), (1, 2), (2, -1), (2, 1)),
+    "king": ((0, 1), (1, -1), (1, 0), (1, 1)),
+}
+
+
+class Group(NamedTuple):
+    """Cells, in ascending order, that may not repeat a value."""
+
+    rule: Rule
+    number: int | None
+    cells: tuple[int, ...]
+
+
+class CageSum(NamedTuple):
+    """Cells that must add up to `total`. They are also in the table as a `cage` group."""
+
+    number: int
+    total: int
+    cells: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class RuleSet:
+    """Compared and hashed by identity, which makes it a cheap key for what is derived from it."""
+
+    size: int
+    groups: tuple[Group, ...]
+    sums: tuple[CageSum, ...] = ()
+
+
+def build_rules(
+    size: int,
+    *,
+    box: Cell | None = None,
+    regions: Sequence[int | str] | None = None,
+    diagonal: bool = False,
+    anti_knight: bool = False,
+    anti_king: bool = False,
+    groups: Sequence[Sequence[Cell]] = (),
+    cages: Sequence[tuple[int | None, Sequence[Cell]]] = (),
+) -> RuleSet:
+    """Lay out the table for one size. Its order is the order in which conflicts are reported."""
+    listed = sum(map(len, groups)) + sum(len(cells) for _, cells in cages)
+    if listed > MAX_LISTED_CELLS:
+        message = f"groups and cages list {listed:,} cells; the limit is {MAX_LISTED_CELLS:,}"
+        raise MalformedJob(message, "/rules")
+    if box and regions is not None:
+        raise MalformedJob("regions replace the boxes: give box or regions, not both", "/rules/box")
+
+    table = [*_lines(size), *(_boxes(size, box) if regions is None else _regions(size, regions))]
+    if diagonal:
+        falling, rising = range(0, size**2, size + 1), range(size - 1, size**2 - 1, size - 1)
+        table += _numbered("diagonal", [falling, rising])
+    for number, cells in enumerate(groups):
+        table.append(Group("group", number, _listed(size, cells, f"groups/{number}")))
+    sums = []
+    for number, (total, cells) in enumerate(cages):
+        cage = Group("cage", number, _listed(size, cells, f"cages/{number}/cells"))
+        table.append(cage)
+        if total is not None:
+            sums.append(CageSum(number, _cage_total(size, total, number), cage.cells))
+    if anti_knight:
+        table += _pairs(size, "knight")
+    if anti_king:
+        table += _pairs(size, "king")
+    return RuleSet(size, tuple(table), tuple(sums))
+
+
+def default_box(size: int) -> Cell:
+    """The squarest box with rows ≤ columns."""
+    rows = max(rows for rows in range(1, isqrt(size) + 1) if size % rows == 0)
+    if rows == 1:
+        message = f"a {size}×{size} board has no boxes: give rules.regions"
+        raise MalformedJob(message, "/rules/regions")
+    return rows, size // rows
+
+
+def _numbered(rule: Rule, cell_lists: Iterable[Iterable[int]]) -> tuple[Group, ...]:
+    return tuple(Group(rule, number, tuple(cells)) for number, cells in enumerate(cell_lists))
+
+
+@cache
+def _lines(size: int) -> tuple[Group, ...]:
+    rows = (range(row * size, (row + 1) * size) for row in range(size))
+    columns = (range(column, size * size, size) for column in range(size))
+    return _numbered("row", rows) + _numbered("column", columns)
+
+
+@cache
+def _boxes(size: int, box: Cell | None) -> tuple[Group, ...]:
+    height, width = box or default_box(size)
+    if height * width != size:
+        message = f"a box of {height}×{width} does not fit a {size}×{size} board"
+        raise MalformedJob(message, "/rules/box")
+    boxes = (
+        [(top + row) * size + left + column for row in range(height) for column in range(width)]
+        for top in range(0, size, height)
+        for left in range(0, size, width)
+    )
+    return _numbered("box", boxes)
+
+
+def _regions(size: int, labels: Sequence[int | str]) -> tuple[Group, ...]:
+    """Regions are numbered in the order of their labels, so labels 0 to 8 are their numbers."""
+    if len(labels) != size * size:
+        message = f"regions has {len(labels)} labels, but the board has {size * size} cells"
+        raise MalformedJob(message, "/rules/regions")
+    regions = defaultdict(list)
+    for cell, label in enumerate(labels):
+        regions[str(label)].append(cell)
+    for label, cells in regions.items():
+        if len(cells) != size:
+            message = f"regions: region {label!r} has {len(cells)} cells, but needs {size}"
+            raise MalformedJob(message, "/rules/regions")
+    in_order = sorted(regions, key=lambda label: (len(label), label))
+    return _numbered("region", (regions[label] for label in in_order))
+
+
+def _listed(size: int, cells: Sequence[Cell], path: str) -> tuple[int, ...]:
+    name, pointer = "rules." + path.replace("/", "."), f"/rules/{path}"
+    if not 1 <= len(cells) <= size:
+        message = f"{name} has {len(cells)} cells; without a repeat it can have 1 to {size}"
+        raise MalformedJob(message, pointer)
+    seen = set()
+    for place, (row, column) in enumerate(cells):
+        if not (0 <= row < size and 0 <= column < size):
+            message = f"{name}: cell [{row}, {column}] is off the board (0 to {size - 1})"
+            raise MalformedJob(message, f"{pointer}/{place}")
+        if row * size + column in seen:
+            message = f"{name}: cell [{row}, {column}] ({cell_name(row, column)}) is listed twice"
+            raise MalformedJob(message, f"{pointer}/{place}")
+        seen.add(row * size + column)
+    return tuple(sorted(seen))
+
+
+def _cage_total(size: int, total: int, number: int) -> int:
+    most = size * (size + 1) // 2
+    if not 1 <= total <= most:
+        message = f"rules.cages.{number}: a sum of {total} is out of range (1 to {most})"
+        raise MalformedJob(message, f"/rules/cages/{number}/sum")
+    return total
+
+
+@cache
+def _pairs(size: int, piece: Rule) -> tuple[Group, ...]:
+    def reached_from(cell: int) -> Iterator[int]:
+        row, column = divmod(cell, size)
+        for down, across in _MOVES[piece]:
+            if row + down < size and 0 <= column + across < size:
+                yield cell + down * size + across
+
+    return tuple(
+        Group(piece, None, (cell, other))
+        for cell in range(size * size)
+        for other in reached_from(cell)
+    )

@@ -1,0 +1,70 @@
+"""Every error that sudokuq raises on purpose."""
+
+from collections.abc import Sequence
+
+
+class SudokuqError(Exception):
+    """The base of all sudokuq errors. `code` is the name that other services see."""
+
+    code = "error"
+
+
+class MalformedJob(SudokuqError, ValueError):
+    """The input is not a job. `pointer` is a JSON Pointer to the field or cell at fault."""
+
+    code = "malformed"
+
+    def __init__(self, message: str, pointer: str = "") -> None:
+        super().__init__(message)
+        self.pointer = pointer
+
+
+class JobNotFound(SudokuqError, LookupError):
+    """No job has this ID: it was never accepted, or its result has expired."""
+
+    code = "not_found"
+
+
+class WaitTimeout(SudokuqError, TimeoutError):
+    """The job had not ended when the wait ran out. The job itself goes on."""
+
+    code = "timeout"
+
+
+class JobFailed(SudokuqError):
+    """What a Celery caller's `AsyncResult.get()` raises for a job that ended `failed`."""
+
+    code = "failed"
+
+
+class SubmitError(SudokuqError):
+    """An error that can cut a submission short.
+
+    `job_ids` holds an ID for each job of the call, in order. Submitting the same jobs again
+    under these IDs makes no second job. `accepted` holds those known to be recorded.
+    """
+
+    def __init__(
+        self, message: str, job_ids: Sequence[str] = (), accepted: Sequence[str] = ()
+    ) -> None:
+        super().__init__(message)
+        self.job_ids = list(job_ids)
+        self.accepted = list(accepted)
+
+
+class IdConflict(SubmitError):
+    """The ID already belongs to a different job."""
+
+    code = "id_conflict"
+
+
+class QueueFull(SubmitError):
+    """The queue is at its limit, or Redis has no room for the results."""
+
+    code = "queue_full"
+
+
+class Unavailable(SubmitError):
+    """Redis did not answer in time. A job being submitted may or may not have been recorded."""
+
+    code = "unavailable"

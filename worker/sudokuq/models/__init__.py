@@ -1,0 +1,35 @@
+"""The public contract: jobs going in, verdicts and statuses coming out."""
+
+from sudokuq.models.job import BatchItem, Job, JobLike, parse_job
+from sudokuq.models.rules import Cage, Rules
+from sudokuq.models.status import (
+    Counts,
+    JobStatus,
+    Progress,
+    QueueStatus,
+    ServiceStatus,
+    SolutionCounts,
+)
+from sudokuq.models.verdict import Conflict, ErrorInfo, ErrorRow, Page, Row, Verdict, VerdictRow
+
+__all__ = [
+    "BatchItem",
+    "Cage",
+    "Conflict",
+    "Counts",
+    "ErrorInfo",
+    "ErrorRow",
+    "Job",
+    "JobLike",
+    "JobStatus",
+    "Page",
+    "Progress",
+    "QueueStatus",
+    "Row",
+    "Rules",
+    "ServiceStatus",
+    "SolutionCounts",
+    "Verdict",
+    "VerdictRow",
+    "parse_job",
+]

@@ -1,0 +1,60 @@
+"""What all models share, and how Pydantic's complaints become ours."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from sudokuq.errors import MalformedJob
+
+_LONGEST_NAME = 40
+
+
+def _whole(value: object) -> object:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+Whole = Annotated[int, Field(strict=True, ge=-(2**53), le=2**53), BeforeValidator(_whole)]
+"""5 or 5.0, but not 5.5, "5" or true."""
+
+
+class Request(BaseModel):
+    """Input. An unknown field is refused: it is usually a misspelt one."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    @classmethod
+    def parse(cls, data: object) -> Self:
+        """Validate `data`, raising MalformedJob for the first thing wrong with it."""
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise _as_malformed(error) from None
+
+    def given_fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.model_fields_set}
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Pydantic's own copy would skip validation and keep what was parsed from old fields."""
+        copy = self.model_validate({**self.given_fields(), **(update or {})})
+        return copy.__deepcopy__() if deep else copy
+
+
+class Reply(BaseModel):
+    """Output. An unknown field is ignored: it comes from a newer release."""
+
+    model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
+
+
+def _as_malformed(error: ValidationError) -> MalformedJob:
+    first = error.errors(include_url=False, include_input=False)[0]
+    cause = first.get("ctx", {}).get("error")
+    if isinstance(cause, MalformedJob):
+        return cause
+    path = [str(step)[:_LONGEST_NAME] for step in first["loc"]]
+    pointer = "".join("/" + step.replace("~", "~0").replace("/", "~1") for step in path)
+    name = ".".join(path)
+    if first["type"] in ("extra_forbidden", "invalid_key"):
+        return MalformedJob(f"unknown field {name!r}", pointer)
+    problem = str(cause) if cause else first["msg"].replace("tuple", "list")
+    return MalformedJob(f"{name or 'job'}: {problem[0].lower()}{problem[1:]}", pointer)

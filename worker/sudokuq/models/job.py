@@ -1,0 +1,183 @@
+"""A job: one board, or a batch of them, and what to check."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Annotated, Any, Literal, NamedTuple, Self, TypeAlias
+
+from pydantic import (
+    AfterValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    SerializeAsAny,
+    SkipValidation,
+    StrictStr,
+    model_validator,
+)
+
+from sudokuq.core.board import MAX_SIZE, MIN_SIZE, Board, parse_boards, puzzle_size, size_of
+from sudokuq.core.rules import RuleSet
+from sudokuq.errors import MalformedJob
+from sudokuq.models.base import Request, Whole
+from sudokuq.models.rules import Rules, rule_set
+
+MAX_BATCH = 100_000
+MAX_REF = 256
+MAX_JOB_BYTES = 64 * 2**20
+JOB_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,127}")
+ID_RULE = "an ID is 1 to 128 of A-Z a-z 0-9 _ . : - and starts with a letter or a digit"
+
+Check: TypeAlias = Literal["rules", "solutions"]
+CellSpelling: TypeAlias = int | float | str | None
+BoardSpelling: TypeAlias = str | Sequence[CellSpelling] | Sequence[Sequence[CellSpelling]]
+
+# The core reads boards, and names the cell at fault. Pydantic only documents their shape.
+_Board = SerializeAsAny[SkipValidation[BoardSpelling | None]]
+_Ref = Annotated[
+    StrictStr | None, Field(max_length=MAX_REF, description="Your own text, handed back untouched")
+]
+
+
+class Case(NamedTuple):
+    """A parsed board with all that is needed to judge it."""
+
+    board: Board
+    givens: Board | None
+    rules: RuleSet
+    symbols: str
+
+    @classmethod
+    def parse(cls, board: object, puzzle: object, symbols: str | None, rules: Rules | None) -> Self:
+        cells, givens, symbols = parse_boards(board, puzzle, symbols)
+        return cls(cells, givens, rule_set(rules, size_of(cells)), symbols)
+
+
+def check_id(job_id: str) -> str:
+    if not isinstance(job_id, str) or not JOB_ID.fullmatch(job_id):
+        raise MalformedJob(f"id: {ID_RULE}", "/id")
+    return job_id
+
+
+def _check_symbols(symbols: str) -> str:
+    if len(set(symbols)) != len(symbols):
+        raise ValueError("each symbol may appear once")
+    if not symbols.isprintable() or " " in symbols:
+        raise ValueError("a symbol cannot be a space or a control character")
+    return symbols
+
+
+def _check_batch(items: Any) -> Sequence[Any]:
+    """Items are left to the workers, where a malformed one spoils only its own row."""
+    items = items.tolist() if hasattr(items, "tolist") else items
+    if not isinstance(items, list | tuple):
+        raise ValueError("must be a list of boards")
+    if not 1 <= len(items) <= MAX_BATCH:
+        raise ValueError(f"a batch holds 1 to {MAX_BATCH:,} boards, not {len(items):,}")
+    return items
+
+
+class BatchItem(Request):
+    """A board of a batch with fields of its own. Its `puzzle` and `rules` replace the batch's."""
+
+    board: _Board
+    puzzle: _Board = None
+    ref: _Ref = None
+    rules: Rules | None = None
+
+
+_Items = Annotated[
+    Sequence[Any],
+    PlainValidator(
+        _check_batch,
+        json_schema_input_type=Annotated[
+            list[BoardSpelling | BatchItem | Any], Field(min_length=1, max_length=MAX_BATCH)
+        ],
+    ),
+]
+_Symbols = Annotated[
+    StrictStr, Field(min_length=MIN_SIZE, max_length=MAX_SIZE), AfterValidator(_check_symbols)
+]
+_JobId = Annotated[
+    StrictStr,
+    Field(json_schema_extra={"pattern": f"^{JOB_ID.pattern}$"}),
+    AfterValidator(check_id),
+]
+_EXAMPLE = "53..7....6..195....98....6.8...6...34..8.3..17...2...6.6....28....419..5....8..79"
+
+
+class Job(Request):
+    """A request to judge `board`, or each of `boards`."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {"board": _EXAMPLE},
+                {"board": _EXAMPLE, "check": "solutions", "ref": "daily"},
+                {"boards": [_EXAMPLE, {"board": "1234341221434321", "ref": "small"}]},
+            ]
+        }
+    )
+
+    board: _Board = Field(
+        default=None, description="n² symbols, a list of rows, or a flat list of cells"
+    )
+    boards: _Items | None = Field(default=None, description="In place of `board`: a batch")
+    puzzle: _Board = Field(default=None, description="The givens, which the board must keep")
+    check: Check = Field(default="rules", description="`solutions` also counts the solutions")
+    symbols: _Symbols | None = Field(default=None, description="The alphabet, in order")
+    rules: Rules | None = None
+    budget: Annotated[Whole, Field(ge=1)] | None = Field(
+        default=None, description="The solver's work on each board, up to the operator's maximum"
+    )
+    id: _JobId | None = Field(default=None, description="By default a random, unguessable ID")
+    ref: _Ref = None
+
+    @cached_property
+    def case(self) -> Case:
+        """The parsed board of a job that is not a batch."""
+        return Case.parse(self.board, self.puzzle, self.symbols, self.rules)
+
+    def case_of(self, item: object) -> Case:
+        """Parse one item of this batch."""
+        if not isinstance(item, Mapping | BatchItem):
+            return Case.parse(item, self.puzzle, self.symbols, self.rules)
+        own = BatchItem.parse(item)
+        puzzle = self.puzzle if own.puzzle is None else own.puzzle
+        return Case.parse(own.board, puzzle, self.symbols, own.rules or self.rules)
+
+    @model_validator(mode="after")
+    def _check_boards(self) -> Self:
+        if self.boards is None:
+            if self.board is None:
+                raise MalformedJob("a job needs board, or boards for a batch", "/board")
+            _ = self.case
+        elif self.board is not None:
+            raise MalformedJob("give board or boards, not both", "/boards")
+        else:
+            self._check_shared_fields()
+        return self
+
+    def _check_shared_fields(self) -> None:
+        """Refuse a batch whose shared fields could suit no board, not each of its rows."""
+        rules, size = self.rules or Rules(), MAX_SIZE
+        if self.puzzle is not None:
+            size = puzzle_size(self.puzzle)
+        elif rules.regions is not None:
+            size = round(len(rules.regions) ** 0.5)
+        elif rules.box is not None:
+            size = rules.box[0] * rules.box[1]
+        if self.rules is not None:
+            rule_set(self.rules, min(max(size, MIN_SIZE), MAX_SIZE))
+
+
+JobLike: TypeAlias = Job | Mapping[str, Any] | BoardSpelling
+
+
+def parse_job(job: object, **fields: Any) -> Job:
+    """Make a Job of a board, a job's fields or a Job, with `fields` on top. Raises MalformedJob."""
+    if isinstance(job, Job):
+        return Job.parse({**job.given_fields(), **fields}) if fields else job
+    if isinstance(job, str) or not isinstance(job, Mapping):
+        return Job.parse({"board": job, **fields})
+    return Job.parse({**job, **fields})

@@ -1,0 +1,86 @@
+"""The `rules` field of a job."""
+
+from functools import lru_cache
+from typing import Annotated
+
+from pydantic import Field, PlainValidator, StrictBool
+
+from sudokuq.core.board import MAX_SIZE, MAX_TEXT
+from sudokuq.core.rules import RuleSet, build_rules
+from sudokuq.models.base import Request, Whole
+
+MAX_GROUPS = 1_000
+MAX_CAGES = 625
+_LONGEST_LABEL = 32
+
+Cell = Annotated[tuple[Whole, Whole], Field(description="[row, column], counted from 0")]
+Cells = Annotated[tuple[Cell, ...], Field(max_length=MAX_SIZE)]
+Side = Annotated[Whole, Field(ge=1, le=MAX_SIZE)]
+
+
+def _labels(spelling: object) -> tuple[str, ...]:
+    """Flatten region labels, which may be spelt in any of the ways that a board is."""
+    if not isinstance(spelling, str | list | tuple) or len(spelling) > MAX_TEXT:
+        raise ValueError("must be a string or a list with a label for each cell")
+    if isinstance(spelling, str):
+        return tuple("".join(spelling.split()))
+    size = len(spelling)
+    rows = ["".join(row.split()) if isinstance(row, str) else row for row in spelling]
+    has_rows = size <= MAX_SIZE and all(
+        isinstance(row, str | list | tuple) and len(row) == size for row in rows
+    )
+    return tuple(map(_label, [label for row in rows for label in row] if has_rows else spelling))
+
+
+def _label(label: object) -> str:
+    if isinstance(label, float) and label.is_integer():
+        label = int(label)
+    if type(label) not in (int, str) or len(text := str(label)) > _LONGEST_LABEL:
+        raise ValueError("needs a whole number or a short string for each cell, in even rows")
+    return text
+
+
+Regions = Annotated[
+    tuple[str, ...],
+    PlainValidator(_labels, json_schema_input_type=str | list[int | str] | list[list[int | str]]),
+]
+
+
+class Cage(Request):
+    """Cells that may not repeat a value and, if `sum` is given, must add up to it."""
+
+    cells: Cells
+    sum: Whole | None = None
+
+
+class Rules(Request):
+    """The shape of the boxes, and any variants."""
+
+    box: tuple[Side, Side] | None = Field(default=None, description="[rows, columns] of a box")
+    diagonal: StrictBool = Field(default=False, description="No repeat on either long diagonal")
+    anti_knight: StrictBool = Field(default=False, description="No repeat a knight's move apart")
+    anti_king: StrictBool = Field(default=False, description="No repeat a king's move apart")
+    regions: Regions | None = Field(default=None, description="A label a cell; replaces the boxes")
+    groups: tuple[Cells, ...] = Field(
+        default=(),
+        max_length=MAX_GROUPS,
+        description="More lists of cells that may not repeat a value",
+    )
+    cages: tuple[Cage, ...] = Field(default=(), max_length=MAX_CAGES, description="Killer cages")
+
+
+@lru_cache(maxsize=32)
+def rule_set(rules: Rules | None, size: int) -> RuleSet:
+    """The table for these rules. Equal rules get the same object, and so share a warm solver."""
+    if rules is None:
+        return build_rules(size)
+    return build_rules(
+        size,
+        box=rules.box,
+        regions=rules.regions,
+        diagonal=rules.diagonal,
+        anti_knight=rules.anti_knight,
+        anti_king=rules.anti_king,
+        groups=rules.groups,
+        cages=[(cage.sum, cage.cells) for cage in rules.cages],
+    )

@@ -1,0 +1,95 @@
+"""The status of a job, and of the service."""
+
+from datetime import datetime
+from typing import Literal, TypeAlias
+
+from pydantic import Field
+
+from sudokuq.models.base import Reply
+from sudokuq.models.verdict import ErrorInfo, Verdict
+
+State: TypeAlias = Literal["queued", "running", "done", "failed", "cancelled"]
+ENDED: tuple[State, ...] = ("done", "failed", "cancelled")
+
+
+class Progress(Reply):
+    done: int
+    total: int
+
+
+class SolutionCounts(Reply):
+    none: int = 0
+    one: int = 0
+    many: int = 0
+    unknown: int = 0
+
+
+class Counts(Reply):
+    """The rows of a batch so far. Each is in exactly one of the first four."""
+
+    valid: int = 0
+    invalid: int = 0
+    malformed: int = 0
+    failed: int = 0
+    solutions: SolutionCounts | None = None
+
+
+class JobStatus(Reply):
+    """Where a job stands. Once it is `done`, `failed` or `cancelled`, it never changes."""
+
+    id: str
+    state: State
+    ref: str | None = None
+    attempts: int = Field(description="Tries that count towards the limit; 0 until it starts")
+    error: ErrorInfo | None = Field(default=None, description="Set when the state is `failed`")
+    submitted_at: datetime
+    finished_at: datetime | None = None
+    expires_at: datetime | None = None
+    result: Verdict | None = Field(default=None, description="Set when a single board is `done`")
+    progress: Progress | None = Field(default=None, description="Set for a batch")
+    counts: Counts | None = Field(default=None, description="Set for a batch")
+
+    @property
+    def ended(self) -> bool:
+        return self.state in ENDED
+
+
+class QueueStatus(Reply):
+    name: str
+    boards: int = Field(description="Boards accepted and not yet judged")
+    messages: int = Field(description="Celery messages in the queue's list")
+    oldest_age: float = Field(description="Seconds that the oldest waiting job has waited")
+
+
+class WorkerStatus(Reply):
+    name: str
+    queues: list[str]
+    processes: int
+
+
+class SetAside(Reply):
+    """A message or record that no worker could read."""
+
+    at: datetime
+    reason: str
+    excerpt: str
+
+
+class Totals(Reply):
+    """Counters for the whole deployment, since Redis was last emptied."""
+
+    jobs: dict[str, int] = Field(description="Ended jobs, by state")
+    submitted: int
+    boards: int
+    redeliveries: int
+    set_aside: int
+    seconds_to_result: float = Field(description="From acceptance to the end, summed over jobs")
+    ended_within: dict[float, int] = Field(description="Jobs that ended within so many seconds")
+
+
+class ServiceStatus(Reply):
+    queues: list[QueueStatus]
+    workers: list[WorkerStatus]
+    totals: Totals
+    set_aside: list[SetAside] = Field(description="The latest ones, newest first")
+    warnings: list[str] = Field(description="Settings of Redis under which jobs can be lost")
