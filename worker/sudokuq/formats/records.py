@@ -1,0 +1,73 @@
+"""Split lines into CSV records, so that an unclosed quote spoils only its own line."""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeAlias
+
+from sudokuq.formats.source import MAX_LINE, Page
+
+DELIMITERS = ",;\t"
+MAX_RECORD_LINES = 100
+
+Record: TypeAlias = list[str]
+
+
+def split_record(line: str, delimiter: str) -> Record:
+    """The cells of one record, without the spaces around them."""
+    return [cell.strip() for cell in next(_reader([line[:MAX_LINE]], delimiter))]
+
+
+def read_records(
+    pages: Iterable[Page], delimiter: str
+) -> Iterator[tuple[Sequence[int], list[Record]]]:
+    """Yield records a page at a time, with the line on which each starts."""
+    for numbers, lines in _join_quoted_lines(pages, delimiter):
+        try:
+            records = list(_reader(lines, delimiter))
+        except csv.Error:
+            records = []
+        if len(records) != len(lines):
+            records = [split_record(line, delimiter) for line in lines]
+        if records:
+            yield numbers, records
+
+
+def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[Record]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _join_quoted_lines(pages: Iterable[Page], delimiter: str) -> Iterator[Page]:
+    """Make one line of those that a quoted cell runs over."""
+    opened: list[tuple[int, str]] = []
+    for page in pages:
+        if not opened and '"' not in "".join(page.lines):
+            yield page
+            continue
+        done: list[tuple[int, str]] = []
+        for number, line in zip(*page, strict=True):
+            if line.count('"') % 2 == 0:
+                (opened or done).append((number, line))
+            elif opened and (record := _one_record([*opened, (number, line)], delimiter)):
+                done.append(record)
+                opened = []
+            else:
+                done += opened
+                opened = [(number, line)]
+            if len(opened) >= MAX_RECORD_LINES:
+                done += opened
+                opened = []
+        yield _page(done)
+    yield _page(opened)
+
+
+def _one_record(lines: list[tuple[int, str]], delimiter: str) -> tuple[int, str] | None:
+    text = "\n".join(line for _, line in lines)
+    try:
+        list(_reader([text], delimiter, strict=True))
+    except csv.Error:
+        return None
+    return (lines[0][0], text) if len(text) <= MAX_LINE else None
+
+
+def _page(lines: list[tuple[int, str]]) -> Page:
+    return Page([number for number, _ in lines], [line for _, line in lines])
