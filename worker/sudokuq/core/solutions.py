@@ -6,8 +6,10 @@ from sudokuq.core.board import Board
 
 Solutions: TypeAlias = Literal["none", "one", "many", "unknown"]
 
-DEFAULT_BUDGET = 100_000
-MAX_BUDGET = 300_000
+# Work on one board. A step of the search costs n on an n×n board. The maximum keeps the slowest
+# known boards to half of a task's time limit; docs/solutions.md gives the method.
+DEFAULT_BUDGET = 300_000
+MAX_BUDGET = 1_000_000
 
 
 class Count(NamedTuple):

@@ -13,12 +13,14 @@ __all__ = ["count_solutions"]
 
 
 def count_solutions(rules: RuleSet, puzzles: Boards, budget: int) -> Iterator[Count]:
-    """Answer in order, with at most one block and one search between two answers.
+    """Answer in order, with some array passes and at most one search between two answers.
 
     No solver is held across a yield, so the caller may pause or drop the iterator anywhere.
     """
-    step = block_size(rules)
-    for start in range(0, len(puzzles), step):
-        block = puzzles[start : start + step]
-        for place, (count, spent) in enumerate(settle_block(rules, block, budget)):
-            yield count or search_warm(rules, block[place].tobytes(), budget - spent)
+    # A step takes time roughly in proportion to the board's side, so that is its price.
+    steps = budget // rules.size
+    length = block_size(rules)
+    for start in range(0, len(puzzles), length):
+        block = puzzles[start : start + length]
+        for place, (count, steps_left) in enumerate(settle_block(rules, block, steps)):
+            yield count or search_warm(rules, block[place].tobytes(), steps_left)

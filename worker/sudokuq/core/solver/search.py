@@ -32,13 +32,13 @@ class Searcher:
         """It must not take another puzzle."""
         return self._puzzles_left <= 0
 
-    def count(self, puzzle: Board, budget: int) -> Count:
+    def count(self, puzzle: Board, steps: int) -> Count:
         size = self._formula.size
         self._puzzles_left -= 1
         self._spent = 0
         # Givens are assumptions, so whatever is learnt under them holds for any board.
         self._givens = [cell * size + value for cell, value in enumerate(puzzle) if value]
-        solvable = self._solve(budget)
+        solvable = self._solve(steps)
         if not solvable:
             return Count("unknown" if solvable is None else "none")
 
@@ -47,21 +47,21 @@ class Searcher:
         switch = self._formula.new_variable()
         filled = (-literal for literal, given in zip(chosen, puzzle, strict=True) if not given)
         self._formula.any_of(-switch, *filled)
-        another = self._solve(budget, switch)
+        another = self._solve(steps, switch)
         self._formula.any_of(-switch)
         if another is False:
             return Count("one", bytes([(literal - 1) % size + 1 for literal in chosen]))
         return Count("many" if another else "unknown")
 
-    def _solve(self, budget: int, *assumed: int) -> bool | None:
-        """Say whether there is a solution, or None if the puzzle's budget runs out first."""
+    def _solve(self, steps: int, *assumed: int) -> bool | None:
+        """Say whether there is a solution, or None if the puzzle's steps run out first."""
         answer: bool | None = None
-        while answer is None and self._spent < budget:
+        while answer is None and self._spent < steps:
             if self._spent >= _STEPS_AS_GUEST:
                 self._commit()
-            steps = min(budget - self._spent, _STEPS_A_CALL)
-            self._solver.conf_budget(steps)
-            self._solver.prop_budget(steps * _DEDUCTIONS_A_STEP)
+            share = min(steps - self._spent, _STEPS_A_CALL)
+            self._solver.conf_budget(share)
+            self._solver.prop_budget(share * _DEDUCTIONS_A_STEP)
             # Without expect_interrupt, python-sat holds the GIL and answers Ctrl-C by jumping
             # out of the solver's code with an error of its own.
             answer = self._solver.solve_limited([*self._givens, *assumed], expect_interrupt=True)

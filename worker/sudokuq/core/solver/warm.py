@@ -19,9 +19,9 @@ MAX_WEIGHT = 400_000
 idle: OrderedDict[RuleSet, Searcher] = OrderedDict()
 
 
-def search_warm(rules: RuleSet, puzzle: Board, budget: int) -> Count:
+def search_warm(rules: RuleSet, puzzle: Board, steps: int) -> Count:
     searcher = idle.pop(rules, None) or Searcher(rules)
-    count = searcher.count(puzzle, budget)
+    count = searcher.count(puzzle, steps)
     if not searcher.worn:
         idle[rules] = searcher
         _evict()
