@@ -1,0 +1,218 @@
+"""The counts are right: against enumeration, known puzzles and the public files."""
+
+import random
+from collections import Counter
+from itertools import combinations, permutations, product
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sudokuq import validate
+from sudokuq.core.board import SYMBOLS, to_text, translate
+from sudokuq.core.check import find_clashes
+from sudokuq.core.rules import build_rules
+from sudokuq.core.solutions import DEFAULT_BUDGET, Count
+from sudokuq.core.solver import cages, count_solutions
+from sudokuq.core.solver.search import Searcher
+from tests.support import corpus
+
+CELLS = list(product(range(4), repeat=2))
+LATIN_SQUARES = [
+    dict(zip(CELLS, (value for row in rows for value in row), strict=True))
+    for rows in permutations(permutations(range(1, 5)), 4)
+    if all(len(set(column)) == 4 for column in zip(*rows, strict=True))
+]
+
+
+def count(rules, puzzles):
+    stack = np.array([list(puzzle) for puzzle in puzzles], np.uint8)
+    return list(count_solutions(rules, stack, DEFAULT_BUDGET))
+
+
+def apart(a, b, rules):
+    """Whether two cells of a 4×4 Latin square must differ. It does not use the rule table."""
+    distance = sorted((abs(a[0] - b[0]), abs(a[1] - b[1])))
+    if "regions" in rules:
+        box_a, box_b = (rules["regions"][4 * row + column] for row, column in (a, b))
+    else:
+        box_a, box_b = ((row // 2, column // 2) for row, column in (a, b))
+    listed = [*rules.get("groups", ()), *(cells for _, cells in rules.get("cages", ()))]
+    return (
+        box_a == box_b
+        or (rules.get("diagonal") and ((a[0], b[0]) == (a[1], b[1]) or sum(a) == sum(b) == 3))
+        or (rules.get("anti_knight") and distance == [1, 2])
+        or (rules.get("anti_king") and distance[1] == 1)
+        or any(a in cells and b in cells for cells in listed)
+    )
+
+
+def enumerate_grids(rules):
+    pairs = [pair for pair in combinations(CELLS, 2) if apart(*pair, rules)]
+    sums = [(total, cells) for total, cells in rules.get("cages", ()) if total]
+    return [
+        bytes(square.values())
+        for square in LATIN_SQUARES
+        if all(square[a] != square[b] for a, b in pairs)
+        and all(sum(square[cell] for cell in cells) == total for total, cells in sums)
+    ]
+
+
+def count_among(grids, puzzle):
+    fits = [grid for grid in grids if all(p in (0, g) for p, g in zip(puzzle, grid, strict=True))]
+    return Count("one", fits[0]) if len(fits) == 1 else Count("many" if fits else "none")
+
+
+def cells_without_repeat(grid, size, length, rng):
+    values = rng.sample(range(1, size + 1), length)
+    places = [[cell for cell, held in enumerate(grid) if held == value] for value in values]
+    return [divmod(rng.choice(cells), size) for cells in places]
+
+
+def true_cage(grid, size, length, rng):
+    cells = cells_without_repeat(grid, size, length, rng)
+    return sum(grid[row * size + column] for row, column in cells), cells
+
+
+def thinned(grid, share, rng):
+    return bytes(value if rng.random() < share else 0 for value in grid)
+
+
+@st.composite
+def variants(draw):
+    """Rules built around a grid, since rules drawn blindly can hardly ever be met."""
+    rng = random.Random(draw(st.integers(0, 2**32)))
+    flags = draw(st.sets(st.sampled_from(["diagonal", "anti_knight", "anti_king"])))
+    rules = dict.fromkeys(flags, True)
+    grid = rng.choice(enumerate_grids(rules) or enumerate_grids({}))
+    if draw(st.booleans()):
+        labels = {value: rng.sample(range(4), 4) for value in range(1, 5)}
+        rules["regions"] = [labels[value].pop() for value in grid]
+    lengths = st.lists(st.integers(1, 4), max_size=3)
+    rules["groups"] = [cells_without_repeat(grid, 4, length, rng) for length in draw(lengths)]
+    rules["cages"] = [
+        (rng.choice([total, total, total, None, rng.randint(1, 10)]), cells)
+        for total, cells in (true_cage(grid, 4, length, rng) for length in draw(lengths))
+    ]
+    puzzles = [bytes(16), grid, *(thinned(grid, rng.random() * 0.6, rng) for _ in range(14))]
+    puzzles += [thinned(rng.choices(range(1, 5), k=16), 0.2, rng) for _ in range(8)]
+    return rules, puzzles
+
+
+@settings(max_examples=100)
+@given(variants())
+def test_counts_agree_with_enumeration_under_any_variants(variant):
+    fields, puzzles = variant
+    rules, grids = build_rules(4, **fields), enumerate_grids(fields)
+    expected = [count_among(grids, puzzle) for puzzle in puzzles]
+    assert count(rules, puzzles) == expected
+    assert [count(rules, [puzzle])[0] for puzzle in puzzles] == expected
+    assert [Searcher(rules).count(puzzle, 10_000) for puzzle in puzzles[:4]] == expected[:4]
+
+
+@pytest.mark.parametrize("states", [0, 10_000], ids=["adder", "diagram"])
+@pytest.mark.parametrize("size", [4, 6, 9])
+def test_a_cage_admits_exactly_the_values_that_make_its_sum(monkeypatch, states, size):
+    monkeypatch.setattr(cages, "_MAX_STATES", states)
+    for length in (1, 3, size - 1, size):
+        choices = list(combinations(range(1, size + 1), length))
+        for total in range(1, size * (size + 1) // 2 + 1, 1 if size < 9 else 4):
+            rules = build_rules(size, cages=[(total, [(0, column) for column in range(length)])])
+            searcher = Searcher(rules)
+            for values in choices:
+                answer = searcher.count(bytes(values).ljust(size * size, b"\0"), 1_000)
+                assert answer.solutions == ("many" if sum(values) == total else "none")
+
+
+def shifted_grid(size, height):
+    width = size // height
+    return bytes(
+        (width * (row % height) + row // height + column) % size + 1
+        for row, column in product(range(size), repeat=2)
+    )
+
+
+@pytest.mark.parametrize(("size", "height"), [(6, 2), (9, 3), (12, 3), (16, 4), (25, 5)])
+def test_guessing_and_clause_learning_agree_at_every_size(size, height):
+    rng, rules, grid = random.Random(size), build_rules(size), shifted_grid(size, height)
+    puzzles = [thinned(grid, rng.uniform(0.45, 0.85), rng) for _ in range(20)]
+    puzzles += [bytes([grid[1]]) + puzzle[1:] for puzzle in puzzles[:5]]
+    counts = count(rules, puzzles)
+    assert counts == [Searcher(rules).count(puzzle, 10_000) for puzzle in puzzles]
+    assert set(counts) == {Count("none"), Count("one", grid), Count("many")}
+
+
+@pytest.mark.parametrize("size", [5, 7])
+def test_a_jigsaw_of_prime_size_goes_from_many_solutions_to_one(size):
+    rng = random.Random(size)
+    grid = bytes((row + column) % size + 1 for row, column in product(range(size), repeat=2))
+    labels = {value: rng.sample(range(size), size) for value in range(1, size + 1)}
+    rules = build_rules(size, regions=[labels[value].pop() for value in grid])
+    order = rng.sample(range(size * size), size * size)
+    puzzles = [
+        bytes(value if rank < givens else 0 for value, rank in zip(grid, order, strict=True))
+        for givens in range(size * size + 1)
+    ]
+    counts = count(rules, puzzles)
+    many = counts.count(Count("many"))
+    assert 0 < many < size * size // 2
+    assert counts[many:] == [Count("one", grid)] * (len(puzzles) - many)
+    assert not find_clashes(rules, grid)
+
+
+def test_a_sum_decides_between_two_grids_among_many_large_cages():
+    rng, grid = random.Random(0), shifted_grid(25, 5)
+    swapped = bytes({1: 2, 2: 1}.get(value, value) for value in grid)
+    puzzle = bytes(value if value > 2 else 0 for value in grid)
+    listed = [true_cage(grid, 25, 12, rng)[1] for _ in range(200)]
+    for solution in grid, swapped:
+        totals = [sum(solution[row * 25 + column] for row, column in cells) for cells in listed]
+        rules = build_rules(25, cages=list(zip(totals, listed, strict=True)))
+        assert count(rules, [puzzle]) == [Count("one", solution)]
+
+
+@pytest.mark.parametrize("size", [4, 9, 16, 25])
+def test_an_empty_board_has_many_solutions(size):
+    assert validate("." * size**2, check="solutions").solutions == "many"
+
+
+def own_puzzles():
+    """A 4×4 grid under every 97th choice of givens, with the counts that enumeration gives."""
+    grids = enumerate_grids({})
+    puzzles = [
+        bytes(value * (chosen >> cell & 1) for cell, value in enumerate(grids[100]))
+        for chosen in range(0, 2**16, 97)
+    ]
+    return [*map(to_text, puzzles)], Counter(count_among(grids, p).solutions for p in puzzles)
+
+
+PUBLIC_COUNTS = {
+    "tdoku_test_puzzles.txt": {"one": 18, "none": 10, "many": 15},
+    "d1_4x4_test.csv": {"one": 376, "many": 124},
+    "17clue.txt": {"one": 1000},
+    "diabolical.txt": {"one": 1000},
+    "top95.txt": {"one": 95},
+    "hardest375.txt": {"one": 375},
+}
+
+
+def public_puzzles(file):
+    lines = file.read_text().replace(":", " ").replace(",", " ").splitlines()
+    boards = [[word for word in line.split() if len(word) in (16, 81)] for line in lines]
+    return [words[0] for words in boards if words], PUBLIC_COUNTS[file.name]
+
+
+@pytest.mark.parametrize(
+    "file", [None, *corpus.board_files(*PUBLIC_COUNTS)], ids=lambda f: f.name if f else "own"
+)
+def test_a_collection_has_its_known_counts_and_sound_solutions(file):
+    texts, expected = public_puzzles(file) if file else own_puzzles()
+    rules = build_rules(round(len(texts[0]) ** 0.5))
+    puzzles = [translate(text, SYMBOLS) for text in texts]
+    counts = count(rules, puzzles)
+    assert Counter(solutions for solutions, _ in counts) == expected
+    for puzzle, (solutions, solution) in zip(puzzles, counts, strict=True):
+        if solutions == "one":
+            assert all(solution)
+            assert not find_clashes(rules, solution, puzzle)
