@@ -1,0 +1,146 @@
+"""Time solution counting beside qqwing: python -m benchmarks.solver [--runs N] [FILE...]
+
+Both run on one core, in turns, and are charged the CPU time that they use. Neither pays for
+starting: qqwing's time on empty input is subtracted, and sudokuq's imports come before the clock.
+Each run starts with no warm solver, so it pays for encoding and has no clauses from an earlier
+run. Both read the puzzles as text; qqwing also prints its answers, while sudokuq returns a table.
+"""
+
+import argparse
+import os
+import re
+import resource
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+
+from sudokuq.core.board import to_text
+from sudokuq.core.solver import warm
+from sudokuq.judge import judge_chunk
+from sudokuq.models import parse_job
+from sudokuq.models.table import ANSWERS
+
+CHUNK = 250
+GENERATED = 250
+PUZZLE = re.compile(r"(?<![\w.])[0-9.]{81}(?![\w.])")
+
+Answers = list[str]
+"""For each puzzle its only solution, or else "none", "many" or "unknown"."""
+
+
+def run(files: list[Path], runs: int) -> str:
+    """A Markdown table with a row for each file, or for generated puzzles if there is none."""
+    collections = [(file.name, _read(file)) for file in files] or [
+        (f"generated, {level}", _generate(level)) for level in ("easy", "expert")
+    ]
+    lines = [
+        "| puzzles | count | sudokuq, µs a puzzle | qqwing, µs a puzzle | times as fast |",
+        "| --- | ---: | ---: | ---: | ---: |",
+    ]
+    with _one_core():
+        for name, puzzles in collections:
+            ours, theirs = _compare(name, puzzles, runs)
+            lines.append(
+                f"| {name} | {len(puzzles):,} | {ours:,.0f} | {theirs:,.0f} | {theirs / ours:.1f} |"
+            )
+    return "\n".join(lines)
+
+
+def _compare(name: str, puzzles: list[str], runs: int) -> tuple[float, float]:
+    """The median microseconds a puzzle for sudokuq and for qqwing."""
+    _sudokuq(puzzles[:1])
+    start_up = median(_qqwing([])[0] for _ in range(5))
+    ours, theirs = [], []
+    for _ in range(runs):
+        seconds, our_answers = _sudokuq(puzzles)
+        ours.append(seconds)
+        seconds, their_answers = _qqwing(puzzles)
+        theirs.append(seconds - start_up)
+        for puzzle, mine, other in zip(puzzles, our_answers, their_answers, strict=True):
+            if mine != other:
+                raise SystemExit(f"{name}: for {puzzle} sudokuq says {mine}, qqwing says {other}")
+    return median(ours) * 1e6 / len(puzzles), median(theirs) * 1e6 / len(puzzles)
+
+
+def _sudokuq(puzzles: list[str]) -> tuple[float, Answers]:
+    batch = parse_job({"boards": puzzles[:1], "check": "solutions"})
+    warm.idle.clear()
+    began = time.process_time()
+    tables = [judge_chunk(batch, puzzles[at : at + CHUNK]) for at in range(0, len(puzzles), CHUNK)]
+    seconds = time.process_time() - began
+    return seconds, [
+        to_text(table.solutions[place]) if place in table.solutions else str(ANSWERS[answer])
+        for table in tables
+        for place, answer in enumerate(table.marks["solutions"].tolist())
+    ]
+
+
+def _qqwing(puzzles: list[str]) -> tuple[float, Answers]:
+    began = _child_seconds()
+    output = _call_qqwing("--solve", "--count-solutions", lines=puzzles)
+    seconds = _child_seconds() - began
+    answers, solution = [], ""
+    for line in output:
+        if PUZZLE.fullmatch(line):
+            solution = line
+        elif "unique" in line:
+            answers.append(solution)
+        elif "no solutions" in line or "not possible" in line:
+            answers.append("none")
+        elif "solutions" in line:
+            answers.append("many")
+    return seconds, answers
+
+
+def _call_qqwing(*options: str, lines: list[str]) -> list[str]:
+    text = "".join(f"{line}\n" for line in lines)
+    command = ["qqwing", "--one-line", *options]
+    done = subprocess.run(command, input=text, capture_output=True, text=True, check=True)
+    return done.stdout.splitlines()
+
+
+def _child_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def _generate(level: str) -> list[str]:
+    return _call_qqwing("--generate", str(GENERATED), "--difficulty", level, lines=[])
+
+
+def _read(file: Path) -> list[str]:
+    """Complete grids are left out, because qqwing says that they have no solution."""
+    found = (PUZZLE.search(line) for line in file.read_text().splitlines())
+    puzzles = [match[0] for match in found if match and {".", "0"} & set(match[0])]
+    if not puzzles:
+        raise SystemExit(f"{file}: no line holds a 9×9 puzzle of 81 characters")
+    return puzzles
+
+
+@contextmanager
+def _one_core() -> Iterator[None]:
+    """Pin this process and its children, where the system allows it."""
+    if not hasattr(os, "sched_setaffinity"):
+        yield
+        return
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="a puzzle a line")
+    parser.add_argument("--runs", type=int, default=5, help="runs to take the median of")
+    arguments = parser.parse_args()
+    print(run(arguments.files, arguments.runs))
+
+
+if __name__ == "__main__":
+    main()
