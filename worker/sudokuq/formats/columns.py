@@ -45,7 +45,7 @@ def cell_text(record: Record, column: int) -> str:
 
 def find_columns(head: list[str], options: ReadOptions, is_csv: bool) -> Columns | None:
     """Return None for what is no table. A lone column is one only if the file `is_csv`."""
-    views = [_View(head, delimiter, options) for delimiter in DELIMITERS]
+    views = [_View(head, delimiter, options) for delimiter in DELIMITERS + "|"]
     view = max(views, key=lambda view: (view.named, view.is_wide, len(view.holding)))
     if options.column is not None:
         return view.columns(view.chosen(options.column))

@@ -26,6 +26,9 @@ def cut(rows: list[GridRow], size: int) -> Iterator[list[GridRow]]:
     if len(rows) % size == 0 and (not widest or all(row.gap for row in rows[size::size])):
         yield from (rows[start : start + size] for start in range(0, len(rows), size))
         return
+    if widest >= TITLE and (grids := _with_titles_as_rows(rows, size)):
+        yield from grids
+        return
     pieces = _split(rows, widest) if widest else [rows]
     # Where all gaps are alike and none marks a grid, any cut would be a guess.
     no_evidence = len(set(map(len, pieces))) == 1 and (not widest or 2 * len(pieces[0]) <= size)
@@ -34,6 +37,23 @@ def cut(rows: list[GridRow], size: int) -> Iterator[list[GridRow]]:
         return
     for piece in _gather(pieces, size):
         yield from cut(piece, size)
+
+
+def _with_titles_as_rows(rows: list[GridRow], size: int) -> list[list[GridRow]] | None:
+    """The grids, if they come out whole when words within one stand for a ruined row."""
+    grids: list[list[GridRow]] = []
+    room = 0
+    for row in rows:
+        if room and row.gap >= TITLE:
+            room -= 1
+        if not room:
+            if grids and not row.gap:
+                return None
+            grids.append([])
+            room = size
+        grids[-1].append(row)
+        room -= 1
+    return None if room else grids
 
 
 def _split(rows: list[GridRow], gap: int) -> list[list[GridRow]]:

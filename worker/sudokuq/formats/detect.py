@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from sudokuq.core.board import MAX_SIZE, MIN_SIZE, SIZE_OF_LENGTH
 from sudokuq.formats.columns import find_columns
-from sudokuq.formats.grids import GridReader, is_box_line, row_cells
+from sudokuq.formats.grids import GridReader, is_box_line
 from sudokuq.formats.jobs import is_json, read_document, read_json_lines
 from sudokuq.formats.lines import LineReader, find_board
-from sudokuq.formats.marks import Marks, is_remark, starts_json
+from sudokuq.formats.marks import WIDEST_ROW, Marks, is_remark, starts_json
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.packing import Found
 from sudokuq.formats.records import DELIMITERS, split_record
@@ -58,7 +58,7 @@ def _sheet(head: list[str], options: ReadOptions) -> tuple[int, str] | None:
     rows = [
         record
         for record in records
-        if MIN_SIZE <= len(record) <= MAX_SIZE + 5
+        if MIN_SIZE <= len(record) <= WIDEST_ROW
         and not any(map(marks.resembles_board, record))
         and marks.mostly([cell for cell in record if cell], letters=len(record) > 10)
     ]
@@ -74,13 +74,12 @@ def _sheet(head: list[str], options: ReadOptions) -> tuple[int, str] | None:
 def _grid_size(lines: list[str], options: ReadOptions) -> int | None:
     """The size, if the lines are rows of grids."""
     marks = Marks(options.symbols)
-    cells = [row_cells(line, marks) for line in lines if not is_box_line(line)]
-    rows = [row for row in cells if marks.resembles_row(row)]
+    rows = [row for line in lines if not is_box_line(line) and (row := marks.row(line))]
     widths = Counter(len(row) for row in rows if MIN_SIZE <= len(row) <= MAX_SIZE)
     width = max(widths, key=lambda width: (widths[width], width), default=0)
     size = options.known_size or width
     if options.format == "grid" or not width:
-        return size if options.format == "grid" else None
+        return (width and size) or None
     if width in SIZE_OF_LENGTH:
         return size if are_rows(rows, width, options) else None
     # Lines of other lengths are rows if there are enough for half a grid, or else fragments.

@@ -9,7 +9,7 @@ from sudokuq.core.board import BLANKS, MAX_SIZE, MIN_SIZE
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.cutting import BLANK_LINE, BOX_LINE, TITLE, GridRow, cut
 from sudokuq.formats.lines import LineReader
-from sudokuq.formats.marks import Marks, is_remark, without_comment
+from sudokuq.formats.marks import Marks, is_remark
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.packing import Damaged, Entry, Found
 from sudokuq.formats.records import split_record
@@ -20,10 +20,6 @@ from sudokuq.formats.spelling import FROM_ZERO, counts_from_zero
 MAX_HELD_GRIDS = 1_000
 
 _BOX_LINE = re.compile(r"(?=.*([-=\u2500-\u257f]|\*\*|__))[-=+*_.:'|!~\s\u2500-\u257f]+")
-
-
-def row_cells(line: str, marks: Marks) -> Sequence[str]:
-    return marks.cells(without_comment(line))
 
 
 def is_box_line(line: str) -> bool:
@@ -42,7 +38,7 @@ class GridReader:
         self._any_size = options.size is None
         self._delimiter = delimiter
         self._lines = LineReader(options, ())
-        rows = [row_cells(line, self._marks) for line in head if not is_box_line(line)]
+        rows = [self._marks.row(line) or "" for line in head if not is_box_line(line)]
         used = Counter(cell for row in rows if len(row) == size for cell in row)
         self._blank = max(BLANKS + "-", key=used.__getitem__)
 
@@ -98,29 +94,27 @@ class GridReader:
 
     def _read_line(self, number: int, line: str) -> GridRow | Entry | Damaged | int:
         """A row, a whole board, or the kind of gap that the line is."""
-        cells = row_cells(line, self._marks)
-        if self._delimiter and self._delimiter in line and not line.lstrip().startswith("sep="):
-            cells = split_record(line, self._delimiter)
-            if not any(cells[self._size :]):
-                cells = cells[: self._size]
-            if not any(cells):
-                return GridRow(number, cells)
-            # Empty cells say nothing: a title is padded with them too.
-            filled = [cell for cell in cells if cell]
-            if self._marks.mostly(filled, self._size > 9) or self._has_stray_cell(filled):
-                return GridRow(number, cells)
-        elif is_remark(line):
+        if self._delimiter and self._delimiter in line:
+            return self._read_record(number, split_record(line.strip("[]"), self._delimiter))
+        if is_remark(line):
             return TITLE if line.strip() else BLANK_LINE
-        elif is_box_line(line) and list(cells) != [self._blank] * self._size:
+        cells = self._marks.row(line) or ""
+        if is_box_line(line) and list(cells) != [self._blank] * self._size:
             return BOX_LINE
-        elif self._marks.resembles_row(cells):
+        if cells:
             return GridRow(number, cells)
-        if self._delimiter:
-            return TITLE
         return self._lines.read_line(number, line) or TITLE
 
-    def _has_stray_cell(self, filled: list[str]) -> bool:
-        return 2 * sum(cell.isdigit() and len(cell) <= 2 for cell in filled) >= max(len(filled), 3)
+    def _read_record(self, number: int, cells: list[str]) -> GridRow | int:
+        if not any(cells[self._size :]):
+            cells = cells[: self._size]
+        # A title is padded with empty cells too, so only the others tell it from a row.
+        filled = [cell for cell in cells if cell]
+        words = sum(
+            any(map(str.isalpha, cell)) and not self._marks.mostly([cell], self._size > 9)
+            for cell in filled
+        )
+        return TITLE if 2 * words > len(filled) else GridRow(number, cells)
 
     def _is_grid_of_other_size(self, rows: list[GridRow]) -> bool:
         size = len(rows)
@@ -157,8 +151,8 @@ class GridReader:
             )
         elif len(rows) != size:
             problem = (
-                f"the grid on lines {first} to {last} has {len(rows)} of the {size} rows "
-                f"that a {size}×{size} board has"
+                f"the grid on lines {first} to {last} has {len(rows)} rows, "
+                f"but a {size}×{size} board has {size}"
             )
             if self._delimiter and len(rows) < size:
                 problem += "; if one has no givens, put a 0 in it"

@@ -5,10 +5,13 @@ it gets an error and is not passed over as a title.
 """
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
-from sudokuq.core.board import BLANKS, MAX_SIZE, SYMBOLS
+from sudokuq.core.board import BLANKS, MAX_SIZE, SIZE_OF_LENGTH, SYMBOLS
 
+# With room for some cells too many.
+WIDEST_ROW = MAX_SIZE + 5
 # Above this many cells a board is larger than 9×9, and so has letters.
 _MOST_WITHOUT_LETTERS = 90
 _SHORTEST_BOARD = 12
@@ -20,6 +23,7 @@ _REMARK = re.compile(
     r"""[\s\ufeff]* (
         $ | \# | // | ``` | sep=.$
         | ( \d{4}-\d\d-\d\d | \d\d?[./]\d\d?[./](19|20)\d\d ) ([ T][\d:]{5,8})? \s*$  # a date
+        | [-=*~]{3,} \s+ [A-Za-z]{0,20} [q-wyz]  # a title between rules
         | [IE]\d{3,12} \s*$  # a move in Simple Sudoku's history
     )""",
     re.VERBOSE,
@@ -27,6 +31,8 @@ _REMARK = re.compile(
 _COMMENT = re.compile(r"\s(#|//)")
 _JSON_START = re.compile(r'\s*(\{|\[\s*([\[\]{"0-9]|null|$))')
 _HASH = re.compile(r"(?=(\d*[a-f]){3})([\da-f]{32,40}|[\da-f]{64})|\w{8}(-\w{4}){3}-\w{12}", re.I)
+# A word of a language, as its lower case and a letter that no default alphabet has show.
+_WORD = re.compile(r"(?<!\S)(?=[A-Za-z]*[q-wyz])[A-Za-z][a-z]{2,}(?!\S)")
 _NUMBER_CELL = re.compile(r"\d\d?(\.0+)?")
 EXPONENT = re.compile(r"(?<!\w)\d([.,]\d+)?[eE]\+\d{2,3}(?!\w)")
 
@@ -92,7 +98,12 @@ class Marks:
         """Whether at least three in four cells are marks."""
         table = self._without_letters if letters else self._without_digits
         if isinstance(cells, str):
-            strays = len(cells.translate(table))
+            if not cells.translate(table):
+                return True
+            others = Counter(mark for mark in cells.translate(table) if not mark.isdigit())
+            # One mark used over and over is somebody's blank.
+            repeats = max(others.values(), default=0)
+            strays = others.total() - (repeats if repeats >= 3 else 0)
         else:
             strays = sum(
                 (len(cell) > 2 and not _NUMBER_CELL.fullmatch(cell)) or bool(cell.translate(table))
@@ -110,8 +121,17 @@ class Marks:
             and (bool(self.symbols) or not _HASH.fullmatch(text.strip()))
         )
 
-    def resembles_row(self, cells: Sequence[str]) -> bool:
-        return 3 <= len(cells) <= MAX_SIZE + 5 and self.mostly(cells, letters=len(cells) > 9)
+    def row(self, line: str) -> Sequence[str] | None:
+        """The cells of a line that resembles a row of a grid."""
+        line = without_comment(line)
+        cells = self.cells(line)
+        if not 3 <= len(cells) <= WIDEST_ROW or not self.mostly(cells, letters=len(cells) > 9):
+            return None
+        # A title, or a small board with an ID or a label, can be as long as a large grid's row.
+        if len(cells) > 9 and len(words := self.words(line)) > 1:
+            has_board = any(len(word) in SIZE_OF_LENGTH for word in words)
+            return None if has_board or (_WORD.search(line) and not self.symbols) else cells
+        return cells
 
     def values(self, cells: Sequence[str]) -> set[str]:
         """The different cells that are not blank."""

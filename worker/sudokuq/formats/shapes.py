@@ -15,7 +15,7 @@ def are_rows(lines: Sequence[Sequence[str]], width: int, options: ReadOptions) -
     """Whether lines of 16 or 25 cells are the rows of a large grid, or each a small board."""
     small = SIZE_OF_LENGTH[width]
     if size := options.known_size:
-        return size != small
+        return size == width
     too_high = sum(_highest(line) > small for line in lines)
     if 2 * len(lines) > width and 4 * too_high > len(lines):
         return True

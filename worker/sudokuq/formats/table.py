@@ -6,12 +6,14 @@ from typing import Any
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.columns import Columns, cell_text, names_of
-from sudokuq.formats.marks import is_remark
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.packing import Damaged, Entry, Found, Run
 from sudokuq.formats.records import Record, read_records
 from sudokuq.formats.source import Text
 from sudokuq.formats.spelling import Speller
+
+# Dashes and colons make up the rule under a Markdown header, and a row of no units.
+_FILLERS = " \t\xa0-:"
 
 
 class TableReader:
@@ -56,7 +58,7 @@ class TableReader:
         return items
 
     def _plain_column(self, records: list[Record], column: int) -> list[str] | None:
-        texts = list(map(itemgetter(column), records))
+        texts = list(map(str.strip, map(itemgetter(column), records)))
         return texts if self._speller.marks.all_plain(texts, self._speller.length) else None
 
     def _is_shifted(self, record: Record) -> bool:
@@ -66,13 +68,13 @@ class TableReader:
 
     def _is_filler(self, record: Record) -> bool:
         """An empty row, a comment, or the header again where two files were joined."""
-        if self._speller.marks.resembles_board(cell_text(record, self._columns.board)):
-            return False
-        filled = [cell for cell in record if cell.strip()]
-        is_comment = len(filled) == 1 or "".join(record[:1]).startswith("# ")
-        if not filled or (is_comment and is_remark(filled[0]) and not filled[0].isupper()):
-            return True
-        return names_of(record) == self._columns.names
+        first = record[0].lstrip() if record else ""
+        # A bare `#` is no comment here: it also starts an ID, and a spreadsheet's `#N/A`.
+        return (
+            not "".join(record).strip(_FILLERS)
+            or first.startswith(("# ", "##", "//", "```"))
+            or names_of(record) == self._columns.names
+        )
 
     def _read_record(self, number: int, record: Record) -> Entry | Damaged:
         columns = self._columns
@@ -94,11 +96,13 @@ class TableReader:
 
     def _read_cell(self, record: Record, column: int, field: str) -> str | list[str]:
         text = cell_text(record, column)
+        if self._speller.marks.all_plain([text], self._speller.length):
+            return text
         if self._speller.marks.resembles_board(text):
             return self._speller.spell(text, field)
         name = "".join(self._columns.names[column : column + 1]) or column + 1
         found = f"holds {text[:40]!r}, which is not a board" if text else "is empty"
-        if text.isdigit():
+        if text.isascii() and text.isdigit():
             found += " (a spreadsheet drops leading zeros unless the column is text)"
         hint = "" if self._columns.puzzle is None else "; --column judges one column alone"
         raise MalformedJob(f"column {name!r} {found}{hint}", f"/{field}")

@@ -1,0 +1,152 @@
+"""What a FILE argument may be, and the faults and limits of a whole file."""
+
+import gzip
+import io
+import json
+import os
+import tracemalloc
+
+import pytest
+
+from sudokuq.errors import MalformedJob
+from sudokuq.formats import jobs, read_blocks, read_json
+from sudokuq.formats.source import MAX_LINE
+from tests.unit.test_formats_support import DEFAULTS, A, B, blocks_in, outcomes, read, rows_of
+
+
+def boards_from(source):
+    return [board for _, _, board in outcomes(read_blocks(source, DEFAULTS))]
+
+
+class Endless(io.RawIOBase):
+    def __init__(self, unit):
+        self.unit, self.given = unit, 0
+
+    def readable(self):
+        return True
+
+    def readinto(self, buffer):
+        data = self.unit * (len(buffer) // len(self.unit))
+        buffer[: len(data)] = data
+        self.given += len(data)
+        return len(data)
+
+
+def give_stdin(monkeypatch, stream):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(stream))
+
+
+@pytest.mark.parametrize("encode", [bytes, gzip.compress])
+def test_standard_input_and_pipes_are_read_without_seeking(monkeypatch, encode):
+    data = encode(f"{A}\n{B}\n".encode())
+    give_stdin(monkeypatch, io.BytesIO(data))
+    assert boards_from("-") == [A, B]
+    reading, writing = os.pipe()
+    os.write(writing, data)
+    os.close(writing)
+    assert boards_from(f"/dev/fd/{reading}") == [A, B]
+    os.close(reading)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        A,
+        f"{A[:10]} {A[10:]}",
+        "\n".join(rows_of(A)),
+        "/".join(rows_of(A)),
+        json.dumps({"board": A}),
+        json.dumps([list(row) for row in rows_of(A)]),
+    ],
+)
+def test_an_argument_may_be_a_board(source):
+    assert boards_from(source) == [A]
+
+
+def test_a_nearly_right_argument_gets_the_boards_error():
+    assert "80 cells" in boards_from(A[1:])[0]
+    assert "r1c1" in boards_from("z" + A[1:])[0]
+
+
+@pytest.mark.parametrize("name", ["boards", "a/b.txt", "20240115103000.txt", "[1].csv", ""])
+def test_a_mistyped_name_is_no_such_file(name):
+    with pytest.raises(MalformedJob, match="no such file"):
+        boards_from(name)
+
+
+def test_a_directory_is_refused(tmp_path):
+    with pytest.raises(MalformedJob, match="is a directory"):
+        boards_from(str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("data", "name", "problem"),
+    [
+        (b"", "a.csv", "no board"),
+        (b"[]", "a.json", "no board"),
+        (b"# nothing\nbut words\n", "a.txt", "no board"),
+        (b"puzzle,solution\n", "a.csv", "no board"),
+        (A.encode("utf-16"), "a.txt", "save it as UTF-8"),
+        (A.encode("utf-16-le"), "a.txt", "save it as UTF-8"),
+        (b"PK\x03\x04\x14\x00\x06\x00", "a.xlsx", "binary"),
+        (b"plain", "a.gz", "bad gzip"),
+        (b"[" * 100_000, "a.json", "nested too deeply"),
+    ],
+    ids=lambda value: str(value)[:16],
+)
+def test_a_fault_of_the_whole_file_names_its_cause(data, name, problem):
+    with pytest.raises(MalformedJob, match=problem):
+        read(data, name=name)
+
+
+@pytest.mark.parametrize(
+    ("data", "problem"),
+    [
+        (gzip.compress(f"{A}\n{B}\n{A[:16]}".encode())[:-8], "truncated"),
+        (f"{A}\n{B}\n# café\n".encode("latin-1"), "UTF-8"),
+        (f"{A}\n{B}\n{'1' * (MAX_LINE + 1)}\n{A}".encode(), "line 3 is longer than 65,536"),
+    ],
+    ids=["gzip", "encoding", "line"],
+)
+def test_boards_before_a_fault_come_first(data, problem):
+    blocks = blocks_in(data)
+    assert next(blocks).items == [A, B]
+    with pytest.raises(MalformedJob, match=problem):
+        next(blocks)
+
+
+@pytest.mark.parametrize(
+    ("unit", "problem"), [(b"1", "longer than"), (b"\0", "binary"), (b"[", "larger than 1 MiB")]
+)
+def test_endless_input_is_refused_early(monkeypatch, unit, problem):
+    monkeypatch.setattr(jobs, "MAX_JOB_BYTES", 2**20)
+    give_stdin(monkeypatch, io.BufferedReader(endless := Endless(unit)))
+    with pytest.raises(MalformedJob, match=problem):
+        boards_from("-")
+    assert endless.given < 2**21
+
+
+def test_blocks_are_full_and_their_lines_run_on():
+    blocks = list(blocks_in(f"{A}\n" * 2500, block_size=1000))
+    assert [len(block.items) for block in blocks] == [1000, 1000, 500]
+    assert [line for block in blocks for line in block.lines] == list(range(1, 2501))
+
+
+def test_memory_stays_flat_when_boards_are_large():
+    data = gzip.compress(("1" * 625 + "\n").encode() * 40_000, 1)
+    tracemalloc.start()
+    sizes = [len(block.items) for block in blocks_in(data, block_size=100_000)]
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert sum(sizes) == 40_000
+    assert peak < 8 * 2**20
+
+
+def test_a_small_json_document_is_read_up_to_its_limit(tmp_path):
+    path = tmp_path / "rules.json"
+    path.write_text('{"diagonal": true}', encoding="utf-8-sig")
+    assert read_json(path) == {"diagonal": True}
+    for text, problem in [("{", "bad JSON"), (" " * 2**20 + "1", "larger than 1 MiB")]:
+        path.write_text(text)
+        with pytest.raises(MalformedJob, match=problem):
+            read_json(path)

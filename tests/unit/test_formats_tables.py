@@ -1,0 +1,140 @@
+"""CSV with a board a row, and JSON."""
+
+import json
+
+import pytest
+
+from sudokuq.errors import MalformedJob
+from sudokuq.formats import ReadOptions
+from tests.unit.test_formats_support import SOLVED, A, B, C, blocks_in, boards_in, read, rows_of
+
+TABLE = f"id,puzzle,solution,note\na,{A},{SOLVED},x\nb,{B},{SOLVED},y\n"
+
+
+def items_in(text, name="boards.csv", **options):
+    return [item for block in blocks_in(text, ReadOptions(**options), name) for item in block.items]
+
+
+def by_cell(change):
+    return "\n".join(",".join(map(change, line.split(","))) for line in TABLE.splitlines())
+
+
+@pytest.mark.parametrize("name", ["boards.csv", "boards"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        TABLE,
+        TABLE.replace(",", ";"),
+        TABLE.replace(",", "\t"),
+        TABLE.replace("puzzle,solution", "Question , ANSWER"),
+        by_cell('"{}"'.format),
+        by_cell(' "{}" '.format),
+        by_cell(" {} ".format),
+        by_cell(lambda cell: f'="{cell}"' if len(cell) == 81 else cell),
+        TABLE.replace("\n", ",\n"),
+        TABLE.replace("\n", "\n,,,\n\n"),
+        TABLE.replace("\nb", "\n# a comment\nb"),
+        TABLE.replace("\nb", "\nid,puzzle,solution,note\nb"),
+        TABLE.replace(",x", ',"two\nlines, ""quoted"""'),
+        TABLE.replace(A, '"' + "\n".join(rows_of(A)) + '"'),
+        "Sudoku\nExported,2024-01-15\n,,,\n" + TABLE,
+        "sep=,\n" + TABLE,
+        TABLE.replace(",", " | ").replace("\na", "\n--- | --- | :-- | ---\na"),
+        "# " + TABLE,
+        "\n".join(",".join(line.split(",")[::-1]) for line in TABLE.splitlines()),
+    ],
+)
+def test_a_table_gives_answers_held_to_their_puzzles_however_it_is_saved(text, name):
+    assert items_in(text, name) == [
+        {"board": SOLVED, "puzzle": A, "ref": "a"},
+        {"board": SOLVED, "puzzle": B, "ref": "b"},
+    ]
+
+
+@pytest.mark.parametrize("column", ["puzzle", " PUZZLE", "2"])
+def test_column_judges_one_column_alone(column):
+    assert items_in(TABLE, column=column) == [{"board": A, "ref": "a"}, {"board": B, "ref": "b"}]
+
+
+def test_the_only_column_of_boards_is_judged_whatever_its_name():
+    assert read(f"id;Rätsel\n7;{A}\n8;{B}\n") == [(2, "7", A), (3, "8", B)]
+
+
+@pytest.mark.parametrize("header", ["", "Rätsel,Lösung\n", "puzzle,attempt\n", "puzzle,quiz\n"])
+def test_two_columns_of_boards_need_names_or_a_choice(header):
+    text = f"{header}{A},{SOLVED}\n"
+    with pytest.raises(MalformedJob, match="choose one with --column"):
+        read(text)
+    assert items_in(text, column="2") == [SOLVED]
+
+
+def test_an_unknown_column_is_refused_with_the_known_ones():
+    with pytest.raises(MalformedJob, match="'id', 'puzzle', 'solution', 'note'"):
+        items_in(TABLE, column="grid")
+
+
+def test_lines_and_refs_stay_right_across_a_long_table():
+    rows = [f'{n},{A},"one\ntwo"' if n % 500 == 0 else f"{n},{A},x" for n in range(3000)]
+    expected = [(2 + n + (n + 499) // 500, str(n), A) for n in range(3000)]
+    assert read("\n".join(["id,puzzle,note", *rows])) == expected
+
+
+@pytest.mark.parametrize(
+    "value", [rows_of(A), list(A), [list(row) for row in rows_of(A)], {"board": A}, [A], [[*A]]]
+)
+def test_json_may_hold_one_board_in_any_spelling(value):
+    assert boards_in(json.dumps(value)) == boards_in(json.dumps(value, indent=2)) == [A]
+
+
+def test_each_item_of_a_json_list_or_batch_has_its_own_line():
+    items = [A, {"board": B, "ref": "b"}, C]
+    assert read(json.dumps(items, indent=1)) == [(2, None, A), (3, "b", B), (7, None, C)]
+    assert [line for line, _, _ in read(json.dumps({"boards": items}, indent=1))] == [3, 4, 8]
+
+
+def test_jobs_share_a_block_while_their_fields_are_equal():
+    jobs = [
+        {"board": A},
+        {"board": B, "ref": "b", "id": None},
+        {"board": A, "budget": 5},
+        {"board": B, "budget": 5},
+        {"board": A, "id": "one"},
+        {"board": A, "id": "one"},
+        {"boards": [A, B, C], "ref": "all", "rules": {"diagonal": True}},
+        {"board": C},
+    ]
+    blocks = blocks_in("\n".join(map(json.dumps, jobs)), block_size=2)
+    assert [(block.lines, block.fields, block.is_batch) for block in blocks] == [
+        ([1, 2], {}, False),
+        ([3, 4], {"budget": 5}, False),
+        ([5], {"id": "one"}, False),
+        ([6], {"id": "one"}, False),
+        ([7, 7, 7], {"ref": "all", "rules": {"diagonal": True}}, True),
+        ([8], {}, False),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("line", "ref", "problem"),
+    [
+        ('{"board": "53..', None, "bad JSON"),
+        ('{"board": "\\ud800"}', None, "bad JSON"),
+        ('{"board": NaN}', None, "bad JSON"),
+        ("[" * 5000, None, "nested too deeply"),
+        (f'{{"board": "{A}", "ref": "x", "chek": 1}}', "x", "unknown field 'chek'"),
+        (f'{{"board": "{A}", "budget": true}}', None, "budget"),
+        ('{"ref": "x"}', "x", "a job needs board"),
+        ("null", None, "not null"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_bad_first_line_of_json_spoils_only_itself(line, ref, problem):
+    first, second = read(f"{line}\n{json.dumps({'board': B})}\n")
+    assert first[:2] == (1, ref)
+    assert problem in first[2]
+    assert second == (2, None, B)
+
+
+def test_a_broken_json_document_is_refused_with_the_line():
+    with pytest.raises(MalformedJob, match="bad JSON: trailing comma at line 4"):
+        read(f'[\n"{A}",\n"{B}",\n]')
