@@ -205,3 +205,11 @@ def test_a_title_is_no_row_even_where_letters_are_symbols(title):
 def test_a_board_may_have_a_column_for_each_cell():
     header = ",".join(f"c{n}" for n in range(81))
     assert boards_in(f"{header}\n{','.join(A)}\n{','.join(B)}", name="wide.csv") == [A, B]
+
+
+def test_one_line_of_sixteen_cells_is_a_small_board_and_no_sheet():
+    assert boards_in("1,,,2,3,3,4,,1,1,,3,,1,3,") == ["1..2334.11.3.13."]
+
+
+def test_a_long_sentence_is_not_a_large_board():
+    assert boards_in("A fine collection of puzzles, compiled in Denmark. " * 3 + f"\n{A}") == [A]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from statistics import mode
 
 from sudokuq.core.board import MAX_SIZE, MIN_SIZE, SIZE_OF_LENGTH
 from sudokuq.formats.columns import find_columns
@@ -64,11 +65,10 @@ def _sheet(head: list[str], options: ReadOptions) -> tuple[int, str] | None:
     ]
     if 2 * len(rows) <= len(lines) or not any(map(any, rows)):
         return None
-    size = sheet_size(rows, options)
-    is_board_a_row = size**2 == len(rows[0]) or (
-        size in SIZE_OF_LENGTH and options.format != "grid" and not are_rows(rows, size, options)
-    )
-    return None if is_board_a_row else (size, delimiter)
+    width = mode(map(len, rows))
+    if width in SIZE_OF_LENGTH and options.format != "grid" and not are_rows(rows, width, options):
+        return None
+    return sheet_size(rows, options), delimiter
 
 
 def _grid_size(lines: list[str], options: ReadOptions) -> int | None:

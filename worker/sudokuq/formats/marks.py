@@ -115,9 +115,10 @@ class Marks:
         if EXPONENT.search(text):
             return True
         cells = self.cells(text)
+        letters = len(cells) > _MOST_WITHOUT_LETTERS and not _WORD.search(text)
         return (
             len(cells) >= _SHORTEST_BOARD
-            and self.mostly(cells, letters=len(cells) > _MOST_WITHOUT_LETTERS)
+            and self.mostly(cells, letters)
             and (bool(self.symbols) or not _HASH.fullmatch(text.strip()))
         )
 

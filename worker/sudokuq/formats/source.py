@@ -19,7 +19,8 @@ from sudokuq.formats.marks import Marks, starts_json
 from sudokuq.formats.options import ReadOptions
 
 MAX_LINE = 65_536
-_PIECE = 65_536
+_HEAD = 65_536
+_PIECE = 32_768
 _GZIP_START = b"\x1f"
 _NO_FILE = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG)
 _FILE_NAME = re.compile(r"(.{0,60}|.*/.*)\.[A-Za-z]{2}[A-Za-z0-9]{0,4}")
@@ -44,14 +45,14 @@ class Text:
         self.fault: MalformedJob | None = None
         self.head = ""
         self._rest = self._decode(stream)
-        while len(self.head) < _PIECE and (piece := next(self._rest, None)) is not None:
+        while len(self.head) < _HEAD and (piece := next(self._rest, None)) is not None:
             self.head += piece
         if "\0" in self.head.partition("\n")[0]:
             raise MalformedJob(_NOT_TEXT)
 
     def head_lines(self) -> list[str]:
         lines = self.head.split("\n")
-        return lines if len(self.head) < _PIECE else lines[:-1] or lines
+        return lines if len(self.head) < _HEAD else lines[:-1] or lines
 
     def pages(self, limit: int = MAX_LINE) -> Iterator[Page]:
         """Every line from the first, as long as none has more than `limit` characters."""
@@ -65,7 +66,7 @@ class Text:
             unfinished.append(tail)
             length += len(tail)
             too_long = length > limit
-            if max(map(len, lines), default=0) > limit:
+            if lines and len(lines[0]) + len(piece) > limit and max(map(len, lines)) > limit:
                 too_long = True
                 del lines[next(at for at, line in enumerate(lines) if len(line) > limit) :]
             if lines:

@@ -1,5 +1,6 @@
 """CSV and TSV with a board a row."""
 
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from typing import Any
@@ -25,11 +26,13 @@ class TableReader:
     def read(self, text: Text) -> Iterator[Found]:
         header_line = self._columns.header_line
         for numbers, records in read_records(text.pages(), self._columns.delimiter):
-            if numbers[0] > header_line and (items := self._plain_items(records)):
+            start = bisect(numbers, header_line)
+            numbers, records = numbers[start:], records[start:]
+            if records and (items := self._plain_items(records)):
                 yield Run(numbers, items)
                 continue
             for number, record in zip(numbers, records, strict=True):
-                if number > header_line and not self._is_filler(record):
+                if not self._is_filler(record):
                     yield self._read_record(number, record)
 
     def _plain_items(self, records: list[Record]) -> Sequence[Any] | None:
@@ -58,7 +61,9 @@ class TableReader:
         return items
 
     def _plain_column(self, records: list[Record], column: int) -> list[str] | None:
-        texts = list(map(str.strip, map(itemgetter(column), records)))
+        texts = list(map(itemgetter(column), records))
+        if len(texts[0]) != self._speller.length:
+            texts = list(map(str.strip, texts))
         return texts if self._speller.marks.all_plain(texts, self._speller.length) else None
 
     def _is_shifted(self, record: Record) -> bool:
