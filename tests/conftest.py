@@ -1,7 +1,11 @@
 import os
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from sudokuq.cli.local import find_redis_server
+from tests.support.processes import Deployment
 
 settings.register_profile(
     "seeded",
@@ -22,3 +26,38 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"skipped in CI: {report.longrepr[-1]}"
     return report
+
+
+@pytest.fixture(autouse=True)
+def _default_settings(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith("SUDOKUQ_"):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def real_redis():
+    if not find_redis_server():
+        pytest.skip("install redis-server or valkey-server, 7.0 or later, to run these tests")
+
+
+@pytest.fixture
+def deploy(real_redis, tmp_path):
+    """Start a Redis of this test's own. Keywords are settings for all that is run against it."""
+    with ExitStack() as stack:
+        yield lambda redis_config=None, **settings: stack.enter_context(
+            Deployment(tmp_path / "deployment", redis_config, **settings)
+        )
+
+
+@pytest.fixture(scope="session")
+def service(real_redis, tmp_path_factory):
+    """A Redis and a worker on default settings, shared by the tests that disturb neither."""
+    with Deployment(tmp_path_factory.mktemp("service")) as deployment:
+        deployment.worker(processes=2)
+        yield deployment
+
+
+@pytest.fixture(scope="session")
+def gateway(service):
+    return service.gateway(max_body=2_000_000)

@@ -19,6 +19,12 @@ class MalformedJob(SudokuqError, ValueError):
         self.pointer = pointer
 
 
+class BadSettings(SudokuqError, ValueError):
+    """A setting has a value that cannot be used."""
+
+    code = "bad_settings"
+
+
 class JobNotFound(SudokuqError, LookupError):
     """No job has this ID: it was never accepted, or its result has expired."""
 

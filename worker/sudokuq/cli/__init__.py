@@ -1,1 +1,5 @@
 """The `sudokuq` command."""
+
+from sudokuq.cli.commands import main
+
+__all__ = ["main"]

@@ -1,0 +1,164 @@
+"""Services that already have Celery, and Celery's own tools."""
+
+import subprocess
+import sys
+
+import httpx
+import pytest
+from celery import chord
+from celery.exceptions import TaskRevokedError
+
+from sudokuq import validate
+from sudokuq.cli.local import free_port
+from tests.support.boards import CLASHING, PUZZLE, SMALL
+from tests.support.faulty import GATED, KILLS
+from tests.support.processes import Deployment, answers, eventually
+from tests.support.their_app import make_app
+
+CELERY = [sys.executable, "-m", "celery"]
+OUR_APP = [*CELERY, "-A", "sudokuq.queue.app"]
+
+
+def start_their_worker(live):
+    flags = ["-A", "tests.support.their_app", "-b", live.url, "--result-backend", live.url]
+    return live.spawn([*CELERY, *flags, "worker", "-P", "solo", "--without-mingle"])
+
+
+def validation(app, *args, **options):
+    return app.signature("sudokuq.validate", args, queue="sudokuq", **options)
+
+
+@pytest.fixture(scope="module")
+def shared(real_redis, tmp_path_factory):
+    """Their worker and ours, started by Celery's own command, on one Redis database."""
+    with Deployment(tmp_path_factory.mktemp("shared")) as live, make_app(live.url) as live.theirs:
+        start_their_worker(live)
+        live.worker("-l", "info", program=OUR_APP)
+        yield live
+
+
+@pytest.mark.parametrize("job", [{"board": CLASHING}, {"board": PUZZLE, "check": "solutions"}])
+def test_the_result_is_there_by_async_result_and_by_job_id(shared, job):
+    sent = shared.theirs.send_task("sudokuq.validate", args=[job], queue="sudokuq")
+    assert sent.get(30) == validate(job).model_dump(mode="json")
+    assert shared.client.get(sent.id).result == validate(job)
+
+
+def test_a_batch_answers_with_its_status(shared):
+    status = validation(shared.theirs, {"boards": [SMALL, CLASHING]}).delay().get(30)
+    assert (status["counts"]["valid"], status["counts"]["invalid"]) == (1, 1)
+    assert [row.valid for row in shared.client.results(status["id"])] == [True, False]
+
+
+def test_it_is_a_step_in_chains_links_and_chords(shared):
+    theirs = shared.theirs
+    label = theirs.signature("theirs.label", ["daily"])
+    steps = theirs.signature("theirs.fetch", [CLASHING]) | validation(theirs) | label
+    assert steps.delay().get(30) == "daily: wrong"
+
+    linked = theirs.signature("theirs.label", ["linked"], task_id="the-link")
+    validation(theirs, SMALL).apply_async(link=linked)
+    assert theirs.AsyncResult("the-link").get(30) == "linked: fine"
+
+    header = [validation(theirs, board) for board in (SMALL, CLASHING, PUZZLE)]
+    assert chord(header, theirs.signature("theirs.count_valid"), app=theirs).delay().get(30) == 2
+
+
+@pytest.mark.parametrize(
+    ("args", "options", "words"),
+    [
+        ([{"board": "x" * 16}], {}, "r1c1"),
+        ([{"board": SMALL, "id": "other"}], {}, "task's ID"),
+        ([{"board": SMALL, "__type__": "nothing", "__value__": 1}], {}, "__type__"),
+        ([], {}, "one argument"),
+        ([SMALL], {"serializer": "pickle"}, "json serializer"),
+    ],
+)
+def test_a_malformed_job_ends_failed_with_the_reason(shared, args, options, words):
+    sent = shared.theirs.send_task("sudokuq.validate", args, queue="sudokuq", **options)
+    with pytest.raises(Exception, match=words):
+        sent.get(30)
+    status = shared.client.get(sent.id)
+    assert (status.state, status.error.code) == ("failed", "malformed")
+
+
+def test_a_failure_reaches_the_end_of_its_chain(shared):
+    steps = validation(shared.theirs, "bad") | shared.theirs.signature("theirs.label", ["x"])
+    with pytest.raises(Exception, match="3 cells"):
+        steps.delay().get(30)
+
+
+def test_celerys_own_options_are_honoured(shared):
+    job = validation(shared.theirs, SMALL)
+    assert job.apply_async(countdown=0.2, compression="gzip", priority=5).get(30)["solved"]
+    expired = job.apply_async(countdown=0.3, expires=0.1)
+    with pytest.raises(TaskRevokedError):
+        expired.get(30)
+    assert shared.client.get(expired.id).state == "cancelled"
+
+
+def test_a_task_id_of_another_job_fails_and_leaves_that_job_alone(shared):
+    ours = shared.client.wait(shared.client.submit(SMALL, id="taken"))
+    with pytest.raises(Exception, match="different job"):
+        validation(shared.theirs, CLASHING, task_id="taken").delay().get(30)
+    assert shared.client.get("taken") == ours
+
+
+def test_our_own_clients_pay_nothing_for_the_result_backend(service):
+    service.client.wait(service.client.submit(SMALL))
+    assert not service.redis.raw.keys("celery-task-meta*")
+
+
+def test_neither_app_disturbs_the_other(shared):
+    ping = subprocess.run(
+        [*OUR_APP, "inspect", "ping", "-t", "2"], env=shared.env(), capture_output=True, text=True
+    )
+    assert "1 node online" in ping.stdout
+    assert len(shared.theirs.control.ping(timeout=1)) == 1
+    assert shared.client.status().workers[0].queues == ["sudokuq", "sudokuq.bulk"]
+
+
+def test_flower_sees_the_worker_and_its_tasks(shared, monkeypatch):
+    monkeypatch.setenv("FLOWER_UNAUTHENTICATED_API", "true")
+    port = free_port()
+    flower = shared.spawn([*OUR_APP, "flower", "--address=127.0.0.1", f"--port={port}"])
+    api = f"http://127.0.0.1:{port}/api"
+    flower.wait_until(lambda: answers(f"{api}/workers"))
+
+    def tasks_seen():
+        shared.client.wait(shared.client.submit(SMALL))
+        tasks = httpx.get(f"{api}/tasks", trust_env=False).json().values()
+        return {(task["name"], task["state"]) for task in tasks}
+
+    eventually(lambda: ("sudokuq.run", "SUCCESS") in tasks_seen())
+    assert len(httpx.get(f"{api}/workers?refresh=1", trust_env=False).json()) == 1
+    flower.kill()
+
+
+def test_a_full_queue_and_a_cancel_both_reach_the_caller(deploy):
+    live = deploy(queue_limit=1)
+    live.worker("-Q", "sudokuq")  # So solver jobs are recorded, and then wait.
+    with make_app(live.url) as theirs:
+        job = validation(theirs, {"board": SMALL, "check": "solutions"})
+        waiting, refused = job.delay(), job.delay()
+        with pytest.raises(Exception, match="queue is full"):
+            refused.get(30)
+        assert live.client.get(refused.id).error.code == "queue_full"
+        live.client.cancel(waiting.id)
+        with pytest.raises(TaskRevokedError):
+            waiting.get(30)
+
+
+def test_a_chain_goes_on_though_the_worker_died_in_its_step(quick, faulty_worker, gate):
+    live = quick(max_attempts=2)
+    start_their_worker(live)
+    victim = faulty_worker(live)
+    with make_app(live.url) as theirs:
+        result = (validation(theirs, GATED) | theirs.signature("theirs.label", ["x"])).delay()
+        eventually(gate.arrivals)
+        victim.kill()
+        gate.open()
+        faulty_worker(live)
+        assert result.get(30) == "x: fine"
+        with pytest.raises(Exception, match="too_many_attempts"):
+            validation(theirs, KILLS).delay().get(30)

@@ -1,0 +1,84 @@
+"""Every way of reaching Redis works for the store, the queue and the result backend alike."""
+
+import asyncio
+import json
+
+import pytest
+import trustme
+from celery import Celery
+
+from sudokuq import AsyncClient, Client, Unavailable
+from sudokuq.cli.local import free_port
+from tests.support.boards import SMALL
+from tests.support.processes import DURABLE, eventually
+
+ACL = "on >p@ss/w0rd ~sudokuq* ~_kombu* ~celery* ~*.reply.sudokuq.pidbox* &* +@all -@dangerous"
+
+
+def tls_config(folder, port):
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(folder / "ca.pem")
+    certificate = authority.issue_cert("127.0.0.1")
+    certificate.private_key_and_cert_chain_pem.write_to_path(folder / "server.pem")
+    pem = folder / "server.pem"
+    return {"tls-port": port, "tls-cert-file": pem, "tls-key-file": pem, "tls-auth-clients": "no"}
+
+
+@pytest.mark.parametrize("way", ["acl", "tls", "unix"])
+def test_a_job_goes_through_by(way, deploy, tmp_path, tmp_path_factory):
+    port, path = free_port(), tmp_path_factory.mktemp("s") / "r.sock"
+    live = deploy({"tls": tls_config(tmp_path, port), "unix": {"unixsocket": path}}.get(way))
+    live.redis.raw.execute_command("ACL", "SETUSER", "app", *ACL.split())
+    login = "app:p%40ss%2Fw0rd"
+    url = {
+        "acl": f"redis://{login}@127.0.0.1:{live.redis.port}/3",
+        "tls": f"rediss://{login}@127.0.0.1:{port}/3?ssl_ca_certs={tmp_path / 'ca.pem'}",
+        "unix": f"unix://{login}@{path}?db=3",
+    }[way]
+    worker = live.worker(redis_url=url)
+
+    async def through_the_async_client():
+        async with AsyncClient(url) as client:
+            return await client.wait(await client.submit(SMALL))
+
+    with Client(url) as client:
+        assert client.wait(client.submit(SMALL)).result.solved
+        assert client.status().warnings == []  # INFO and CONFIG are forbidden, which is no error.
+    assert asyncio.run(through_the_async_client()).result.solved
+
+    plain = f"redis://127.0.0.1:{live.redis.port}/3"
+    with Celery(broker=plain, backend=plain, set_as_current=False) as theirs:
+        assert theirs.send_task("sudokuq.validate", [SMALL], queue="sudokuq").get(30)["solved"]
+    assert "w0rd" not in worker.output
+    assert live.redis.raw.dbsize() == 0
+
+
+def test_a_wrong_password_is_said_and_not_shown(deploy):
+    live = deploy({"requirepass": "right"})
+    with pytest.raises(Unavailable, match="password") as refusal:
+        Client(f"redis://:hunter2@127.0.0.1:{live.redis.port}").get("a")
+    assert "hunter2" not in str(refusal.value)
+    assert Client(f"redis://:right@127.0.0.1:{live.redis.port}").get_many(["a"]) == [None]
+
+
+def test_a_redis_that_can_lose_jobs_is_warned_about_at_start_and_in_status(deploy):
+    live = deploy({"maxmemory-policy": "allkeys-lru"})
+    for output in (live.worker().output, live.run("status").stdout):
+        assert "noeviction" in output
+        assert "appendonly yes" in output
+
+
+def test_a_durable_redis_gets_no_warning(deploy):
+    live = deploy(DURABLE)
+    assert live.client.status().warnings == []
+    live.redis.raw.config_set("appendfsync", "everysec")
+    assert "appendfsync always" in live.client.status().warnings[0]
+
+
+def test_logs_are_single_lines_that_carry_the_job_id(deploy):
+    live = deploy()
+    worker = live.worker(log_format="JSON")
+    job_id = live.client.submit(SMALL)
+    eventually(lambda: job_id in worker.output)
+    lines = [json.loads(line) for line in worker.output.splitlines()]
+    assert [line["level"] for line in lines if line["job_ids"] == [job_id]] == ["info"]

@@ -1,0 +1,248 @@
+"""A Redis that dies, freezes, fills up or holds rubbish. See docs/reliability.md."""
+
+import json
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from sudokuq import Client, QueueFull, Unavailable, validate
+from sudokuq.store import jobs
+from sudokuq.store.entries import make_entry
+from sudokuq.store.steps import Link
+from sudokuq.models import parse_job
+from tests.support.boards import CLASHING, SMALL, mixed_boards
+from tests.support.faulty import GATED
+from tests.support.processes import DURABLE, eventually
+
+
+def test_all_jobs_end_though_redis_is_killed_again_and_again(quick):
+    live = quick(DURABLE, max_attempts=1)
+    boards = mixed_boards(2_000)
+    first = live.client.submit_many(boards)
+    workers = [live.worker(), live.worker()]
+    with ThreadPoolExecutor() as threads:
+        waits = [threads.submit(live.client.wait_many, first, 90)]
+        for _ in range(4):
+            job_ids = live.client.submit_many(boards)
+            waits.append(threads.submit(live.client.wait_many, job_ids, 90))
+            batch = live.client.submit({"boards": boards * 10})
+            live.redis.kill()
+            time.sleep(0.3)
+            live.redis.start()
+        expected = [validate(board) for board in boards]
+        for wait in waits:
+            assert [status.result for status in wait.result()] == expected
+    assert live.client.wait(batch).counts.invalid == 2_000
+    assert all(worker.alive for worker in workers)
+    eventually(lambda: live.client.status().totals.jobs["done"] == 10_004)
+
+
+def test_a_long_outage_uses_no_attempt_and_a_waiter_outlasts_it(quick, faulty_worker, gate):
+    live = quick(DURABLE, max_attempts=1, timeout=0.3)
+    faulty_worker(live)
+    job_id = live.client.submit(GATED)
+    eventually(gate.arrivals)
+    with ThreadPoolExecutor() as threads:
+        waiter = threads.submit(live.client.wait, job_id, 60)
+        eventually(live.redis.raw.pubsub_channels)
+        live.redis.kill()
+        gate.open()
+        time.sleep(3)  # Past the lease, and past every timeout.
+        live.redis.start()
+        status = waiter.result()
+    assert (status.state, status.attempts) == ("done", 1)
+
+
+def test_a_waiter_gives_up_on_an_outage_that_does_not_end(deploy):
+    live = deploy(timeout=0.1, outage_patience=0.5)
+    with ThreadPoolExecutor() as threads:
+        waiter = threads.submit(live.client.wait, live.client.submit(SMALL), None)
+        eventually(live.redis.raw.pubsub_channels)
+        live.redis.kill()
+        assert isinstance(waiter.exception(30), Unavailable)
+
+
+@pytest.mark.parametrize("fault", ["frozen", "down"])
+def test_a_submission_that_timed_out_can_be_retried_without_a_second_job(deploy, fault):
+    live = deploy(DURABLE, timeout=0.3)
+    live.client.submit(SMALL)
+    boards = mixed_boards(20)
+    live.redis.freeze() if fault == "frozen" else live.redis.kill()
+    with pytest.raises(Unavailable) as refusal:
+        live.client.submit_many(boards)
+    live.redis.thaw() if fault == "frozen" else live.redis.start()
+
+    job_ids = refusal.value.job_ids
+    assert live.client.submit_many(boards, ids=job_ids) == job_ids
+    assert live.client.submit_many(boards, ids=job_ids) == job_ids
+    service = live.client.status()
+    assert (service.totals.submitted, service.queues[0].boards) == (21, 21)
+
+
+def test_a_producer_that_dies_in_mid_submit_leaves_a_whole_job_or_none(deploy):
+    live = deploy()
+    live.worker()
+    live.client.wait(live.client.submit(SMALL))  # Redis now has the script.
+    connection = live.redis.raw.connection_pool.make_connection()
+    for job_id, share in [("a", 0.1), ("b", 0.6), ("c", 0.9999), ("whole", 1)]:
+        entry = make_entry(parse_job({"boards": mixed_boards(9_000)}), job_id)
+        command = next(jobs.accept(Link(live.client.settings), [entry]))
+        request = b"".join(connection.pack_command(*command.words))
+        with socket.create_connection(("127.0.0.1", live.redis.port)) as producer:
+            producer.sendall(request[: int(len(request) * share)])
+    eventually(lambda: live.client.get_many(["whole"]) != [None])
+    assert live.client.wait("whole").progress.done == 9_000
+    assert live.client.get_many("a b c".split()) == [None] * 3
+    assert live.client.status().totals.submitted == 2
+
+
+@pytest.mark.parametrize("then", [0, 3_000], ids=["left empty", "refilled"])
+def test_all_jobs_end_though_the_queues_are_deleted(quick, then):
+    live = quick()
+    job_ids = live.client.submit_many([SMALL] * 3_000)
+    job_ids.append(live.client.submit({"boards": mixed_boards(9_000)}))
+    assert live.redis.raw.delete("sudokuq", "sudokuq.bulk") == 2
+    job_ids += live.client.submit_many([SMALL] * then)
+    live.worker()
+    assert {(s.state, s.attempts) for s in live.client.wait_many(job_ids)} == {("done", 1)}
+
+
+def test_a_queue_at_its_limit_refuses_new_jobs_and_finishes_the_rest(deploy):
+    live = deploy(queue_limit=100)
+    client = live.client
+    batch = client.submit({"boards": [SMALL] * 100})
+    with pytest.raises(QueueFull, match="limit is 100") as refusal:
+        client.submit_many([SMALL] * 101)
+    accepted, job_ids = refusal.value.accepted, refusal.value.job_ids
+    assert accepted == job_ids[:100]
+    with pytest.raises(QueueFull):
+        client.submit({"boards": [SMALL]})
+    assert client.submit(SMALL, id=accepted[0]) == accepted[0]  # A retry is not a new job.
+
+    client.cancel(accepted.pop())
+    accepted.append(client.submit(SMALL))
+    live.worker()
+    assert {status.state for status in client.wait_many([batch, *accepted])} == {"done"}
+    client.submit_many([SMALL] * 100)
+
+
+@pytest.mark.parametrize("batched", [False, True])
+def test_admission_leaves_room_for_results_full_of_conflicts(deploy, batched):
+    most = 12 * 2**20
+    live = deploy({"maxmemory": most, "maxmemory-policy": "noeviction"})
+    worst = {"board": "112233445" * 9, "puzzle": "9" * 81}
+    job_ids = []
+
+    def fill():
+        while True:
+            job_ids.append(live.client.submit({"boards": [worst] * 100} if batched else worst))
+
+    with pytest.raises(QueueFull, match="no room"):
+        fill()
+    live.worker()
+    assert {status.state for status in live.client.wait_many(job_ids)} == {"done"}
+    assert len(job_ids) > 10
+    assert live.redis.raw.info("memory")["used_memory"] < most
+
+
+def test_accepted_jobs_end_even_if_someone_else_fills_redis(quick):
+    live = quick()
+    live.worker().kill()  # Leaves Celery's own few keys in place.
+    worker = live.worker("-Q", "sudokuq")
+    worker.freeze()
+    job_ids = live.client.submit_many(mixed_boards(600))
+    live.redis.raw.config_set("maxmemory", 1)
+    worker.thaw()
+    assert {status.state for status in live.client.wait_many(job_ids)} == {"done"}
+    with pytest.raises(QueueFull):
+        live.client.submit(SMALL)
+
+
+def envelope(**changes):
+    sound = {
+        "body": '[["1-1", 1], {}, {}]',
+        "content-type": "application/json",
+        "headers": {"task": "sudokuq.run", "id": "x"},
+        "properties": {},
+    }
+    return json.dumps({name: v for name, v in (sound | changes).items() if v is not None})
+
+
+BROKEN_MESSAGES = [
+    b"\xff\xfe not JSON",
+    "[]",
+    "[" * 5_000,
+    envelope(headers={"task": "sudokuq.run"}),
+    envelope(headers={"task": "billing.send_invoice", "id": "x"}),
+    envelope(headers={"task": "sudokuq.validate", "id": "x", "eta": "soon"}),
+    envelope(headers={"task": "sudokuq.validate", "id": "odd-body"}, body="[1, 2]"),
+    envelope(**{"content-type": None}),
+    envelope(body="[[], {}]"),
+    envelope(body='[[{"__type__": "x", "__value__": 1}, 1], {}, {}]'),
+    envelope(properties=None),
+]
+
+
+def test_broken_messages_are_set_aside_and_the_next_job_runs(deploy):
+    live = deploy()
+    worker = live.worker()
+    pids = [process.pid for process in worker.family()]
+    live.redis.raw.lpush("sudokuq", *BROKEN_MESSAGES)
+    assert live.client.wait(live.client.submit(SMALL)).state == "done"
+    reasons = [entry.reason for entry in live.client.status().set_aside]
+    assert len(reasons) == len(BROKEN_MESSAGES)
+    assert "unknown task 'billing.send_invoice'" in reasons
+    assert f"set aside: {len(reasons)}" in live.run("status").stdout
+    assert [process.pid for process in worker.family()] == pids
+
+    live.redis.raw.lpush("sudokuq", *["junk" * 10_000] * 150)
+    live.client.wait(live.client.submit(SMALL))
+    kept = live.client.status().set_aside
+    assert (len(kept), len(kept[0].excerpt)) == (100, 2_000)
+
+
+def test_a_corrupt_record_fails_alone_and_is_set_aside(quick):
+    live = quick()
+    raw, client = live.redis.raw, live.client
+    names = ["junk", "wrong-type", "bad-board", "sound"]
+    client.submit_many([CLASHING] * 4, ids=names)
+    for batch in ("junk-batch", "bad-chunk"):
+        client.submit({"boards": [SMALL] * 5_000}, id=batch)
+    raw.set("sudokuq:job:junk", b"\x00 not a record")
+    raw.set("sudokuq:job:junk-batch", "{}")
+    raw.delete("sudokuq:job:wrong-type")
+    raw.rpush("sudokuq:job:wrong-type", "x")
+    raw.set("sudokuq:job:bad-board", raw.get("sudokuq:job:bad-board").replace(b"53..", b"xx.."))
+    raw.hset("sudokuq:chunks:bad-chunk", "4000", "[tru")
+    live.worker()
+
+    assert client.wait("sound").result == validate(CLASHING)
+    counts = client.wait("bad-chunk").counts
+    assert (counts.valid, counts.failed) == (4_000, 1_000)
+    for status in client.get_many([*names[:3], "junk-batch"]):
+        assert (status.state, status.error.code) == ("failed", "corrupt_record")
+        assert status.expires_at
+    service = client.status()
+    assert len(service.set_aside) == 5
+    assert [queue.boards for queue in service.queues] == [0, 0]
+
+
+def test_once_results_expire_no_key_is_left(quick):
+    live = quick(result_ttl=0.5)
+    client = live.client
+    job_ids = client.submit_many([SMALL, CLASHING, {"boards": mixed_boards(9_000)}] * 2)
+    job_ids.append(client.submit(SMALL, check="solutions"))
+    for job_id in job_ids[:3]:
+        client.cancel(job_id)
+    live.worker()
+    eventually(lambda: client.status().totals.jobs == {"done": 4, "failed": 0, "cancelled": 3})
+    eventually(lambda: not live.redis.job_keys())
+
+
+def test_a_record_from_a_newer_release_is_not_misread(deploy):
+    live = deploy()
+    live.redis.raw.set("sudokuq:job:future", '{"v": 2}')
+    with pytest.raises(Unavailable, match="upgrade"), Client(live.url) as client:
+        client.get("future")

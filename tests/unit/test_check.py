@@ -1,0 +1,178 @@
+"""The rule check, for one board and for a chunk, against a naive checker."""
+
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sudokuq import MalformedJob, validate
+from sudokuq.judge import judge_chunk
+from sudokuq.models import parse_job
+from sudokuq.store.entries import make_entry
+from sudokuq.store.parts import Part
+from sudokuq.store.records import pack_findings
+from sudokuq.judge import judge_jobs
+from tests.support import corpus, naive
+from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED, as_text, solved_grid
+
+PRIMES = (5, 7, 11, 13, 17, 19, 23)
+
+
+def rows_of(cells, size):
+    return [cells[start : start + size] for start in range(0, len(cells), size)]
+
+
+def squarest_box(size):
+    return max((rows, size // rows) for rows in range(1, 6) if size % rows == 0 and rows**2 <= size)
+
+
+def random_cells(size, rng):
+    """Anything from a solved grid to noise."""
+    if size in PRIMES:
+        cells = [(row + column) % size + 1 for row in range(size) for column in range(size)]
+    else:
+        cells = solved_grid(size, rng)
+    blanks, slips = rng.choice([0, 0.5, 0.95]), rng.choice([0, 1, 3, size * size])
+    for _ in range(slips):
+        cells[rng.randrange(len(cells))] = rng.randint(1, size)
+    return [0 if rng.random() < blanks else value for value in cells]
+
+
+def random_rules(size, rng, variants):
+    def some_cells():
+        return [divmod(cell, size) for cell in rng.sample(range(size**2), rng.randint(1, size))]
+
+    rules = {}
+    if size in PRIMES or (variants and rng.random() < 0.3):
+        rules["regions"] = rng.sample(list(range(size)) * size, size**2)
+    if variants:
+        rules |= {name: rng.random() < 0.4 for name in ("diagonal", "anti_knight", "anti_king")}
+        rules["groups"] = [some_cells() for _ in range(rng.randrange(3))]
+        rules["cages"] = [
+            {"cells": some_cells(), "sum": rng.choice([None, rng.randint(1, 2 * size)])}
+            for _ in range(rng.randrange(4))
+        ]
+    return rules
+
+
+def verdict_of(row):
+    return row.model_dump(exclude={"index", "ref"})
+
+
+@pytest.mark.parametrize("size", range(4, 26))
+@settings(max_examples=12)
+@given(seed=st.integers(0, 2**32), variants=st.booleans(), with_puzzle=st.booleans())
+def test_one_board_and_a_chunk_agree_with_a_naive_checker(size, seed, variants, with_puzzle):
+    rng = random.Random(seed)
+    rules = random_rules(size, rng, variants)
+    items, verdicts = [], []
+    for _ in range(3):
+        cells = random_cells(size, rng)
+        givens = random_cells(size, rng) if with_puzzle else None
+        items.append({"board": as_text(cells), "puzzle": givens and as_text(givens)})
+        verdict = validate(items[-1], rules=rules)
+        verdicts.append(verdict.model_dump())
+
+        expected = naive.conflicts(
+            rows_of(cells, size), squarest_box(size), givens and rows_of(givens, size), rules
+        )
+        found = [(c.rule, c.index, c.value, tuple(c.cells)) for c in verdict.conflicts]
+        assert set(found) == expected
+        assert len(found) == len(expected)
+        assert (verdict.valid, verdict.complete) == (not expected, 0 not in cells)
+
+    table = judge_chunk(parse_job({"boards": items, "rules": rules}), items)
+    stored = Part.unpack(Part(0, table).pack())
+    assert [verdict_of(row) for row in stored.table.rows()] == verdicts
+
+
+@pytest.mark.parametrize("case", corpus.cases(), ids=lambda case: case["name"])
+def test_each_case_is_right_in_process(case):
+    if "malformed" in case:
+        with pytest.raises(MalformedJob, match=case["malformed"]):
+            validate(case["job"])
+    else:
+        corpus.assert_verdict(validate(case["job"]), case["expect"])
+
+
+def test_conflicts_come_in_the_order_of_the_rules_then_by_value():
+    verdict = validate("2211" + "2..." + "." * 8, puzzle="3" + "." * 15)
+    assert [(c.rule, c.index, c.value) for c in verdict.conflicts] == [
+        ("row", 0, 1),
+        ("row", 0, 2),
+        ("column", 0, 2),
+        ("box", 0, 2),
+        ("box", 1, 1),
+        ("given", None, 3),
+    ]
+
+
+def test_a_mixed_chunk_gives_each_item_what_it_gets_alone():
+    hexadoku = "0" + "*" * 254 + "0"
+    items = [
+        SOLVED,
+        SMALL,
+        {"board": SOLVED, "puzzle": CLASHING, "ref": "changed"},
+        list(CLASHING),
+        PUZZLE[:-1],
+        {"board": SMALL, "rules": {"diagonal": True}},
+        PUZZLE.replace("7", "é"),
+        hexadoku,
+        "0" * 256,
+        "G" + "0" * 255,
+        {"board": "." * 255 + "G", "puzzle": "0" * 256},
+        {"board": "G" + "." * 255, "puzzle": SMALL},
+        {"board": SMALL, "puzzle": ""},
+        {"board": SMALL, "ref": 7},
+        {"board": SMALL, "extra": 1, "ref": "kept"},
+        "." * 49,
+        None,
+        " " + SMALL,
+        CLASHING,
+    ]
+    rows = list(judge_chunk(parse_job({"boards": items}), items).rows())
+    for item, row in zip(items, rows, strict=True):
+        if row.error:
+            with pytest.raises(MalformedJob):
+                validate(item)
+        else:
+            assert verdict_of(row) == validate(item).model_dump()
+    assert [row.index for row in rows if row.error] == [4, 6, 8, 11, 12, 13, 14, 15, 16]
+    assert {row.index: row.ref for row in rows if row.ref} == {2: "changed", 14: "kept"}
+
+
+def test_a_batchs_puzzle_and_rules_apply_to_items_without_their_own():
+    other = "2134341212434321"
+    items = [SMALL, other, {"board": other, "puzzle": "2" + "." * 15}]
+    table = judge_chunk(parse_job({"boards": items, "puzzle": "1" + "." * 15}), items)
+    assert [row.valid for row in table.rows()] == [True, False, True]
+
+    items = [SMALL, {"board": SMALL, "rules": {}}]
+    table = judge_chunk(parse_job({"boards": items, "rules": {"diagonal": True}}), items)
+    assert [row.valid for row in table.rows()] == [False, True]
+
+
+def test_counting_stops_when_time_is_up_but_always_makes_progress():
+    items = ["nonsense", CLASHING, PUZZLE, CLASHING]
+    table = judge_chunk(parse_job({"boards": items, "check": "solutions"}), items, stop_at=0)
+    assert table.counts() == {"malformed": 1, "invalid": 1, "none": 1}
+
+
+@pytest.mark.parametrize("size", [4, 9, 16, 25])
+@pytest.mark.parametrize(
+    "rules", [None, {"diagonal": True, "anti_knight": True, "anti_king": True}]
+)
+def test_the_room_held_for_a_result_covers_boards_full_of_conflicts(size, rules):
+    rng = random.Random(size)
+    for values in (1, size // 2, size):
+        board = as_text([rng.randint(1, values) for _ in range(size**2)])
+        item = {"board": board, "puzzle": as_text([size] * size**2)}
+        job = parse_job(item, rules=rules)
+        (findings,) = judge_jobs([job], [1])
+        assert len(pack_findings(findings)) < make_entry(job).fields["room"]
+
+        batch = parse_job({"boards": [item] * 5, "rules": rules})
+        table = judge_chunk(batch, batch.boards)
+        uncompressed = sum(array.nbytes for array in (table.marks, *table.clashes))
+        assert uncompressed < make_entry(batch).fields["room"]

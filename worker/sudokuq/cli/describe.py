@@ -1,0 +1,106 @@
+"""Verdicts in words and pictures."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from sudokuq.cli.terminal import paint, plural
+from sudokuq.core.board import SYMBOLS, Board, cell_name, to_rows
+from sudokuq.core.rules import Cell
+from sudokuq.formats.report import printable
+from sudokuq.models import Conflict, ErrorInfo, ErrorRow, Row, Verdict
+from sudokuq.models.job import Case
+
+_CONFLICTS_IN_A_LINE = 2
+_ERROR_WORDS = {"malformed": "malformed", "id_conflict": "refused", "cancelled": "no verdict"}
+_SOLUTIONS = {
+    "none": "no solution",
+    "one": "exactly one solution",
+    "many": "more than one solution",
+    "unknown": "solutions unknown: the budget ran out",
+}
+
+
+def in_full(row: Row, case: Case | None) -> Iterator[str]:
+    """The grid where the board is at hand, a sentence for each conflict, and the verdict."""
+    if isinstance(row, ErrorRow):
+        yield _error(row.error)
+        return
+    if case:
+        clashing = {cell for conflict in row.conflicts for cell in conflict.cells}
+        yield from _grid(case, case.board, clashing)
+    for conflict in row.conflicts:
+        yield sentence(conflict, case.symbols if case else None)
+    yield headline(row)
+    if row.solution and not row.complete:
+        board = bytes(value for values in row.solution for value in values)
+        if case:
+            yield from _grid(case, board, ())
+        else:
+            yield from (" ".join(SYMBOLS[value - 1] for value in line) for line in row.solution)
+
+
+def in_a_line(row: Row, symbols: str | None) -> str:
+    if isinstance(row, ErrorRow):
+        return _error(row.error)
+    shown = [sentence(conflict, symbols) for conflict in row.conflicts[:_CONFLICTS_IN_A_LINE]]
+    if len(row.conflicts) > len(shown):
+        shown.append("...")
+    return "  ".join([headline(row), *shown])
+
+
+def headline(verdict: Verdict) -> str:
+    word = "solved" if verdict.solved else "valid" if verdict.valid else "invalid"
+    details = [plural(len(verdict.conflicts), "conflict")] if verdict.conflicts else []
+    details += [_SOLUTIONS[verdict.solutions]] if verdict.solutions else []
+    colour = "red" if not verdict.valid else "yellow" if verdict.is_problem else "green"
+    return ", ".join([paint(word, colour), *details])
+
+
+def sentence(conflict: Conflict, symbols: str | None) -> str:
+    """With no alphabet to hand, a value is given as a number."""
+    *others, last = [cell_name(*cell) for cell in conflict.cells]
+    cells = f"{', '.join(others)} and {last}" if others else last
+    number = (conflict.index or 0) + 1
+    if conflict.rule == "cage_sum":
+        return f"Cage {number} ({cells}) adds up to {conflict.value}, which is not its sum."
+    value = symbols[conflict.value - 1] if symbols else conflict.value
+    if conflict.rule == "given":
+        return f"The given {value} at {cells} was not kept."
+    if conflict.rule in ("knight", "king"):
+        return f"{value} is at {cells}, a {conflict.rule}'s move apart."
+    if conflict.rule == "diagonal":
+        return f"The {'anti-' if conflict.index else 'main '}diagonal repeats {value} at {cells}."
+    return f"{conflict.rule.capitalize()} {number} repeats {value} at {cells}."
+
+
+def summary(counts: Counter[str]) -> str:
+    kinds = ("valid", "invalid", "malformed", "failed")
+    text = f"{plural(sum(counts[kind] for kind in kinds), 'board')}: " + ", ".join(
+        f"{counts[kind]:,} {kind}" for kind in kinds if counts[kind] or kind == "valid"
+    )
+    answers = [f"{counts[answer]:,} {answer}" for answer in _SOLUTIONS if counts[answer]]
+    return f"{text}; solutions: {', '.join(answers)}" if answers else text
+
+
+def _error(error: ErrorInfo) -> str:
+    word = _ERROR_WORDS.get(error.code, "failed")
+    return f"{paint(word, 'red')}: {printable(error.message)}"
+
+
+def _grid(case: Case, board: Board, marked: Collection[Cell]) -> Iterator[str]:
+    """Marked cells are in brackets, so that they show without colour too."""
+    size = case.rules.size
+    box = next((group.cells for group in case.rules.groups if group.rule == "box"), None)
+    height, width = (box[-1] // size + 1, box[-1] % size + 1) if box else (size, size)
+    marks = "." + case.symbols if "." not in case.symbols else " " + case.symbols
+    rule = "+" + "+".join(["---" * width] * (size // width)) + "+"
+    for row, values in enumerate(to_rows(board)):
+        if row % height == 0:
+            yield rule
+        cells = [
+            paint(f"[{marks[value]}]", "red") if (row, column) in marked else f" {marks[value]} "
+            for column, value in enumerate(values)
+        ]
+        boxes = ("".join(cells[left : left + width]) for left in range(0, size, width))
+        yield "|" + "|".join(boxes) + "|"
+    yield rule

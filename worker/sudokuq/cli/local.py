@@ -1,0 +1,176 @@
+"""Redis, a worker and a gateway as child processes, for `--embedded` and `dev`."""
+
+import ctypes
+import os
+import secrets
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+from sudokuq.cli.terminal import note
+from sudokuq.client import Client
+from sudokuq.errors import BadSettings, Unavailable
+
+_LOOPBACK = "127.0.0.1"
+_SECONDS_TO_START = 60
+_SECONDS_TO_STOP = 20
+_PR_SET_PDEATHSIG = 1
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_SUDOKUQ = (sys.executable, "-m", "sudokuq")
+
+
+def find_redis_server() -> str | None:
+    """Look beside this Python too: that is where `make` puts one."""
+    path = os.pathsep.join([*os.get_exec_path(), str(Path(sys.executable).parent)])
+    return shutil.which("redis-server", path=path) or shutil.which("valkey-server", path=path)
+
+
+def free_port(wanted: int = 0) -> int:
+    """Return `wanted` if nothing listens there, or any free port for 0."""
+    try:
+        with socket.create_server((_LOOPBACK, wanted)) as probe:
+            port: int = probe.getsockname()[1]
+            return port
+    except OSError as error:
+        raise BadSettings(f"cannot listen on port {wanted}: {error.strerror}") from None
+
+
+@contextmanager
+def embedded() -> Iterator[str]:
+    """Yield the URL of a throwaway service."""
+    with Services(throwaway=True) as services:
+        url = services.start_redis(free_port(), data=None)
+        services.start_worker(url, concurrency=None)
+        yield url
+
+
+class Services:
+    """Child processes that end with this one, however it ends. A throwaway's are not waited for."""
+
+    def __init__(self, throwaway: bool = False) -> None:
+        self._throwaway = throwaway
+        self._children: dict[str, subprocess.Popen[bytes]] = {}
+
+    def __enter__(self) -> Self:
+        self._handlers = [signal.signal(sig, signal.default_int_handler) for sig in _STOP_SIGNALS]
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for sig in _STOP_SIGNALS:
+            signal.signal(sig, signal.SIG_IGN)
+        for child in reversed(self._children.values()):
+            if not self._throwaway:
+                child.terminate()
+                with suppress(subprocess.TimeoutExpired):
+                    child.wait(_SECONDS_TO_STOP)
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(child.pid, signal.SIGKILL)
+            child.wait()
+        for sig, handler in zip(_STOP_SIGNALS, self._handlers, strict=True):
+            signal.signal(sig, handler)
+
+    def start_redis(self, port: int, data: Path | None) -> str:
+        """Start a server that keeps its data in `data` or, with None, nothing. Returns its URL."""
+        free_port(port)
+        url = f"redis://{_LOOPBACK}:{port}/0"
+        if server := find_redis_server():
+            config = [f"bind {_LOOPBACK}", f"port {port}", 'save ""', "maxmemory-policy noeviction"]
+            if data:
+                _make_folder(data)
+                config += ["appendonly yes", "appendfsync always"]
+            else:
+                password = secrets.token_hex(16)
+                config += [f"requirepass {password}", f"dbfilename {password}.rdb"]
+                url = f"redis://:{password}@{_LOOPBACK}:{port}/0"
+            # On standard input, so that the password is in no process listing.
+            self._spawn("Redis", [server, "-"], {}, data, "\n".join(config).encode())
+        else:
+            note("No redis-server or valkey-server is installed: using fakeredis, nothing is kept.")
+            self._spawn("Redis", [sys.executable, "-m", "sudokuq.cli.fake_redis", str(port)], {})
+        self._await(lambda: _answers(url, with_worker=False))
+        return url
+
+    def start_worker(self, url: str, concurrency: int | None) -> None:
+        env = {"SUDOKUQ_REDIS_URL": url}
+        if self._throwaway:
+            env["SUDOKUQ_LOG_LEVEL"] = "error"
+        flags = [f"--concurrency={concurrency}"] if concurrency else []
+        self._spawn("the worker", [*_SUDOKUQ, "worker", *flags], env)
+        self._await(lambda: _answers(url, with_worker=True))
+
+    def start_gateway(self, url: str, port: int) -> None:
+        command = [*_SUDOKUQ, "serve", f"--port={free_port(port)}"]
+        self._spawn("the gateway", command, {"SUDOKUQ_REDIS_URL": url})
+        self._await(lambda: _listens(port))
+
+    def run_until_stopped(self) -> None:
+        with suppress(KeyboardInterrupt):
+            while True:
+                self._check_children()
+                time.sleep(0.5)
+
+    def _spawn(
+        self,
+        name: str,
+        command: Sequence[str],
+        env: Mapping[str, str],
+        folder: Path | None = None,
+        given: bytes = b"",
+    ) -> None:
+        # In a session of its own, so that Ctrl-C reaches only us, and we choose the order.
+        child = self._children[name] = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=os.environ | env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            start_new_session=True,
+            preexec_fn=_die_with_parent,
+        )
+        if child.stdin:
+            with suppress(BrokenPipeError), child.stdin:
+                child.stdin.write(given)
+
+    def _await(self, is_ready: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + _SECONDS_TO_START
+        while not is_ready():
+            self._check_children()
+            if time.monotonic() > deadline:
+                raise Unavailable(f"{list(self._children)[-1]} did not start in time")
+            time.sleep(0.02)
+
+    def _check_children(self) -> None:
+        for name, child in self._children.items():
+            if child.poll() is not None:
+                raise Unavailable(f"{name} ended unexpectedly, with status {child.returncode}")
+
+
+def _die_with_parent() -> None:
+    """Covers SIGKILL, after which we can clean up nothing ourselves."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def _make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise BadSettings(f"cannot keep data in {folder}: {error.strerror}") from None
+
+
+def _listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((_LOOPBACK, port)) == 0
+
+
+def _answers(url: str, with_worker: bool) -> bool:
+    with suppress(Unavailable), Client(url, timeout=0.2) as client:
+        return bool(client.status().workers) or not with_worker
+    return False

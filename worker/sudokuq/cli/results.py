@@ -1,0 +1,114 @@
+"""`sudokuq result` and `sudokuq cancel`: jobs by their IDs."""
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from itertools import islice
+from math import inf
+from time import monotonic
+
+import click
+
+from sudokuq.cli import describe
+from sudokuq.cli.exits import Exit
+from sudokuq.cli.tally import PROBLEMS_LISTED, count_row, exit_for
+from sudokuq.cli.terminal import complain, say
+from sudokuq.client import Client
+from sudokuq.client.paging import only_row
+from sudokuq.errors import JobNotFound, WaitTimeout
+from sudokuq.formats.report import json_line, printable
+from sudokuq.models import Counts, ErrorInfo, JobStatus, Row
+
+_ids = click.argument("job_ids", metavar="ID...", nargs=-1, required=True)
+
+
+@click.command()
+@_ids
+@click.option("--wait", is_flag=True, help="Wait for the jobs to end.")
+@click.option("--timeout", type=click.FloatRange(0), metavar="SECONDS", help="Wait no longer.")
+@click.option("--json", "as_json", is_flag=True, help="Print an object for each board.")
+def result(job_ids: tuple[str, ...], wait: bool, timeout: float | None, as_json: bool) -> Exit:
+    """Print the verdicts of jobs or batches. An ID of - reads IDs from standard input."""
+    deadline = monotonic() + (inf if timeout is None else timeout)
+
+    def show(client: Client, job_id: str) -> Exit:
+        status = client.get(job_id)
+        if wait and not status.ended:
+            with suppress(WaitTimeout):
+                client.wait(job_id, deadline - monotonic())
+            status = client.get(job_id)
+        if status.counts and status.ended:
+            return _show_batch(client, status, status.counts, as_json)
+        return _show_job(status, as_json, alone=len(job_ids) == 1 and job_ids != ("-",))
+
+    return _for_each(job_ids, show, as_json)
+
+
+@click.command()
+@_ids
+@click.option("--json", "as_json", is_flag=True, help="Print each job's status.")
+def cancel(job_ids: tuple[str, ...], as_json: bool) -> Exit:
+    """Cancel jobs that have not ended. An ID of - reads IDs from standard input."""
+
+    def cancel_one(client: Client, job_id: str) -> Exit:
+        status = client.cancel(job_id)
+        words = "cancelled" if status.state == "cancelled" else f"already {status.state}"
+        say(json.dumps(status.model_dump(mode="json")) if as_json else f"{job_id}  {words}")
+        return Exit.OK
+
+    return _for_each(job_ids, cancel_one, as_json)
+
+
+def _for_each(job_ids: Iterable[str], act: Callable[[Client, str], Exit], as_json: bool) -> Exit:
+    code = Exit.OK
+    with Client() as client:
+        for argument in job_ids:
+            for job_id in filter(
+                None, map(str.strip, sys.stdin if argument == "-" else [argument])
+            ):
+                try:
+                    code = max(code, act(client, job_id))
+                except JobNotFound as error:
+                    complain(str(error))
+                    if as_json:
+                        say(json.dumps({"id": job_id, "error": ErrorInfo.of(error).model_dump()}))
+                    code = Exit.NO_RESULT
+    return code
+
+
+def _show_job(status: JobStatus, as_json: bool, alone: bool) -> Exit:
+    row = only_row(status)
+    if not row:
+        progress = status.progress and f", {status.progress.done:,} of {status.progress.total:,}"
+        text = f"{status.id}  {status.state}{progress or ''}"
+        say(json.dumps(status.model_dump(mode="json")) if as_json else text)
+    elif as_json:
+        say(json_line(row, None, {"id": status.id, "state": status.state}))
+    elif alone:
+        say("\n".join(describe.in_full(row, None)))
+    else:
+        say(f"{status.id}  {_labelled('', row)}")
+    return exit_for(count_row(row)) if row and status.state == "done" else Exit.NO_RESULT
+
+
+def _show_batch(client: Client, status: JobStatus, counts: Counts, as_json: bool) -> Exit:
+    totals = Counter(counts.model_dump(exclude={"solutions"}) | dict(counts.solutions or {}))
+    if as_json:
+        for row in client.results(status.id):
+            extra = {"id": status.id, "state": status.state, "index": row.index}
+            sys.stdout.write(json_line(row, None, extra) + "\n")
+    else:
+        problems = client.results(status.id, only_problems=True)
+        for row in islice(problems, PROBLEMS_LISTED):
+            say(_labelled(f"board {row.index + 1}", row))
+        if next(problems, None):
+            say("... and more: --json lists them all")
+        say(f"{status.id}  {status.state}, {describe.summary(totals)}")
+    return exit_for(totals) if status.state == "done" else Exit.NO_RESULT
+
+
+def _labelled(label: str, row: Row) -> str:
+    label = printable(f"{label} ({row.ref})".lstrip() if row.ref else label)
+    return f"{label}{label and ': '}{describe.in_a_line(row, None)}"

@@ -1,0 +1,112 @@
+"""Send pieces of the input to the service, as a batch or as a job a board."""
+
+import time
+from collections.abc import Callable, Iterator
+from math import inf
+from typing import NamedTuple
+
+from sudokuq.cli.inputs import Piece
+from sudokuq.cli.terminal import note
+from sudokuq.client import Client
+from sudokuq.errors import IdConflict, MalformedJob, QueueFull, SubmitError
+from sudokuq.judge.stacks import ref_of
+from sudokuq.models import ErrorInfo, ErrorRow, Job
+
+_PAUSE = 0.2
+
+
+class SentBatch(NamedTuple):
+    piece: Piece
+    id: str
+
+
+class SentJobs(NamedTuple):
+    """For each board, its job's ID or why it has none. `cut_short` is why no more can be sent."""
+
+    piece: Piece
+    outcomes: list[str | ErrorRow]
+    cut_short: SubmitError | None = None
+
+
+class Sender:
+    """With `patient`, a full queue is waited for, up to `timeout` for the whole run."""
+
+    def __init__(self, client: Client, patient: bool, timeout: float | None) -> None:
+        self.client = client
+        self._patient = patient
+        self._deadline = inf if timeout is None else time.monotonic() + timeout
+        self._has_waited = False
+
+    @property
+    def time_left(self) -> float:
+        return max(self._deadline - time.monotonic(), 0)
+
+    def send_batch(self, piece: Piece, make_room: Callable[[], bool]) -> Iterator[SentBatch]:
+        """Send one batch, or several where the service could never take it whole."""
+        while True:
+            try:
+                job_id = self.client.submit(piece.batch)
+            except QueueFull as error:
+                if make_room():
+                    continue
+                too_large = self._can_never_fit(piece)
+                if not too_large:
+                    self._pause(error)
+                    continue
+                if piece.batch.id:
+                    raise
+            except MalformedJob:  # Over the size limit.
+                if piece.batch.id or len(piece) == 1:
+                    raise
+            else:
+                yield SentBatch(piece, job_id)
+                return
+            for half in piece.halves():
+                yield from self.send_batch(half, make_room)
+            return
+
+    def send_jobs(self, piece: Piece) -> SentJobs:
+        jobs: dict[int, Job] = {}
+        outcomes: dict[int, str | ErrorRow] = {}
+        for position in range(len(piece)):
+            try:
+                jobs[position] = piece.job_at(position)
+            except MalformedJob as error:
+                outcomes[position] = _refused(piece, position, ErrorInfo.of(error))
+        cut_short = None
+        try:
+            outcomes.update(zip(jobs, self._submit_many([*jobs.values()]), strict=True))
+        except SubmitError as error:
+            accepted = set(error.accepted)
+            for position, job_id in zip(jobs, error.job_ids, strict=True):
+                refusal = _refused(piece, position, ErrorInfo.of(error))
+                outcomes[position] = job_id if job_id in accepted else refusal
+            cut_short = None if isinstance(error, IdConflict) else error
+        return SentJobs(piece, [outcomes[at] for at in range(len(piece))], cut_short)
+
+    def _submit_many(self, jobs: list[Job]) -> list[str]:
+        job_ids = None
+        while True:
+            try:
+                return self.client.submit_many(jobs, ids=job_ids)
+            except QueueFull as error:
+                job_ids = error.job_ids
+                self._pause(error)
+
+    def _can_never_fit(self, piece: Piece) -> bool:
+        """It is over the limit by itself, or there is no room for it though nothing is waiting."""
+        if len(piece) > self.client.settings.queue_limit:
+            return True
+        return len(piece) > 1 and not any(queue.boards for queue in self.client.status().queues)
+
+    def _pause(self, error: QueueFull) -> None:
+        if not self._patient or not self.time_left:
+            raise error
+        if not self._has_waited:
+            note("The queue is full. Waiting for room...")
+            self._has_waited = True
+        time.sleep(_PAUSE)
+
+
+def _refused(piece: Piece, position: int, error: ErrorInfo) -> ErrorRow:
+    return ErrorRow(index=position, ref=ref_of(piece.block.items[position]), error=error)

@@ -1,0 +1,120 @@
+"""`sudokuq worker`, `serve` and `dev`. Each loads its framework only when it is run."""
+
+import ipaddress
+import logging
+import os
+import socket
+from importlib.util import find_spec
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import click
+
+from sudokuq.cli import local
+from sudokuq.cli.terminal import note
+from sudokuq.errors import BadSettings
+from sudokuq.logs import set_up_logging
+from sudokuq.settings import Settings
+from sudokuq.store.keys import QUEUES
+
+_NEEDS_EXTRA = "the HTTP gateway needs the http extra: install sudokuq[http]"
+_BACKLOG = 4096
+_SECONDS_TO_DRAIN = 10
+
+_concurrency = click.option(
+    "--concurrency", "-c", type=click.IntRange(1), help="Processes. [default: one a core]"
+)
+_port = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
+
+
+@click.command()
+@_concurrency
+@click.option(
+    "--queue",
+    "-Q",
+    "queues",
+    type=click.Choice(QUEUES),
+    multiple=True,
+    help="Serve only this queue. [default: both]",
+)
+def worker(concurrency: int | None, queues: tuple[str, ...]) -> None:
+    """Run a Celery worker. SIGTERM or Ctrl-C lets running work finish."""
+    from sudokuq.queue.app import app
+
+    argv = ["--quiet", "worker", "--pool=prefork", f"--hostname=sudokuq-{os.getpid()}@%h"]
+    argv += [f"--concurrency={concurrency}"] if concurrency else []
+    argv += [f"--queues={','.join(queues)}"] if queues else []
+    set_up_logging(Settings.load())
+    app.set_current()
+    app.worker_main(argv)
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True)
+@_port
+@click.option(
+    "--allow-no-token",
+    is_flag=True,
+    help="Listen beyond loopback though SUDOKUQ_API_TOKEN is not set.",
+)
+def serve(host: str, port: int, allow_no_token: bool) -> None:
+    """Run the HTTP gateway."""
+    settings = Settings.load()
+    if not _has_http_extra():
+        raise BadSettings(_NEEDS_EXTRA)
+    import uvicorn
+
+    from sudokuq.http.app import create_app
+
+    try:
+        family, *_, address = socket.getaddrinfo(host or "0.0.0.0", port, type=socket.SOCK_STREAM)[
+            0
+        ]
+        is_loopback = ipaddress.ip_address(address[0]).is_loopback
+        if not (is_loopback or settings.api_token or allow_no_token):
+            raise BadSettings(
+                f"anyone who can reach {host} could use this gateway: "
+                "set SUDOKUQ_API_TOKEN, or pass --allow-no-token"
+            )
+        listener = socket.create_server(address, family=family, backlog=_BACKLOG)
+    except (OSError, UnicodeError) as error:
+        raise BadSettings(f"cannot listen on {host}:{port}: {error}") from None
+
+    set_up_logging(settings)
+    config = uvicorn.Config(
+        create_app(settings),
+        log_config=None,
+        access_log=settings.log_level == "debug",
+        backlog=_BACKLOG,
+        timeout_graceful_shutdown=_SECONDS_TO_DRAIN,
+    )
+    logging.getLogger("sudokuq.gateway").info("listening on http://%s:%d", host, port)
+    uvicorn.Server(config).run([listener])
+
+
+@click.command()
+@_concurrency
+@_port
+@click.option(
+    "--redis-port", type=click.IntRange(1, 65535), help="[default: SUDOKUQ_REDIS_URL's, or 6379]"
+)
+@click.option(
+    "--data", type=Path, default=".sudokuq", show_default=True, help="Where Redis keeps its data."
+)
+def dev(concurrency: int | None, port: int, redis_port: int | None, data: Path) -> None:
+    """Run Redis, a worker and the gateway on loopback, until Ctrl-C."""
+    redis_port = redis_port or urlsplit(Settings.load().redis_address).port or 6379
+    with local.Services() as services:
+        url = services.start_redis(redis_port, data)
+        services.start_worker(url, concurrency)
+        if _has_http_extra():
+            services.start_gateway(url, port)
+            note(f"Gateway: http://127.0.0.1:{port}")
+        else:
+            note(f"No gateway: {_NEEDS_EXTRA}")
+        note(f"Ready, with SUDOKUQ_REDIS_URL={url}. Ctrl-C stops everything.")
+        services.run_until_stopped()
+
+
+def _has_http_extra() -> bool:
+    return all(map(find_spec, ("fastapi", "uvicorn", "prometheus_client")))

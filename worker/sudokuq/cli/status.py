@@ -1,0 +1,51 @@
+"""`sudokuq status`."""
+
+import json
+import socket
+from collections.abc import Iterator
+
+import click
+
+from sudokuq.cli.exits import Exit
+from sudokuq.cli.terminal import complain, plural, say
+from sudokuq.client import Client
+from sudokuq.formats.report import printable
+from sudokuq.models import ServiceStatus
+
+_SET_ASIDE_SHOWN = 5
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print it all as one object.")
+@click.option("--here", is_flag=True, help="Exit 3 unless a worker on this host is alive.")
+def status(as_json: bool, here: bool) -> Exit:
+    """Show the queues, the workers, and anything that needs attention."""
+    with Client() as client:
+        service = client.status()
+    if as_json:
+        say(json.dumps(service.model_dump(mode="json")))
+    else:
+        say("\n".join(map(printable, _lines(service))))
+    if here and not any(w.name.endswith(f"@{socket.gethostname()}") for w in service.workers):
+        complain("no worker on this host is alive")
+        return Exit.UNAVAILABLE
+    return Exit.OK
+
+
+def _lines(service: ServiceStatus) -> Iterator[str]:
+    for queue in service.queues:
+        depth = f"{plural(queue.boards, 'board')} in {plural(queue.messages, 'message')}"
+        oldest = f", the oldest for {queue.oldest_age:,.1f} s" if queue.oldest_age else ""
+        yield f"queue {queue.name}: {depth}{oldest}"
+    yield f"workers: {len(service.workers) or 'none'}"
+    for worker in service.workers:
+        yield f"  {worker.name}: concurrency {worker.processes}, on {' and '.join(worker.queues)}"
+    totals = service.totals
+    yield "jobs: " + ", ".join(f"{count:,} {state}" for state, count in totals.jobs.items())
+    yield f"boards judged: {totals.boards:,}; redeliveries: {totals.redeliveries:,}"
+    if service.set_aside:
+        yield f"set aside: {totals.set_aside:,}"
+        for entry in service.set_aside[:_SET_ASIDE_SHOWN]:
+            yield f"  {entry.at:%Y-%m-%d %H:%M:%S} {entry.reason}: {entry.excerpt[:60]}"
+    for warning in service.warnings:
+        yield f"warning: {warning}"

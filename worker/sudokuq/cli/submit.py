@@ -1,0 +1,174 @@
+"""`sudokuq submit`."""
+
+import json
+from collections import deque
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sudokuq.cli import local
+from sudokuq.cli.exits import Exit
+from sudokuq.cli.inputs import SMALL, BadFile, Inputs, Piece, board_options
+from sudokuq.cli.sending import Sender, SentBatch, SentJobs
+from sudokuq.cli.tally import Tally, open_tally
+from sudokuq.cli.terminal import note, say
+from sudokuq.client import Client
+from sudokuq.client.paging import only_row
+from sudokuq.formats.report import json_line
+from sudokuq.judge.stacks import parse_chunk, ref_of
+from sudokuq.models import ErrorInfo, ErrorRow
+from sudokuq.models.job import MAX_BATCH
+
+_WAITED_BATCH = 8_000
+_BOARDS_IN_FLIGHT = 64_000  # Enough to keep many workers busy, and all that stays in memory.
+_PARSED_AT_ONCE = 4_000
+_CANCELLED = ErrorInfo(code="cancelled", message="the job was cancelled")
+
+
+@click.command()
+@board_options
+@click.option("--batch", is_flag=True, help="One ID for up to 100,000 boards.")
+@click.option("--wait", is_flag=True, help="Wait, and print the verdicts.")
+@click.option("--embedded", is_flag=True, help="Start a private Redis and worker, and wait.")
+@click.option("--timeout", type=click.FloatRange(0), metavar="SECONDS", help="Wait no longer.")
+def submit(
+    batch: bool,
+    wait: bool,
+    embedded: bool,
+    timeout: float | None,
+    as_json: bool,
+    output: Path | None,
+    **flags: Any,
+) -> Exit:
+    """Queue boards, and print an ID for each.
+
+    FILE may be -, for standard input, or a board itself.
+    """
+    wait = wait or embedded
+    if output and not wait:
+        raise click.UsageError("--output writes verdicts, so it needs --wait")
+    inputs = Inputs(flags, _WAITED_BATCH if wait else MAX_BATCH if batch else SMALL)
+    with ExitStack() as stack:
+        url = stack.enter_context(local.embedded()) if embedded else None
+        sender = Sender(stack.enter_context(Client(url)), wait or batch, timeout)
+        tally = stack.enter_context(open_tally(inputs, as_json, output, with_ids=True))
+        if wait:
+            _send_and_wait(inputs, sender, tally, batch)
+        else:
+            _send_only(inputs, sender, tally, batch, as_json)
+    return tally.exit
+
+
+def _is_batch(piece: Piece, wanted: bool) -> bool:
+    """A JSON batch is always a batch, and a job with an ID of its own never is."""
+    return piece.block.is_batch or (wanted and piece.batch.id is None)
+
+
+def _send_only(inputs: Inputs, sender: Sender, tally: Tally, batch: bool, as_json: bool) -> None:
+    for piece in inputs:
+        if isinstance(piece, BadFile):
+            tally.add_bad_file(piece)
+            continue
+        if _is_batch(piece, batch):
+            for sent in sender.send_batch(piece, make_room=lambda: False):
+                _print_batch(sent, tally, as_json)
+                del sent
+        else:
+            _print_jobs(sender.send_jobs(piece), tally, as_json)
+        tally.advance(len(piece))
+        del piece  # A batch is large: let it go before the next is read.
+
+
+def _print_batch(sent: SentBatch, tally: Tally, as_json: bool) -> None:
+    """Stored rows have no line numbers, so malformed boards are pointed out now."""
+    piece, items = sent.piece, sent.piece.block.items
+    fields = {"id": sent.id, "file": piece.source or None, "line": piece.block.lines[0]}
+    say(json.dumps({**fields, "boards": len(piece)}) if as_json else sent.id)
+    for first in range(0, len(items), _PARSED_AT_ONCE):
+        errors = parse_chunk(piece.batch, items[first : first + _PARSED_AT_ONCE]).errors
+        for position, error in errors.items():
+            tally.add_refusal(piece, ErrorRow(index=first + position, error=error))
+
+
+def _print_jobs(sent: SentJobs, tally: Tally, as_json: bool) -> None:
+    piece, lines = sent.piece, []
+    for item, line, outcome in zip(
+        piece.block.items, piece.block.lines, sent.outcomes, strict=True
+    ):
+        file = {"file": piece.source or None}
+        if isinstance(outcome, str):
+            fields = {"id": outcome, **file, "line": line, "ref": ref_of(item)}
+            lines.append(json.dumps(fields) if as_json else outcome)
+            continue
+        if as_json:
+            lines.append(json_line(piece.explained(outcome), line, file))
+        if not sent.cut_short or outcome.error.code != sent.cut_short.code:
+            tally.add_refusal(piece, outcome)
+    if lines:
+        say("\n".join(lines))
+    if sent.cut_short:
+        raise sent.cut_short
+
+
+def _send_and_wait(inputs: Inputs, sender: Sender, tally: Tally, batch: bool) -> None:
+    """Keep a window of pieces in flight, and collect them in input order."""
+    if not sender.client.status().workers:
+        note("No worker is running yet. Start one with: sudokuq worker")
+    in_flight: deque[SentBatch | SentJobs | BadFile] = deque()
+    sent = collected = 0
+
+    def collect_oldest() -> bool:
+        nonlocal collected
+        if not in_flight:
+            return False
+        oldest = in_flight.popleft()
+        if isinstance(oldest, BadFile):
+            tally.add_bad_file(oldest)
+        else:
+            _collect(oldest, sender, tally)
+            collected += len(oldest.piece)
+        return True
+
+    for piece in inputs:
+        if isinstance(piece, BadFile):
+            in_flight.append(piece)
+            continue
+        if _is_batch(piece, batch or inputs.count is None):
+            for sent_batch in sender.send_batch(piece, make_room=collect_oldest):
+                in_flight.append(sent_batch)
+        else:
+            in_flight.append(sent_jobs := sender.send_jobs(piece))
+            if sent_jobs.cut_short:
+                raise sent_jobs.cut_short
+        sent += len(piece)
+        while sent - collected > _BOARDS_IN_FLIGHT:
+            collect_oldest()
+    tally.total = sent
+    while collect_oldest():
+        pass
+
+
+def _collect(sent: SentBatch | SentJobs, sender: Sender, tally: Tally) -> None:
+    client, piece = sender.client, sent.piece
+    if isinstance(sent, SentBatch):
+        rows = 0
+        for part in client.parts(sent.id, timeout=sender.time_left):
+            tally.add_part(piece, part, sent.id)
+            rows += len(part.table)
+        if rows < len(piece):
+            missing = f"{len(piece) - rows:,} boards were not judged"
+            tally.fault(
+                f"batch {sent.id} is {client.get(sent.id).state}: {missing}", Exit.NO_RESULT
+            )
+        return
+    job_ids = [outcome for outcome in sent.outcomes if isinstance(outcome, str)]
+    statuses = iter(client.wait_many(job_ids, sender.time_left))
+    for position, outcome in enumerate(sent.outcomes):
+        if isinstance(outcome, ErrorRow):
+            tally.add_job(piece, outcome, None)
+        else:
+            status = next(statuses)
+            cancelled = ErrorRow(index=position, ref=status.ref, error=_CANCELLED)
+            tally.add_job(piece, only_row(status, position) or cancelled, outcome)

@@ -1,0 +1,172 @@
+"""Where verdicts go: to the screen, to JSON, to a report, and into the exit status."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import click
+
+from sudokuq.cli import describe
+from sudokuq.cli.exits import Exit
+from sudokuq.cli.inputs import BadFile, Inputs, Piece
+from sudokuq.cli.terminal import complain, progress_bar, say
+from sudokuq.errors import IdConflict, MalformedJob
+from sudokuq.formats.report import Report, json_line, open_report, printable
+from sudokuq.models import ErrorRow, Row
+from sudokuq.models.job import Case
+from sudokuq.store.parts import Part
+
+_ALL_LISTED = 20  # With more boards than this, a person is shown only the problems...
+PROBLEMS_LISTED = 100  # ...and only this many of those.
+
+
+def exit_for(counts: Counter[str]) -> Exit:
+    if counts["failed"]:
+        return Exit.NO_RESULT
+    if counts["malformed"]:
+        return Exit.MALFORMED
+    troubled = any(counts[kind] for kind in ("invalid", "none", "many", "unknown"))
+    return Exit.INVALID if troubled else Exit.OK
+
+
+def count_row(row: Row) -> Counter[str]:
+    if isinstance(row, ErrorRow):
+        refused = row.error.code in (MalformedJob.code, IdConflict.code)
+        return Counter(["malformed" if refused else "failed"])
+    return Counter(filter(None, ["valid" if row.valid else "invalid", row.solutions]))
+
+
+class Tally:
+    def __init__(
+        self,
+        inputs: Inputs,
+        as_json: bool,
+        report: Report | None,
+        show_progress: Callable[[int, int | None], None],
+        with_ids: bool,
+    ) -> None:
+        self.total = inputs.count
+        self._lone_board = inputs.count == 1
+        self._lists_all = inputs.count is not None and inputs.count <= _ALL_LISTED
+        self._names_files = len(inputs.files) > 1
+        self._as_json = as_json
+        self._report = report
+        self._show_progress = show_progress
+        self._with_ids = with_ids
+        self._counts = Counter[str]()
+        self._done = 0
+        self._problems = 0
+        self._lines: list[str] = []
+        self._exit = Exit.OK
+
+    @property
+    def exit(self) -> Exit:
+        return max(self._exit, exit_for(self._counts))
+
+    def fault(self, message: str, status: Exit) -> None:
+        complain(message)
+        self._exit = max(self._exit, status)
+
+    def add_bad_file(self, bad: BadFile) -> None:
+        self.fault(": ".join(filter(None, [bad.source, bad.error.message])), Exit.MALFORMED)
+        if self._as_json:
+            row = ErrorRow(index=0, error=bad.error)
+            sys.stdout.write(json_line(row, None, {"file": bad.source or None}) + "\n")
+
+    def add_part(self, piece: Piece, part: Part, batch_id: str | None = None) -> None:
+        """Rows are built only if someone is going to see them."""
+        first, table = part
+        self._counts += table.counts()
+        problems = table.problems()
+        if self._as_json or self._report:
+            for row in table.rows(first=first):
+                self._write(piece, piece.explained(row), batch_id, row.index)
+        if not self._as_json:
+            wanted = None if self._lists_all else problems[: PROBLEMS_LISTED - len(self._lines)]
+            for row in table.rows(wanted, first) if wanted != [] else ():
+                self._lines += self._describe(piece, piece.explained(row))
+        self._problems += len(problems)
+        self.advance(len(table))
+
+    def add_job(self, piece: Piece, row: Row, job_id: str | None) -> None:
+        """A board that was a job of its own is always shown, for the sake of its ID."""
+        row = piece.explained(row)
+        self._counts += count_row(row)
+        self._write(piece, row, job_id, None)
+        if not self._as_json:
+            lines = self._describe(piece, row)
+            if self._lone_board:
+                lines = [f"job {job_id}", *lines] if job_id else lines
+            else:
+                lines = [f"{job_id or '-':32}  {line}" for line in lines]
+            say("\n".join(lines))
+        self.advance(1)
+
+    def add_refusal(self, piece: Piece, row: ErrorRow) -> None:
+        """A board that will get no verdict, in a run that prints only IDs."""
+        explained = piece.explained(row)
+        line = click.unstyle(describe.in_a_line(explained, None))
+        self.fault(f"{self._locate(piece, explained)}: {line}", Exit.MALFORMED)
+
+    def advance(self, boards: int) -> None:
+        self._done += boards
+        self._show_progress(self._done, self.total)
+
+    def conclude(self) -> None:
+        if self._as_json:
+            return
+        for line in self._lines:
+            say(line)
+        if self._problems > PROBLEMS_LISTED:
+            say(f"... and {self._problems - PROBLEMS_LISTED:,} more: --output lists them all")
+        if self._counts and self._done > 1:
+            say(describe.summary(self._counts))
+
+    def _write(self, piece: Piece, row: Row, job_id: str | None, index: int | None) -> None:
+        extra: dict[str, object] = {"file": piece.source or None}
+        if self._with_ids:
+            extra |= {"id": job_id, "index": index}
+        line = piece.block.lines[row.index]
+        if self._as_json:
+            sys.stdout.write(json_line(row, line, extra) + "\n")
+        if self._report:
+            self._report.write(row, line, extra)
+
+    def _describe(self, piece: Piece, row: Row) -> list[str]:
+        case: Case | None = None
+        with suppress(MalformedJob):
+            case = piece.batch.case_of(piece.block.items[row.index])
+        if self._lone_board and (case or not piece.source):
+            return list(describe.in_full(row, case))
+        return [f"{self._locate(piece, row)}: {describe.in_a_line(row, case and case.symbols)}"]
+
+    def _locate(self, piece: Piece, row: Row) -> str:
+        where = f"line {piece.block.lines[row.index]}"
+        where = f"{piece.source} {where}".lstrip() if self._names_files else where
+        return printable(f"{where} ({row.ref})" if row.ref else where)
+
+
+@contextmanager
+def open_tally(
+    inputs: Inputs, as_json: bool, output: Path | None, with_ids: bool = False
+) -> Iterator[Tally]:
+    if output and output.exists() and any(_is_same(output, file) for file in inputs.files):
+        raise MalformedJob(f"--output {output} is also an input, and would be overwritten")
+    with ExitStack() as stack:
+        report = stack.enter_context(open_report(output)) if output else None
+        show_progress = stack.enter_context(progress_bar(inputs.count != 1))
+        tally = Tally(inputs, as_json, report, show_progress, with_ids)
+        try:
+            yield tally
+        finally:
+            stack.close()
+            tally.conclude()  # What was judged before an error is still worth having.
+
+
+def _is_same(output: Path, file: str) -> bool:
+    try:
+        return output.samefile("/dev/stdin" if file == "-" else file)
+    except (OSError, ValueError):
+        return False

@@ -1,0 +1,85 @@
+"""The asyncio client."""
+
+from collections.abc import AsyncIterator, Iterable, Sequence
+from typing import Any, Self
+
+from sudokuq.client import paging, submitting, waiting
+from sudokuq.client.waiting import DEFAULT_WAIT
+from sudokuq.models import JobLike, JobStatus, Page, Row, ServiceStatus
+from sudokuq.settings import Settings
+from sudokuq.store import jobs
+from sudokuq.store.async_driver import AsyncDriver
+from sudokuq.store.overview import overview
+from sudokuq.store.parts import Part
+from sudokuq.store.steps import Link
+
+
+class AsyncClient:
+    """`Client` for asyncio: the same methods, running the same operations.
+
+    Any number of waits share one Redis connection.
+    """
+
+    def __init__(self, redis_url: str | None = None, **settings: Any) -> None:
+        self.settings = Settings.load(redis_url=redis_url, **settings)
+        self._link = Link(self.settings)
+        self._driver = AsyncDriver(self.settings)
+
+    async def submit(self, job: JobLike, **fields: Any) -> str:
+        return await self._driver.run(submitting.submit(self._link, job, fields))
+
+    async def submit_many(
+        self, jobs: Iterable[JobLike], *, ids: Sequence[str] | None = None, **fields: Any
+    ) -> list[str]:
+        return await self._driver.run(submitting.submit_many(self._link, jobs, ids, fields))
+
+    async def get(self, job_id: str) -> JobStatus:
+        return await self._driver.run(waiting.get(self._link, job_id))
+
+    async def get_many(self, job_ids: Iterable[str]) -> list[JobStatus | None]:
+        return await self._driver.run(waiting.get_many(self._link, job_ids))
+
+    async def wait(self, job_id: str, timeout: float | None = DEFAULT_WAIT) -> JobStatus:
+        return await self._driver.run(waiting.wait(self._link, job_id, timeout))
+
+    async def wait_many(
+        self, job_ids: Iterable[str], timeout: float | None = DEFAULT_WAIT
+    ) -> list[JobStatus]:
+        return await self._driver.run(waiting.wait_many(self._link, job_ids, timeout))
+
+    async def results(
+        self, job_id: str, *, only_problems: bool = False, timeout: float | None = DEFAULT_WAIT
+    ) -> AsyncIterator[Row]:
+        cursor = paging.Cursor(self._link, job_id)
+        while not cursor.exhausted:
+            status, parts = await self._driver.run(cursor.wait(timeout))
+            for row in paging.rows_of(status, parts, only_problems):
+                yield row
+
+    async def parts(
+        self, job_id: str, *, timeout: float | None = DEFAULT_WAIT
+    ) -> AsyncIterator[Part]:
+        cursor = paging.Cursor(self._link, job_id)
+        while not cursor.exhausted:
+            for part in (await self._driver.run(cursor.wait(timeout)))[1]:
+                yield part
+
+    async def page(
+        self, job_id: str, offset: int = 0, limit: int = 1000, *, only_problems: bool = False
+    ) -> Page:
+        return await self._driver.run(paging.page(self._link, job_id, offset, limit, only_problems))
+
+    async def cancel(self, job_id: str) -> JobStatus:
+        return await self._driver.run(jobs.cancel(self._link, job_id))
+
+    async def status(self) -> ServiceStatus:
+        return await self._driver.run(overview(self._link))
+
+    async def close(self) -> None:
+        await self._driver.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()

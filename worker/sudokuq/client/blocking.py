@@ -1,0 +1,103 @@
+"""The blocking client."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Self
+
+from sudokuq.client import paging, submitting, waiting
+from sudokuq.client.waiting import DEFAULT_WAIT
+from sudokuq.models import JobLike, JobStatus, Page, Row, ServiceStatus
+from sudokuq.settings import Settings
+from sudokuq.store import jobs
+from sudokuq.store.driver import Driver
+from sudokuq.store.overview import overview
+from sudokuq.store.parts import Part
+from sudokuq.store.steps import Link
+
+
+class Client:
+    """Submits jobs and reads results. One client may be shared by threads and across forks.
+
+    Keywords override settings: `Client(url, timeout=10)`. It connects on first use, and any call
+    raises Unavailable if Redis does not answer in time.
+    """
+
+    def __init__(self, redis_url: str | None = None, **settings: Any) -> None:
+        self.settings = Settings.load(redis_url=redis_url, **settings)
+        self._link = Link(self.settings)
+        self._driver = Driver(self.settings)
+
+    def submit(self, job: JobLike, **fields: Any) -> str:
+        """Record a board, a job's fields or a Job, and return its ID without waiting.
+
+        Keywords set further fields: `submit(board, id="a1", check="solutions")`.
+        Raises MalformedJob, IdConflict or QueueFull.
+        """
+        return self._driver.run(submitting.submit(self._link, job, fields))
+
+    def submit_many(
+        self, jobs: Iterable[JobLike], *, ids: Sequence[str] | None = None, **fields: Any
+    ) -> list[str]:
+        """Submit each job, and return their IDs in order. If any is malformed, none is sent.
+
+        After any other error, call again with `ids=error.job_ids`: no job is made twice.
+        """
+        return self._driver.run(submitting.submit_many(self._link, jobs, ids, fields))
+
+    def get(self, job_id: str) -> JobStatus:
+        """The job's status now. Raises JobNotFound."""
+        return self._driver.run(waiting.get(self._link, job_id))
+
+    def get_many(self, job_ids: Iterable[str]) -> list[JobStatus | None]:
+        """A status for each ID, in order, or None where it is not found."""
+        return self._driver.run(waiting.get_many(self._link, job_ids))
+
+    def wait(self, job_id: str, timeout: float | None = DEFAULT_WAIT) -> JobStatus:
+        """The job's status as soon as it has ended. Raises WaitTimeout or JobNotFound."""
+        return self._driver.run(waiting.wait(self._link, job_id, timeout))
+
+    def wait_many(
+        self, job_ids: Iterable[str], timeout: float | None = DEFAULT_WAIT
+    ) -> list[JobStatus]:
+        """Wait for all the jobs, within one `timeout`, and return their statuses in order."""
+        return self._driver.run(waiting.wait_many(self._link, job_ids, timeout))
+
+    def results(
+        self, job_id: str, *, only_problems: bool = False, timeout: float | None = DEFAULT_WAIT
+    ) -> Iterator[Row]:
+        """Yield a batch's rows in input order as they are ready, until the batch has ended.
+
+        `timeout` limits each wait for more. A cancelled batch has only the rows judged by then.
+        """
+        cursor = paging.Cursor(self._link, job_id)
+        while not cursor.exhausted:
+            status, parts = self._driver.run(cursor.wait(timeout))
+            yield from paging.rows_of(status, parts, only_problems)
+
+    def parts(self, job_id: str, *, timeout: float | None = DEFAULT_WAIT) -> Iterator[Part]:
+        """Like `results`, but yield the rows as stored, in columns, with no object for each."""
+        cursor = paging.Cursor(self._link, job_id)
+        while not cursor.exhausted:
+            yield from self._driver.run(cursor.wait(timeout))[1]
+
+    def page(
+        self, job_id: str, offset: int = 0, limit: int = 1000, *, only_problems: bool = False
+    ) -> Page:
+        """Up to `limit` of the rows that are ready, from input index `offset`. Does not wait."""
+        return self._driver.run(paging.page(self._link, job_id, offset, limit, only_problems))
+
+    def cancel(self, job_id: str) -> JobStatus:
+        """Cancel the job unless it has ended, and return its status. Raises JobNotFound."""
+        return self._driver.run(jobs.cancel(self._link, job_id))
+
+    def status(self) -> ServiceStatus:
+        """Queues, workers, totals, and warnings about Redis."""
+        return self._driver.run(overview(self._link))
+
+    def close(self) -> None:
+        self._driver.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

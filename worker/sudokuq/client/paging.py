@@ -1,0 +1,77 @@
+"""Reading a job's rows in input order, for both clients. A single job reads as a batch of one."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from sudokuq.client.waiting import Waiter
+from sudokuq.models import ErrorRow, JobStatus, Page, Row, VerdictRow
+from sudokuq.store import jobs
+from sudokuq.store.parts import Part
+from sudokuq.store.steps import Link, Op
+
+
+class Cursor:
+    """A reader's place in a job's rows."""
+
+    def __init__(self, link: Link, job_id: str, offset: int = 0) -> None:
+        self._link = link
+        self._job_id = job_id
+        self._waiter: Waiter | None = None
+        self.offset = offset
+        self.exhausted = False
+
+    def read(self) -> Op[tuple[JobStatus, list[Part]]]:
+        """Move past the parts that are ready, which may be none."""
+        status, parts = yield from jobs.read_parts(self._link, self._job_id, self.offset)
+        if parts:
+            self.offset = parts[-1].stop
+        total = status.progress.total if status.progress else 0
+        self.exhausted = status.ended and (not parts or self.offset >= total)
+        return status, parts
+
+    def wait(self, timeout: float | None) -> Op[tuple[JobStatus, list[Part]]]:
+        """Like `read`, but wait up to `timeout` for a part, or for the end."""
+
+        def news() -> Op[tuple[JobStatus, list[Part]] | None]:
+            status, parts = yield from self.read()
+            return (status, parts) if parts or self.exhausted else None
+
+        self._waiter = Waiter(self._link, timeout, after=self._waiter)
+        return self._waiter.until(self._job_id, news)
+
+
+def rows_of(
+    status: JobStatus, parts: Sequence[Part], only_problems: bool, offset: int = 0
+) -> Iterator[Row]:
+    if not status.progress and not parts and offset == 0:
+        row = only_row(status)
+        if row and (row.is_problem or not only_problems):
+            yield row
+    for first, table in parts:
+        positions = table.problems() if only_problems else range(len(table))
+        if offset > first:
+            positions = [position for position in positions if position >= offset - first]
+        yield from table.rows(positions, first)
+
+
+def only_row(status: JobStatus, index: int = 0) -> Row | None:
+    """The row of a job that is not a batch, if it has a verdict or an error."""
+    if status.result:
+        return VerdictRow(index=index, ref=status.ref, **dict(status.result))
+    return ErrorRow(index=index, ref=status.ref, error=status.error) if status.error else None
+
+
+def page(link: Link, job_id: str, offset: int, limit: int, only_problems: bool) -> Op[Page]:
+    if offset < 0 or limit < 1:
+        raise ValueError("offset must be 0 or more, and limit 1 or more")
+    cursor = Cursor(link, job_id, offset)
+    rows: list[Row] = []
+    while True:
+        start = cursor.offset
+        status, parts = yield from cursor.read()
+        # One row more than is wanted shows whether anything follows this page.
+        rows += islice(rows_of(status, parts, only_problems, start), limit + 1 - len(rows))
+        if len(rows) > limit:
+            return Page(rows=rows[:limit], next=rows[limit - 1].index + 1)
+        if cursor.exhausted or not parts:
+            return Page(rows=rows, next=None if cursor.exhausted else cursor.offset)

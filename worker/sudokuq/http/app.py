@@ -1,0 +1,67 @@
+"""Assemble the gateway."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+from pydantic.json_schema import models_json_schema
+
+from sudokuq.http import routes
+from sudokuq.http.auth import RequireToken
+from sudokuq.http.bodies import Bodies
+from sudokuq.http.client import GatewayClient
+from sudokuq.http.problems import handle_errors
+from sudokuq.http.schemas import BulkRequest, LookupRequest, Problem
+from sudokuq.models import Job
+from sudokuq.settings import Settings
+
+
+class _Gateway(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """Add the schemas that routes only refer to, and the token."""
+        if self.openapi_schema:
+            return self.openapi_schema
+        document = super().openapi()
+        _, requests = models_json_schema(
+            [(Job, "validation"), (LookupRequest, "validation"), (Problem, "serialization")],
+            ref_template="#/components/schemas/{model}",
+        )
+        bulk = BulkRequest.model_json_schema()
+        bulk["properties"]["jobs"]["items"] = {"$ref": "#/components/schemas/Job"}
+        components = document["components"]
+        components["schemas"] |= {**requests["$defs"], "BulkRequest": bulk}
+        components["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        document["security"] = [{"token": []}, {}]
+        return document
+
+
+def create_app(settings: Settings | None = None) -> FastAPI:
+    settings = settings or Settings.load()
+    app = _Gateway(
+        title="sudokuq",
+        summary="Submit Sudoku boards, and fetch their verdicts by job ID.",
+        version=version("sudokuq"),
+        lifespan=_close_on_shutdown,
+        generate_unique_id_function=lambda route: route.name,
+        redirect_slashes=False,
+        # These pages would load their scripts from another host.
+        docs_url=None,
+        redoc_url=None,
+    )
+    app.state.client = GatewayClient(settings)
+    app.state.bodies = Bodies(settings.max_body)
+    app.include_router(routes.jobs)
+    app.include_router(routes.operations)
+    handle_errors(app)
+    if settings.api_token:
+        app.add_middleware(RequireToken, token=settings.api_token.get_secret_value())
+    return app
+
+
+@asynccontextmanager
+async def _close_on_shutdown(app: FastAPI) -> AsyncIterator[None]:
+    yield
+    await app.state.client.close()
+    app.state.bodies.close()

@@ -1,0 +1,59 @@
+"""The gateway's client, in which submissions that arrive together share one trip to Redis."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+
+from sudokuq.client import AsyncClient, submitting
+from sudokuq.errors import SubmitError
+from sudokuq.settings import Settings
+from sudokuq.store.entries import Entry
+from sudokuq.store.jobs import Receipt
+from sudokuq.store.steps import Command
+
+log = logging.getLogger("sudokuq.gateway")
+
+
+class GatewayClient(AsyncClient):
+    """There is no timer: a job leaves at once or, if a trip is under way, on the next one."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(**dict(settings))
+        self._boarding: list[tuple[Entry, asyncio.Future[Receipt | SubmitError]]] = []
+        self._shuttle: asyncio.Task[None] | None = None
+
+    async def accept(self, entry: Entry) -> Receipt:
+        """Return once the job is recorded."""
+        if entry.chunks:  # A batch may be megabytes long, so nobody waits behind one.
+            (outcome,) = await self.accept_many([entry])
+        else:
+            seat = asyncio.get_running_loop().create_future()
+            self._boarding.append((entry, seat))
+            if not self._shuttle or self._shuttle.done():
+                self._shuttle = asyncio.create_task(self._make_trips())
+            outcome = await seat
+        if isinstance(outcome, SubmitError):
+            raise type(outcome)(str(outcome), [entry.id])
+        return outcome
+
+    async def accept_many(self, entries: Sequence[Entry]) -> list[Receipt | SubmitError]:
+        outcomes = await self._driver.run(submitting.accept(self._link, entries))
+        job_ids = [outcome.entry.id for outcome in outcomes if isinstance(outcome, Receipt)]
+        log.info("accepted %d of %d jobs", len(job_ids), len(entries), extra={"job_ids": job_ids})
+        return outcomes
+
+    async def ping(self) -> None:
+        await self._driver.run(self._link.call(Command(("PING",))))
+
+    async def _make_trips(self) -> None:
+        while self._boarding:
+            aboard, self._boarding = self._boarding, []
+            try:
+                outcomes = await self.accept_many([entry for entry, _ in aboard])
+                for (_, seat), outcome in zip(aboard, outcomes, strict=True):
+                    if not seat.done():
+                        seat.set_result(outcome)
+            except Exception as error:  # A bug must fail these requests, not hang them.
+                for _, seat in aboard:
+                    if not seat.done():
+                        seat.set_exception(error)

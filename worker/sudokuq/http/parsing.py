@@ -1,0 +1,42 @@
+"""From a request's bytes to what the store accepts. These may run in another process."""
+
+from pydantic_core import from_json
+
+from sudokuq.errors import MalformedJob
+from sudokuq.http.problems import NotJson
+from sudokuq.http.schemas import BulkRequest, LookupRequest
+from sudokuq.models import ErrorInfo, parse_job
+from sudokuq.models.job import ID_RULE, JOB_ID
+from sudokuq.store.entries import Entry, make_entry
+
+
+def parse_one(body: bytes, key: str | None) -> Entry:
+    job = parse_job(_json(body))
+    if key is not None:
+        key = key.strip('"')  # The header's standard quotes its value; most clients do not.
+        if not JOB_ID.fullmatch(key):
+            raise MalformedJob(f"Idempotency-Key stands for id, and {ID_RULE}")
+        if job.id not in (None, key):
+            raise MalformedJob("id and Idempotency-Key differ: give one of them", "/id")
+    return make_entry(job, key)
+
+
+def parse_bulk(body: bytes) -> list[Entry | ErrorInfo]:
+    parsed: list[Entry | ErrorInfo] = []
+    for place, job in enumerate(BulkRequest.parse(_json(body)).jobs):
+        try:
+            parsed.append(make_entry(parse_job(job)))
+        except MalformedJob as error:
+            parsed.append(ErrorInfo.of(MalformedJob(str(error), f"/jobs/{place}{error.pointer}")))
+    return parsed
+
+
+def parse_lookup(body: bytes) -> list[str]:
+    return LookupRequest.parse(_json(body)).ids
+
+
+def _json(body: bytes) -> object:
+    try:
+        return from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
+    except ValueError as error:
+        raise NotJson(f"the body is not JSON in UTF-8: {error}") from None

@@ -1,0 +1,102 @@
+"""Every error leaves as a problem document."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from sudokuq import errors
+from sudokuq.http.schemas import Problem
+
+MEDIA_TYPE = "application/problem+json"
+
+
+class NotJson(errors.SudokuqError):
+    code = "not_json"
+
+
+class TooLarge(errors.SudokuqError):
+    code = "too_large"
+
+
+class Unauthorized(errors.SudokuqError):
+    code = "unauthorized"
+
+
+_STATUS: dict[type[errors.SudokuqError], int] = {
+    NotJson: 400,
+    Unauthorized: 401,
+    errors.JobNotFound: 404,
+    errors.IdConflict: 409,
+    TooLarge: 413,
+    errors.MalformedJob: 422,
+    errors.QueueFull: 503,
+    errors.Unavailable: 503,
+}
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    413: {"Connection": "close"},  # Or the rest of the body would have to be read.
+    503: {"Retry-After": "1"},
+}
+_MEANING = {
+    400: "The body is not JSON in UTF-8, or is nested too deeply",
+    401: "The bearer token is missing or wrong",
+    404: "The job is unknown, or has expired",
+    409: "The ID belongs to a different job",
+    413: "The body is over the size limit",
+    422: "A job or a parameter is malformed",
+    503: "Redis is unavailable, or the queue is full",
+}
+
+
+def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """OpenAPI's description of these errors."""
+    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    described: dict[int | str, dict[str, Any]] = {
+        status: {"description": _MEANING[status], "content": content} for status in statuses
+    }
+    if 503 in described:
+        seconds = {"description": "Seconds to wait", "schema": {"type": "integer"}}
+        described[503]["headers"] = {"Retry-After": seconds}
+    return described
+
+
+def response_for(error: errors.SudokuqError) -> Response:
+    status = _STATUS.get(type(error), 500)
+    details = {
+        "pointer": getattr(error, "pointer", None),
+        "job_ids": getattr(error, "job_ids", None) or None,
+    }
+    return _problem(status, error.code, str(error), _HEADERS.get(status), **details)
+
+
+def handle_errors(app: FastAPI) -> None:
+    @app.exception_handler(errors.SudokuqError)
+    async def ours(_: Request, error: errors.SudokuqError) -> Response:
+        return response_for(error)
+
+    @app.exception_handler(RequestValidationError)
+    async def bad_parameter(_: Request, error: RequestValidationError) -> Response:
+        first = error.errors()[0]
+        return _problem(422, errors.MalformedJob.code, f"{first['loc'][-1]}: {first['msg']}")
+
+    @app.exception_handler(HTTPException)
+    async def no_such_route(_: Request, error: HTTPException) -> Response:
+        code = HTTPStatus(error.status_code).name.lower()
+        return _problem(error.status_code, code, error.detail, error.headers)
+
+    @app.exception_handler(ClientDisconnect)
+    async def hung_up(_: Request, __: ClientDisconnect) -> Response:
+        return response_for(NotJson("the body was cut short"))
+
+
+def _problem(
+    status: int, code: str, detail: str, headers: Mapping[str, str] | None = None, **details: Any
+) -> Response:
+    title = HTTPStatus(status).phrase
+    problem = Problem(title=title, status=status, code=code, detail=detail, **details)
+    return Response(problem.model_dump_json(), status, headers, MEDIA_TYPE)

@@ -1,0 +1,180 @@
+"""The routes. Their names and docstrings are the OpenAPI document's."""
+
+from contextlib import suppress
+from functools import partial
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Header, Query, Request, Response
+from pydantic import BaseModel
+
+from sudokuq.errors import JobNotFound, QueueFull, SubmitError, Unavailable, WaitTimeout
+from sudokuq.http import metrics, parsing
+from sudokuq.http.bodies import Bodies
+from sudokuq.http.client import GatewayClient
+from sudokuq.http.problems import documented
+from sudokuq.http.schemas import Health, JobList, Refusal
+from sudokuq.models import ErrorInfo, JobStatus, Page
+from sudokuq.models.job import MAX_BATCH
+from sudokuq.store.entries import Entry
+from sudokuq.store.jobs import not_found
+
+MAX_WAIT = 300
+MAX_PAGE = 10_000
+
+Wait = Annotated[
+    float,
+    Query(ge=0, le=MAX_WAIT, description="Seconds to wait for the job to end before replying"),
+]
+
+jobs = APIRouter(prefix="/v1/jobs", tags=["jobs"], responses=documented(401, 422, 503))
+operations = APIRouter(tags=["operations"])
+
+
+def _body(model: str) -> dict[str, Any]:
+    """Routes read their own bodies, so FastAPI has to be told what those are."""
+    schema = {"$ref": f"#/components/schemas/{model}"}
+    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
+
+
+@jobs.post(
+    "",
+    status_code=202,
+    response_model=JobStatus,
+    response_description="The job is recorded, and will end",
+    responses={
+        200: {"model": JobStatus, "description": "The job has ended"},
+        202: {"headers": {"Location": {"schema": {"type": "string"}}}},
+        **documented(400, 409, 413),
+    },
+    openapi_extra=_body("Job"),
+)
+async def submit_job(
+    request: Request,
+    wait: Wait = 0,
+    key: Annotated[
+        str | None, Header(alias="Idempotency-Key", description="Stands for `id`")
+    ] = None,
+) -> Response:
+    """Submit a board, or a batch of boards."""
+    client = _client(request)
+    entry = await _bodies(request).parse(request, partial(parsing.parse_one, key=key))
+    status = (await client.accept(entry)).status()
+    if wait and not status.ended:
+        with suppress(Unavailable, JobNotFound):  # It was accepted, whatever has happened since.
+            status = await _status(client, status.id, wait)
+    response = _json(status, 200 if status.ended else 202)
+    response.headers["Location"] = f"/v1/jobs/{status.id}"
+    return response
+
+
+@jobs.post(
+    "/bulk",
+    response_model=JobList,
+    responses=documented(400, 413),
+    openapi_extra=_body("BulkRequest"),
+)
+async def submit_jobs(request: Request) -> Response:
+    """Submit many jobs. Each is accepted or refused on its own."""
+    parsed = await _bodies(request).parse(request, parsing.parse_bulk)
+    entries = [entry for entry in parsed if isinstance(entry, Entry)]
+    outcomes = await _client(request).accept_many(entries)
+    refused = [outcome for outcome in outcomes if isinstance(outcome, QueueFull | Unavailable)]
+    if refused and len(refused) == len(parsed):
+        raise type(refused[0])(str(refused[0]), [entry.id for entry in entries])
+
+    answers: list[JobStatus | Refusal] = []
+    in_order = iter(outcomes)
+    for entry in parsed:
+        if isinstance(entry, ErrorInfo):
+            answers.append(Refusal(error=entry))
+        elif isinstance(outcome := next(in_order), SubmitError):
+            answers.append(Refusal(id=entry.id, error=ErrorInfo.of(outcome)))
+        else:
+            answers.append(outcome.status())
+    return _json(JobList(jobs=answers))
+
+
+@jobs.post(
+    "/lookup",
+    response_model=JobList,
+    responses=documented(400, 413),
+    openapi_extra=_body("LookupRequest"),
+)
+async def look_up_jobs(request: Request) -> Response:
+    """The statuses of many jobs."""
+    job_ids = await _bodies(request).parse(request, parsing.parse_lookup)
+    statuses = await _client(request).get_many(job_ids)
+    answers = [
+        status or Refusal(id=job_id[:128], error=ErrorInfo.of(not_found(job_id)))
+        for job_id, status in zip(job_ids, statuses, strict=True)
+    ]
+    return _json(JobList(jobs=answers))
+
+
+@jobs.get("/{id}", response_model=JobStatus, responses=documented(404))
+async def get_job(request: Request, id: str, wait: Wait = 0) -> Response:
+    """A job's status. With `wait`, the reply comes as soon as the job ends."""
+    return _json(await _status(_client(request), id, wait))
+
+
+@jobs.get("/{id}/results", response_model=Page, responses=documented(404))
+async def get_results(
+    request: Request,
+    id: str,
+    offset: Annotated[int, Query(ge=0, le=MAX_BATCH, description="An input index")] = 0,
+    limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 1000,
+    only: Literal["problems"] | None = None,
+) -> Response:
+    """The rows of a batch that are ready, in input order. Go on from `next` until it is null."""
+    return _json(await _client(request).page(id, offset, limit, only_problems=only is not None))
+
+
+@jobs.delete("/{id}", response_model=JobStatus, responses=documented(404))
+async def cancel_job(request: Request, id: str) -> Response:
+    """Cancel a job, unless it has ended."""
+    return _json(await _client(request).cancel(id))
+
+
+@operations.get("/healthz", openapi_extra={"security": []})
+async def check_alive() -> Health:
+    """The gateway is running."""
+    return Health()
+
+
+@operations.get("/readyz", responses=documented(503), openapi_extra={"security": []})
+async def check_ready(request: Request) -> Health:
+    """The gateway can reach Redis."""
+    await _client(request).ping()
+    return Health()
+
+
+@operations.get(
+    "/metrics",
+    response_class=Response,
+    responses={200: {"content": {"text/plain": {}}}, **documented(401, 503)},
+)
+async def get_metrics(request: Request) -> Response:
+    """Prometheus metrics for the whole deployment."""
+    return Response(metrics.render(await _client(request).status()), media_type=metrics.MEDIA_TYPE)
+
+
+async def _status(client: GatewayClient, job_id: str, wait: float) -> JobStatus:
+    if wait:
+        with suppress(WaitTimeout):
+            return await client.wait(job_id, wait)
+    return await client.get(job_id)
+
+
+def _json(reply: BaseModel, status: int = 200) -> Response:
+    """The model is valid already, so FastAPI need not check it again."""
+    return Response(reply.model_dump_json(), status, media_type="application/json")
+
+
+def _client(request: Request) -> GatewayClient:
+    client: GatewayClient = request.app.state.client
+    return client
+
+
+def _bodies(request: Request) -> Bodies:
+    bodies: Bodies = request.app.state.bodies
+    return bodies

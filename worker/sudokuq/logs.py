@@ -1,0 +1,41 @@
+"""One line for each event, as text or as JSON, on standard error."""
+
+import json
+import logging
+from datetime import UTC, datetime
+
+from sudokuq.settings import Settings
+
+# Celery says three things about each message. Our own line says more, in one.
+_TALKATIVE = ("celery.app.trace", "celery.worker.strategy", "celery.worker.consumer.connection")
+
+
+class _Formatter(logging.Formatter):
+    """Pass `extra={"job_ids": [...]}` to name the jobs that a line is about."""
+
+    def __init__(self, as_json: bool) -> None:
+        super().__init__()
+        self._as_json = as_json
+
+    def format(self, record: logging.LogRecord) -> str:
+        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+        message = record.getMessage().strip()
+        if record.exc_info and record.exc_info[0]:
+            message += "\n" + self.formatException(record.exc_info)
+        job_ids = getattr(record, "job_ids", [])
+        if self._as_json:
+            fields = {"time": time, "level": record.levelname.lower(), "pid": record.process}
+            return json.dumps({**fields, "message": message, "job_ids": job_ids})
+        line = f"{time} {record.levelname} [{record.process}] {message}"
+        line += f" job_ids={','.join(job_ids)}" if job_ids else ""
+        return line if line.isprintable() else repr(line)[1:-1]
+
+
+def set_up_logging(settings: Settings) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter(settings.log_format == "json"))
+    logging.basicConfig(level=settings.log_level.upper(), handlers=[handler], force=True)
+    logging.captureWarnings(True)
+    if settings.log_level != "debug":
+        for name in _TALKATIVE:
+            logging.getLogger(name).setLevel(logging.WARNING)

@@ -1,0 +1,81 @@
+"""The Celery app. Celery delivers messages and runs processes; the store holds the truth."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from celery import Celery, signals
+from kombu import Exchange, Queue
+
+from sudokuq.logs import set_up_logging
+from sudokuq.queue.runtime import settings
+from sudokuq.queue.sweeper import Sweeper
+from sudokuq.store.keys import QUEUES
+
+
+def _shown_url() -> str:
+    """For Celery's banner and Flower. Our transport and backend connect by the settings."""
+    url = urlsplit(settings.redis_url.get_secret_value())
+    return f"redis://{url.netloc.rpartition('@')[2]}{url.path}" if url.hostname else "redis://"
+
+
+_their_backend = settings.celery_result_backend
+
+app = Celery(
+    "sudokuq",
+    include=["sudokuq.queue.tasks"],
+    backend=(
+        _their_backend.get_secret_value()
+        if _their_backend
+        else f"sudokuq.queue.backend:Backend+{_shown_url()}"
+    ),
+    # A program that imports this may have a Celery app of its own.
+    set_as_current=False,
+)
+app.conf.update(
+    broker_url=_shown_url(),
+    broker_transport="sudokuq.queue.transport:Transport",
+    broker_transport_options={
+        # The sweeper recovers lost messages. kombu's way costs two more writes a message, still
+        # loses some, fails when Redis is full, and shares its keys with other apps.
+        "ack_emulation": False,
+        # "sudokuq" sorts before "sudokuq.bulk", so single checks never wait behind bulk work.
+        "queue_order_strategy": "sorted",
+        # How soon a connection that died without a word is noticed.
+        "health_check_interval": 5,
+    },
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    # Redis that is loading, full or a replica answers with errors. None should end the worker.
+    broker_channel_error_retry=True,
+    task_queues=[Queue(name, Exchange(name), name) for name in QUEUES],
+    # Keeps `celery inspect`, `revoke` and Flower apart from other apps on the same Redis.
+    control_exchange="sudokuq",
+    event_exchange="sudokuq.events",
+    worker_consumer="sudokuq.queue.consumer:Consumer",
+    # Take a message only for a free process, so that none sits unseen in a slow worker.
+    worker_disable_prefetch=True,
+    # With no prefetching there is nothing to reduce after a reconnect.
+    worker_enable_prefetch_count_reduction=False,
+    # A running task outlives an outage: it stores its result when Redis is back.
+    worker_cancel_long_running_tasks_on_connection_loss=False,
+    # How long a dead process's task goes unreported. The default is 10 s.
+    worker_lost_wait=0.5,
+    # A new process may start slowly on a busy machine. The default is 4 s.
+    worker_proc_alive_timeout=30,
+    # Only a hard limit can stop the solver, which runs in C.
+    task_time_limit=settings.time_limit,
+    result_expires=max(round(settings.result_ttl), 1),
+)
+app.steps["consumer"].add(Sweeper)
+
+
+@signals.setup_logging.connect
+def _use_our_logs(**_: Any) -> None:
+    set_up_logging(settings)
+
+
+@signals.celeryd_init.connect
+def _serve_only_our_queues(instance: Any, options: dict[str, Any], **_: Any) -> None:
+    """The default queue stays "celery", for a caller's next chain step. It is not ours to serve."""
+    if instance.app is app and not options.get("queues"):
+        app.select_queues(QUEUES)

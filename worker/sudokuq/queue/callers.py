@@ -1,0 +1,139 @@
+"""Jobs from stock Celery apps: record them, and reply the way Celery would have."""
+
+import json
+import time
+from base64 import b64decode
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Any
+
+from celery import states
+from celery.app.task import Context
+from celery.exceptions import BackendError, TaskRevokedError
+from kombu.compression import decompress
+from kombu.exceptions import OperationalError
+
+from sudokuq.errors import JobFailed, MalformedJob, Unavailable
+from sudokuq.models import ErrorInfo, Job, JobStatus, parse_job
+from sudokuq.models.job import ID_RULE, JOB_ID, MAX_JOB_BYTES
+from sudokuq.models.status import State
+from sudokuq.queue.app import app
+from sudokuq.queue.envelopes import Envelope
+from sudokuq.queue.runtime import link, log, run, set_aside
+from sudokuq.store import jobs, parcels
+from sudokuq.store.entries import Entry, digest_of, make_entry
+from sudokuq.store.parcels import Ticket
+from sudokuq.store.steps import REDIS_ERRORS
+
+_KEPT_HEADERS = {"id", "task", "root_id", "parent_id", "group", "group_index", "ignore_result"}
+_KEPT_STEPS = ("chain", "chord", "callbacks", "errbacks")
+
+
+def adopt(message: str) -> list[Ticket]:
+    """Record the job in a caller's message, and return the parcels to run at once."""
+    envelope = Envelope.model_validate_json(message)
+    headers = envelope.headers
+    request = headers.model_dump(include=_KEPT_HEADERS)
+    request["reply_to"] = envelope.properties.get("reply_to")
+    request["correlation_id"] = headers.id
+
+    ending: tuple[State, ErrorInfo | None] | None = None
+    try:
+        args, kwargs, steps = _decode(envelope)
+        request |= {name: steps.get(name) for name in _KEPT_STEPS}
+        entry = make_entry(_job(args, kwargs, headers.id), headers.id)
+    except MalformedJob as error:
+        entry = Entry(headers.id, {"id": headers.id, "digest": digest_of(envelope.body.encode())})
+        ending = "failed", ErrorInfo.of(error)
+    if headers.expires and headers.expires.astimezone(UTC) < datetime.now(UTC):
+        ending = ending or ("cancelled", None)
+    caller = json.dumps(request)
+
+    if not JOB_ID.fullmatch(headers.id):
+        set_aside(f"a task ID cannot be a job ID: {ID_RULE}", message.encode())
+        _fail(caller, JobFailed(f"malformed: the task ID is the job ID, and {ID_RULE}"))
+        return []
+    tickets = _record(entry, caller, ending)
+    if tickets is None:
+        _fail(caller, JobFailed(f"id_conflict: {jobs.id_conflict(headers.id)}"))
+    return tickets or []
+
+
+def reply(caller: str, status: JobStatus) -> None:
+    """Tell a caller how its job ended, and start the steps that follow it."""
+    if status.error:
+        _fail(caller, JobFailed(f"{status.error.code}: {status.error.message}"))
+    elif status.state == "cancelled":
+        _fail(caller, TaskRevokedError("cancelled"), states.REVOKED)
+    else:
+        # A batch has no verdict of its own, so its caller gets the status, with the counts.
+        _succeed(caller, (status.result or status).model_dump(mode="json"))
+
+
+def _record(
+    entry: Entry, caller: str, ending: tuple[State, ErrorInfo | None] | None
+) -> list[Ticket] | None:
+    """This process has the only copy of the job, so it keeps trying up to its time limit."""
+    while True:
+        try:
+            return run(parcels.adopt(link, entry, caller, ending))
+        except Unavailable as error:
+            log.warning("not recorded yet: %s", error, extra={"job_ids": [entry.id]})
+            time.sleep(0.5)
+
+
+def _decode(envelope: Envelope) -> tuple[list[Any], dict[str, Any], dict[str, Any]]:
+    if envelope.content_type != "application/json":
+        raise MalformedJob("the task must be sent with Celery's json serializer")
+    if len(envelope.body) > MAX_JOB_BYTES * 4 // 3:
+        raise MalformedJob(f"the message is over {MAX_JOB_BYTES // 2**20} MiB: split the batch")
+    try:
+        body = envelope.body.encode()
+        if envelope.properties.get("body_encoding") == "base64":
+            body = b64decode(body)
+        if envelope.headers.compression:
+            body = decompress(body, envelope.headers.compression)
+        match json.loads(body):
+            case [list(args), dict(kwargs), dict() | None as steps]:
+                return args, kwargs, steps or {}
+    except Exception as error:  # Each decompressor has errors of its own.
+        log.debug("unreadable body: %s", error)
+    set_aside("broken envelope: the body is not [args, kwargs, steps]", envelope.body.encode())
+    raise MalformedJob("the message's body could not be read, or is nested too deeply")
+
+
+def _job(args: list[Any], kwargs: dict[str, Any], task_id: str) -> Job:
+    if len(args) + len(kwargs) != 1 or kwargs.keys() - {"job"}:
+        raise MalformedJob("sudokuq.validate takes one argument, the job")
+    job = parse_job(args[0] if args else kwargs["job"])
+    if job.id not in (None, task_id):
+        raise MalformedJob("id must be the task's ID: set task_id, or leave id out", "/id")
+    return job
+
+
+def _succeed(caller: str, result: dict[str, Any]) -> None:
+    with _replying(caller) as request:
+        lineage = {"parent_id": request.id, "root_id": request.root_id or request.id}
+        for callback in request.callbacks or ():
+            _send(callback, result, **lineage)
+        if request.chain:
+            _send(request.chain[-1], result, chain=request.chain[:-1], **lineage)
+        app.backend.mark_as_done(request.id, result, request=request)
+
+
+def _send(step: dict[str, Any], result: dict[str, Any], **options: Any) -> None:
+    app.signature(step).apply_async((result,), **options)
+
+
+def _fail(caller: str, error: Exception, state: str = states.FAILURE) -> None:
+    with _replying(caller) as request:
+        app.backend.mark_as_failure(request.id, error, request=request, state=state)
+
+
+@contextmanager
+def _replying(caller: str) -> Iterator[Any]:
+    try:
+        yield Context(json.loads(caller), delivery_info={})
+    except (*REDIS_ERRORS, OperationalError, BackendError) as error:
+        raise Unavailable(f"could not reply to a Celery caller: {error}") from None

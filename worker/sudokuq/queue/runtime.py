@@ -1,0 +1,18 @@
+"""A worker's settings and its way to the store. Pool processes inherit them by fork."""
+
+import logging
+
+from sudokuq.settings import Settings
+from sudokuq.store import parcels
+from sudokuq.store.driver import Driver
+from sudokuq.store.steps import Link
+
+log = logging.getLogger("sudokuq.worker")
+settings = Settings.load()
+link = Link(settings)
+run = Driver(settings).run
+
+
+def set_aside(reason: str, content: bytes) -> None:
+    log.error("set aside: %s", reason)
+    run(parcels.set_aside(link, reason, content))

@@ -1,0 +1,84 @@
+"""Settings, read from SUDOKUQ_* environment variables. docs/operations.md explains each."""
+
+from typing import Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from sudokuq.core.solutions import DEFAULT_BUDGET, MAX_BUDGET
+from sudokuq.errors import BadSettings
+
+_TEN_YEARS = 10 * 365 * 86_400
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="SUDOKUQ_", env_ignore_empty=True, frozen=True, allow_inf_nan=False
+    )
+
+    redis_url: SecretStr = SecretStr("redis://127.0.0.1:6379/0")
+    timeout: float = Field(default=3, gt=0)
+    outage_patience: float = Field(default=30, gt=0)
+    result_ttl: float = Field(default=86_400, ge=0.001, le=_TEN_YEARS)
+    queue_limit: int = Field(default=5_000_000, ge=1)
+
+    time_limit: float = Field(default=15, gt=0, le=86_400)
+    grace: float = Field(default=5, gt=0, le=86_400)
+    max_attempts: int = Field(default=3, ge=1)
+    sweep_interval: float = Field(default=1, ge=0)
+    solver_budget: int = Field(default=DEFAULT_BUDGET, ge=1)
+    solver_budget_max: int = Field(default=MAX_BUDGET, ge=1)
+    celery_result_backend: SecretStr | None = None
+
+    api_token: SecretStr | None = None
+    max_body: int = Field(default=32 * 2**20, ge=1)
+
+    log_format: Literal["text", "json"] = "text"
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    @classmethod
+    def load(cls, **overrides: Any) -> Self:
+        """Read the environment, with `overrides` on top. Raises BadSettings, without the value."""
+        try:
+            return cls(**{name: value for name, value in overrides.items() if value is not None})
+        except ValidationError as error:
+            first = error.errors()[0]
+            problem = first["msg"].removeprefix("Value error, ")
+            raise BadSettings(f"SUDOKUQ_{str(first['loc'][0]).upper()}: {problem}") from None
+
+    @property
+    def lease(self) -> float:
+        """How long claimed work is left alone. No task that is still alive can outlast it."""
+        return self.time_limit + self.grace
+
+    @property
+    def redis_address(self) -> str:
+        """The Redis URL with nothing secret in it, for messages."""
+        url = urlsplit(self.redis_url.get_secret_value())
+        return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
+
+    def budget_for(self, asked: int | None) -> int:
+        return min(asked or self.solver_budget, self.solver_budget_max)
+
+    @field_validator("log_format", "log_level", mode="before")
+    @classmethod
+    def _any_case(cls, value: object) -> object:
+        return value.lower() if isinstance(value, str) else value
+
+    @field_validator("redis_url")
+    @classmethod
+    def _check_url(cls, secret: SecretStr) -> SecretStr:
+        try:
+            url = urlsplit(secret.get_secret_value())
+            _ = url.port
+            # An unescaped / ? or # ends the host early, and the password would pass for a path.
+            sound = url.scheme == "unix" or "@" not in url.path + url.query + url.fragment
+        except ValueError:
+            sound = False
+        if not sound or not url.geturl().startswith(("redis://", "rediss://", "unix:/")):
+            raise ValueError(
+                "must look like redis://[user:password@]host:port/db, rediss://... or "
+                "unix:///path, with any / ? # @ in the password percent-encoded"
+            )
+        return secret

@@ -1,0 +1,25 @@
+"""How to connect, so that one URL means the same to the store, the queue and the backend."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from sudokuq.errors import BadSettings
+from sudokuq.settings import Settings
+
+
+def connection_options(
+    settings: Settings, parse_url: Callable[[str], Mapping[str, Any]]
+) -> dict[str, Any]:
+    """Keywords for a redis-py pool. `parse_url` is redis-py's blocking or asyncio one."""
+    try:
+        from_url = parse_url(settings.redis_url.get_secret_value())
+    except ValueError as error:
+        raise BadSettings(f"SUDOKUQ_REDIS_URL: {error}") from None
+    return {
+        "socket_timeout": settings.timeout,
+        "socket_connect_timeout": settings.timeout,
+        **from_url,
+        # Replies are read raw, so their shape must not depend on the URL.
+        "protocol": 2,
+        "decode_responses": False,
+    }

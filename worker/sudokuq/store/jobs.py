@@ -1,0 +1,104 @@
+"""What a producer does to the store: accept, read and cancel."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sudokuq.errors import IdConflict, JobNotFound, QueueFull, SubmitError
+from sudokuq.models import JobStatus
+from sudokuq.models.job import JOB_ID
+from sudokuq.store.entries import Entry
+from sudokuq.store.keys import record_key
+from sudokuq.store.parts import Part
+from sudokuq.store.records import read_status, status_of
+from sudokuq.store.steps import Command, Link, Op, milliseconds
+
+_PARTS_A_READ = 8
+_NO_MEMORY = "Redis has no room left for more results; try again later"
+
+
+class Receipt(NamedTuple):
+    """A job is recorded: just now, or earlier, in which case `record` is its record."""
+
+    entry: Entry
+    at: int
+    record: bytes | None
+
+    def status(self) -> JobStatus:
+        if self.record:
+            return read_status(self.entry.id, self.record)
+        fields = self.entry.fields
+        record = {"state": "queued", "ref": fields.get("ref"), "attempts": 0, "submitted": self.at}
+        if self.entry.chunks:
+            record |= {"total": fields["boards"], "done": 0, "counts": {}, "check": fields["check"]}
+        return status_of(self.entry.id, record)
+
+
+def accept(link: Link, entries: Sequence[Entry]) -> Op[list[Receipt | SubmitError]]:
+    """Record and publish jobs in one step. Each is accepted or refused on its own."""
+    limit = link.settings.queue_limit
+    at, *answers = yield from link.run(
+        "accept",
+        {"limit": limit, "entries": [entry.fields for entry in entries]},
+        *(chunk for entry in entries for chunk in entry.chunks),
+    )
+    outcomes: list[Receipt | SubmitError] = []
+    for entry, answer in zip(entries, answers, strict=True):
+        if answer == b"new":
+            outcomes.append(Receipt(entry, at, None))
+        elif answer == b"conflict":
+            outcomes.append(id_conflict(entry.id))
+        else:
+            outcomes.append(refusals(limit).get(answer) or Receipt(entry, at, answer))
+    return outcomes
+
+
+def refusals(limit: int) -> dict[bytes, QueueFull]:
+    """The error for each limit that admission can name."""
+    return {
+        b"limit": QueueFull(f"the queue is full: its limit is {limit:,} boards; try again later"),
+        b"memory": QueueFull(_NO_MEMORY),
+    }
+
+
+def id_conflict(job_id: str) -> IdConflict:
+    return IdConflict(f"the ID {job_id} already belongs to a different job")
+
+
+def not_found(job_id: str) -> JobNotFound:
+    return JobNotFound(f"job {job_id[:130]!r} was not found: it is unknown, or has expired")
+
+
+def read(link: Link, job_ids: Sequence[str]) -> Op[list[JobStatus | None]]:
+    # No job has the empty ID, which stands in for any that could not be a job's.
+    keys = [record_key(job_id if JOB_ID.fullmatch(job_id) else "") for job_id in job_ids]
+    texts = yield from link.call(Command(("MGET", *keys)))
+    return [
+        None if text is None else read_status(job_id, text)
+        for job_id, text in zip(job_ids, texts, strict=True)
+    ]
+
+
+def read_parts(link: Link, job_id: str, offset: int) -> Op[tuple[JobStatus, list[Part]]]:
+    """The status, and the next parts that a reader at `offset` can have without a gap.
+
+    Chunks end in any order, so a gap is rows still to come, unless the batch has ended.
+    """
+    args = {"id": job_id, "offset": offset, "parts": _PARTS_A_READ}
+    found = JOB_ID.fullmatch(job_id) and (yield from link.run("rows", args))
+    if not found:
+        raise not_found(job_id)
+    status, parts = read_status(job_id, found[0]), []
+    for part in map(Part.unpack, found[1]):
+        if part.first > offset and not status.ended:
+            break
+        parts.append(part)
+        offset = part.stop
+    return status, parts
+
+
+def cancel(link: Link, job_id: str) -> Op[JobStatus]:
+    args = {"id": job_id, "ttl": milliseconds(link.settings.result_ttl)}
+    text = JOB_ID.fullmatch(job_id) and (yield from link.run("cancel", args))
+    if not text:
+        raise not_found(job_id)
+    return read_status(job_id, text)
