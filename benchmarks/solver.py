@@ -1,4 +1,4 @@
-"""Time solution counting beside qqwing: python -m benchmarks.solver [--runs N] [FILE...]
+"""Time solution counting beside qqwing.
 
 Both run on one core, in turns, and are charged the CPU time that they use. Neither pays for
 starting: qqwing's time on empty input is subtracted, and sudokuq's imports come before the clock.
@@ -6,7 +6,6 @@ Each run starts with no warm solver, so it pays for encoding and has no clauses 
 run. Both read the puzzles as text; qqwing also prints its answers, while sudokuq returns a table.
 """
 
-import argparse
 import os
 import re
 import resource
@@ -33,20 +32,23 @@ Answers = list[str]
 
 def run(files: list[Path], runs: int) -> str:
     """A Markdown table with a row for each file, or for generated puzzles if there is none."""
-    collections = [(file.name, _read(file)) for file in files] or [
-        (f"generated, {level}", _generate(level)) for level in ("easy", "expert")
-    ]
     lines = [
         "| puzzles | count | sudokuq, µs a puzzle | qqwing, µs a puzzle | times as fast |",
         "| --- | ---: | ---: | ---: | ---: |",
     ]
     with _one_core():
-        for name, puzzles in collections:
+        for name, puzzles in collections(files):
             ours, theirs = _compare(name, puzzles, runs)
             lines.append(
                 f"| {name} | {len(puzzles):,} | {ours:,.0f} | {theirs:,.0f} | {theirs / ours:.1f} |"
             )
     return "\n".join(lines)
+
+
+def collections(files: list[Path]) -> list[tuple[str, list[str]]]:
+    return [(file.name, _read(file)) for file in files] or [
+        (f"generated, {level}", _generate(level)) for level in ("easy", "expert")
+    ]
 
 
 def _compare(name: str, puzzles: list[str], runs: int) -> tuple[float, float]:
@@ -132,15 +134,3 @@ def _one_core() -> Iterator[None]:
         yield
     finally:
         os.sched_setaffinity(0, cores)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="a puzzle a line")
-    parser.add_argument("--runs", type=int, default=5, help="runs to take the median of")
-    arguments = parser.parse_args()
-    print(run(arguments.files, arguments.runs))
-
-
-if __name__ == "__main__":
-    main()

@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from sudokuq import Client, QueueFull, Unavailable, validate
+from sudokuq.models import parse_job
 from sudokuq.store import jobs
 from sudokuq.store.entries import make_entry
 from sudokuq.store.steps import Link
-from sudokuq.models import parse_job
 from tests.support.boards import CLASHING, SMALL, mixed_boards
 from tests.support.faulty import GATED
 from tests.support.processes import DURABLE, eventually
@@ -94,7 +94,7 @@ def test_a_producer_that_dies_in_mid_submit_leaves_a_whole_job_or_none(deploy):
             producer.sendall(request[: int(len(request) * share)])
     eventually(lambda: live.client.get_many(["whole"]) != [None])
     assert live.client.wait("whole").progress.done == 9_000
-    assert live.client.get_many("a b c".split()) == [None] * 3
+    assert live.client.get_many(["a", "b", "c"]) == [None] * 3
     assert live.client.status().totals.submitted == 2
 
 

@@ -167,6 +167,12 @@ class Deployment:
         return run_command(*args, stdin=stdin, env=self.env(**settings))
 
 
+def is_running(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
 def answers(url):
     with suppress(httpx.TransportError):
         return httpx.get(url, trust_env=False, verify=False).is_success

@@ -7,12 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sudokuq import MalformedJob, validate
-from sudokuq.judge import judge_chunk
+from sudokuq.judge import judge_chunk, judge_jobs
 from sudokuq.models import parse_job
 from sudokuq.store.entries import make_entry
 from sudokuq.store.parts import Part
 from sudokuq.store.records import pack_findings
-from sudokuq.judge import judge_jobs
 from tests.support import corpus, naive
 from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED, as_text, solved_grid
 

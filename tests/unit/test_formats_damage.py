@@ -7,7 +7,7 @@ import pytest
 from sudokuq.errors import MalformedJob
 from sudokuq.formats import ReadOptions
 from sudokuq.formats.grids import MAX_HELD_GRIDS
-from tests.unit.test_formats_support import SOLVED, A, B, C, boards_in, read, rows_of
+from tests.support.reading import SOLVED, A, B, C, boards_in, read, rows_of
 
 SMALL = "1.3..4.22.4..3.1"
 LARGE = "".join("123456789ABCDEFG"[(at * 7) % 16] if at % 3 else "." for at in range(256))

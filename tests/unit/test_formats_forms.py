@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from sudokuq.core.board import SYMBOLS
 from sudokuq.errors import MalformedJob
 from sudokuq.formats import FORMATS, ReadOptions
-from tests.unit.test_formats_support import SOLVED, A, B, C, boards_in, read, rows_of
+from tests.support.reading import SOLVED, A, B, C, boards_in, read, rows_of
 
 
 def numbers(board):

@@ -11,7 +11,7 @@ import pytest
 from sudokuq.errors import MalformedJob
 from sudokuq.formats import jobs, read_blocks, read_json
 from sudokuq.formats.source import MAX_LINE
-from tests.unit.test_formats_support import DEFAULTS, A, B, blocks_in, outcomes, read, rows_of
+from tests.support.reading import DEFAULTS, A, B, blocks_in, outcomes, read, rows_of
 
 
 def boards_from(source):

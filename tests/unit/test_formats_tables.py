@@ -6,7 +6,7 @@ import pytest
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats import ReadOptions
-from tests.unit.test_formats_support import SOLVED, A, B, C, blocks_in, boards_in, read, rows_of
+from tests.support.reading import SOLVED, A, B, C, blocks_in, boards_in, read, rows_of
 
 TABLE = f"id,puzzle,solution,note\na,{A},{SOLVED},x\nb,{B},{SOLVED},y\n"
 

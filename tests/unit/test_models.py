@@ -144,6 +144,7 @@ FIELD_NAMES = st.sampled_from([*Job.model_fields, "box", "regions", "groups", "c
 ANY_JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.just(SMALL),
     lambda inner: st.lists(inner) | st.dictionaries(FIELD_NAMES, inner),
+    max_leaves=8,
 )
 
 

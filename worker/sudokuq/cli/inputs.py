@@ -132,7 +132,6 @@ class Inputs:
                 for block in read_blocks(file, self._options, block_size):
                     block.fields = block.fields | self._fields
                     yield Piece.of(source, block)
-                    del block  # Or two would be in memory while the next is read.
             except MalformedJob as error:
                 yield BadFile(source, ErrorInfo.of(error))
 

@@ -29,7 +29,7 @@ _CANCELLED = ErrorInfo(code="cancelled", message="the job was cancelled")
 
 @click.command()
 @board_options
-@click.option("--batch", is_flag=True, help="One ID for up to 100,000 boards.")
+@click.option("--batch", is_flag=True, help="An ID for each batch, not for each board.")
 @click.option("--wait", is_flag=True, help="Wait, and print the verdicts.")
 @click.option("--embedded", is_flag=True, help="Start a private Redis and worker, and wait.")
 @click.option("--timeout", type=click.FloatRange(0), metavar="SECONDS", help="Wait no longer.")
@@ -74,11 +74,9 @@ def _send_only(inputs: Inputs, sender: Sender, tally: Tally, batch: bool, as_jso
         if _is_batch(piece, batch):
             for sent in sender.send_batch(piece, make_room=lambda: False):
                 _print_batch(sent, tally, as_json)
-                del sent
         else:
             _print_jobs(sender.send_jobs(piece), tally, as_json)
         tally.advance(len(piece))
-        del piece  # A batch is large: let it go before the next is read.
 
 
 def _print_batch(sent: SentBatch, tally: Tally, as_json: bool) -> None:

@@ -5,6 +5,8 @@ from functools import partial
 from math import inf
 from time import monotonic
 
+from redis import ResponseError
+
 from sudokuq.errors import Unavailable, WaitTimeout
 from sudokuq.models import JobStatus
 from sudokuq.store import jobs
@@ -15,7 +17,7 @@ DEFAULT_WAIT = 60.0
 _IDS_A_READ = 512
 # News wakes a waiter at once. This only covers a connection that died without a word.
 _LOOK_AGAIN = 5.0
-_AFTER_ERROR = 0.1
+_WITHOUT_NEWS = 0.2
 
 
 class Waiter:
@@ -28,17 +30,18 @@ class Waiter:
 
     def until(self, job_id: str, look: Callable[[], Op[T | None]]) -> Op[T]:
         """Return the first thing that `look` finds, looking again at each news of the job."""
-        watching = False
+        pause = 0.0
+        first_look = True  # Many jobs have ended already, and need no subscription.
         while True:
             try:
-                if watching:
+                if not first_look:
                     # Subscribe first, look second: an ending cannot fall between the two.
-                    yield from self._link.call(Watch(news_channel(job_id)))
+                    pause = yield from self._watch(job_id)
                 found = yield from look()
             except Unavailable:
                 if not self._is_patient():
                     raise
-                yield Pause(_AFTER_ERROR)
+                yield Pause(_WITHOUT_NEWS)
                 continue
             self._last_answer = monotonic()
             if found is not None:
@@ -46,10 +49,18 @@ class Waiter:
             left = self._deadline - monotonic()
             if left <= 0:
                 raise WaitTimeout(f"job {job_id} had not ended when the wait ran out")
-            if watching:
-                yield Pause(min(left, _LOOK_AGAIN))
+            if pause:
+                yield Pause(min(left, pause))
                 self._last_answer = monotonic()
-            watching = True
+            first_look = False
+
+    def _watch(self, job_id: str) -> Op[float]:
+        """Subscribe, and return how long to sleep between looks."""
+        try:
+            yield from self._link.take(Watch(news_channel(job_id)))
+        except ResponseError:  # Redis is full, or an ACL forbids the channel.
+            return _WITHOUT_NEWS
+        return _LOOK_AGAIN
 
     def _is_patient(self) -> bool:
         if self._last_answer is None:

@@ -27,7 +27,7 @@ def printable(text: str) -> str:
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def json_line(row: Row, line: int, extra: Mapping[str, object]) -> str:
+def json_line(row: Row, line: int | None, extra: Mapping[str, object]) -> str:
     """The row as one JSON object, with no line end."""
     fields = {"line": line, "ref": row.ref, **vars(row)}
     del fields["index"]

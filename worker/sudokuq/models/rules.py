@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import Annotated
 
-from pydantic import Field, PlainValidator, StrictBool
+from pydantic import BeforeValidator, Field, StrictBool
 
 from sudokuq.core.board import MAX_SIZE, MAX_TEXT
 from sudokuq.core.rules import RuleSet, build_rules
@@ -42,7 +42,7 @@ def _label(label: object) -> str:
 
 Regions = Annotated[
     tuple[str, ...],
-    PlainValidator(_labels, json_schema_input_type=str | list[int | str] | list[list[int | str]]),
+    BeforeValidator(_labels, json_schema_input_type=str | list[int | str] | list[list[int | str]]),
 ]
 
 

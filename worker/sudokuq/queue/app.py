@@ -59,7 +59,7 @@ app.conf.update(
     # A running task outlives an outage: it stores its result when Redis is back.
     worker_cancel_long_running_tasks_on_connection_loss=False,
     # How long a dead process's task goes unreported. The default is 10 s.
-    worker_lost_wait=0.5,
+    worker_lost_wait=0.1,
     # A new process may start slowly on a busy machine. The default is 4 s.
     worker_proc_alive_timeout=30,
     # Only a hard limit can stop the solver, which runs in C.

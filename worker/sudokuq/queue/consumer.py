@@ -1,4 +1,4 @@
-"""Celery's consumer, quicker to start and to reconnect."""
+"""Celery's consumer, quicker to start, to reconnect and to notice a dead process."""
 
 from typing import Any
 
@@ -7,12 +7,20 @@ from celery.worker.state import maybe_shutdown
 
 from sudokuq.queue.runtime import log, settings
 
+_TEND_POOL = 0.25
+
 
 class Consumer(consumer.Consumer):
     def __init__(self, *args: Any, **options: Any) -> None:
         # Workers need nothing from each other, and mingling costs a second at each reconnect.
         options.update(without_mingle=True, without_gossip=True)
         super().__init__(*args, **options)
+
+    def register_with_event_loop(self, hub: Any) -> None:
+        """Celery reports a dead process's task when it next tends the pool, every 5 s."""
+        super().register_with_event_loop(hub)
+        if tend_pool := getattr(self.pool, "maintain_pool", None):
+            hub.call_repeatedly(_TEND_POOL, tend_pool)
 
     def ensure_connected(self, conn: Any) -> Any:
         """Try every second at least. Celery's own pauses grow to half a minute."""

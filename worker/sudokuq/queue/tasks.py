@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from billiard.einfo import ExceptionWithTraceback
-from celery.exceptions import WorkerLostError
+from celery.exceptions import TimeLimitExceeded, WorkerLostError
 from celery.worker.request import Request
 
 import sudokuq.core.solver  # noqa: F401  Loaded before the fork, so that the pool shares it.
@@ -20,16 +20,14 @@ from sudokuq.store.parcels import Ticket
 class ParcelRequest(Request):
     """Lives in the main process, which hears at once when a task dies, overruns or raises."""
 
-    def on_timeout(self, soft: bool, timeout: float) -> None:
-        super().on_timeout(soft, timeout)
-        self._abandon(f"it ran past the time limit of {settings.time_limit:g} s")
-
     def on_failure(self, exc_info: Any, *args: Any, **options: Any) -> Any:
         super().on_failure(exc_info, *args, **options)
         error = exc_info.exception
         error = error.exc if isinstance(error, ExceptionWithTraceback) else error
         if isinstance(error, Unavailable):
             self._abandon(None)
+        elif isinstance(error, TimeLimitExceeded):
+            self._abandon(f"it ran past the time limit of {settings.time_limit:g} s")
         elif isinstance(error, WorkerLostError):
             self._abandon(f"its process died ({error})")
         else:

@@ -41,10 +41,15 @@ class Channel(stock.Channel):
         return True
 
     def basic_cancel(self, consumer_tag: str) -> Any:
-        """A stopping worker still has a BRPOP out. Whatever that catches goes straight back."""
-        if self._in_poll and self._tag_to_queue.get(consumer_tag) in QUEUES:
-            with suppress(Empty):
-                self._put_back(*self._read_popped())
+        """Give back what no process has started, and whatever the last BRPOP still catches.
+
+        kombu would do so only after the running tasks had ended.
+        """
+        if self._tag_to_queue.get(consumer_tag) in QUEUES:
+            self.qos.restore_unacked()
+            if self._in_poll:
+                with suppress(Empty):
+                    self._put_back(*self._read_popped())
         return super().basic_cancel(consumer_tag)
 
     def _restore(self, message: Any, leftmost: bool = False) -> None:

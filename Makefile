@@ -1,0 +1,54 @@
+PYTHON ?= python3
+BIN := .venv/bin
+EXTRAS := http,test
+CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
+
+.PHONY: help demo test lint chaos bench pins redis
+
+help: ## List the targets
+	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile
+
+demo: .venv/installed redis ## Send the boards of examples/ through a private queue
+	$(BIN)/sudokuq submit --embedded examples/clash.sdk || test $$? -eq 1
+	$(BIN)/sudokuq submit --embedded --solutions examples/puzzles.txt examples/answers.csv examples/variants.jsonl || test $$? -eq 1
+
+test: .venv/installed redis ## Run the tests
+	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
+
+lint: .venv/installed ## Run ruff, mypy and import-linter
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+chaos: .venv/installed redis ## Run 100,000 jobs through random kills and freezes, then look for leaks
+	$(BIN)/python -m tests.soak.chaos $(ARGS)
+	$(BIN)/python -m tests.soak.leaks
+
+bench: .venv/installed-bench redis ## Measure against peers; PUZZLES="a.txt b.txt" names the solver's files
+	$(BIN)/python -m benchmarks $(ARGS) --puzzles $(PUZZLES)
+
+pins: ## Move constraints.txt to the newest versions that pyproject.toml allows
+	$(PYTHON) -m venv --clear build/pins
+	build/pins/bin/pip install --quiet --editable '.[$(EXTRAS),bench]'
+	{ head -n 1 constraints.txt; build/pins/bin/pip freeze --exclude-editable; } > build/pins.txt
+	mv build/pins.txt constraints.txt
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$(EXTRAS)]'
+	touch $@
+
+.venv/installed-bench: .venv/installed
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	touch $@
+
+# With no server installed, fetch conda-forge's. Failing that, the demo falls back on fakeredis
+# and the tests that need a real server are skipped.
+redis: .venv/installed
+	@command -v redis-server >/dev/null || command -v valkey-server >/dev/null \
+	|| test -x $(BIN)/redis-server || test -z "$(CONDA)" \
+	|| { "$(CONDA)" create --yes --quiet --prefix "$(CURDIR)/.venv/redis" --override-channels --channel conda-forge redis-server \
+	     && ln -s ../redis/bin/redis-server ../redis/bin/redis-cli $(BIN)/; } \
+	|| echo "Could not install redis-server from conda-forge; going on without it."

@@ -1,0 +1,39 @@
+"""Run the benchmarks and print their tables, as Markdown. Leave the machine otherwise idle."""
+
+import argparse
+import shutil
+from pathlib import Path
+
+from benchmarks import core, gateway, latency, resources, scaling, solver, throughput
+from benchmarks.harness import Bench
+
+SECTIONS = {
+    "throughput": throughput.run,
+    "latency": latency.run,
+    "gateway": gateway.run,
+    "core": core.run,
+    "resources": resources.run,
+    "solver": lambda bench: solver.run(bench.puzzles, bench.runs),
+    "scaling": scaling.run,
+}
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
+parser.add_argument("--runs", type=int, default=5, help="runs to take the median of")
+parser.add_argument("--durable", action="store_true", help="Redis with appendfsync always")
+parser.add_argument("--plot", type=Path, help="draw the throughput here")
+parser.add_argument(
+    "--puzzles",
+    nargs="*",
+    type=Path,
+    default=[],
+    metavar="FILE",
+    help="9×9 puzzles with one solution, a line each, hardest file last (default: generated)",
+)
+options = parser.parse_args()
+if {"solver", "scaling"} & set(options.only) and not shutil.which("qqwing"):
+    parser.error("install qqwing, or leave out solver and scaling with --only")
+
+bench = Bench(options.runs, options.durable, options.puzzles, options.plot)
+for name in options.only:
+    print(f"## {name}\n\n{SECTIONS[name](bench)}\n", flush=True)

@@ -1,0 +1,23 @@
+"""A FastAPI route that calls stock Celery's `delay()`."""
+
+from fastapi import FastAPI
+from pydantic import BaseModel
+
+from benchmarks.peers.with_celery import check
+
+app = FastAPI()
+
+
+class Job(BaseModel):
+    board: str
+
+
+@app.post("/v1/jobs", status_code=202)
+async def submit(job: Job):
+    # On the event loop: with Redis on this machine, that is quicker than FastAPI's threads.
+    return {"id": check.delay(job.board).id}
+
+
+@app.get("/healthz")
+async def alive():
+    return {}

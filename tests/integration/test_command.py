@@ -1,0 +1,276 @@
+"""The `sudokuq` command, run in this process against the shared service."""
+
+import csv
+import json
+from collections import Counter
+
+import pytest
+from click.testing import CliRunner
+
+from sudokuq import validate
+from sudokuq.cli import main
+from sudokuq.cli.local import free_port
+from tests.support import corpus
+from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED, mixed_boards
+from tests.support.processes import ROOT
+
+
+def sudokuq(*args, url=None, stdin=None, **settings):
+    env = {f"SUDOKUQ_{name.upper()}": str(value) for name, value in settings.items()}
+    env["SUDOKUQ_REDIS_URL"] = url
+    return CliRunner().invoke(main, list(map(str, args)), stdin, env, catch_exceptions=False)
+
+
+def objects(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def word(row):
+    if "error" in row:
+        return "malformed"
+    return "solved" if row["solved"] else "valid" if row["valid"] else "invalid"
+
+
+@pytest.fixture(params=["check", "submit --wait", "submit --wait --batch"])
+def judge(request):
+    """Each way of getting verdicts, which must all say the same."""
+    url = None if request.param == "check" else request.getfixturevalue("service").url
+    return lambda *args, **options: sudokuq(*request.param.split(), *args, url=url, **options)
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write_lines(lines, name="boards.txt"):
+        (tmp_path / name).write_text("".join(f"{line}\n" for line in lines))
+        return tmp_path / name
+
+    return write_lines
+
+
+def test_one_board_is_drawn_with_its_clashes_marked(judge):
+    result = judge("a..a .... .... ....", "--symbols", "abcd")
+    assert result.exit_code == 1
+    assert result.stdout.endswith(
+        "+------+------+\n"
+        "|[a] . | . [a]|\n"
+        "| .  . | .  . |\n"
+        "+------+------+\n"
+        "| .  . | .  . |\n"
+        "| .  . | .  . |\n"
+        "+------+------+\n"
+        "Row 1 repeats a at r1c1 and r1c4.\n"
+        "invalid, 1 conflict\n"
+    )
+
+
+def test_every_kind_of_conflict_has_a_sentence(write):
+    rules = {"diagonal": True, "anti_knight": True, "cages": [{"sum": 1, "cells": [[1, 2]]}]}
+    job = {"board": "2.....2........2", "puzzle": ".3" + "." * 14}
+    result = sudokuq("check", json.dumps(job), "--rules", write([json.dumps(rules)], "r.json"))
+    assert result.stdout.splitlines()[-6:] == [
+        "The main diagonal repeats 2 at r1c1 and r4c4.",
+        "2 is at r1c1 and r2c3, a knight's move apart.",
+        "2 is at r2c3 and r4c4, a knight's move apart.",
+        "Cage 1 (r2c3) adds up to 2, which is not its sum.",
+        "The given 3 at r1c2 was not kept.",
+        "invalid, 5 conflicts",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("args", "status"),
+    [
+        ([PUZZLE], 0),
+        ([PUZZLE, "--solutions"], 0),
+        (["." * 81, "--solutions"], 1),
+        ([PUZZLE, CLASHING], 1),
+        ([CLASHING, PUZZLE[:-1]], 2),
+        (["no-such-file.txt", PUZZLE], 2),
+        (["142536253614361425415263526341634152"], 1),
+        (["142536253614361425415263526341634152", "--box", "3X2"], 0),
+        ([PUZZLE, "--box", "three"], 2),
+        ([PUZZLE, "--box", "2x3"], 2),
+        ([PUZZLE, "--symbols", "aa"], 2),
+        ([PUZZLE, "--rules", "no-such-file.json"], 2),
+        ([PUZZLE, "--output", "verdicts.xlsx"], 2),
+    ],
+)
+def test_the_highest_exit_status_applies(judge, args, status):
+    assert judge(*args).exit_code == status
+
+
+def test_json_has_an_object_a_board_in_input_order(judge, write):
+    file = write([f"first {CLASHING}", "# note", f"second {PUZZLE[:-1]}", SOLVED])
+    result = judge(file, "--json")
+    rows = objects(result)
+    assert [(row["line"], row["ref"], word(row)) for row in rows] == [
+        (1, "first", "invalid"),
+        (3, "second", "malformed"),
+        (4, None, "solved"),
+    ]
+    assert validate(CLASHING).model_dump(mode="json").items() <= rows[0].items()
+    assert result.exit_code == 2
+
+
+def test_a_large_file_gives_a_summary_its_invalid_lines_and_a_report(judge, write, tmp_path):
+    result = judge(write(mixed_boards(30_000)), "--output", tmp_path / "out.csv")
+    lines = result.stdout.splitlines()
+    assert [line.partition(":")[0] for line in lines[:2]] == ["line 1", "line 11"]
+    assert lines[-2:] == [
+        "... and 2,900 more: --output lists them all",
+        "30,000 boards: 27,000 valid, 3,000 invalid",
+    ]
+    report = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
+    invalid = [int(row["line"]) for row in report if row["verdict"] == "invalid"]
+    assert (len(report), invalid) == (30_000, list(range(1, 30_000, 10)))
+
+
+def test_an_input_is_never_overwritten_by_the_report(write):
+    file = write(["board", SMALL], "boards.csv")
+    assert sudokuq("check", file, "--output", file).exit_code == 2
+    assert SMALL in file.read_text()
+
+
+def test_control_characters_never_reach_the_terminal(judge, write):
+    jobs = [{"board": CLASHING, "ref": "\x1b]0;x\x07\x9b"}, {"board": SMALL, "\x1b[2J": 1}]
+    file = write(map(json.dumps, jobs), "\x1b[2J.jsonl")
+    for flags in ([], ["--json"]):
+        output = judge(file, file, *flags).output
+        assert "]0;x" in output
+        assert output.replace("\n", "").isprintable()
+
+
+def test_an_ambiguous_board_names_the_flag(judge):
+    assert "--symbols" in judge("0" * 255 + "1").output
+
+
+ANSWERS = {
+    "puzzles.txt": {"valid": 3},
+    "tdoku_test_puzzles.txt": {"valid": 43},
+    "top95.txt": {"valid": 95},
+    "hardest375.txt": {"valid": 375},
+    "17clue.txt": {"valid": 1000},
+    "diabolical.txt": {"valid": 1000},
+    "d1_4x4_test.csv": {"solved": 500},
+    "qqwing.csv": {"solved": 5},
+    "titled_grids.txt": ["valid", "invalid", "valid"],
+    "drawn.txt": ["valid", "invalid"],
+    "commented.txt": ["valid", "invalid", "valid"],
+    "answers.csv": ["solved", "invalid", "invalid"],
+    "rated.csv": ["solved", "malformed", "solved"],
+    "jobs.jsonl": ["valid", "invalid", "solved"],
+    "evil.sdk": ["valid"],
+    "forcingchain1.sdk": ["valid"],
+    "top12.ss": ["valid"],
+    "hexadoku_easy.txt": ["valid"],
+    "cells.csv": ["valid"],
+    "nested.json": ["valid"],
+}
+
+
+@pytest.mark.parametrize(
+    "file",
+    [ROOT / "examples" / "puzzles.txt", *corpus.board_files(*list(ANSWERS)[1:])],
+    ids=lambda file: file.name,
+)
+def test_each_sample_file_gives_its_answer(judge, file):
+    words, expected = [word(row) for row in objects(judge(file, "--json"))], ANSWERS[file.name]
+    assert (Counter(words) if isinstance(expected, dict) else words) == expected
+
+
+COUNTS = {
+    "puzzles.txt": {"one": 2, "many": 1},
+    "tdoku_test_puzzles.txt": {"one": 18, "none": 10, "many": 15},
+    "d1_4x4_test.csv": {"one": 376, "many": 124},
+    "top95.txt": {"one": 95},
+}
+
+
+@pytest.mark.parametrize(
+    "file",
+    [ROOT / "examples" / "puzzles.txt", *corpus.board_files(*list(COUNTS)[1:])],
+    ids=lambda file: file.name,
+)
+def test_each_sample_file_gives_its_solution_counts(judge, file):
+    rows = objects(judge(file, "--json", "--solutions"))
+    assert Counter(row["solutions"] for row in rows) == COUNTS[file.name]
+
+
+def test_submit_prints_ids_that_result_understands(service, write):
+    submitted = sudokuq("submit", write([SOLVED, SOLVED[:-1], CLASHING]), url=service.url)
+    assert (submitted.exit_code, "line 2: malformed" in submitted.stderr) == (2, True)
+    result = sudokuq("result", "-", "--wait", "--json", stdin=submitted.stdout, url=service.url)
+    assert [(row["id"], word(row)) for row in objects(result)] == list(
+        zip(submitted.stdout.split(), ["solved", "invalid"], strict=True)
+    )
+    assert result.exit_code == 1
+
+
+def test_a_batch_has_one_id_and_its_malformed_lines_are_named_at_once(service, write):
+    file = write([SOLVED, "x" + SOLVED[1:], CLASHING])
+    submitted = sudokuq("submit", "--batch", file, url=service.url)
+    assert (submitted.exit_code, "line 2: malformed" in submitted.stderr) == (2, True)
+    (batch,) = submitted.stdout.split()
+    result = sudokuq("result", batch, "--wait", url=service.url)
+    assert result.stdout.endswith("done, 3 boards: 1 valid, 1 invalid, 1 malformed\n")
+    rows = objects(sudokuq("result", batch, "--json", url=service.url))
+    assert [(row["index"], word(row)) for row in rows] == [
+        (0, "solved"),
+        (1, "malformed"),
+        (2, "invalid"),
+    ]
+
+
+def test_a_json_job_keeps_its_own_id_and_a_conflict_spoils_only_itself(service, write):
+    jobs = [
+        {"id": "own-1", "board": SMALL},
+        {"id": "own-1", "board": SOLVED},
+        {"id": "own-2", "boards": [SMALL, CLASHING]},
+    ]
+    result = sudokuq("submit", "--wait", "--json", write(map(json.dumps, jobs)), url=service.url)
+    assert [(row["id"], word(row)) for row in objects(result)] == [
+        ("own-1", "solved"),
+        (None, "malformed"),
+        ("own-2", "solved"),
+        ("own-2", "invalid"),
+    ]
+    assert result.exit_code == 2
+
+
+def test_jobs_without_a_result_exit_4(deploy):
+    url = deploy().url
+    (job,) = objects(sudokuq("submit", SMALL, "--json", url=url))
+    assert "1 board in 1 message" in sudokuq("status", url=url).stdout
+    assert sudokuq("status", "--here", url=url).exit_code == 3
+    for args, words in [
+        (["result", job["id"]], "queued"),
+        (["result", job["id"], "--wait", "--timeout", 0.1], "queued"),
+        (["submit", SMALL, "--wait", "--timeout", 0.1], "No worker is running"),
+        (["result", "unknown"], "not found"),
+        (["cancel", "unknown", job["id"]], "cancelled"),
+        (["result", job["id"]], "cancelled"),
+    ]:
+        result = sudokuq(*args, url=url)
+        assert (result.exit_code, words in result.output) == (4, True)
+
+
+def test_a_full_queue_exits_3_after_printing_what_was_accepted(deploy, write):
+    result = sudokuq("submit", write([SOLVED] * 5), url=deploy().url, queue_limit=3)
+    assert (result.exit_code, len(result.stdout.split())) == (3, 3)
+    assert "queue is full" in result.stderr
+
+
+@pytest.mark.parametrize("boards", [500, 5_000], ids=["jobs", "batches"])
+def test_waiting_outlasts_a_queue_smaller_than_the_file(service, write, boards):
+    result = sudokuq(
+        "submit", "--wait", write(mixed_boards(boards)), url=service.url, queue_limit=150
+    )
+    assert result.stdout.endswith(f"{boards * 9 // 10:,} valid, {boards // 10} invalid\n")
+
+
+def test_with_redis_down_or_a_bad_setting_there_is_one_clear_line():
+    down = sudokuq("submit", SMALL, url=f"redis://:hunter2@127.0.0.1:{free_port()}", timeout=0.1)
+    assert (down.exit_code, len(down.output.splitlines())) == (3, 1)
+    assert "hunter2" not in down.output
+    bad = sudokuq("status", result_ttl="a day")
+    assert (bad.exit_code, "SUDOKUQ_RESULT_TTL" in bad.stderr) == (2, True)

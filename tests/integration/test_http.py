@@ -1,0 +1,204 @@
+"""The gateway's contract, with a real Redis and a real worker behind it."""
+
+import json
+import socket
+
+import httpx
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from sudokuq import JobStatus, validate
+from tests.support.boards import CLASHING, PUZZLE, SMALL, mixed_boards
+from tests.support.processes import run_command
+
+
+def connect(gateway):
+    return httpx.Client(base_url=gateway.url, timeout=60, trust_env=False)
+
+
+@pytest.fixture(scope="module")
+def http(gateway):
+    with connect(gateway) as client:
+        yield client
+
+
+def problem(response, status):
+    assert (response.status_code, response.headers["content-type"]) == (
+        status,
+        "application/problem+json",
+    )
+    assert len(response.content) < 1_000
+    assert response.json()["status"] == status
+    return response.json()
+
+
+def test_submit_then_poll(http):
+    accepted = http.post("/v1/jobs", json={"board": CLASHING, "ref": "r\r\nX: y"})
+    assert (accepted.status_code, accepted.json()["state"]) == (202, "queued")
+    ended = http.get(accepted.headers["location"], params={"wait": 30})
+    status = JobStatus.model_validate_json(ended.content)
+    assert (status.result, status.ref) == (validate(CLASHING), "r\r\nX: y")
+    assert ended.json()["submitted_at"] == accepted.json()["submitted_at"]
+    assert ended.json()["finished_at"].endswith("Z")
+
+
+def test_submit_and_wait_in_one_request(http):
+    ended = http.post("/v1/jobs?wait=30", json={"board": PUZZLE, "check": "solutions"})
+    assert (ended.status_code, ended.json()["result"]["solutions"]) == (200, "one")
+
+
+def test_an_idempotency_key_stands_for_the_id(http):
+    def post(job, key):
+        return http.post("/v1/jobs?wait=30", json=job, headers={"Idempotency-Key": key})
+
+    first = post({"board": SMALL}, "key-1").json()
+    assert first["id"] == "key-1"
+    assert post({"board": SMALL}, '"key-1"').json() == first
+    assert problem(post({"board": PUZZLE}, "key-1"), 409)["code"] == "id_conflict"
+    assert "differ" in problem(post({"board": SMALL, "id": "other"}, "key-1"), 422)["detail"]
+    assert "Idempotency-Key" in problem(post({"board": SMALL}, "a b"), 422)["detail"]
+
+
+def test_a_batch_is_read_in_pages(http):
+    boards = mixed_boards(5_000)
+    status = http.post("/v1/jobs?wait=30", json={"boards": [*boards, "bad"]}).json()
+    assert (status["counts"]["invalid"], status["counts"]["malformed"]) == (500, 1)
+    results = f"/v1/jobs/{status['id']}/results"
+    page = http.get(results, params={"offset": 11, "limit": 2, "only": "problems"}).json()
+    assert ([row["index"] for row in page["rows"]], page["next"]) == ([20, 30], 31)
+    last = http.get(results, params={"offset": 5_000}).json()
+    assert (set(last["rows"][0]), last["next"]) == ({"index", "ref", "error"}, None)
+
+
+def test_bulk_and_lookup_answer_each_item_in_order(http):
+    jobs = [{"board": SMALL, "id": "b1"}, {"board": "bad"}, {"board": PUZZLE, "id": "b1"}]
+    first, malformed, conflict = http.post("/v1/jobs/bulk", json={"jobs": jobs}).json()["jobs"]
+    assert (first["id"], first["state"]) == ("b1", "queued")
+    assert malformed["error"]["pointer"] == "/jobs/1/board"
+    assert conflict["error"]["code"] == "id_conflict"
+
+    http.get("/v1/jobs/b1?wait=30")
+    missing, found = http.post("/v1/jobs/lookup", json={"ids": ["no", "b1"]}).json()["jobs"]
+    assert (missing["error"]["code"], found["state"]) == ("not_found", "done")
+
+
+@pytest.mark.parametrize("padding", [0, 100_000], ids=["in place", "in another process"])
+@pytest.mark.parametrize(
+    ("body", "status", "pointer"),
+    [
+        (json.dumps({"board": [[1, 2, 3, 4]] * 3 + [[1, 9, 3, 4]]}).encode(), 422, "/board/3/1"),
+        (json.dumps({"board": SMALL, "x" * 9_000: 1}).encode(), 422, "/" + "x" * 40),
+        (json.dumps({"board": [["x" * 2_000] * 4] + ["...."] * 3}).encode(), 422, "/board/0/0"),
+        (b'{"board": "\xff"}', 400, None),
+        (b'{"board": ', 400, None),
+        (b'{"board": NaN}', 400, None),
+        (b"[" * 9_000, 400, None),
+        (b"", 400, None),
+    ],
+    ids=["cell", "long field", "long cell", "UTF-8", "cut short", "NaN", "deep", "empty"],
+)
+def test_a_bad_body_gets_a_short_problem_document(http, body, status, pointer, padding):
+    refusal = problem(http.post("/v1/jobs", content=b" " * padding + body), status)
+    assert refusal["pointer"] == pointer
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "status"),
+    [
+        ("GET", "/v1/jobs/unknown?wait=30", 404),
+        ("GET", "/v1/jobs/unknown/results", 404),
+        ("DELETE", "/v1/jobs/" + "x" * 5_000, 404),
+        ("GET", "/nowhere", 404),
+        ("PUT", "/v1/jobs", 405),
+        ("GET", "/v1/jobs/a?wait=nan", 422),
+        ("GET", "/v1/jobs/a/results?limit=0", 422),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_other_mistakes_get_problem_documents_too(http, method, path, status):
+    problem(http.request(method, path), status)
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        b"Content-Length: 900000000\r\n\r\n",
+        b"Transfer-Encoding: chunked\r\n\r\n"
+        + (b"f4240\r\n" + b" " * 1_000_000 + b"\r\n") * 2
+        + b"1\r\n \r\n",
+    ],
+    ids=["announced", "chunked"],
+)
+def test_a_body_past_the_limit_is_refused_before_it_has_ended(gateway, start):
+    with socket.create_connection(("127.0.0.1", gateway.port), timeout=30) as connection:
+        connection.sendall(b"POST /v1/jobs HTTP/1.1\r\nHost: a\r\n" + start)
+        assert connection.recv(100).startswith(b"HTTP/1.1 413")
+
+
+def test_waiting_cancelling_a_full_queue_and_the_metrics(deploy):
+    idle = deploy(queue_limit=2)
+    with connect(idle.gateway()) as http:
+        first = http.post("/v1/jobs?wait=0.1", json={"board": SMALL})
+        assert (first.status_code, first.json()["state"]) == (202, "queued")
+        bulk = http.post("/v1/jobs/bulk", json={"jobs": [{"board": SMALL}] * 2}).json()["jobs"]
+        assert (bulk[0]["state"], bulk[1]["error"]["code"]) == ("queued", "queue_full")
+        full = http.post("/v1/jobs", json={"board": SMALL})
+        assert (problem(full, 503)["code"], full.headers["retry-after"]) == ("queue_full", "1")
+        problem(http.post("/v1/jobs/bulk", json={"jobs": [{"board": SMALL}]}), 503)
+        assert http.delete(first.headers["location"]).json()["state"] == "cancelled"
+
+        def metrics():
+            families = text_string_to_metric_families(http.get("/metrics").text)
+            samples = [sample for family in families for sample in family.samples]
+            return {(s.name.removeprefix("sudokuq_"), *s.labels.values()): s.value for s in samples}
+
+        before = metrics()
+        assert (before["queue_boards", "sudokuq"], before["workers",]) == (1, 0)
+        assert before["queue_oldest_age_seconds", "sudokuq"] >= 0.1
+        idle.worker()
+        idle.client.wait(bulk[0]["id"])
+        after = metrics()
+        assert (after["jobs_total", "done"], after["jobs_total", "cancelled"]) == (1, 1)
+        assert (after["boards_judged_total",], after["workers",]) == (1, 1)
+        assert after["time_to_result_seconds_bucket", "600.0"] == 2
+        assert after["queue_boards", "sudokuq"] == after["redeliveries_total",] == 0
+
+
+def test_with_redis_down_the_gateway_is_alive_but_not_ready(deploy):
+    live = deploy(timeout=0.2)
+    with connect(live.gateway()) as http:
+        assert http.get("/readyz").status_code == 200
+        live.redis.kill()
+        assert http.get("/healthz").status_code == 200
+        problem(http.get("/readyz"), 503)
+        refused = http.post("/v1/jobs", json={"board": SMALL})
+        assert refused.headers["retry-after"] == "1"
+        (job_id,) = problem(refused, 503)["job_ids"]
+        live.redis.start()
+        assert http.post("/v1/jobs", json={"board": SMALL, "id": job_id}).status_code == 202
+
+
+def test_with_a_token_everything_but_health_needs_it(service):
+    with connect(service.gateway(api_token="s3cret")) as http:
+        assert http.get("/healthz").status_code == http.get("/readyz").status_code == 200
+        for path in ("/v1/jobs/a", "/metrics", "/openapi.json", "/nowhere"):
+            for header in ("", "Bearer", "Bearer wrong", "Basic s3cret"):
+                refused = http.get(path, headers={"Authorization": header})
+                problem(refused, 401)
+                assert refused.headers["www-authenticate"] == "Bearer"
+        allowed = http.post("/v1/jobs", json=SMALL, headers={"Authorization": "bearer s3cret"})
+        assert allowed.status_code == 202
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", ""])
+def test_it_will_not_listen_beyond_loopback_without_a_token(host):
+    refused = run_command("serve", "--host", host)
+    assert refused.returncode == 2
+    assert "SUDOKUQ_API_TOKEN" in refused.stderr
+
+
+def test_it_listens_on_loopback_by_default_and_says_if_the_port_is_taken(gateway):
+    listening = [c.laddr.ip for c in gateway.family()[0].net_connections() if c.status == "LISTEN"]
+    assert listening == ["127.0.0.1"]
+    refused = run_command("serve", "--port", gateway.port)
+    assert (refused.returncode, "cannot listen" in refused.stderr) == (2, True)

@@ -1,0 +1,13 @@
+# One image for workers and the gateway. Build it from the top of the repository:
+#   docker build -f worker/Dockerfile .
+FROM python:3.11-slim
+
+WORKDIR /src
+COPY pyproject.toml constraints.txt README.md ./
+COPY worker/sudokuq worker/sudokuq
+RUN pip install --no-cache-dir --constraint constraints.txt ".[http]" \
+    && useradd --uid 10001 --create-home sudokuq
+
+USER sudokuq
+WORKDIR /home/sudokuq
+CMD ["sudokuq", "worker"]
