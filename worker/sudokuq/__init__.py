@@ -1,6 +1,8 @@
 """Sudoku validation, in this process or through a Celery queue on Redis."""
 
-from sudokuq.client import AsyncClient, Client
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from sudokuq.errors import (
     BadSettings,
     IdConflict,
@@ -27,6 +29,17 @@ from sudokuq.models import (
     Verdict,
     VerdictRow,
 )
+
+if TYPE_CHECKING:
+    from sudokuq.client import AsyncClient, Client
+else:
+
+    def __getattr__(name: str) -> type:
+        """Load the clients on first use. `validate` needs no Redis, and starts sooner without."""
+        if name in ("AsyncClient", "Client"):
+            return getattr(import_module("sudokuq.client"), name)
+        raise AttributeError(f"module 'sudokuq' has no attribute {name!r}")
+
 
 __all__ = [
     "AsyncClient",

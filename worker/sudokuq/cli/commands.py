@@ -1,22 +1,42 @@
 """The group of commands, and the one place where an error becomes a line and an exit status."""
 
+import gc
 import io
 import sys
+from importlib import import_module
 from typing import Any
 
 import click
 
-from sudokuq.cli.check import check
 from sudokuq.cli.exits import Exit
-from sudokuq.cli.results import cancel, result
-from sudokuq.cli.services import dev, serve, worker
-from sudokuq.cli.status import status
-from sudokuq.cli.submit import submit
 from sudokuq.cli.terminal import complain
 from sudokuq.errors import SudokuqError
 
+# A command's module is loaded only when it is wanted, so that each starts quickly.
+_MODULES = {
+    "check": "check",
+    "submit": "submit",
+    "result": "results",
+    "cancel": "results",
+    "status": "status",
+    "worker": "services",
+    "serve": "services",
+    "dev": "services",
+}
+
 
 class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        command: click.Command = getattr(
+            import_module(f"sudokuq.cli.{_MODULES[cmd_name]}"), cmd_name
+        )
+        return command
+
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
@@ -33,7 +53,6 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[check, submit, result, cancel, status, worker, serve, dev],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="sudokuq")
@@ -50,3 +69,5 @@ def main() -> None:
       3  the service is unavailable or full
       4  a job is unknown, unfinished, failed or cancelled
     """
+    # Boards come by the thousand and hold no cycles. By default the collector runs every 700.
+    gc.set_threshold(20_000)

@@ -1,12 +1,16 @@
-"""The rule check for one board."""
+"""The rule check for one board.
 
-from collections.abc import Callable
+One long integer holds a small counter for each group, so a single addition counts a cell in all
+of its groups.
+"""
+
 from functools import lru_cache
-from operator import itemgetter
 from typing import NamedTuple
 
 from sudokuq.core.board import Board
-from sudokuq.core.rules import Group, Rule, RuleSet
+from sudokuq.core.rules import Rule, RuleSet
+
+_COUNTER_BITS = 5  # Enough to count the 25 cells of the longest group.
 
 
 class Clash(NamedTuple):
@@ -21,14 +25,10 @@ class Clash(NamedTuple):
 def find_clashes(rules: RuleSet, board: Board, givens: Board | None = None) -> list[Clash]:
     """List repeats in the table's order and by value, then cage sums, then changed givens."""
     clashes = []
-    for group, values_in in _readers(rules):
-        filled = bytes(values_in(board)).replace(b"\0", b"")
-        if len(distinct := set(filled)) == len(filled):
-            continue
-        for value in sorted(distinct):
-            if filled.count(value) > 1:
-                cells = tuple(cell for cell in group.cells if board[cell] == value)
-                clashes.append(Clash(group.rule, group.number, value, cells))
+    for place, value in _repeats(rules, board):
+        rule, number, cells = rules.groups[place]
+        holders = tuple([cell for cell in cells if board[cell] == value])
+        clashes.append(Clash(rule, number, value, holders))
     for cage in rules.sums:
         values = [board[cell] for cell in cage.cells]
         total = sum(values)
@@ -43,6 +43,29 @@ def find_clashes(rules: RuleSet, board: Board, givens: Board | None = None) -> l
     return clashes
 
 
-@lru_cache(maxsize=32)
-def _readers(rules: RuleSet) -> list[tuple[Group, Callable[[Board], tuple[int, ...]]]]:
-    return [(group, itemgetter(*group.cells)) for group in rules.groups if len(group.cells) > 1]
+def _repeats(rules: RuleSet, board: Board) -> list[tuple[int, int]]:
+    """Each repeat, as its group's place in the table and its value."""
+    ones, above_one = _counters(rules)
+    counters = [0] * (rules.size + 1)
+    for value, one_in_each_group in zip(board, ones, strict=True):
+        counters[value] += one_in_each_group
+    repeats = []
+    for value in range(1, rules.size + 1):
+        repeated = counters[value] & above_one
+        while repeated:
+            place = (repeated.bit_length() - 1) // _COUNTER_BITS
+            repeated &= (1 << place * _COUNTER_BITS) - 1
+            repeats.append((place, value))
+    return sorted(repeats)
+
+
+@lru_cache(maxsize=16)
+def _counters(rules: RuleSet) -> tuple[list[int], int]:
+    """What each cell adds to the counters, and the bits that only a count above one can set."""
+    ones, above_one = [0] * rules.size**2, 0
+    for place, group in enumerate(rules.groups):
+        one = 1 << place * _COUNTER_BITS
+        above_one |= one * (2**_COUNTER_BITS - 2)
+        for cell in group.cells:
+            ones[cell] |= one
+    return ones, above_one

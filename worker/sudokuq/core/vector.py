@@ -1,7 +1,7 @@
 """The rule check for many boards at once, in NumPy, from the same table as `check`.
 
-Each value becomes one bit and boards lie along the last axis, so that one array operation
-advances every group of every board by a cell.
+Each value becomes one bit, so a group has a repeat exactly when its sum differs from its OR.
+Boards lie along the last axis, where one processor instruction covers many of them.
 """
 
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ CLASH = np.dtype(
 CELL = np.dtype("<u2")
 
 # Working arrays of about this many elements stay in the processor's cache.
-_STEP_ELEMENTS = 160_000
+_STEP_ELEMENTS = 128_000
 
 
 class Clashes(NamedTuple):
@@ -35,7 +35,9 @@ class Clashes(NamedTuple):
 
     @classmethod
     def merge(cls, parts: Sequence["Clashes"]) -> "Clashes":
-        """Join `parts` and order them by board. A board's own conflicts keep their order."""
+        """Join `parts`, each in order of board, into one. A board's conflicts keep their order."""
+        if len(parts) == 1:
+            return parts[0]
         heads = np.concatenate([np.empty(0, CLASH), *(part.heads for part in parts)])
         cells = np.concatenate([np.empty(0, CELL), *(part.cells for part in parts)])
         owner = np.repeat(heads["board"], heads["cells"])
@@ -56,26 +58,17 @@ class _Table(NamedTuple):
 
 def find_invalid(rules: RuleSet, boards: Boards, givens: Boards | None = None) -> NDArray[np.bool_]:
     """Say which boards have a conflict."""
-    invalid = np.empty(len(boards), np.bool_)
-    step = max(_STEP_ELEMENTS // max(len(rules.groups), rules.size**2), 16)
-    for start in range(0, len(boards), step):
-        some = boards[start : start + step]
-        found = _repeats(rules, some).any(axis=0)
-        if rules.sums:
-            found |= _cage_totals(rules, some)[1].any(axis=1)
-        invalid[start : start + step] = found
-    if givens is not None:
-        invalid |= _changed(boards, givens).any(axis=1)
-    return invalid
+    return _invalid(rules, boards, givens, _repeats(rules, boards))
 
 
 def find_all_clashes(rules: RuleSet, boards: Boards, givens: Boards | None = None) -> Clashes:
     """Find what `check.find_clashes` finds, in its order, with no Python object for any board."""
-    (invalid,) = find_invalid(rules, boards, givens).nonzero()
+    repeats = _repeats(rules, boards)
+    (invalid,) = _invalid(rules, boards, givens, repeats).nonzero()
     if not len(invalid):
         return Clashes.merge([])
     boards = boards[invalid]
-    parts = [_repeat_clashes(rules, boards)]
+    parts = [_repeat_clashes(rules, boards, repeats[:, invalid])]
     if rules.sums:
         parts.append(_sum_clashes(rules, boards))
     if givens is not None:
@@ -85,19 +78,31 @@ def find_all_clashes(rules: RuleSet, boards: Boards, givens: Boards | None = Non
     return clashes
 
 
-def _repeats(rules: RuleSet, boards: Boards) -> NDArray[Any]:
-    """For each group (longest first) and board, the values that repeat, as bits from bit 0."""
-    word = np.uint16 if rules.size < 16 else np.uint32
-    bits = np.left_shift(word(1), np.ascontiguousarray(boards.T), dtype=word)
-    first, *later = _columns(rules)[0]
-    seen = bits[first]
-    repeated = np.zeros_like(seen)
-    for cells in later:
-        value, groups = bits[cells], slice(len(cells))
-        repeated[groups] |= seen[groups] & value
-        seen[groups] |= value
-    repeated >>= 1  # Blanks may repeat.
-    return repeated
+def _invalid(
+    rules: RuleSet, boards: Boards, givens: Boards | None, repeats: NDArray[np.bool_]
+) -> NDArray[np.bool_]:
+    invalid: NDArray[np.bool_] = np.logical_or.reduce(repeats)
+    if rules.sums:
+        invalid |= _cage_totals(rules, boards)[1].any(axis=1)
+    if givens is not None:
+        invalid |= _changed(boards, givens).any(axis=1)
+    return invalid
+
+
+def _repeats(rules: RuleSet, boards: Boards) -> NDArray[np.bool_]:
+    """For each group and board, whether a value repeats."""
+    word = np.uint16 if rules.size <= 12 else np.uint32  # Wide enough for a group's sum.
+    by_length = _groups_by_length(rules)
+    step = max(_STEP_ELEMENTS // sum(cells.size for _, cells in by_length), 16)
+    repeats = np.empty((len(rules.groups), len(boards)), np.bool_)
+    for start in range(0, len(boards), step):
+        some = slice(start, start + step)
+        bits = np.left_shift(word(1), np.ascontiguousarray(boards[some].T), dtype=word)
+        bits >>= 1  # A blank has no bit.
+        for groups, cells in by_length:
+            members = bits.take(cells, axis=0)
+            repeats[groups, some] = members.sum(axis=0, dtype=word) != np.bitwise_or.reduce(members)
+    return repeats
 
 
 def _cage_totals(rules: RuleSet, boards: Boards) -> tuple[NDArray[Any], NDArray[np.bool_]]:
@@ -116,16 +121,20 @@ def _changed(boards: Boards, givens: Boards) -> NDArray[np.bool_]:
     return changed
 
 
-def _repeat_clashes(rules: RuleSet, boards: Boards) -> Clashes:
-    table = _group_table(rules)
-    repeated = _repeats(rules, boards)[_columns(rules)[1]].T
-    board, group = repeated.nonzero()
-    place, bit = (repeated[board, group, None] >> np.arange(rules.size, dtype="u1") & 1).nonzero()
-    board, group, value = board[place], group[place], bit + 1
+def _repeat_clashes(rules: RuleSet, boards: Boards, repeats: NDArray[np.bool_]) -> Clashes:
+    table, span = _group_table(rules), rules.size + 1
+    board, group = repeats.T.nonzero()
     members = table.cells[group]
-    holds = (boards[board[:, None], members] == value[:, None]) & table.real[group]
-    heads = _heads(board, table.rule[group], table.number[group], value, holds.sum(axis=1))
-    return Clashes(heads, members[holds].astype(CELL))
+    values = boards.take(members + board[:, None] * rules.size**2) * table.real[group]
+    # How often each value stands in each group that has a repeat.
+    slots = values + np.arange(len(board))[:, None] * span
+    tally = np.bincount(slots.ravel(), minlength=len(board) * span)
+    tally[::span] = 0
+    (slot,) = (tally > 1).nonzero()
+    pair, value = np.divmod(slot, span)
+    group = group[pair]
+    heads = _heads(board[pair], table.rule[group], table.number[group], value, tally[slot])
+    return Clashes(heads, members[pair][values[pair] == value[:, None]].astype(CELL))
 
 
 def _sum_clashes(rules: RuleSet, boards: Boards) -> Clashes:
@@ -166,12 +175,11 @@ def _group_table(rules: RuleSet) -> _Table:
 
 
 @lru_cache(maxsize=32)
-def _columns(rules: RuleSet) -> tuple[list[NDArray[np.intp]], NDArray[np.intp]]:
-    """The first, second, ... cell of each group, and how to get back to the table's order.
-
-    Longest groups come first, so that those which have a given column are a leading slice.
-    """
+def _groups_by_length(rules: RuleSet) -> list[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+    """For each length: which groups have it, and their cells, a column for each group."""
     table = _group_table(rules)
-    order = np.argsort(-table.real.sum(axis=1), kind="stable")
-    columns = zip(table.cells[order].T, table.real[order].T, strict=True)
-    return [cells[real] for cells, real in columns], np.argsort(order)
+    lengths = table.real.sum(axis=1)
+    return [
+        (np.flatnonzero(lengths == length), table.cells[lengths == length, :length].T.copy())
+        for length in set(lengths.tolist())
+    ]

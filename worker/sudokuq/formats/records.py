@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import TypeAlias
 
 from sudokuq.formats.source import MAX_LINE, Page
@@ -22,14 +23,18 @@ def read_records(
 ) -> Iterator[tuple[Sequence[int], list[Record]]]:
     """Yield records a page at a time, with the line on which each starts."""
     for numbers, lines in _join_quoted_lines(pages, delimiter):
-        try:
-            records = list(_reader(lines, delimiter))
-        except csv.Error:
-            records = []
-        if len(records) != len(lines):
-            records = [split_record(line, delimiter) for line in lines]
-        if records:
-            yield numbers, records
+        if lines:
+            yield numbers, _split_page(lines, delimiter)
+
+
+def _split_page(lines: list[str], delimiter: str) -> list[Record]:
+    text = "".join(lines)
+    if '"' not in text and " " not in text:  # Then csv gives the same, in four times as long.
+        return [line.split(delimiter) if line else [] for line in lines]
+    with suppress(csv.Error):
+        if len(records := list(_reader(lines, delimiter))) == len(lines):
+            return records
+    return [split_record(line, delimiter) for line in lines]
 
 
 def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[Record]:

@@ -32,7 +32,7 @@ def judge_chunk(
         clashes = find_all_clashes(rules, boards, givens)
         clashes.heads["board"] = positions[clashes.heads["board"]]
         found.append(clashes)
-    heads, cells = found[0] if len(found) == 1 else Clashes.merge(found)
+    heads, cells = Clashes.merge(found)
 
     done, solutions = len(items), {}
     if batch.check == "solutions":

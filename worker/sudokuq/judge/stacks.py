@@ -6,7 +6,7 @@ same parser as a single job, which is also where every error comes from.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import compress
+from itertools import compress, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -71,26 +71,39 @@ def ref_of(item: object) -> str | None:
 def _columns(
     batch: Job, items: Sequence[Any]
 ) -> tuple[Sequence[str], Sequence[str] | None, list[str | None] | None]:
-    """Boards, puzzles and refs. The board is "" wherever the item is not plain text."""
-    if batch.puzzle is None and set(map(type, items)) == {str}:
+    """Boards, puzzles (None if there are none) and refs.
+
+    A puzzle is "" where an item has none, and a board is "" where its item is not plain text.
+    """
+    kinds = set(map(type, items))
+    if kinds == {str} and batch.puzzle is None:
         return items, None, None
-    boards, puzzles, refs = [], [], []
-    for item in items:
-        board, puzzle, ref = item, batch.puzzle, None
-        if type(item) is dict:
-            board, puzzle, ref = item.get("board"), item.get("puzzle", puzzle), item.get("ref")
-            if not item.keys() <= _PLAIN_FIELDS or (ref is not None and ref_of(item) is None):
-                board, ref = None, ref_of(item)
-        if type(board) is not str:
-            board = puzzle = ""
-        elif puzzle is None and batch.puzzle is None:
-            puzzle = ""
-        elif type(puzzle) is not str or len(puzzle) != len(board):
-            board = puzzle = ""
-        boards.append(board)
-        puzzles.append(puzzle)
-        refs.append(ref)
-    return boards, puzzles, refs if refs.count(None) < len(refs) else None
+    if kinds != {dict}:
+        items = [item if type(item) is dict else {"board": item} for item in items]
+    names: set[str] = set().union(*items)
+    boards: list[Any] = list(map(dict.get, items, repeat("board")))
+    puzzles: list[Any] = list(map(dict.get, items, repeat("puzzle"), repeat(batch.puzzle)))
+    refs = list(map(ref_of, items)) if "ref" in names else None
+
+    plain = names <= _PLAIN_FIELDS and set(map(type, boards)) == {str}
+    plain = plain and (not refs or refs == list(map(dict.get, items, repeat("ref"))))
+    if plain and "puzzle" not in names and batch.puzzle is None:
+        return boards, None, refs
+    if plain and set(map(type, puzzles)) == {str} and [*map(len, puzzles)] == [*map(len, boards)]:
+        return boards, puzzles, refs
+    texts = [_texts(batch, item) for item in items]
+    return [board for board, _ in texts], [puzzle for _, puzzle in texts], refs
+
+
+def _texts(batch: Job, item: dict[str, Any]) -> tuple[str, str]:
+    board, puzzle = item.get("board"), item.get("puzzle")
+    puzzle = batch.puzzle if puzzle is None else puzzle
+    if type(board) is str and item.keys() <= _PLAIN_FIELDS and item.get("ref") == ref_of(item):
+        if puzzle is None:
+            return board, ""
+        if type(puzzle) is str and len(puzzle) == len(board):
+            return board, puzzle
+    return "", ""
 
 
 def _plain_stacks(
@@ -100,7 +113,7 @@ def _plain_stacks(
     kinds = np.fromiter(map(len, boards), np.intp, len(boards))
     if puzzles:
         kinds[np.fromiter(map(bool, puzzles), np.bool_, len(puzzles))] *= -1
-    for kind in np.unique(kinds).tolist():
+    for kind in set(kinds.tolist()):
         size = SIZE_OF_LENGTH.get(abs(kind))
         if size is None or len(batch.symbols or SYMBOLS[:size]) != size:
             continue
