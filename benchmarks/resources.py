@@ -89,5 +89,5 @@ def _costs(bench, boards, submit, queued=True):
         redis_cpu, worker_cpu = [
             1e6 * (b - a) / len(boards) for a, b in zip(before, cpu(), strict=True)
         ]
-        finished = (data_bytes() - empty) / len(boards)
+        finished = (data_bytes() - empty) / len(boards) if queued else ""
     return waiting, finished, redis_cpu, worker_cpu, worker_cpu / redis_cpu

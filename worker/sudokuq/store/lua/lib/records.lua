@@ -47,13 +47,21 @@ local function clear_batch(id, expires)
   call('PEXPIREAT', key('rows', id), expires)
 end
 
+local bucket_names = {} -- Jobs of one parcel mostly took the same time.
+
+local function bucket_for(took)
+  for _, bound in ipairs(BUCKETS) do
+    if took <= bound then return 'within:' .. bound end
+  end
+  return 'slower'
+end
+
 local function count_ending(record)
   local took = math.max(now - record.submitted, 0)
+  bucket_names[took] = bucket_names[took] or bucket_for(took)
+  count(bucket_names[took], 1)
   count('jobs:' .. record.state, 1)
   count('ms_to_result', took)
-  for _, bound in ipairs(BUCKETS) do
-    if took <= bound then return count('within:' .. bound, 1) end
-  end
 end
 
 -- Returns the ended record's text.
