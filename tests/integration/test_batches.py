@@ -1,5 +1,7 @@
 """Batches: one ID, many chunks, rows in input order."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -57,12 +59,21 @@ def test_items_may_be_anything_and_spoil_only_their_own_row(service):
         object(),
         [float("nan")] * 16,
         [10**400] * 16,
-        [[[[[1]]]]],
+        json.loads("[" * 220 + "]" * 220),
         SMALL,
     ]
     rows = list(service.client.results(service.client.submit({"boards": items})))
     assert [row.valid for row in rows] == [True, True, None, None, None, None, None, True]
     assert rows[1].ref == "model"
+
+
+def test_a_batch_with_its_keys_in_another_order_is_the_same_batch(service):
+    def batch(order):
+        rules = dict([("diagonal", True), ("box", [2, 2])][::order])
+        items = [[("board", SMALL), ("ref", "a")], [("board", SMALL), ("rules", rules)]]
+        return {"id": "reordered", "boards": [dict(item[::order]) for item in items]}
+
+    assert service.client.submit_many([batch(1), batch(-1)]) == ["reordered"] * 2
 
 
 def test_a_batch_counts_solutions(service):

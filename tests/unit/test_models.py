@@ -84,6 +84,7 @@ def test_the_alphabet_decides_what_a_mark_means(job, first_cells):
             "region 'a' has 8",
             "/rules/regions",
         ),
+        ({"boards": [SMALL], "puzzle": "9" * 16}, "puzzle r1c1", "/puzzle"),
         ({"board": SMALL, "symbols": "ABC"}, "symbols", "/symbols"),
         ({"board": SMALL, "symbols": "ABCA"}, "once", "/symbols"),
         ({"board": SMALL, "symbols": "ABCDE"}, "needs 4", "/symbols"),

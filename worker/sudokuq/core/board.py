@@ -55,19 +55,20 @@ def parse_boards(
         raise MalformedJob(f"puzzle is {other}×{other}, but board is {size}×{size}", "/puzzle")
     if symbols is None:
         symbols = _alphabet_for_16([*cells, *(givens or ())]) if size == 16 else SYMBOLS[:size]
-    elif len(symbols) != size:
-        message = f"symbols has {len(symbols)} symbols, but a {size}×{size} board needs {size}"
-        raise MalformedJob(message, "/symbols")
     return (
-        _read(cells, symbols, board, "board"),
+        _read(cells, _fitting(symbols, size), board, "board"),
         None if givens is None else _read(givens, symbols, puzzle, "puzzle"),
         symbols,
     )
 
 
-def puzzle_size(puzzle: object) -> int:
-    """Check the shape of givens whose alphabet is not yet known, and return their size."""
-    return SIZE_OF_LENGTH[len(_flatten(puzzle, "puzzle"))]
+def puzzle_size(puzzle: object, symbols: str | None) -> int:
+    """Check givens whose boards are still to come, and return their size."""
+    cells = _flatten(puzzle, "puzzle")
+    size = SIZE_OF_LENGTH[len(cells)]
+    # The boards may yet settle on 0-F, and all of that reads as 1-G too.
+    _read(cells, _fitting(symbols, size) if symbols else SYMBOLS[:size], puzzle, "puzzle")
+    return size
 
 
 @lru_cache(maxsize=64)
@@ -148,6 +149,13 @@ def _join_rows(rows: Sequence[object], field: str) -> Sequence[object]:
             raise MalformedJob(message, f"/{field}/{number}")
         cells += row
     return "".join(map(str, cells)) if all(isinstance(row, str) for row in rows) else cells
+
+
+def _fitting(symbols: str, size: int) -> str:
+    if len(symbols) != size:
+        message = f"symbols has {len(symbols)} symbols, but a {size}×{size} board needs {size}"
+        raise MalformedJob(message, "/symbols")
+    return symbols
 
 
 def _alphabet_for_16(cells: list[object]) -> str:

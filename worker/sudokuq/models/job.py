@@ -162,7 +162,7 @@ class Job(Request):
         """Refuse a batch whose shared fields could suit no board, not each of its rows."""
         rules, size = self.rules or Rules(), MAX_SIZE
         if self.puzzle is not None:
-            size = puzzle_size(self.puzzle)
+            size = puzzle_size(self.puzzle, self.symbols)
         elif rules.regions is not None:
             size = round(len(rules.regions) ** 0.5)
         elif rules.box is not None:

@@ -1,5 +1,6 @@
 """What a pool process does with a parcel: claim it, judge it, finish it."""
 
+import json
 from collections import deque
 from collections.abc import Iterable
 from time import monotonic
@@ -93,7 +94,8 @@ def _judge_jobs(
 def _judge_rows(parcel: Parcel, fields: bytes, chunk: bytes, stop_at: float) -> Table:
     rows = parcel.stop - parcel.start
     try:
-        items = from_json(chunk, cache_strings="keys")
+        # Unlike Pydantic's parser, this one reads any depth that a producer can have written.
+        items = json.loads(chunk)
         items = items[parcel.start - parcel.chunk : parcel.stop - parcel.chunk]
         if len(items) != rows:
             raise ValueError("the chunk is too short")

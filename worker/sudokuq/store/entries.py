@@ -1,9 +1,11 @@
 """Get a job ready for admission: its stored form, its digest, its queue and what it will cost."""
 
+import json
 import secrets
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from hashlib import sha256
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
@@ -30,6 +32,8 @@ _RECORD_BYTES = 400
 _CHUNK_BOARDS = 4_000
 _CHUNK_ROOM = 16 * 2**20
 _SOLVING_COSTS = 16
+
+_ORDERED_KEYS = {("board",), ("board", "puzzle"), ("board", "ref"), ("board", "puzzle", "ref")}
 
 
 class Entry(NamedTuple):
@@ -125,7 +129,7 @@ def _cut(job: Job, items: Sequence[Any]) -> Iterator[tuple[bytes, int, int]]:
     start, step = 0, _CHUNK_BOARDS // share
     while start < len(items):
         some = items[start : start + step]
-        chunk = _as_json(some)
+        chunk = _in_key_order(_as_json(some), some)
         room = _room_for_rows(job, chunk, len(some))
         fitting = max(len(some) * (_CHUNK_ROOM // share) // room, 1)
         step = min(fitting, _CHUNK_BOARDS // share)
@@ -140,6 +144,18 @@ def _as_json(value: object) -> bytes:
     except (PydanticSerializationError, ValueError):
         message = "boards is not JSON: it is nested too deeply, or holds text that is not Unicode"
         raise MalformedJob(message, "/boards") from None
+
+
+def _in_key_order(chunk: bytes, items: Sequence[Any]) -> bytes:
+    """JSON objects have no order, so a batch with its keys in another one is the same batch."""
+    if b"{" not in chunk:
+        return chunk
+    orders = {tuple(item) for item in items if isinstance(item, dict)}
+    if orders <= _ORDERED_KEYS and b'"rules"' not in chunk:
+        return chunk
+    return to_json(
+        json.loads(chunk, object_pairs_hook=lambda pairs: dict(sorted(pairs, key=itemgetter(0))))
+    )
 
 
 def _plain(value: Any) -> object:

@@ -1,0 +1,82 @@
+"""The docs' examples run, and what they list matches the code."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import pytest
+
+from sudokuq.settings import Settings
+from tests.support.processes import ROOT, run_command
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+OPERATIONS = (ROOT / "docs" / "operations.md").read_text()
+
+
+def blocks(opening):
+    return [
+        pytest.param(*found.groups(), id=f"{page.stem}-{number}")
+        for page in PAGES
+        for number, found in enumerate(
+            re.finditer(rf"^```{opening}\n(.*?)^```", page.read_text(), re.M | re.S), 1
+        )
+    ]
+
+
+@pytest.mark.parametrize("code", blocks("python"))
+def test_a_python_example_runs(request, monkeypatch, code):
+    if "Client" in code or "Celery" in code:
+        monkeypatch.setenv("SUDOKUQ_REDIS_URL", request.getfixturevalue("service").url)
+    assert "assert" in code
+    exec(code, {"__name__": "example"})
+
+
+@pytest.mark.parametrize("session", blocks("console"))
+def test_a_shell_example_prints_what_it_shows(service, gateway, session):
+    """In the output shown, three dots stand for anything."""
+    if "curl" in session and not shutil.which("curl"):
+        pytest.skip("install curl to run this test")
+    env = service.env() | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    for step in re.split(r"^\$ ", session, flags=re.M)[1:]:
+        command, _, shown = step.partition("\n")
+        command = command.replace("http://127.0.0.1:8000", gateway.url)
+        done = subprocess.run(
+            command, shell=True, cwd=ROOT, env=env, capture_output=True, text=True
+        )
+        pattern = ".*".join(map(re.escape, shown.strip().split("...")))
+        assert re.fullmatch(pattern, done.stdout.strip()), done
+
+
+@pytest.mark.parametrize(("name", "text"), blocks(r"text file=(\S+)"))
+def test_a_sample_file_is_read(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert run_command("check", tmp_path / name).returncode == 0
+
+
+def test_every_setting_is_listed_with_its_default():
+    listed = dict(re.findall(r"^\| `SUDOKUQ_(\w+)` \| `?(.*?)`? \|", OPERATIONS, re.M))
+    assert {name.lower() for name in listed} == set(Settings.model_fields)
+    defaults = Settings()
+    given = {name.lower(): text for name, text in listed.items()}
+    assert (
+        Settings(**{n: t for n, t in given.items() if getattr(defaults, n) is not None}) == defaults
+    )
+
+
+def test_every_metric_is_listed(gateway):
+    served = re.findall(r"^# TYPE (\w+)", httpx.get(f"{gateway.url}/metrics").text, re.M)
+    assert set(re.findall(r"^\| `(sudokuq_\w+)", OPERATIONS, re.M)) == set(served)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
