@@ -12,7 +12,7 @@ from sudokuq.cli import main
 from sudokuq.cli.local import free_port
 from tests.support import corpus
 from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED, mixed_boards
-from tests.support.processes import ROOT
+from tests.support.processes import ROOT, environment, run_command
 
 
 def sudokuq(*args, url=None, stdin=None, **settings):
@@ -274,3 +274,9 @@ def test_with_redis_down_or_a_bad_setting_there_is_one_clear_line():
     assert "hunter2" not in down.output
     bad = sudokuq("status", result_ttl="a day")
     assert (bad.exit_code, "SUDOKUQ_RESULT_TTL" in bad.stderr) == (2, True)
+
+
+def test_json_is_utf_8_in_any_locale():
+    ascii_only = environment() | {"PYTHONIOENCODING": "ascii"}
+    done = run_command("check", "--json", SMALL[:-1] + "9", env=ascii_only)
+    assert "4×4" in json.loads(done.stdout)["error"]["message"]
