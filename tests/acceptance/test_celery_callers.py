@@ -2,17 +2,18 @@
 
 import subprocess
 import sys
+import time
 
 import httpx
 import pytest
-from celery import chord
+from celery import Celery, chord
 from celery.exceptions import TaskRevokedError
 
 from sudokuq import validate
 from sudokuq.cli.local import free_port
 from tests.support.boards import CLASHING, PUZZLE, SMALL
 from tests.support.faulty import GATED, KILLS
-from tests.support.processes import Deployment, answers, eventually
+from tests.support.processes import DURABLE, Deployment, RedisServer, answers, eventually
 from tests.support.their_app import make_app
 
 CELERY = [sys.executable, "-m", "celery"]
@@ -70,6 +71,7 @@ def test_it_is_a_step_in_chains_links_and_chords(shared):
         ([{"board": "x" * 16}], {}, "r1c1"),
         ([{"board": SMALL, "id": "other"}], {}, "task's ID"),
         ([{"board": SMALL, "__type__": "nothing", "__value__": 1}], {}, "__type__"),
+        ([{"board": "\ud800" * 16}], {}, "r1c1"),
         ([], {}, "one argument"),
         ([SMALL], {"serializer": "pickle"}, "json serializer"),
     ],
@@ -162,3 +164,33 @@ def test_a_chain_goes_on_though_the_worker_died_in_its_step(quick, faulty_worker
         assert result.get(30) == "x: fine"
         with pytest.raises(Exception, match="too_many_attempts"):
             validation(theirs, KILLS).delay().get(30)
+
+
+def test_a_backend_that_hangs_delays_the_reply_and_starts_the_next_step_once(quick, tmp_path):
+    live = quick(max_attempts=1, timeout=0.2)
+    backend = RedisServer(tmp_path)
+    live.processes.append(backend)
+    worker = live.worker(celery_result_backend=backend.url)
+    with Celery(broker=live.url, backend=backend.url, set_as_current=False) as theirs:
+        worker.freeze()
+        sent = validation(theirs, SMALL).apply_async(link=theirs.signature("theirs.label"))
+        backend.freeze()
+        worker.thaw()
+        eventually(lambda: worker.output.count("giving back") >= 2)
+        backend.thaw()
+        assert sent.get(30)["solved"]
+    eventually(lambda: "replied" in worker.output)
+    assert live.redis.raw.llen("celery") == 1
+
+
+def test_a_message_held_for_a_countdown_outlives_a_restart_of_redis(deploy):
+    live = deploy(DURABLE)
+    live.worker()
+    with make_app(live.url) as theirs:
+        validation(theirs, SMALL, task_id="later").apply_async(countdown=3, ignore_result=True)
+    eventually(lambda: not live.redis.raw.llen("sudokuq"))
+    live.redis.kill()
+    time.sleep(0.5)
+    live.redis.start()
+    eventually(lambda: live.client.get_many(["later"]) != [None])
+    assert live.client.wait("later").result.solved

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sudokuq import Client, QueueFull, Unavailable, validate
+from sudokuq import QueueFull, Unavailable, validate
 from sudokuq.models import parse_job
 from sudokuq.store import jobs
 from sudokuq.store.entries import make_entry
@@ -149,15 +149,20 @@ def test_admission_leaves_room_for_results_full_of_conflicts(deploy, batched):
 
 def test_accepted_jobs_end_even_if_someone_else_fills_redis(quick):
     live = quick()
-    live.worker().kill()  # Leaves Celery's own few keys in place.
-    worker = live.worker("-Q", "sudokuq")
-    worker.freeze()
-    job_ids = live.client.submit_many(mixed_boards(600))
+    job_ids = live.client.submit_many([*mixed_boards(600), {"boards": [SMALL]}])
     live.redis.raw.config_set("maxmemory", 1)
-    worker.thaw()
+    worker = live.worker()
     assert {status.state for status in live.client.wait_many(job_ids)} == {"done"}
+    assert "Traceback" not in worker.output
     with pytest.raises(QueueFull):
         live.client.submit(SMALL)
+
+
+def test_a_batch_that_can_never_fit_is_told_to_split(deploy):
+    live = deploy({"maxmemory": "8mb"}, queue_limit=50_000)
+    for boards in (40_000, 50_001):
+        with pytest.raises(QueueFull, match="split the batch"):
+            live.client.submit({"boards": [SMALL] * boards})
 
 
 def envelope(**changes):
@@ -208,25 +213,25 @@ def test_a_corrupt_record_fails_alone_and_is_set_aside(quick):
     raw, client = live.redis.raw, live.client
     names = ["junk", "wrong-type", "bad-board", "sound"]
     client.submit_many([CLASHING] * 4, ids=names)
-    for batch in ("junk-batch", "bad-chunk"):
+    for batch in ("junk-batch", "bad-chunk", "no-counts"):
         client.submit({"boards": [SMALL] * 5_000}, id=batch)
     raw.set("sudokuq:job:junk", b"\x00 not a record")
     raw.set("sudokuq:job:junk-batch", "{}")
     raw.delete("sudokuq:job:wrong-type")
     raw.rpush("sudokuq:job:wrong-type", "x")
     raw.set("sudokuq:job:bad-board", raw.get("sudokuq:job:bad-board").replace(b"53..", b"xx.."))
+    raw.set("sudokuq:job:no-counts", raw.get("sudokuq:job:no-counts").replace(b"counts", b"x"))
     raw.hset("sudokuq:chunks:bad-chunk", "4000", "[tru")
     live.worker()
 
     assert client.wait("sound").result == validate(CLASHING)
+    eventually(lambda: not any(queue.boards for queue in client.status().queues))
     counts = client.wait("bad-chunk").counts
     assert (counts.valid, counts.failed) == (4_000, 1_000)
-    for status in client.get_many([*names[:3], "junk-batch"]):
+    for status in client.get_many([*names[:3], "junk-batch", "no-counts"]):
         assert (status.state, status.error.code) == ("failed", "corrupt_record")
         assert status.expires_at
-    service = client.status()
-    assert len(service.set_aside) == 5
-    assert [queue.boards for queue in service.queues] == [0, 0]
+    assert len(client.status().set_aside) == 6
 
 
 def test_once_results_expire_no_key_is_left(quick):
@@ -241,8 +246,28 @@ def test_once_results_expire_no_key_is_left(quick):
     eventually(lambda: not live.redis.job_keys())
 
 
-def test_a_record_from_a_newer_release_is_not_misread(deploy):
-    live = deploy()
-    live.redis.raw.set("sudokuq:job:future", '{"v": 2}')
-    with pytest.raises(Unavailable, match="upgrade"), Client(live.url) as client:
-        client.get("future")
+@pytest.mark.parametrize("rubbish", ["junk", '{"v": 1, "kind": "jobs"}'])
+def test_a_corrupt_parcel_leaves_no_job_open(quick, rubbish):
+    live = quick()
+    job_id, batch = live.client.submit_many([SMALL, {"boards": [SMALL] * 9_000}])
+    for key in live.redis.raw.keys("sudokuq:parcel:*"):
+        live.redis.raw.set(key, rubbish)
+    live.worker()
+    assert live.client.wait(job_id).result.solved
+    assert live.client.wait(batch).error.code == "corrupt_record"
+    eventually(lambda: [queue.boards for queue in live.client.status().queues] == [0, 0])
+    eventually(lambda: all(key.startswith("sudokuq:job:") for key in live.redis.job_keys()))
+
+
+def test_what_a_newer_release_stored_is_neither_misread_nor_touched(quick):
+    live = quick()
+    raw = live.redis.raw
+    live.client.submit(SMALL, id="future")
+    keys = [b"sudokuq:job:future", *raw.keys("sudokuq:parcel:*")]
+    raw.mset(dict.fromkeys(keys, '{"v": 2}'))
+    live.worker()
+    for call in (live.client.get, live.client.cancel):
+        with pytest.raises(Unavailable, match="upgrade"):
+            call("future")
+    time.sleep(1)  # Several sweeps, and the grace period.
+    assert raw.mget(keys) == [b'{"v": 2}'] * 2

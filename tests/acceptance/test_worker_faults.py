@@ -66,7 +66,7 @@ def test_a_job_killed_midway_goes_ahead_of_a_long_queue(quick, faulty_worker, ga
         worker.kill()
     else:
         worker.freeze()
-    behind = live.client.submit_many(mixed_boards(20_000))
+    behind = live.client.submit_many([SMALL] * 50_000)
 
     if victim == "worker":
         time.sleep(2.5)  # The lease.
@@ -77,9 +77,7 @@ def test_a_job_killed_midway_goes_ahead_of_a_long_queue(quick, faulty_worker, ga
         worker.thaw()
     status = live.client.wait(job_id, 30)
     assert (status.state, status.attempts) == ("done", 2)
-    last = live.client.wait(behind[-1])
-    if victim == "worker":
-        assert status.finished_at < last.finished_at
+    assert status.finished_at < live.client.wait(behind[-1]).finished_at
 
 
 @pytest.mark.parametrize("job", [GATED, {"boards": [GATED, CLASHING]}], ids=["job", "batch"])
@@ -179,10 +177,12 @@ def test_a_long_wait_publishes_nothing_twice_and_uses_no_attempt(
 
 def test_a_cancel_that_races_the_worker_gives_one_ending(service):
     client, cancelled = service.client, {}
-    for turn in range(400):
+    delay = 0.001
+    for _ in range(400):
         job_id = client.submit(SMALL)
-        time.sleep(turn % 20 / 4_000)
+        time.sleep(delay)
         cancelled[job_id] = client.cancel(job_id)
+        delay *= 1.2 if cancelled[job_id].state == "cancelled" else 0.8  # Home in on the race.
     client.wait(client.submit(SMALL))
     assert client.get_many(cancelled) == list(cancelled.values())
     endings = {(status.state, status.result is not None) for status in cancelled.values()}

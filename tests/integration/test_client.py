@@ -220,3 +220,21 @@ def test_with_redis_down_every_call_is_unavailable_and_shows_no_password():
         with pytest.raises(Unavailable, match=r"127\.0\.0\.1") as refusal:
             call()
         assert "hunter2" not in f"{refusal.value} {client.settings!r}"
+
+
+def test_closing_the_async_client_ends_its_waits_and_its_connections(deploy):
+    idle = deploy()
+    job_id = idle.client.submit(SMALL)
+    connections = len(idle.redis.raw.client_list())
+
+    async def close_while_waiting():
+        client = AsyncClient(idle.url)
+        wait = asyncio.create_task(client.wait(job_id, None))
+        while not idle.redis.raw.pubsub_channels():
+            await asyncio.sleep(0.01)
+        await client.close()
+        with pytest.raises(Unavailable, match="closed"):
+            await wait
+        eventually(lambda: len(idle.redis.raw.client_list()) == connections)
+
+    asyncio.run(close_while_waiting())

@@ -118,10 +118,28 @@ def test_only_a_message_that_left_the_queue_is_published_again_and_goes_first(st
     assert [store.claim(store.take()) for _ in range(2)] == [["lost"], ["waiting"]]
 
 
-def test_a_callers_messages_at_the_head_hide_no_loss(store):
+def test_a_few_callers_messages_at_the_head_hide_no_loss(store):
     store.submit("lost")
     store.take()
     store.redis.lpush("sudokuq", *["from a Celery caller"] * 5)
+    assert store.sweep() == 1
+
+
+def test_an_endless_backlog_of_callers_hides_no_loss_and_raises_no_false_alarm(store):
+    def backlog_moves_on(messages):
+        for number in range(messages):
+            store.redis.rpoplpush("sudokuq", "sudokuq")
+            entry = make_entry(parse_job(SMALL), f"caller-{messages}-{number}")
+            for ticket in store.do(parcels.adopt, entry, "{}", ("cancelled", None)):
+                store.do(parcels.finish_reply, ticket)
+
+    store.submit("lost")
+    store.take()
+    store.redis.lpush("sudokuq", *["from a Celery caller"] * 40)
+    assert store.sweep() == 0
+    backlog_moves_on(39)
+    assert store.sweep() == 0
+    backlog_moves_on(1)
     assert store.sweep() == 1
 
 

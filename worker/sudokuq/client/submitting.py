@@ -8,7 +8,7 @@ from sudokuq.models import JobLike, parse_job
 from sudokuq.models.job import check_id
 from sudokuq.store import jobs
 from sudokuq.store.entries import Entry, make_entry
-from sudokuq.store.steps import Link, Op
+from sudokuq.store.steps import Link, Op, Pause
 
 # A script holds up all of Redis, so one takes only a few milliseconds' worth of jobs.
 _JOBS_A_SCRIPT = 512
@@ -30,6 +30,8 @@ def submit_many(
         raise MalformedJob(f"there are {len(many)} jobs, but {len(ids)} ids")
     entries = []
     for place, job in enumerate(many):
+        if place and place % _JOBS_A_SCRIPT == 0:
+            yield Pause(0)  # An event loop has other work too.
         try:
             job_id = None if ids is None else check_id(ids[place])
             entries.append(make_entry(parse_job(job, **fields), job_id))

@@ -64,6 +64,9 @@ app.conf.update(
     worker_proc_alive_timeout=30,
     # Only a hard limit can stop the solver, which runs in C.
     task_time_limit=settings.time_limit,
+    # A caller's own result backend that hangs must count as an outage, not as an overrun.
+    redis_socket_timeout=settings.timeout,
+    redis_socket_connect_timeout=settings.timeout,
     result_expires=max(round(settings.result_ttl), 1),
 )
 app.steps["consumer"].add(Sweeper)

@@ -32,7 +32,7 @@ _KEPT_STEPS = ("chain", "chord", "callbacks", "errbacks")
 
 def adopt(message: str) -> list[Ticket]:
     """Record the job in a caller's message, and return the parcels to run at once."""
-    envelope = Envelope.model_validate_json(message)
+    envelope = Envelope.parse(message)
     headers = envelope.headers
     request = headers.model_dump(include=_KEPT_HEADERS)
     request["reply_to"] = envelope.properties.get("reply_to")
@@ -114,12 +114,13 @@ def _job(args: list[Any], kwargs: dict[str, Any], task_id: str) -> Job:
 
 def _succeed(caller: str, result: dict[str, Any]) -> None:
     with _replying(caller) as request:
+        # First, or each retry while the backend is down would start the next steps again.
+        app.backend.mark_as_done(request.id, result, request=request)
         lineage = {"parent_id": request.id, "root_id": request.root_id or request.id}
         for callback in request.callbacks or ():
             _send(callback, result, **lineage)
         if request.chain:
             _send(request.chain[-1], result, chain=request.chain[:-1], **lineage)
-        app.backend.mark_as_done(request.id, result, request=request)
 
 
 def _send(step: dict[str, Any], result: dict[str, Any], **options: Any) -> None:

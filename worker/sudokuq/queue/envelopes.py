@@ -7,7 +7,7 @@ that we need, and any other is refused.
 
 import json
 from datetime import datetime
-from typing import Any
+from typing import Any, Self
 from uuid import uuid4
 
 from pydantic import BaseModel, Field, Json, StrictInt, StrictStr, TypeAdapter, ValidationError
@@ -37,6 +37,11 @@ class Envelope(BaseModel):
     headers: Headers
     properties: dict[str, Any]
 
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Pydantic's own parser refuses a lone surrogate, which Celery may copy into a header."""
+        return cls.model_validate(json.loads(text))
+
 
 _RUN_BODY: TypeAdapter[Any] = TypeAdapter(Json[tuple[tuple[StrictStr, StrictInt], Any, Any]])
 
@@ -44,7 +49,7 @@ _RUN_BODY: TypeAdapter[Any] = TypeAdapter(Json[tuple[tuple[StrictStr, StrictInt]
 def screen(text: bytes, queue: str) -> dict[str, Any]:
     """Return the message that Celery is to see in place of `text`. Raises BrokenMessage."""
     try:
-        envelope = Envelope.model_validate_json(text)
+        envelope = Envelope.parse(text.decode())
         headers = envelope.headers
         if headers.task == RUN_TASK:
             args = _RUN_BODY.validate_python(envelope.body)[0]
@@ -58,6 +63,8 @@ def screen(text: bytes, queue: str) -> dict[str, Any]:
         first = error.errors(include_input=False)[0]
         where = ".".join(map(str, first["loc"])) or "message"
         raise BrokenMessage(f"broken envelope: {where}: {first['msg']}") from None
+    except (ValueError, RecursionError):
+        raise BrokenMessage("broken envelope: it is not JSON") from None
     return {
         ORIGINAL: text,
         "body": json.dumps((args, {}, {})),

@@ -1,46 +1,34 @@
 """The two Celery tasks."""
 
-from contextlib import suppress
 from typing import Any
 
 from billiard.einfo import ExceptionWithTraceback
-from celery.exceptions import TimeLimitExceeded, WorkerLostError
+from celery.exceptions import TimeLimitExceeded
 from celery.worker.request import Request
 
 import sudokuq.core.solver  # noqa: F401  Loaded before the fork, so that the pool shares it.
-from sudokuq.errors import SudokuqError, Unavailable
 from sudokuq.queue import callers, work
 from sudokuq.queue.app import app
-from sudokuq.queue.runtime import link, log, run, settings
-from sudokuq.store import parcels
+from sudokuq.queue.runtime import settings
 from sudokuq.store.keys import QUEUE, RUN_TASK, VALIDATE_TASK
 from sudokuq.store.parcels import Ticket
 
 
 class ParcelRequest(Request):
-    """Lives in the main process, which hears at once when a task dies, overruns or raises."""
+    """Lives in the main process, which hears at once when a task's process dies or overruns."""
 
     def on_failure(self, exc_info: Any, *args: Any, **options: Any) -> Any:
         super().on_failure(exc_info, *args, **options)
         error = exc_info.exception
         error = error.exc if isinstance(error, ExceptionWithTraceback) else error
-        if isinstance(error, Unavailable):
-            self._abandon(None)
-        elif isinstance(error, TimeLimitExceeded):
-            self._abandon(f"it ran past the time limit of {settings.time_limit:g} s")
-        elif isinstance(error, WorkerLostError):
-            self._abandon(f"its process died ({error})")
+        if isinstance(error, TimeLimitExceeded):
+            reason = f"it ran past the time limit of {settings.time_limit:g} s"
         else:
-            self._abandon(f"it raised {type(error).__name__}")
-
-    def _abandon(self, reason: str | None) -> None:
-        ticket = Ticket(*self.args)
-        log.warning("giving back parcel %s: %s", ticket.parcel, reason or "Redis was unavailable")
-        with suppress(SudokuqError):  # Then its lease will run out.
-            run(parcels.abandon(link, ticket, reason))
+            reason = f"its process died ({error})"
+        work.give_back(Ticket(*self.args), reason)
 
 
-@app.task(name=RUN_TASK, Request=ParcelRequest, ignore_result=True, throws=(Unavailable,))
+@app.task(name=RUN_TASK, Request=ParcelRequest, ignore_result=True)
 def run_parcel(parcel: str, place: int) -> None:
     """Do the work that one of our own messages names."""
     work.work_through([Ticket(parcel, place)])

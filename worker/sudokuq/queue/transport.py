@@ -1,13 +1,17 @@
-"""kombu's Redis transport, changed in three ways.
+"""kombu's Redis transport, changed in four ways.
 
-It connects as the store does, screens each message, and puts a held one back at the head.
+It connects as the store does, screens each message, puts a held one back at the head, and goes
+on consuming when Redis is full.
 """
 
+from collections import deque
 from contextlib import suppress
 from queue import Empty
+from time import monotonic
 from typing import Any
 
 from kombu.transport import redis as stock
+from redis import OutOfMemoryError
 from redis.connection import Connection, parse_url
 
 from sudokuq.errors import SudokuqError
@@ -15,11 +19,18 @@ from sudokuq.queue.envelopes import ORIGINAL, BrokenMessage, screen
 from sudokuq.queue.runtime import set_aside, settings
 from sudokuq.store.connection import connection_options
 from sudokuq.store.keys import QUEUES
+from sudokuq.store.steps import REDIS_ERRORS
 
 _BRPOP_SECONDS = 1
+_RESUBSCRIBE_SECONDS = 5
+
+# Held messages on their way back. They outlive a connection that breaks under them.
+_owed: deque[tuple[str, bytes]] = deque()
 
 
 class Channel(stock.Channel):
+    _subscribe_after = 0.0
+
     def _connparams(self, asynchronous: bool = False) -> dict[str, Any]:
         options = {"db": 0, **connection_options(settings, parse_url)}
         options["socket_timeout"] += _BRPOP_SECONDS
@@ -39,6 +50,10 @@ class Channel(stock.Channel):
             raise Empty from None
         self.connection._deliver(message, queue)
         return True
+
+    def basic_consume(self, *args: Any, **options: Any) -> Any:
+        self._return_owed()
+        return super().basic_consume(*args, **options)
 
     def basic_cancel(self, consumer_tag: str) -> Any:
         """Give back what no process has started, and whatever the last BRPOP still catches.
@@ -73,8 +88,37 @@ class Channel(stock.Channel):
         return queue, popped[1]
 
     def _put_back(self, queue: str, text: bytes) -> None:
-        with self.conn_or_acquire() as client:
-            client.rpush(queue, text)
+        _owed.append((queue, text))
+        self._return_owed()
+
+    def _return_owed(self) -> None:
+        with suppress(*REDIS_ERRORS), self.conn_or_acquire() as client:
+            while _owed:
+                client.rpush(*_owed[0])
+                _owed.popleft()
+
+    # A full Redis refuses bindings and subscriptions. Only remote control needs those, and a
+    # worker must be able to start and drain the queue without.
+
+    def _queue_bind(self, *args: Any) -> None:
+        with suppress(OutOfMemoryError):
+            super()._queue_bind(*args)
+
+    def _refresh_bindings(self, queues: Any) -> None:
+        with suppress(OutOfMemoryError):
+            super()._refresh_bindings(queues)
+
+    def _subscribe(self) -> None:
+        if monotonic() >= self._subscribe_after:
+            super()._subscribe()
+
+    def _receive_one(self, c: Any) -> Any:
+        try:
+            return super()._receive_one(c)
+        except OutOfMemoryError:
+            self._in_listen = False
+            self._subscribe_after = monotonic() + _RESUBSCRIBE_SECONDS
+            raise Empty from None
 
 
 class Transport(stock.Transport):

@@ -3,11 +3,13 @@
 import json
 from collections import deque
 from collections.abc import Iterable
+from contextlib import suppress
 from time import monotonic
 from typing import Any
 
 from pydantic_core import from_json
 
+from sudokuq.errors import SudokuqError, Unavailable
 from sudokuq.judge import judge_chunk, judge_jobs
 from sudokuq.judge.stacks import ref_of
 from sudokuq.models import ErrorInfo, Job
@@ -29,7 +31,22 @@ def work_through(tickets: Iterable[Ticket]) -> None:
     """Do these parcels, and any replies that ending their jobs leaves in hand."""
     todo = deque(tickets)
     while todo:
-        todo += _do(todo.popleft())
+        ticket = todo.popleft()
+        try:
+            todo += _do(ticket)
+        except Unavailable as error:
+            log.warning("%s", error)
+            give_back(ticket, None)
+        except Exception as error:
+            log.exception("parcel %s failed", ticket.parcel)
+            give_back(ticket, f"it raised {type(error).__name__}")
+
+
+def give_back(ticket: Ticket, reason: str | None) -> None:
+    """With no `reason`, the cause was an outage, which uses up no attempt."""
+    log.warning("giving back parcel %s: %s", ticket.parcel, reason or "an outage")
+    with suppress(SudokuqError):  # Then its lease will run out.
+        run(parcels.abandon(link, ticket, reason))
 
 
 def _do(ticket: Ticket) -> list[Ticket]:
@@ -50,9 +67,8 @@ def _do(ticket: Ticket) -> list[Ticket]:
         finish = parcels.finish_chunk(link, ticket, part)
         what, job_ids = f"judged rows {part.first} to {part.stop - 1}", [parcel.batch]
     else:
-        _reply(parcel)
+        what, job_ids = _reply(parcel), [parcel.job]
         finish = parcels.finish_reply(link, ticket)
-        what, job_ids = "replied to a Celery caller", [parcel.job]
 
     in_hand = run(finish)
     if in_hand is None:
@@ -108,11 +124,12 @@ def _judge_rows(parcel: Parcel, fields: bytes, chunk: bytes, stop_at: float) -> 
     return judge_chunk(batch, items, settings.budget_for(batch.budget), stop_at)
 
 
-def _reply(parcel: Parcel) -> None:
+def _reply(parcel: Parcel) -> str:
     if error := _out_of_attempts(parcel):
         set_aside(f"no reply for job {parcel.job}: {error.message}", parcel.caller.encode())
-    else:
-        callers.reply(parcel.caller, read_status(parcel.job, parcel.record))
+        return "dropped a reply to a Celery caller"
+    callers.reply(parcel.caller, read_status(parcel.job, parcel.record))
+    return "replied to a Celery caller"
 
 
 def _stored_job(text: bytes) -> Job:

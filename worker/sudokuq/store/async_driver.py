@@ -8,6 +8,7 @@ from typing import Any
 from redis import ResponseError, exceptions
 from redis.asyncio.connection import ConnectionPool, parse_url
 
+from sudokuq.errors import Unavailable
 from sudokuq.settings import Settings
 from sudokuq.store.connection import connection_options
 from sudokuq.store.listener import Listener
@@ -68,25 +69,35 @@ class _Sockets:
         self._pool = ConnectionPool(**options)
         self._turns = asyncio.Semaphore(_CONNECTIONS)
         self._answers = 0
+        self._closed = False
         self._listener: Listener | None = None
 
     async def execute(self, command: Command) -> Any:
         await self._take_turn()
         try:
+            self._check_open()
             return await self._send(command)
         finally:
             self._turns.release()
 
     def listener(self) -> Listener:
+        self._check_open()
         if not self._listener or self._listener.broken:
-            quiet: dict[str, Any] = {**self._pool.connection_kwargs, "socket_timeout": None}
-            self._listener = Listener(self._pool.connection_class(**quiet))
+            # It is silent for long stretches, and only its own reader may read from it.
+            quiet: dict[str, Any] = {"socket_timeout": None, "health_check_interval": 0}
+            options = self._pool.connection_kwargs | quiet
+            self._listener = Listener(self._pool.connection_class(**options))
         return self._listener
 
     async def close(self) -> None:
+        self._closed = True
         if self._listener:
             await self._listener.close()
         await self._pool.disconnect()
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise Unavailable("the client was closed during this call")
 
     async def _take_turn(self) -> None:
         """Wait for a connection while Redis is answering others: a long line is no outage."""

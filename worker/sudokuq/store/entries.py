@@ -32,6 +32,7 @@ _RECORD_BYTES = 400
 _CHUNK_BOARDS = 4_000
 _CHUNK_ROOM = 16 * 2**20
 _SOLVING_COSTS = 16
+_OWN_RULES_COST = 8  # Each such item may need a table of its own.
 
 _ORDERED_KEYS = {("board",), ("board", "puzzle"), ("board", "ref"), ("board", "puzzle", "ref")}
 
@@ -131,7 +132,8 @@ def _cut(job: Job, items: Sequence[Any]) -> Iterator[tuple[bytes, int, int]]:
         some = items[start : start + step]
         chunk = _in_key_order(_as_json(some), some)
         room = _room_for_rows(job, chunk, len(some))
-        fitting = max(len(some) * (_CHUNK_ROOM // share) // room, 1)
+        cost = room * max(share, _OWN_RULES_COST if b"{" in chunk and b'"rules"' in chunk else 1)
+        fitting = max(len(some) * _CHUNK_ROOM // cost, 1)
         step = min(fitting, _CHUNK_BOARDS // share)
         if len(some) <= 2 * fitting or len(chunk) > MAX_JOB_BYTES:
             yield chunk, len(some), room
@@ -175,9 +177,10 @@ def _room_for_findings(rules: RuleSet) -> int:
 def _room_for_rows(job: Job, chunk: bytes, boards: int) -> int:
     """Bound a chunk's result without parsing it: every cell takes a byte of its JSON at least."""
     rules = job.rules or Rules()
-    own_rules = b'"rules"' in chunk
-    groups_a_cell = 3 + rules.diagonal
-    groups_a_cell += 8 * ((rules.anti_knight or own_rules) + (rules.anti_king or own_rules))
+    groups_a_cell = 3
+    for variant, groups in (("diagonal", 1), ("anti_knight", 8), ("anti_king", 8)):
+        if getattr(rules, variant) or (b"{" in chunk and f'"{variant}":true'.encode() in chunk):
+            groups_a_cell += groups
     a_byte = _PACKED_ROOM_A_MEMBER * groups_a_cell
     if job.puzzle is not None:
         a_byte += _PACKED_ROOM_A_GIVEN

@@ -13,7 +13,6 @@ from sudokuq.store.records import read_status, status_of
 from sudokuq.store.steps import Command, Link, Op, milliseconds
 
 _PARTS_A_READ = 8
-_NO_MEMORY = "Redis has no room left for more results; try again later"
 
 
 class Receipt(NamedTuple):
@@ -56,7 +55,11 @@ def refusals(limit: int) -> dict[bytes, QueueFull]:
     """The error for each limit that admission can name."""
     return {
         b"limit": QueueFull(f"the queue is full: its limit is {limit:,} boards; try again later"),
-        b"memory": QueueFull(_NO_MEMORY),
+        b"memory": QueueFull("Redis has no room left for more results; try again later"),
+        b"size": QueueFull(
+            f"this can never fit in the queue's limit of {limit:,} boards and in Redis's memory: "
+            "split the batch"
+        ),
     }
 
 

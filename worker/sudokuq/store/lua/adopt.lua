@@ -3,6 +3,7 @@
 -- Returns the parcels in hand, or nil if the ID belongs to another job.
 
 write_even_when_full()
+count('adopted', 1)
 local entry, ending = args.entry, args.ending
 local record, text = load_record(entry.id)
 if text and not (record and record.digest == entry.digest) then return nil end

@@ -1,7 +1,8 @@
 -- Cancel a job unless it has ended. Returns its record, or nil if there is none.
 
 write_even_when_full()
-local record, text = load_record(args.id)
+local record, text, is_newer = load_record(args.id)
+if is_newer then return text end
 if not record then return text and end_corrupt_job(args.id, text) end
 if not is_open(record) then return text end
 

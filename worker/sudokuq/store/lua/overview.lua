@@ -11,9 +11,18 @@ local function oldest_age(queue)
   return age
 end
 
+-- kombu keeps a Celery caller's messages of lower priority in lists of their own.
+local function length(queue)
+  local messages = call('LLEN', queue)
+  for _, priority in ipairs({3, 6, 9}) do
+    messages = messages + call('LLEN', queue .. '\6\22' .. priority)
+  end
+  return messages
+end
+
 local queues, workers = {}, {}
 for i, queue in ipairs({QUEUE, BULK_QUEUE}) do
-  queues[i] = {queue, call('LLEN', queue), oldest_age(queue)}
+  queues[i] = {queue, length(queue), oldest_age(queue)}
 end
 for _, text in ipairs(call('HVALS', WORKERS)) do
   if cjson.decode(text).alive_until >= now then table.insert(workers, text) end

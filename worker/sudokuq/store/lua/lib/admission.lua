@@ -3,14 +3,16 @@
 local PARCEL_WEIGHT = 256  -- store/entries.py weighs a plain job at 1.
 local USABLE_MEMORY = 0.85 -- The rest is for Redis's own buffers and for other users of it.
 
-local function free_memory()
+-- Returns the bytes that may be used in all, and how many of those are neither used nor promised.
+local function memory()
   local info = redis.pcall('INFO', 'memory')
   local most = type(info) == 'string' and tonumber(string.match(info, '\nmaxmemory:(%d+)')) or 0
-  if most == 0 then return math.huge end
-  return most * USABLE_MEMORY - tonumber(string.match(info, 'used_memory:(%d+)')) - total('room')
+  if most == 0 then return math.huge, math.huge end
+  local usable = most * USABLE_MEMORY
+  return usable, usable - tonumber(string.match(info, 'used_memory:(%d+)')) - total('room')
 end
 
-local memory_left = free_memory()
+local usable_memory, memory_left = memory()
 local boards_left = {}
 local filling = {} -- For each queue, the parcel that new jobs go into, and their IDs.
 
@@ -18,6 +20,7 @@ local filling = {} -- For each queue, the parcel that new jobs go into, and thei
 local function reserve(entry)
   local queue = entry.queue
   boards_left[queue] = boards_left[queue] or args.limit - total('boards:' .. queue)
+  if entry.boards > args.limit or entry.room + entry.bytes > usable_memory then return 'size' end
   if entry.boards > boards_left[queue] then return 'limit' end
   if entry.room + entry.bytes > memory_left then return 'memory' end
   boards_left[queue] = boards_left[queue] - entry.boards
@@ -73,7 +76,7 @@ local function add_batch(entry, record, first_value)
   end
 end
 
--- Returns 'new', 'conflict', 'limit', 'memory', or the record that the same job already has.
+-- Returns 'new', 'conflict', 'size', 'limit', 'memory', or the record that the same job already has.
 -- Call close_parcels afterwards.
 local function admit(entry, where)
   local first_value = next_value

@@ -66,12 +66,22 @@ local function set_aside(reason, text)
   count('set_aside', 1)
 end
 
--- Returns the stored object and its text. If the key holds anything else: nil and what it holds.
-local function load_json(name)
+-- Returns the stored object and its text, if it is in our format and `is_sound`. Otherwise nil,
+-- what the key holds (nil for nothing), and whether a newer release wrote it. What is newer is
+-- not corrupt: it is left for that release.
+local function load_json(name, is_sound)
   local text = redis.pcall('GET', name)
   if not text then return nil, nil end
   if type(text) ~= 'string' then return nil, 'a key of another type' end
   local decoded, value = pcall(cjson.decode, text)
-  if decoded and type(value) == 'table' and value.v == FORMAT then return value, text end
-  return nil, text
+  if not decoded or type(value) ~= 'table' or type(value.v) ~= 'number' then return nil, text end
+  if value.v == FORMAT and is_sound(value) then return value, text end
+  return nil, text, value.v > FORMAT
+end
+
+local function are_numbers(object, names)
+  for _, name in ipairs(names) do
+    if type(object[name]) ~= 'number' then return false end
+  end
+  return true
 end

@@ -15,8 +15,15 @@ local function new_parcel(kind, queue, submitted)
   }
 end
 
+local function is_sound_parcel(parcel)
+  local chunk_is_sound = type(parcel.batch) == 'string' and are_numbers(parcel, {'chunk', 'start', 'stop'})
+  return type(parcel.id) == 'string' and type(parcel.queue) == 'string'
+    and are_numbers(parcel, {'submitted', 'boards', 'room', 'failures', 'repeats'})
+    and (parcel.kind == 'jobs' or parcel.kind == 'reply' or chunk_is_sound)
+end
+
 local function load_parcel(id)
-  return load_json(key('parcel', id))
+  return load_json(key('parcel', id), is_sound_parcel)
 end
 
 local function save_parcel(parcel)
@@ -87,6 +94,7 @@ end
 
 local function chunk_parcel(batch, submitted, chunk, start, stop)
   local parcel = new_parcel('chunk', BULK_QUEUE, submitted)
+  parcel.id = parcel.id .. '/' .. batch -- So that its batch is known even if it is unreadable.
   parcel.batch, parcel.chunk, parcel.start, parcel.stop = batch, chunk, start, stop
   call('SADD', key('parcels', batch), parcel.id)
   return parcel

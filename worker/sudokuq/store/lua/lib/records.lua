@@ -7,12 +7,16 @@ local function new_record(digest, ref)
   return {v = FORMAT, state = 'queued', digest = digest, ref = ref, submitted = now, attempts = 0}
 end
 
--- Returns the record and its text; nil and the text if it is corrupt; nil alone if there is none.
-local function load_record(id)
-  local record, text = load_json(key('job', id))
-  local sound = record and type(record.state) == 'string' and type(record.submitted) == 'number'
+local STATES = {queued = true, running = true, done = true, failed = true, cancelled = true}
+
+local function is_sound_record(record)
+  return STATES[record.state or ''] and type(record.submitted) == 'number'
     and type(record.attempts) == 'number'
-  return sound and record or nil, text
+    and (not record.total or (are_numbers(record, {'total', 'done'}) and type(record.counts) == 'table'))
+end
+
+local function load_record(id)
+  return load_json(key('job', id), is_sound_record)
 end
 
 local function save_record(id, record)
@@ -89,9 +93,9 @@ end
 
 -- Returns the record if the job is open. A corrupt one is ended on the spot.
 local function open_record(id)
-  local record, text = load_record(id)
+  local record, text, is_newer = load_record(id)
   if record then return is_open(record) and record or nil end
-  if text then end_corrupt_job(id, text) end
+  if text and not is_newer then end_corrupt_job(id, text) end
 end
 
 -- The open jobs of a parcel, as {id, record} pairs, leaving out the IDs in the set `except`.
