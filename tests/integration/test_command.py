@@ -2,6 +2,7 @@
 
 import csv
 import json
+import subprocess
 from collections import Counter
 
 import pytest
@@ -12,7 +13,7 @@ from sudokuq.cli import main
 from sudokuq.cli.local import free_port
 from tests.support import corpus
 from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED, mixed_boards
-from tests.support.processes import ROOT, environment, run_command
+from tests.support.processes import ROOT, SUDOKUQ, environment, run_command
 
 
 def sudokuq(*args, url=None, stdin=None, **settings):
@@ -69,8 +70,8 @@ def test_every_kind_of_conflict_has_a_sentence(write):
     result = sudokuq("check", json.dumps(job), "--rules", write([json.dumps(rules)], "r.json"))
     assert result.stdout.splitlines()[-6:] == [
         "The main diagonal repeats 2 at r1c1 and r4c4.",
-        "2 is at r1c1 and r2c3, a knight's move apart.",
-        "2 is at r2c3 and r4c4, a knight's move apart.",
+        "r1c1 and r2c3 both hold 2, a knight's move apart.",
+        "r2c3 and r4c4 both hold 2, a knight's move apart.",
         "Cage 1 (r2c3) adds up to 2, which is not its sum.",
         "The given 3 at r1c2 was not kept.",
         "invalid, 5 conflicts",
@@ -280,3 +281,50 @@ def test_json_is_utf_8_in_any_locale():
     ascii_only = environment() | {"PYTHONIOENCODING": "ascii"}
     done = run_command("check", "--json", SMALL[:-1] + "9", env=ascii_only)
     assert "4×4" in json.loads(done.stdout)["error"]["message"]
+
+
+@pytest.mark.parametrize("field", ["board", "boards"])
+def test_flags_add_to_a_json_jobs_own_rules(judge, write, field):
+    board = "1......1" + "." * 28
+    job = {field: board if field == "board" else [board], "rules": {"diagonal": True}}
+    king = write(['{"anti_king": true, "diagonal": false}'], "rules.json")
+    (row,) = objects(judge(json.dumps(job), "--json", "--box", "3x2", "--rules", king))
+    assert [conflict["rule"] for conflict in row["conflicts"]] == ["box", "diagonal", "king"]
+
+    job[field] = "1.......1" + "." * 27 if field == "board" else ["1.......1" + "." * 27]
+    assert judge(json.dumps(job)).exit_code == 1
+    assert judge(json.dumps(job), "--box", "3x2").exit_code == 0
+
+
+def test_a_batch_whose_id_is_taken_spoils_only_itself(service, write):
+    service.client.submit({"id": "taken-batch", "boards": [SMALL]})
+    jobs = [CLASHING, {"id": "taken-batch", "boards": [SOLVED]}, SOLVED]
+    file = write(map(json.dumps, jobs), "jobs.jsonl")
+    result = sudokuq("submit", "--wait", "--json", file, url=service.url)
+    assert [word(row) for row in objects(result)] == ["invalid", "malformed", "solved"]
+    assert (result.exit_code, "the batch on line 2" in result.stderr) == (2, True)
+
+
+def test_a_report_has_the_boards_own_symbols_and_the_faults_of_files(judge, tmp_path):
+    report = tmp_path / "out.csv"
+    job = json.dumps({"board": "55" + "." * 253 + "0", "ref": "a;=1+1"})
+    judge(job, "no-such-file.txt", "--output", report)
+    written = report.read_text()
+    board, fault = csv.DictReader(written.splitlines())
+    assert (board["ref"], board["conflicts"][:22]) == ("a;'=1+1", "row 1: 5 at r1c1 r1c2;")
+    assert "no such file" in fault["error"]
+
+    judge("no-such-file.txt", "--output", report)
+    assert report.read_text() == written
+
+
+@pytest.mark.parametrize(("stdin", "status"), [(b"", 2), (b"\xff\xfe1\n", 4)])
+def test_ids_from_a_pipe_that_failed_are_no_success(service, stdin, status):
+    assert sudokuq("result", "-", stdin=stdin, url=service.url).exit_code == status
+
+
+def test_a_reader_that_goes_away_is_not_reported_as_an_invalid_board(write):
+    command = [*SUDOKUQ, "check", "--json", write([SOLVED] * 5_000)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+        run.stdout.close()
+        assert (run.stderr.read(), run.wait()) == (b"", 141)

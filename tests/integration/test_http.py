@@ -71,10 +71,14 @@ def test_a_batch_is_read_in_pages(http):
 
 
 def test_bulk_and_lookup_answer_each_item_in_order(http):
-    jobs = [{"board": SMALL, "id": "b1"}, {"board": "bad"}, {"board": PUZZLE, "id": "b1"}]
+    jobs = [
+        {"board": SMALL, "id": "b1"},
+        {"board": "bad", "id": "b2"},
+        {"board": PUZZLE, "id": "b1"},
+    ]
     first, malformed, conflict = http.post("/v1/jobs/bulk", json={"jobs": jobs}).json()["jobs"]
     assert (first["id"], first["state"]) == ("b1", "queued")
-    assert malformed["error"]["pointer"] == "/jobs/1/board"
+    assert (malformed["id"], malformed["error"]["pointer"]) == ("b2", "/jobs/1/board")
     assert conflict["error"]["code"] == "id_conflict"
 
     http.get("/v1/jobs/b1?wait=30")
@@ -180,7 +184,7 @@ def test_with_redis_down_the_gateway_is_alive_but_not_ready(deploy):
 
 def test_with_a_token_everything_but_health_needs_it(service):
     with connect(service.gateway(api_token="s3cret")) as http:
-        assert http.get("/healthz").status_code == http.get("/readyz").status_code == 200
+        assert http.head("/healthz").status_code == http.get("/readyz").status_code == 200
         for path in ("/v1/jobs/a", "/metrics", "/openapi.json", "/nowhere"):
             for header in ("", "Bearer", "Bearer wrong", "Basic s3cret"):
                 refused = http.get(path, headers={"Authorization": header})
@@ -202,3 +206,16 @@ def test_it_listens_on_loopback_by_default_and_says_if_the_port_is_taken(gateway
     assert listening == ["127.0.0.1"]
     refused = run_command("serve", "--port", gateway.port)
     assert (refused.returncode, "cannot listen" in refused.stderr) == (2, True)
+
+
+def test_replies_full_of_conflicts_are_bounded(http):
+    heavy = {"rules": {"anti_king": True, "anti_knight": True}}
+    http.post("/v1/jobs?wait=60", json={"id": "heavy-batch", "boards": ["1" * 625] * 20, **heavy})
+    page = http.get("/v1/jobs/heavy-batch/results").json()
+    assert (len(page["rows"]), page["next"]) == (3, 3)
+
+    http.post("/v1/jobs?wait=60", json={"id": "heavy", "board": "1" * 625, **heavy})
+    assert (
+        "fewer"
+        in problem(http.post("/v1/jobs/lookup", json={"ids": ["heavy"] * 200}), 413)["detail"]
+    )

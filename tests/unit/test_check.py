@@ -1,6 +1,7 @@
 """The rule check, for one board and for a chunk, against a naive checker."""
 
 import random
+import tracemalloc
 
 import pytest
 from hypothesis import given, settings
@@ -175,3 +176,16 @@ def test_the_room_held_for_a_result_covers_boards_full_of_conflicts(size, rules)
         table = judge_chunk(batch, batch.boards)
         uncompressed = sum(array.nbytes for array in (table.marks, *table.clashes))
         assert uncompressed < make_entry(batch).fields["room"]
+
+
+def test_a_chunk_full_of_conflicts_needs_little_more_memory_than_its_result():
+    items = ["1" * 625, "." * 625] * 100
+    batch = parse_job({"boards": items, "rules": {"anti_king": True, "anti_knight": True}})
+    tracemalloc.start()
+    table = judge_chunk(batch, items)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 5 * sum(array.nbytes for array in table.clashes)
+    assert table.problems() == list(range(0, 200, 2))
+    (last,) = table.rows([198])
+    assert last.conflicts == validate(items[198], rules=batch.rules).conflicts

@@ -13,7 +13,7 @@ from sudokuq.settings import Settings
 from sudokuq.store.parts import Part
 
 _BLOCK = 4_000
-_SOLVING_BLOCK = 250  # So that the progress bar moves.
+_SLOW_BLOCK = 250  # Keeps the progress bar moving, and a variant's many conflicts in bounds.
 
 
 @click.command()
@@ -23,15 +23,17 @@ def check(as_json: bool, output: Path | None, **flags: Any) -> Exit:
 
     FILE may be -, for standard input, or a board itself.
     """
-    default_budget = Settings.load().solver_budget
-    inputs = Inputs(flags, _SOLVING_BLOCK if flags["solutions"] else _BLOCK)
+    settings = Settings.load()
+    inputs = Inputs(flags, _BLOCK)
     with open_tally(inputs, as_json, output) as tally:
         for piece in inputs:
             if isinstance(piece, BadFile):
                 tally.add_bad_file(piece)
                 continue
-            for first in range(0, len(piece), _BLOCK):
-                items = piece.block.items[first : first + _BLOCK]
-                table = judge_chunk(piece.batch, items, piece.batch.budget or default_budget)
+            batch = piece.batch
+            step = _SLOW_BLOCK if batch.rules or batch.check == "solutions" else _BLOCK
+            for first in range(0, len(piece), step):
+                items = piece.block.items[first : first + step]
+                table = judge_chunk(batch, items, settings.budget_for(batch.budget))
                 tally.add_part(piece, Part(first, table))
     return tally.exit

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 from importlib import import_module
 from typing import Any
@@ -46,6 +47,12 @@ class _Commands(click.Group):
         except SudokuqError as error:
             complain(str(error))
             code = Exit.of(error)
+        except OSError as error:
+            # Or Python would fail again as it flushes on its way out.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+            code = Exit.BROKEN_PIPE if isinstance(error, BrokenPipeError) else Exit.MALFORMED
+            if code != Exit.BROKEN_PIPE:
+                complain(str(error))
         except KeyboardInterrupt:
             code = Exit.INTERRUPTED
         ctx.exit(int(code or Exit.OK))

@@ -63,11 +63,11 @@ def sentence(conflict: Conflict, symbols: str | None) -> str:
     number = (conflict.index or 0) + 1
     if conflict.rule == "cage_sum":
         return f"Cage {number} ({cells}) adds up to {conflict.value}, which is not its sum."
-    value = symbols[conflict.value - 1] if symbols else conflict.value
+    value = symbols[conflict.value - 1] if symbols else f"value {conflict.value}"
     if conflict.rule == "given":
         return f"The given {value} at {cells} was not kept."
     if conflict.rule in ("knight", "king"):
-        return f"{value} is at {cells}, a {conflict.rule}'s move apart."
+        return f"{cells} both hold {value}, a {conflict.rule}'s move apart."
     if conflict.rule == "diagonal":
         return f"The {'anti-' if conflict.index else 'main '}diagonal repeats {value} at {cells}."
     return f"{conflict.rule.capitalize()} {number} repeats {value} at {cells}."

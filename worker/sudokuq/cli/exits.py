@@ -12,6 +12,7 @@ class Exit(IntEnum):
     UNAVAILABLE = 3
     NO_RESULT = 4
     INTERRUPTED = 130
+    BROKEN_PIPE = 141
 
     @classmethod
     def of(cls, error: errors.SudokuqError) -> "Exit":

@@ -14,6 +14,7 @@ from sudokuq.errors import MalformedJob
 from sudokuq.formats import FORMATS, ReadOptions, read_blocks, read_json
 from sudokuq.formats.block import Block
 from sudokuq.models import ErrorInfo, ErrorRow, Job, Row, Rules, parse_job
+from sudokuq.models.job import Case
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -63,6 +64,13 @@ class Piece:
         item = self.block.items[position]
         return parse_job(self.block.fields | (item if isinstance(item, dict) else {"board": item}))
 
+    def case_at(self, position: int) -> Case | None:
+        """One of the boards, parsed, or None if it is malformed."""
+        try:
+            return self.batch.case_of(self.block.items[position])
+        except MalformedJob:
+            return None
+
     def explained(self, row: Row) -> Row:
         """Prefer the reader's account of an error, and name the flag for a field."""
         if not isinstance(row, ErrorRow):
@@ -92,7 +100,7 @@ class Piece:
 
 @dataclass(frozen=True)
 class BadFile:
-    """A fault of a whole file. The other files are still read."""
+    """A fault of a whole file, or of a whole batch in it. The rest is still read."""
 
     source: str
     error: ErrorInfo
@@ -130,10 +138,27 @@ class Inputs:
             source = file if os.path.exists(file) or file == "-" else ""  # noqa: PTH110
             try:
                 for block in read_blocks(file, self._options, block_size):
-                    block.fields = block.fields | self._fields
+                    _apply_flags(block, self._fields)
                     yield Piece.of(source, block)
             except MalformedJob as error:
                 yield BadFile(source, ErrorInfo.of(error))
+
+
+def _apply_flags(block: Block, flags: dict[str, Any]) -> None:
+    """Flags say what to check. Of what a board is, they only fill in what its file leaves out."""
+    own = {name: block.fields.get(name) for name in ("symbols", "rules")}
+    block.fields = block.fields | flags | {name: v for name, v in own.items() if v is not None}
+    if "rules" not in flags:
+        return
+    for holder in (block.fields, *block.items):
+        if isinstance(holder, dict) and isinstance(rules := holder.get("rules"), dict):
+            has_layout = bool(rules.get("box") or rules.get("regions"))
+            filled = {
+                name: value
+                for name, value in flags["rules"].items()
+                if rules.get(name) is None and not (has_layout and name in ("box", "regions"))
+            }
+            holder["rules"] = rules | filled
 
 
 def _job_fields(flags: Mapping[str, Any]) -> dict[str, Any]:

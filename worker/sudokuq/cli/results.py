@@ -3,7 +3,7 @@
 import json
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from math import inf
@@ -61,21 +61,29 @@ def cancel(job_ids: tuple[str, ...], as_json: bool) -> Exit:
     return _for_each(job_ids, cancel_one, as_json)
 
 
-def _for_each(job_ids: Iterable[str], act: Callable[[Client, str], Exit], as_json: bool) -> Exit:
-    code = Exit.OK
+def _for_each(arguments: Iterable[str], act: Callable[[Client, str], Exit], as_json: bool) -> Exit:
+    codes = set()
     with Client() as client:
-        for argument in job_ids:
-            for job_id in filter(
-                None, map(str.strip, sys.stdin if argument == "-" else [argument])
-            ):
-                try:
-                    code = max(code, act(client, job_id))
-                except JobNotFound as error:
-                    complain(str(error))
-                    if as_json:
-                        say(json.dumps({"id": job_id, "error": ErrorInfo.of(error).model_dump()}))
-                    code = Exit.NO_RESULT
-    return code
+        for job_id in _job_ids(arguments):
+            try:
+                codes.add(act(client, job_id))
+            except JobNotFound as error:
+                complain(str(error))
+                if as_json:
+                    say(json.dumps({"id": job_id, "error": ErrorInfo.of(error).model_dump()}))
+                codes.add(Exit.NO_RESULT)
+    if not codes:
+        raise click.UsageError("no ID came on standard input")
+    return max(codes)
+
+
+def _job_ids(arguments: Iterable[str]) -> Iterator[str]:
+    for argument in arguments:
+        if argument != "-":
+            yield argument
+        elif sys.stdin:
+            for line in sys.stdin.buffer:
+                yield from line.decode("utf-8-sig", "replace").split()
 
 
 def _show_job(status: JobStatus, as_json: bool, alone: bool) -> Exit:

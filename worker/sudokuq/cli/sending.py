@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from math import inf
 from typing import NamedTuple
 
-from sudokuq.cli.inputs import Piece
+from sudokuq.cli.inputs import BadFile, Piece
 from sudokuq.cli.terminal import note
 from sudokuq.client import Client
 from sudokuq.errors import IdConflict, MalformedJob, QueueFull, SubmitError
@@ -41,7 +41,9 @@ class Sender:
     def time_left(self) -> float:
         return max(self._deadline - time.monotonic(), 0)
 
-    def send_batch(self, piece: Piece, make_room: Callable[[], bool]) -> Iterator[SentBatch]:
+    def send_batch(
+        self, piece: Piece, make_room: Callable[[], bool]
+    ) -> Iterator[SentBatch | BadFile]:
         """Send one batch, or several where the service could never take it whole."""
         while True:
             try:
@@ -55,9 +57,11 @@ class Sender:
                     continue
                 if piece.batch.id:
                     raise
-            except MalformedJob:  # Over the size limit.
+            except (IdConflict, MalformedJob) as error:  # The latter is the size limit.
                 if piece.batch.id or len(piece) == 1:
-                    raise
+                    message = f"the batch on line {piece.block.lines[0]}: {error}"
+                    yield BadFile(piece.source, ErrorInfo(code=error.code, message=message))
+                    return
             else:
                 yield SentBatch(piece, job_id)
                 return

@@ -73,7 +73,10 @@ def _send_only(inputs: Inputs, sender: Sender, tally: Tally, batch: bool, as_jso
             continue
         if _is_batch(piece, batch):
             for sent in sender.send_batch(piece, make_room=lambda: False):
-                _print_batch(sent, tally, as_json)
+                if isinstance(sent, BadFile):
+                    tally.add_bad_file(sent)
+                else:
+                    _print_batch(sent, tally, as_json)
         else:
             _print_jobs(sender.send_jobs(piece), tally, as_json)
         tally.advance(len(piece))
@@ -115,10 +118,9 @@ def _send_and_wait(inputs: Inputs, sender: Sender, tally: Tally, batch: bool) ->
     if not sender.client.status().workers:
         note("No worker is running yet. Start one with: sudokuq worker")
     in_flight: deque[SentBatch | SentJobs | BadFile] = deque()
-    sent = collected = 0
+    boards = 0
 
     def collect_oldest() -> bool:
-        nonlocal collected
         if not in_flight:
             return False
         oldest = in_flight.popleft()
@@ -126,7 +128,6 @@ def _send_and_wait(inputs: Inputs, sender: Sender, tally: Tally, batch: bool) ->
             tally.add_bad_file(oldest)
         else:
             _collect(oldest, sender, tally)
-            collected += len(oldest.piece)
         return True
 
     for piece in inputs:
@@ -140,10 +141,10 @@ def _send_and_wait(inputs: Inputs, sender: Sender, tally: Tally, batch: bool) ->
             in_flight.append(sent_jobs := sender.send_jobs(piece))
             if sent_jobs.cut_short:
                 raise sent_jobs.cut_short
-        sent += len(piece)
-        while sent - collected > _BOARDS_IN_FLIGHT:
-            collect_oldest()
-    tally.total = sent
+        boards += len(piece)
+        while boards - tally.done > _BOARDS_IN_FLIGHT and collect_oldest():
+            pass
+    tally.total = boards
     while collect_oldest():
         pass
 
@@ -156,6 +157,7 @@ def _collect(sent: SentBatch | SentJobs, sender: Sender, tally: Tally) -> None:
             tally.add_part(piece, part, sent.id)
             rows += len(part.table)
         if rows < len(piece):
+            tally.advance(len(piece) - rows)
             missing = f"{len(piece) - rows:,} boards were not judged"
             tally.fault(
                 f"batch {sent.id} is {client.get(sent.id).state}: {missing}", Exit.NO_RESULT

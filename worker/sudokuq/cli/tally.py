@@ -3,7 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import click
@@ -12,7 +12,7 @@ from sudokuq.cli import describe
 from sudokuq.cli.exits import Exit
 from sudokuq.cli.inputs import BadFile, Inputs, Piece
 from sudokuq.cli.terminal import complain, progress_bar, say
-from sudokuq.errors import IdConflict, MalformedJob
+from sudokuq.errors import MalformedJob
 from sudokuq.formats.report import Report, json_line, open_report, printable
 from sudokuq.models import ErrorRow, Row
 from sudokuq.models.job import Case
@@ -33,8 +33,7 @@ def exit_for(counts: Counter[str]) -> Exit:
 
 def count_row(row: Row) -> Counter[str]:
     if isinstance(row, ErrorRow):
-        refused = row.error.code in (MalformedJob.code, IdConflict.code)
-        return Counter(["malformed" if refused else "failed"])
+        return Counter(["malformed" if row.error.is_refusal else "failed"])
     return Counter(filter(None, ["valid" if row.valid else "invalid", row.solutions]))
 
 
@@ -56,7 +55,7 @@ class Tally:
         self._show_progress = show_progress
         self._with_ids = with_ids
         self._counts = Counter[str]()
-        self._done = 0
+        self.done = 0
         self._problems = 0
         self._lines: list[str] = []
         self._exit = Exit.OK
@@ -71,9 +70,7 @@ class Tally:
 
     def add_bad_file(self, bad: BadFile) -> None:
         self.fault(": ".join(filter(None, [bad.source, bad.error.message])), Exit.MALFORMED)
-        if self._as_json:
-            row = ErrorRow(index=0, error=bad.error)
-            sys.stdout.write(json_line(row, None, {"file": bad.source or None}) + "\n")
+        self._write(bad.source, None, ErrorRow(index=0, error=bad.error))
 
     def add_part(self, piece: Piece, part: Part, batch_id: str | None = None) -> None:
         """Rows are built only if someone is going to see them."""
@@ -82,7 +79,7 @@ class Tally:
         problems = table.problems()
         if self._as_json or self._report:
             for row in table.rows(first=first):
-                self._write(piece, piece.explained(row), batch_id, row.index)
+                self._write_row(piece, piece.explained(row), batch_id, row.index)
         if not self._as_json:
             wanted = None if self._lists_all else problems[: PROBLEMS_LISTED - len(self._lines)]
             for row in table.rows(wanted, first) if wanted != [] else ():
@@ -94,7 +91,7 @@ class Tally:
         """A board that was a job of its own is always shown, for the sake of its ID."""
         row = piece.explained(row)
         self._counts += count_row(row)
-        self._write(piece, row, job_id, None)
+        self._write_row(piece, row, job_id, None)
         if not self._as_json:
             lines = self._describe(piece, row)
             if self._lone_board:
@@ -111,8 +108,8 @@ class Tally:
         self.fault(f"{self._locate(piece, explained)}: {line}", Exit.MALFORMED)
 
     def advance(self, boards: int) -> None:
-        self._done += boards
-        self._show_progress(self._done, self.total)
+        self.done += boards
+        self._show_progress(self.done, self.total)
 
     def conclude(self) -> None:
         if self._as_json:
@@ -121,23 +118,32 @@ class Tally:
             say(line)
         if self._problems > PROBLEMS_LISTED:
             say(f"... and {self._problems - PROBLEMS_LISTED:,} more: --output lists them all")
-        if self._counts and self._done > 1:
+        if self._counts and self.done > 1:
             say(describe.summary(self._counts))
 
-    def _write(self, piece: Piece, row: Row, job_id: str | None, index: int | None) -> None:
-        extra: dict[str, object] = {"file": piece.source or None}
+    def _write_row(self, piece: Piece, row: Row, job_id: str | None, index: int | None) -> None:
+        case = piece.case_at(row.index) if self._report and row.valid is False else None
+        self._write(piece.source, piece.block.lines[row.index], row, job_id, index, case)
+
+    def _write(
+        self,
+        source: str,
+        line: int | None,
+        row: Row,
+        job_id: str | None = None,
+        index: int | None = None,
+        case: Case | None = None,
+    ) -> None:
+        extra: dict[str, object] = {"file": source or None}
         if self._with_ids:
             extra |= {"id": job_id, "index": index}
-        line = piece.block.lines[row.index]
         if self._as_json:
             sys.stdout.write(json_line(row, line, extra) + "\n")
         if self._report:
-            self._report.write(row, line, extra)
+            self._report.write(row, line, extra, case.symbols if case else None)
 
     def _describe(self, piece: Piece, row: Row) -> list[str]:
-        case: Case | None = None
-        with suppress(MalformedJob):
-            case = piece.batch.case_of(piece.block.items[row.index])
+        case = piece.case_at(row.index)
         if self._lone_board and (case or not piece.source):
             return list(describe.in_full(row, case))
         return [f"{self._locate(piece, row)}: {describe.in_a_line(row, case and case.symbols)}"]
@@ -155,7 +161,8 @@ def open_tally(
     if output and output.exists() and any(_is_same(output, file) for file in inputs.files):
         raise MalformedJob(f"--output {output} is also an input, and would be overwritten")
     with ExitStack() as stack:
-        report = stack.enter_context(open_report(output)) if output else None
+        # With no board to report on, as after a mistyped name, an earlier report is kept.
+        report = stack.enter_context(open_report(output)) if output and inputs.count != 0 else None
         show_progress = stack.enter_context(progress_bar(inputs.count != 1))
         tally = Tally(inputs, as_json, report, show_progress, with_ids)
         try:

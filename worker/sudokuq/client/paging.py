@@ -1,13 +1,14 @@
 """Reading a job's rows in input order, for both clients. A single job reads as a batch of one."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
 
 from sudokuq.client.waiting import Waiter
 from sudokuq.models import ErrorRow, JobStatus, Page, Row, VerdictRow
 from sudokuq.store import jobs
 from sudokuq.store.parts import Part
 from sudokuq.store.steps import Link, Op
+
+_CONFLICTS_A_PAGE = 10_000  # One large board can have thousands, so rows alone are no bound.
 
 
 class Cursor:
@@ -66,12 +67,14 @@ def page(link: Link, job_id: str, offset: int, limit: int, only_problems: bool) 
         raise ValueError("offset must be 0 or more, and limit 1 or more")
     cursor = Cursor(link, job_id, offset)
     rows: list[Row] = []
+    conflicts = 0
     while True:
         start = cursor.offset
         status, parts = yield from cursor.read()
-        # One row more than is wanted shows whether anything follows this page.
-        rows += islice(rows_of(status, parts, only_problems, start), limit + 1 - len(rows))
-        if len(rows) > limit:
-            return Page(rows=rows[:limit], next=rows[limit - 1].index + 1)
+        for row in rows_of(status, parts, only_problems, start):
+            if len(rows) == limit or conflicts >= _CONFLICTS_A_PAGE:
+                return Page(rows=rows, next=rows[-1].index + 1)
+            rows.append(row)
+            conflicts += len(row.conflicts) if isinstance(row, VerdictRow) else 0
         if cursor.exhausted or not parts:
             return Page(rows=rows, next=None if cursor.exhausted else cursor.offset)

@@ -25,6 +25,7 @@ CELL = np.dtype("<u2")
 
 # Working arrays of about this many elements stay in the processor's cache.
 _STEP_ELEMENTS = 128_000
+_STEP_REPEATS = 10_000
 
 
 class Clashes(NamedTuple):
@@ -34,12 +35,21 @@ class Clashes(NamedTuple):
     cells: NDArray[np.uint16]
 
     @classmethod
+    def join(cls, parts: Sequence["Clashes"]) -> "Clashes":
+        """Put `parts` end to end."""
+        if len(parts) == 1:
+            return parts[0]
+        return cls(
+            np.concatenate([np.empty(0, CLASH), *(part.heads for part in parts)]),
+            np.concatenate([np.empty(0, CELL), *(part.cells for part in parts)]),
+        )
+
+    @classmethod
     def merge(cls, parts: Sequence["Clashes"]) -> "Clashes":
         """Join `parts`, each in order of board, into one. A board's conflicts keep their order."""
         if len(parts) == 1:
             return parts[0]
-        heads = np.concatenate([np.empty(0, CLASH), *(part.heads for part in parts)])
-        cells = np.concatenate([np.empty(0, CELL), *(part.cells for part in parts)])
+        heads, cells = cls.join(parts)
         owner = np.repeat(heads["board"], heads["cells"])
         return cls(
             heads[np.argsort(heads["board"], kind="stable")],
@@ -65,17 +75,19 @@ def find_all_clashes(rules: RuleSet, boards: Boards, givens: Boards | None = Non
     """Find what `check.find_clashes` finds, in its order, with no Python object for any board."""
     repeats = _repeats(rules, boards)
     (invalid,) = _invalid(rules, boards, givens, repeats).nonzero()
-    if not len(invalid):
-        return Clashes.merge([])
-    boards = boards[invalid]
-    parts = [_repeat_clashes(rules, boards, repeats[:, invalid])]
-    if rules.sums:
-        parts.append(_sum_clashes(rules, boards))
-    if givens is not None:
-        parts.append(_given_clashes(boards, givens[invalid]))
-    clashes = Clashes.merge(parts)
-    clashes.heads["board"] = invalid[clashes.heads["board"]]
-    return clashes
+    # Finding cells takes a row of working space for each repeat, so take a few at a time.
+    work = np.cumsum(np.count_nonzero(repeats[:, invalid], axis=0) + 1)
+    bounds = np.flatnonzero(np.diff(work // _STEP_REPEATS)) + 1
+    slices = []
+    for some in np.split(invalid, bounds) if len(invalid) else ():
+        parts = [_repeat_clashes(rules, boards[some], repeats[:, some])]
+        if rules.sums:
+            parts.append(_sum_clashes(rules, boards[some]))
+        if givens is not None:
+            parts.append(_given_clashes(boards[some], givens[some]))
+        slices.append(Clashes.merge(parts))
+        slices[-1].heads["board"] = some[slices[-1].heads["board"]]
+    return Clashes.join(slices)
 
 
 def _invalid(

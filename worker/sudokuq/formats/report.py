@@ -19,7 +19,8 @@ COLUMNS = ("line", "ref", "verdict", "conflicts", "solutions", "solution", "erro
 _UNSAFE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 )
-_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
+# Where a formula could start: in some countries a spreadsheet also splits a CSV file at ";".
+_BEFORE_FORMULA = re.compile('(?:^|(?<=;))(?=[ "]*[=+\\-@\uff1d\uff0b\uff0d\uff20])')
 
 
 def printable(text: str) -> str:
@@ -42,10 +43,13 @@ def json_line(row: Row, line: int | None, extra: Mapping[str, object]) -> str:
     return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
-def describe(conflict: Conflict) -> str:
+def _describe(conflict: Conflict, symbols: str | None) -> str:
     """A conflict as people count: `row 1: 5 at r1c1 r1c9`."""
     unit = conflict.rule if conflict.index is None else f"{conflict.rule} {conflict.index + 1}"
-    return f"{unit}: {conflict.value} at {' '.join(cell_name(*cell) for cell in conflict.cells)}"
+    value = (
+        symbols[conflict.value - 1] if symbols and conflict.rule != "cage_sum" else conflict.value
+    )
+    return f"{unit}: {value} at {' '.join(cell_name(*cell) for cell in conflict.cells)}"
 
 
 class Report:
@@ -63,13 +67,15 @@ class Report:
         with _writing(), self._file:
             self._write_header({})
 
-    def write(self, row: Row, line: int, extra: Mapping[str, object]) -> None:
+    def write(
+        self, row: Row, line: int | None, extra: Mapping[str, object], symbols: str | None = None
+    ) -> None:
         try:
             if self._csv is None:
                 self._file.write(json_line(row, line, extra) + "\n")
             else:
                 self._write_header(extra)
-                cells = (line, row.ref, *_outcome(row), *extra.values())
+                cells = (line, row.ref, *_outcome(row, symbols), *extra.values())
                 self._csv.writerow([_as_text(c) if c and type(c) is str else c for c in cells])
         except OSError as error:
             raise _unwritable(error) from None
@@ -89,13 +95,13 @@ def open_report(path: Path) -> Report:
         return Report(path.open("w", encoding="utf-8", newline=""), suffix == ".csv")
 
 
-def _outcome(row: Row) -> tuple[str | None, ...]:
+def _outcome(row: Row, symbols: str | None) -> tuple[str | None, ...]:
     """The cells from `verdict` to `error`."""
     if isinstance(row, ErrorRow):
-        verdict = "malformed" if row.error.code == MalformedJob.code else "failed"
+        verdict = "malformed" if row.error.is_refusal else "failed"
         return verdict, None, None, None, row.error.message
     verdict = "solved" if row.solved else "valid" if row.valid else "invalid"
-    conflicts = "; ".join(map(describe, row.conflicts))
+    conflicts = "; ".join(_describe(conflict, symbols) for conflict in row.conflicts)
     # With a space after each row, a spreadsheet does not round the solution as a number.
     solution = " ".join(to_text(bytes(cells)) for cells in row.solution) if row.solution else None
     return verdict, conflicts, row.solutions, solution, None
@@ -105,7 +111,7 @@ def _as_text(cell: str) -> str:
     """A leading apostrophe stops a spreadsheet from running a cell as a formula."""
     if not cell.isprintable():
         cell = printable(cell)
-    return f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell
+    return _BEFORE_FORMULA.sub("'", cell)
 
 
 @contextmanager

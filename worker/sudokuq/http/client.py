@@ -2,16 +2,19 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 
 from sudokuq.client import AsyncClient, submitting
 from sudokuq.errors import SubmitError
+from sudokuq.models import JobStatus
 from sudokuq.settings import Settings
 from sudokuq.store.entries import Entry
-from sudokuq.store.jobs import Receipt
+from sudokuq.store.jobs import Receipt, read_lazily
 from sudokuq.store.steps import Command
 
 log = logging.getLogger("sudokuq.gateway")
+
+_IDS_A_READ = 200
 
 
 class GatewayClient(AsyncClient):
@@ -41,6 +44,13 @@ class GatewayClient(AsyncClient):
         job_ids = [outcome.entry.id for outcome in outcomes if isinstance(outcome, Receipt)]
         log.info("accepted %d of %d jobs", len(job_ids), len(entries), extra={"job_ids": job_ids})
         return outcomes
+
+    async def look_up(self, job_ids: Sequence[str]) -> AsyncIterator[tuple[str, JobStatus | None]]:
+        for start in range(0, len(job_ids), _IDS_A_READ):
+            some = job_ids[start : start + _IDS_A_READ]
+            statuses = await self._driver.run(read_lazily(self._link, some))
+            for pair in zip(some, statuses, strict=True):
+                yield pair
 
     async def ping(self) -> None:
         await self._driver.run(self._link.call(Command(("PING",))))

@@ -4,7 +4,7 @@ from pydantic_core import from_json
 
 from sudokuq.errors import MalformedJob
 from sudokuq.http.problems import NotJson
-from sudokuq.http.schemas import BulkRequest, LookupRequest
+from sudokuq.http.schemas import BulkRequest, LookupRequest, Refusal
 from sudokuq.models import ErrorInfo, parse_job
 from sudokuq.models.job import ID_RULE, JOB_ID
 from sudokuq.store.entries import Entry, make_entry
@@ -21,13 +21,17 @@ def parse_one(body: bytes, key: str | None) -> Entry:
     return make_entry(job, key)
 
 
-def parse_bulk(body: bytes) -> list[Entry | ErrorInfo]:
-    parsed: list[Entry | ErrorInfo] = []
+def parse_bulk(body: bytes) -> list[Entry | Refusal]:
+    parsed: list[Entry | Refusal] = []
     for place, job in enumerate(BulkRequest.parse(_json(body)).jobs):
         try:
             parsed.append(make_entry(parse_job(job)))
         except MalformedJob as error:
-            parsed.append(ErrorInfo.of(MalformedJob(str(error), f"/jobs/{place}{error.pointer}")))
+            job_id = job.get("id") if isinstance(job, dict) else None
+            cause = ErrorInfo.of(MalformedJob(str(error), f"/jobs/{place}{error.pointer}"))
+            parsed.append(
+                Refusal(id=job_id[:128] if isinstance(job_id, str) else None, error=cause)
+            )
     return parsed
 
 

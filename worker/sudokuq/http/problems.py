@@ -47,7 +47,7 @@ _MEANING = {
     401: "The bearer token is missing or wrong",
     404: "The job is unknown, or has expired",
     409: "The ID belongs to a different job",
-    413: "The body is over the size limit",
+    413: "The body, or the reply that it asks for, is over the size limit",
     422: "A job or a parameter is malformed",
     503: "Redis is unavailable, or the queue is full",
 }

@@ -1,5 +1,7 @@
 """The routes. Their names and docstrings are the OpenAPI document's."""
 
+import asyncio
+from collections.abc import AsyncIterable, AsyncIterator
 from contextlib import suppress
 from functools import partial
 from typing import Annotated, Any, Literal
@@ -11,7 +13,7 @@ from sudokuq.errors import JobNotFound, QueueFull, SubmitError, Unavailable, Wai
 from sudokuq.http import metrics, parsing
 from sudokuq.http.bodies import Bodies
 from sudokuq.http.client import GatewayClient
-from sudokuq.http.problems import documented
+from sudokuq.http.problems import TooLarge, documented
 from sudokuq.http.schemas import Health, JobList, Refusal
 from sudokuq.models import ErrorInfo, JobStatus, Page
 from sudokuq.models.job import MAX_BATCH
@@ -20,6 +22,7 @@ from sudokuq.store.jobs import not_found
 
 MAX_WAIT = 300
 MAX_PAGE = 10_000
+MAX_REPLY = 32 * 2**20
 
 Wait = Annotated[
     float,
@@ -82,16 +85,17 @@ async def submit_jobs(request: Request) -> Response:
     if refused and len(refused) == len(parsed):
         raise type(refused[0])(str(refused[0]), [entry.id for entry in entries])
 
-    answers: list[JobStatus | Refusal] = []
-    in_order = iter(outcomes)
-    for entry in parsed:
-        if isinstance(entry, ErrorInfo):
-            answers.append(Refusal(error=entry))
-        elif isinstance(outcome := next(in_order), SubmitError):
-            answers.append(Refusal(id=entry.id, error=ErrorInfo.of(outcome)))
-        else:
-            answers.append(outcome.status())
-    return _json(JobList(jobs=answers))
+    async def answers() -> AsyncIterator[JobStatus | Refusal]:
+        in_order = iter(outcomes)
+        for entry in parsed:
+            if isinstance(entry, Refusal):
+                yield entry
+            elif isinstance(outcome := next(in_order), SubmitError):
+                yield Refusal(id=entry.id, error=ErrorInfo.of(outcome))
+            else:
+                yield outcome.status()
+
+    return await _job_list(answers())
 
 
 @jobs.post(
@@ -103,12 +107,10 @@ async def submit_jobs(request: Request) -> Response:
 async def look_up_jobs(request: Request) -> Response:
     """The statuses of many jobs."""
     job_ids = await _bodies(request).parse(request, parsing.parse_lookup)
-    statuses = await _client(request).get_many(job_ids)
-    answers = [
+    return await _job_list(
         status or Refusal(id=job_id[:128], error=ErrorInfo.of(not_found(job_id)))
-        for job_id, status in zip(job_ids, statuses, strict=True)
-    ]
-    return _json(JobList(jobs=answers))
+        async for job_id, status in _client(request).look_up(job_ids)
+    )
 
 
 @jobs.get("/{id}", response_model=JobStatus, responses=documented(404))
@@ -135,12 +137,14 @@ async def cancel_job(request: Request, id: str) -> Response:
     return _json(await _client(request).cancel(id))
 
 
+@operations.head("/healthz", include_in_schema=False)
 @operations.get("/healthz", openapi_extra={"security": []})
 async def check_alive() -> Health:
     """The gateway is running."""
     return Health()
 
 
+@operations.head("/readyz", include_in_schema=False)
 @operations.get("/readyz", responses=documented(503), openapi_extra={"security": []})
 async def check_ready(request: Request) -> Health:
     """The gateway can reach Redis."""
@@ -163,6 +167,18 @@ async def _status(client: GatewayClient, job_id: str, wait: float) -> JobStatus:
         with suppress(WaitTimeout):
             return await client.wait(job_id, wait)
     return await client.get(job_id)
+
+
+async def _job_list(answers: AsyncIterable[JobStatus | Refusal]) -> Response:
+    """Write a JobList an item at a time, letting other requests in between."""
+    items, size = [], 0
+    async for answer in answers:
+        items.append(answer.model_dump_json())
+        size += len(items[-1])
+        if size > MAX_REPLY:
+            raise TooLarge(f"the reply would be over {MAX_REPLY:,} bytes: ask for fewer jobs")
+        await asyncio.sleep(0)
+    return Response(f'{{"jobs":[{",".join(items)}]}}', media_type="application/json")
 
 
 def _json(reply: BaseModel, status: int = 200) -> Response:

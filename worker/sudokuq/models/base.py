@@ -56,5 +56,7 @@ def _as_malformed(error: ValidationError) -> MalformedJob:
     name = ".".join(path)
     if first["type"] in ("extra_forbidden", "invalid_key"):
         return MalformedJob(f"unknown field {name!r}", pointer)
+    if first["type"] == "model_type":
+        return MalformedJob(f"{name or 'this'} must be a JSON object", pointer)
     problem = str(cause) if cause else first["msg"].replace("tuple", "list")
     return MalformedJob(f"{name or 'job'}: {problem[0].lower()}{problem[1:]}", pointer)

@@ -12,7 +12,6 @@ from sudokuq.core.board import Board, to_rows
 from sudokuq.core.check import Clash
 from sudokuq.core.solutions import Solutions
 from sudokuq.core.vector import NO_NUMBER, RULES, Clashes
-from sudokuq.errors import MalformedJob
 from sudokuq.models.verdict import ErrorInfo, ErrorRow, Row, VerdictRow, conflict_fields
 
 # A row's `solutions` is an index into this. Stored results depend on the order.
@@ -34,7 +33,7 @@ class Table:
     def of_error(cls, error: ErrorInfo, refs: Sequence[str | None]) -> Self:
         """Rows that all have the same error."""
         errors = dict.fromkeys(range(len(refs)), error)
-        return cls(np.zeros(len(refs), ROW), Clashes.merge([]), refs, errors)
+        return cls(np.zeros(len(refs), ROW), Clashes.join([]), refs, errors)
 
     def __len__(self) -> int:
         return len(self.marks)
@@ -42,8 +41,7 @@ class Table:
     def counts(self) -> Counter[str]:
         """Count rows as valid, invalid, malformed or failed, and by number of solutions."""
         counts = Counter(
-            "malformed" if error.code == MalformedJob.code else "failed"
-            for error in self.errors.values()
+            "malformed" if error.is_refusal else "failed" for error in self.errors.values()
         )
         counts["invalid"] = int(self._invalid().sum())
         counts["valid"] = len(self) - counts["invalid"] - len(self.errors)

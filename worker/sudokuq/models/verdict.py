@@ -9,7 +9,7 @@ from sudokuq.core.board import to_rows
 from sudokuq.core.check import Clash
 from sudokuq.core.rules import Rule
 from sudokuq.core.solutions import Count, Solutions
-from sudokuq.errors import SudokuqError
+from sudokuq.errors import IdConflict, MalformedJob, SudokuqError
 from sudokuq.models.base import Reply
 
 
@@ -73,6 +73,11 @@ class ErrorInfo(Reply):
     code: str = Field(examples=["malformed"])
     message: str = Field(examples=["r3c7: 10 is out of range for a 9×9 board"])
     pointer: str | None = Field(default=None, description="A JSON Pointer", examples=["/board/2/6"])
+
+    @property
+    def is_refusal(self) -> bool:
+        """The input was at fault, not the service."""
+        return self.code in (MalformedJob.code, IdConflict.code)
 
     @classmethod
     def of(cls, error: SudokuqError) -> Self:

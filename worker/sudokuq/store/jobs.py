@@ -1,6 +1,6 @@
 """What a producer does to the store: accept, read and cancel."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sudokuq.errors import IdConflict, JobNotFound, QueueFull, SubmitError
@@ -72,13 +72,18 @@ def not_found(job_id: str) -> JobNotFound:
 
 
 def read(link: Link, job_ids: Sequence[str]) -> Op[list[JobStatus | None]]:
+    return list((yield from read_lazily(link, job_ids)))
+
+
+def read_lazily(link: Link, job_ids: Sequence[str]) -> Op[Iterator[JobStatus | None]]:
+    """Fetch the records now, and build each status only when it is asked for."""
     # No job has the empty ID, which stands in for any that could not be a job's.
     keys = [record_key(job_id if JOB_ID.fullmatch(job_id) else "") for job_id in job_ids]
     texts = yield from link.call(Command(("MGET", *keys)))
-    return [
+    return (
         None if text is None else read_status(job_id, text)
         for job_id, text in zip(job_ids, texts, strict=True)
-    ]
+    )
 
 
 def read_parts(link: Link, job_id: str, offset: int) -> Op[tuple[JobStatus, list[Part]]]:
