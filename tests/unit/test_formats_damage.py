@@ -172,5 +172,64 @@ def test_size_refuses_a_board_of_another_size():
     assert "--size is 9" in boards_in(f"{A}\n{SMALL}", ReadOptions(size=9))[1]
 
 
-def test_an_id_with_no_board_after_it_is_no_title():
-    assert read(f"1,{A}\n2,n/a\n3,{B}")[1] == (2, "2", "error: no board follows the ID")
+@PLACES
+@pytest.mark.parametrize(
+    ("sound", "line", "problem"),
+    [
+        ("7,{}", "2,n/a", "no board follows the ID"),
+        ("7 {}", "2", "no board follows the ID"),
+        ("a1 {}", "b2", "no board follows the ID"),
+        ("a1 {}", "d4 N/A", "no board follows the ID"),
+        ("a1 {}", "d4 missing", "no board follows the ID"),
+        ("Puzzle 1: {}", "Puzzle 2:", "no board follows the ID"),
+        ("bob,{}", "alice,", "no board follows the ID"),
+        ("bob,{}", "alice,N/A", "no board follows the ID"),
+        ("{}", "53.", "not a board"),
+        ("{}", "..", "not a board"),
+        ("{}", "#VALUE!", "not a board"),
+        ("{}", "#N/A", "not a board"),
+        ("{}", "NaN", "not a board"),
+        ("{}", A.replace(".", " "), "spaces are not blanks"),
+        ("{}", A[:30], "30 cells, but a 9×9 board has 81"),
+        ("{}:1:" + SOLVED, f":1:{SOLVED}", "no puzzle"),
+        ("{}:1:" + SOLVED, f"1:{SOLVED}", "no puzzle"),
+        ("{}:0", f":1:{SOLVED}", "no puzzle"),
+        ("a1 {} " + SOLVED, f"b2 {SOLVED}", "no puzzle"),
+        ("{} 1.2", f"{A} 1.2{B} 3.4", "line break"),
+        ("{} easy", f"{A} easy{B} hard", "line break"),
+        ("a1 {} 1.2", f"a1 {A} 1.2b2 {B} 3.4", "line break"),
+        ("{}:1:" + SOLVED, f"{A}:1:{SOLVED}{B}:1:{SOLVED}", "line break"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_a_line_that_has_lost_or_gained_a_board_is_an_error(place, sound, line, problem):
+    lines = [sound.format(board) for board in (A, B, C)]
+    lines[place] = line
+    found = read("\n".join(lines))
+    assert [number for number, _, _ in found] == [1, 2, 3]
+    assert_only_one_is_damaged([board for _, _, board in found], place, problem)
+
+
+@pytest.mark.parametrize("ref", ["a1", "bob"])
+def test_a_title_among_lines_with_ids_is_passed_over(ref):
+    text = f"My puzzles\n{ref} {A}\n-----\nHard ones:\n{ref} {B}"
+    assert read(text) == [(2, ref, A), (5, ref, B)]
+
+
+@pytest.mark.parametrize("between", ["---+---+---", ""])
+def test_banded_grids_with_nothing_between_them_are_never_spliced(between):
+    a, b, c = (bands(rows_of(board), between) for board in (A, B, C))
+    assert boards_in(f"{a}\n{b}") == [A, B]
+    assert boards_in(f"{c}\n\n{a}\n{b}\n\n{c}") == [C, A, B, C]
+    for text in (f"{a}\n{b}\n{c}", f"{a}\n{b}\n\n{c}\n\n{a}"):
+        lines = text.split("\n")
+        for at in range(len(lines)):
+            found = boards_in("\n".join(lines[:at] + lines[at + 1 :]))
+            assert {board for board in found if not board.startswith("error")} <= {A, B, C}
+
+
+@pytest.mark.parametrize("stub", ["5", "53."])
+def test_a_file_of_grids_that_was_cut_in_a_first_row_says_so(stub):
+    first, second = read("\n".join([*rows_of(A), "", stub]))
+    assert (first[2], second[0]) == (A, 11)
+    assert "cut short" in second[2]

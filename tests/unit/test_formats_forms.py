@@ -125,6 +125,8 @@ def test_arbitrary_bytes_give_rows_or_a_refusal(start, data, form, size, column)
         (f'"{A}"', None),
         (" ".join(rows_of(A)), None),
         (" ".join(A), None),
+        (" ".join([*rows_of(A), "easy"]), None),
+        (" ".join(["17", *rows_of(A), "2.5"]), "17"),
     ],
 )
 def test_what_leads_a_line_is_its_ref(line, ref):
@@ -213,3 +215,22 @@ def test_one_line_of_sixteen_cells_is_a_small_board_and_no_sheet():
 
 def test_a_long_sentence_is_not_a_large_board():
     assert boards_in("A fine collection of puzzles, compiled in Denmark. " * 3 + f"\n{A}") == [A]
+
+
+@pytest.mark.parametrize("header", [False, True])
+def test_an_empty_cell_of_a_markdown_table_is_a_blank(header):
+    lines = ["|   " * 9 + "|"] * header
+    lines += [f"| {' | '.join(row.replace('.', ' '))} |" for row in rows_of(A)]
+    lines.insert(1, "|---" * 9 + "|")
+    assert boards_in("\n".join(lines)) == [A]
+
+
+@pytest.mark.parametrize("frame", ["board = [\n    {},\n]", "board = [{}]"])
+def test_a_grid_may_be_a_list_in_a_program(frame):
+    assert boards_in(frame.format(",\n    ".join(map(str, numbers(A))))) == [A]
+
+
+def test_each_grid_has_its_own_blank():
+    sparse = "." * 9 + A[9:36] + "." * 9 + A[45:]
+    grids = ["\n".join(rows_of(board)) for board in (sparse.replace(".", "-"), B, C)]
+    assert boards_in("\n\n".join(grids)) == [sparse, B, C]

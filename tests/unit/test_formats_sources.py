@@ -9,7 +9,7 @@ import tracemalloc
 import pytest
 
 from sudokuq.errors import MalformedJob
-from sudokuq.formats import jobs, read_blocks, read_json
+from sudokuq.formats import ReadOptions, jobs, read_blocks, read_json
 from sudokuq.formats.source import MAX_LINE
 from tests.support.reading import DEFAULTS, A, B, blocks_in, outcomes, read, rows_of
 
@@ -150,3 +150,16 @@ def test_a_small_json_document_is_read_up_to_its_limit(tmp_path):
         path.write_text(text)
         with pytest.raises(MalformedJob, match=problem):
             read_json(path)
+
+
+@pytest.mark.parametrize("rows", [1, 2000])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_text_that_is_not_utf8_is_refused_with_its_line(rows, end):
+    text = end.join(["id,puzzle", *[f"Ann,{A}"] * rows, f"José,{A}", f"Bo,{A}"])
+    with pytest.raises(MalformedJob, match=f"line {rows + 2} .* rest were not read.*CSV UTF-8"):
+        read(text.encode("cp1252"))
+
+
+def test_an_argument_in_letters_may_end_like_a_file_name():
+    (block,) = read_blocks("A..D.D....D.D.BC", ReadOptions(symbols="ABCD"))
+    assert block.items == ["A..D.D....D.D.BC"]

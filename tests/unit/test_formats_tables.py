@@ -138,3 +138,31 @@ def test_a_bad_first_line_of_json_spoils_only_itself(line, ref, problem):
 def test_a_broken_json_document_is_refused_with_the_line():
     with pytest.raises(MalformedJob, match="bad JSON: trailing comma at line 4"):
         read(f'[\n"{A}",\n"{B}",\n]')
+
+
+@pytest.mark.parametrize("name", ["boards.csv", "boards"])
+@pytest.mark.parametrize("end", ["", "\n", "\n\n"])
+def test_a_row_with_a_board_in_its_column_is_no_comment(name, end):
+    assert read(f"id,puzzle\n# 1,{A}\n2,{B}{end}", name=name) == [(2, "# 1", A), (3, "2", B)]
+
+
+def test_stray_quotes_swallow_no_row():
+    text = f'id,puzzle,note\n1,{A},"hard\n2,{B},x\n3,{C},tall 5"\n4,{A},y'
+    assert read(text) == [(2, "1", A), (3, "2", B), (4, "3", C), (5, "4", A)]
+    assert read(f'note,puzzle\n"two\nlines",{A}\nx,{B}') == [(2, None, A), (4, None, B)]
+
+
+@pytest.mark.parametrize("row", [f"{B},{SOLVED},2", f"b,{SOLVED},2"])
+def test_a_short_row_puts_no_other_board_in_the_column(row):
+    text = f"id,puzzle,solution,rating\na,{A},{SOLVED},1\n{row}\nc,{C},{SOLVED}"
+    first, (line, ref, error), last = read(text, ReadOptions(column="puzzle"))
+    assert (first, line, last) == ((2, "a", A), 3, (4, "c", C))
+    assert ref != B
+    assert "3 cells, not 4" in error
+
+
+def test_two_rows_on_one_line_are_an_error_but_a_comma_in_a_note_is_not():
+    first, second, third = boards_in(f"puzzle,note\n{A},2{B},3\n{B},hard, long\n{C},1")
+    assert "line break" in first
+    assert (second, third) == (B, C)
+    assert "line break" in boards_in(f"puzzle,rating\n{A},2{B},3")[0]

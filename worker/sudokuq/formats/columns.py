@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sudokuq.core.board import MIN_SIZE, SIZE_OF_LENGTH
+from sudokuq.core.board import MIN_SIZE
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.marks import EXPONENT, Marks, is_remark
+from sudokuq.formats.marks import NO_VALUE, Marks, is_remark
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.records import DELIMITERS, Record, read_records
 from sudokuq.formats.source import Page
@@ -31,7 +31,7 @@ class Columns(NamedTuple):
     board: int
     puzzle: int | None
     ref: int | None
-    samples: list[str]
+    first_rows: list[Record]
 
 
 def names_of(record: Record) -> list[str]:
@@ -68,7 +68,7 @@ class _View:
         self._wanted = _BOARD_NAMES | set(names_of([options.column] if options.column else []))
         records = {
             number: record
-            for page in read_records([Page(range(1, len(head) + 1), head)], delimiter)
+            for page in read_records([Page(range(1, len(head) + 1), head)], delimiter, self._marks)
             for number, record in zip(*page, strict=True)
             if any(map(str.strip, record))
         }
@@ -78,17 +78,17 @@ class _View:
         self._rows = [
             record
             for number, record in records.items()
-            if number > self._header_line and not is_remark(record[0] or "-")
+            if number > self._header_line
+            and (not is_remark(record[0] or "-") or (self.named and self._boards_in(record)))
         ]
         self.is_wide = 2 * sum(len(row) > 1 for row in self._rows) >= max(len(self._rows), 1)
         self.holding = self._columns_of_boards()
 
     def columns(self, board: int, puzzle: int | None = None) -> Columns:
         ref = next((self.names.index(name) for name in _REF_NAMES if name in self.names), None)
-        used = [board] if puzzle is None else [board, puzzle]
-        texts = [cell_text(row, at) for row in self._rows for at in used]
-        samples = list(filter(self._marks.resembles_board, texts))
-        return Columns(self._delimiter, self._header_line, self.names, board, puzzle, ref, samples)
+        return Columns(
+            self._delimiter, self._header_line, self.names, board, puzzle, ref, self._rows
+        )
 
     def chosen(self, column: str) -> int:
         (name,) = names_of([column])
@@ -127,7 +127,7 @@ class _View:
         """Of the lines above the first board, the one with most known names, else the last."""
         above: dict[int, int] = {}
         for number, record in records.items():
-            if any(self._is_board(cell_text(record, at)) for at in range(len(record))):
+            if self._boards_in(record):
                 break
             above[number] = self._count_names(names_of(record))
         else:
@@ -135,11 +135,14 @@ class _View:
         line = max(above, key=lambda number: (above[number], number), default=0)
         if not line or above[line]:
             return line
-        # A header of unknown names has to look like one: alone, as wide as the rows, and words.
+        # A header of unknown names has to look like one: alone, as wide as the rows, and words,
+        # with a name over each board. Otherwise it is a row that has lost its board.
         names = names_of(records[line])
+        boards = self._boards_in(record)
         is_header = (
             len(names) == len(record)
             and all(name[:1].isalpha() for name in names if name)
+            and all(names[at] and not NO_VALUE.search(records[line][at]) for at in boards)
             and not is_remark(records[line][0] or "-")
             and not any(self._marks.resembles_board(" ".join(records[at])) for at in above)
         )
@@ -148,17 +151,15 @@ class _View:
     def _count_names(self, names: list[str]) -> int:
         return sum(name in self._wanted for name in names)
 
-    def _is_board(self, text: str) -> bool:
-        if not self._marks.resembles_board(text):
-            return False
-        return len(self._marks.cells(text)) in SIZE_OF_LENGTH or bool(EXPONENT.fullmatch(text))
+    def _boards_in(self, record: Record) -> dict[int, str]:
+        texts = {at: cell_text(record, at) for at in range(len(record))}
+        return {at: text for at, text in texts.items() if self._marks.is_whole_board(text)}
 
     def _columns_of_boards(self) -> list[int]:
         """The columns that mostly hold boards. An ID of 16 digits beside a 9×9 board is none."""
         counts: Counter[int] = Counter()
         for row in self._rows:
-            texts = {at: cell_text(row, at) for at in range(len(row))}
-            boards = {at: text for at, text in texts.items() if self._is_board(text)}
+            boards = self._boards_in(row)
             longest = max(map(len, boards.values()), default=0)
             counts.update(at for at, text in boards.items() if len(text) != 16 or longest < 36)
         return sorted(at for at, count in counts.items() if 2 * count >= len(self._rows))

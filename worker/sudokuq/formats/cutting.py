@@ -23,20 +23,38 @@ def cut(rows: list[GridRow], size: int) -> Iterator[list[GridRow]]:
     if not rows:
         return
     widest = max((row.gap for row in rows[1:]), default=0)
-    if len(rows) % size == 0 and (not widest or all(row.gap for row in rows[size::size])):
-        yield from (rows[start : start + size] for start in range(0, len(rows), size))
+    even = [rows[start : start + size] for start in range(0, len(rows), size)]
+    if len(rows) % size == 0 and (all(grid[0].gap for grid in even[1:]) or _drawn_alike(even)):
+        yield from even
         return
     if widest >= TITLE and (grids := _with_titles_as_rows(rows, size)):
         yield from grids
         return
     pieces = _split(rows, widest) if widest else [rows]
-    # Where all gaps are alike and none marks a grid, any cut would be a guess.
-    no_evidence = len(set(map(len, pieces))) == 1 and (not widest or 2 * len(pieces[0]) <= size)
-    if no_evidence or (len(rows) < 1.5 * size and size not in map(len, pieces)):
+    heights = list(map(len, pieces))
+    if _any_cut_is_a_guess(heights, size) or (len(rows) < 1.5 * size and size not in heights):
         yield rows
         return
     for piece in _gather(pieces, size):
         yield from cut(piece, size)
+
+
+def _drawn_alike(grids: list[list[GridRow]]) -> bool:
+    """Whether the grids all have the same gaps within them, and those make equal bands."""
+    if len({tuple(row.gap for row in grid[1:]) for grid in grids}) > 1:
+        return False
+    edges = [0, *(at for at, row in enumerate(grids[0]) if at and row.gap), len(grids[0])]
+    return len({stop - start for start, stop in pairwise(edges)}) == 1
+
+
+def _any_cut_is_a_guess(heights: list[int], size: int) -> bool:
+    """Whether no gap marks a grid, or a grid may end where there is no gap."""
+    if len(set(heights)) == 1:
+        return len(heights) == 1 or 2 * heights[0] <= size
+    band = max((band for band in range(1, size) if size % band == 0), key=heights.count, default=1)
+    is_banded = heights.count(band) >= max(heights.count(size), 2)
+    # One row too many is damage, but more are two bands that meet.
+    return is_banded and max(heights) >= min(2 * band, band + 2)
 
 
 def _with_titles_as_rows(rows: list[GridRow], size: int) -> list[list[GridRow]] | None:

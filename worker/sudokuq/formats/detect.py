@@ -12,7 +12,7 @@ from sudokuq.formats.lines import LineReader, find_board
 from sudokuq.formats.marks import WIDEST_ROW, Marks, is_remark, starts_json
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.packing import Found
-from sudokuq.formats.records import DELIMITERS, split_record
+from sudokuq.formats.records import DELIMITERS, split_sheet_row
 from sudokuq.formats.shapes import are_rows, sheet_size
 from sudokuq.formats.source import Text
 from sudokuq.formats.table import TableReader
@@ -55,7 +55,7 @@ def _sheet(head: list[str], options: ReadOptions) -> tuple[int, str] | None:
     marks = Marks(options.symbols)
     lines = [line for line in head if not is_remark(line) or "\t" in line]
     delimiter = max(DELIMITERS, key="".join(lines).count)
-    records = [split_record(line, delimiter) for line in lines]
+    records = [split_sheet_row(line, delimiter) for line in lines]
     rows = [
         record
         for record in records

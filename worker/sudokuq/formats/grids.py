@@ -12,7 +12,7 @@ from sudokuq.formats.lines import LineReader
 from sudokuq.formats.marks import Marks, is_remark
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.packing import Damaged, Entry, Found
-from sudokuq.formats.records import split_record
+from sudokuq.formats.records import split_sheet_row
 from sudokuq.formats.source import Text
 from sudokuq.formats.spelling import FROM_ZERO, counts_from_zero
 
@@ -20,6 +20,7 @@ from sudokuq.formats.spelling import FROM_ZERO, counts_from_zero
 MAX_HELD_GRIDS = 1_000
 
 _BOX_LINE = re.compile(r"(?=.*([-=\u2500-\u257f]|\*\*|__))[-=+*_.:'|!~\s\u2500-\u257f]+")
+_STUB = re.compile(r"[\d.]+")
 
 
 def is_box_line(line: str) -> bool:
@@ -39,8 +40,7 @@ class GridReader:
         self._delimiter = delimiter
         self._lines = LineReader(options, ())
         rows = [self._marks.row(line) or "" for line in head if not is_box_line(line)]
-        used = Counter(cell for row in rows if len(row) == size for cell in row)
-        self._blank = max(BLANKS + "-", key=used.__getitem__)
+        self._blank = _usual_blank(row for row in rows if len(row) == size) or BLANKS[0]
 
     def read(self, text: Text) -> Iterator[Found]:
         held: list[GridRow] = []
@@ -78,29 +78,47 @@ class GridReader:
 
     def _paragraphs(self, text: Text) -> Iterator[list[GridRow] | Entry | Damaged | int]:
         rows: list[GridRow] = []
+        last = GridRow(0, "")
         for number, line in text.lines():
             found = self._read_line(number, line)
+            if found != BLANK_LINE:
+                last = GridRow(number, line.strip(" "))
             if isinstance(found, GridRow):
                 rows.append(found)
                 if len(rows) < MAX_HELD_GRIDS * self._size:
                     continue
-            if rows:
-                yield rows
-                rows = []
+            yield from self._split_at_rules(rows)
+            rows = []
             if not isinstance(found, GridRow):
                 yield found
-        if rows:
-            yield rows
+        yield from self._split_at_rules(rows)
+        # A short number is a title only above a grid. At the end, it is a row that was cut off.
+        if 2 * len(last.cells) <= self._size and _STUB.fullmatch("".join(last.cells)):
+            problem = "the file ends in part of a row: it may have been cut short"
+            yield Damaged(last.line, MalformedJob(problem, "/board"))
+
+    def _split_at_rules(self, rows: list[GridRow]) -> Iterator[list[GridRow] | int]:
+        """A line of dashes is a row with no givens if the rows around it have dashes for blanks."""
+        blank = self._blank
+        if any(row.gap for row in rows):
+            blank = _usual_blank(row.cells for row in rows if not row.gap) or blank
+        for is_rule, run in groupby(rows, lambda row: row.gap and row.cells[0] != blank):
+            if is_rule:
+                yield from (BOX_LINE for _ in run)
+            else:
+                yield [row._replace(gap=0) if row.gap else row for row in run]
 
     def _read_line(self, number: int, line: str) -> GridRow | Entry | Damaged | int:
         """A row, a whole board, or the kind of gap that the line is."""
         if self._delimiter and self._delimiter in line:
-            return self._read_record(number, split_record(line.strip("[]"), self._delimiter))
+            return self._read_record(number, split_sheet_row(line, self._delimiter))
         if is_remark(line):
             return TITLE if line.strip() else BLANK_LINE
         cells = self._marks.row(line) or ""
-        if is_box_line(line) and list(cells) != [self._blank] * self._size:
-            return BOX_LINE
+        if is_box_line(line):
+            # One that could be a row is marked, for `_split_at_rules` to settle.
+            could_be_row = len(cells) == self._size and len(set(cells)) == 1
+            return GridRow(number, cells, BOX_LINE) if could_be_row else BOX_LINE
         if cells:
             return GridRow(number, cells)
         return self._lines.read_line(number, line) or TITLE
@@ -172,6 +190,12 @@ class GridReader:
         if counts_from_zero(board):
             return Damaged(rows[0].line, MalformedJob(f"board {FROM_ZERO}", "/board"))
         return Entry(rows[0].line, board)
+
+
+def _usual_blank(rows: Iterable[Sequence[str]]) -> str | None:
+    used = Counter(cell for row in rows for cell in row)
+    blank = max(BLANKS + "-", key=used.__getitem__)
+    return blank if used[blank] else None
 
 
 def _is_labelled(rows: list[GridRow]) -> bool:

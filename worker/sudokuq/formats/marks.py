@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from sudokuq.core.board import BLANKS, MAX_SIZE, SIZE_OF_LENGTH, SYMBOLS
+from sudokuq.core.board import BLANKS, MAX_SIZE, MIN_SIZE, SIZE_OF_LENGTH, SYMBOLS
 
 # With room for some cells too many.
 WIDEST_ROW = MAX_SIZE + 5
@@ -19,7 +19,12 @@ _SHORTEST_BOARD = 12
 _OTHER_BLANKS = "-?xX"
 _SEPARATORS = ",;:|!/\"'[]¦│┃║"
 
+_FORMULA_ERROR = r"\#(N/A|NAME\?|(VALUE|REF|NUM|NULL|SPILL|CALC|ERROR|DIV/0)!)"
+# What programs write where a value is missing.
+NO_VALUE = re.compile(rf"{_FORMULA_ERROR}|\b(N/A|n/a|NA|NaN|nan|NULL|null|None|undefined)\b")
+
 _REMARK = re.compile(
+    rf"(?!\s*{_FORMULA_ERROR})"
     r"""[\s\ufeff]* (
         $ | \# | // | ``` | sep=.$
         | ( \d{4}-\d\d-\d\d | \d\d?[./]\d\d?[./](19|20)\d\d ) ([ T][\d:]{5,8})? \s*$  # a date
@@ -34,6 +39,8 @@ _HASH = re.compile(r"(?=(\d*[a-f]){3})([\da-f]{32,40}|[\da-f]{64})|\w{8}(-\w{4})
 # A word of a language, as its lower case and a letter that no default alphabet has show.
 _WORD = re.compile(r"(?<!\S)(?=[A-Za-z]*[q-wyz])[A-Za-z][a-z]{2,}(?!\S)")
 _NUMBER_CELL = re.compile(r"\d\d?(\.0+)?")
+_BAR_A_CELL = re.compile(rf"\s*(\|(\s*+[^\W_]{{1,2}}\s*+|\s++)){{{MIN_SIZE},}}\|\s*")
+_EMPTY_BETWEEN_BARS = re.compile(r"(?<=\|)\s+(?=\|)")
 EXPONENT = re.compile(r"(?<!\w)\d([.,]\d+)?[eE]\+\d{2,3}(?!\w)")
 
 
@@ -66,6 +73,15 @@ class Marks:
         """The marks that need no second look in a board of `length` cells."""
         return self._plain + (self._letters if length > _MOST_WITHOUT_LETTERS else "")
 
+    def givens(self, length: int) -> str:
+        """The marks for the values in a board of `length` cells."""
+        symbols = self.symbols or SYMBOLS[: SIZE_OF_LENGTH.get(length, MAX_SIZE)]
+        return symbols + symbols.swapcase()
+
+    def stretch(self, length: int) -> re.Pattern[str]:
+        """Finds enough cells on end for a board, even where they have run into other text."""
+        return re.compile(f"[{re.escape(self.givens(length) + BLANKS)}-]{{{length},}}")
+
     def all_plain(self, texts: Sequence[str], length: int) -> bool:
         """Whether each text is a bare board of `length` cells, at C speed."""
         if set(map(len, texts)) != {length}:
@@ -79,6 +95,8 @@ class Marks:
 
     def cells(self, text: str) -> Sequence[str]:
         """Split text in cells: its words if they are spaced numbers, else its characters."""
+        if "|" in text and _BAR_A_CELL.fullmatch(text) and self.words(text):
+            text = _EMPTY_BETWEEN_BARS.sub(".", text)
         words = self.words(text)
         lengths = set(map(len, words))
         # A few words of two characters each are the boxes of a small grid: `12 34`.
@@ -121,6 +139,12 @@ class Marks:
             and self.mostly(cells, letters)
             and (bool(self.symbols) or not _HASH.fullmatch(text.strip()))
         )
+
+    def is_whole_board(self, text: str) -> bool:
+        """Whether text resembles a board and has a board's length, or had until a spreadsheet."""
+        if not self.resembles_board(text):
+            return False
+        return len(self.cells(text)) in SIZE_OF_LENGTH or bool(EXPONENT.fullmatch(text))
 
     def row(self, line: str) -> Sequence[str] | None:
         """The cells of a line that resembles a row of a grid."""

@@ -24,7 +24,10 @@ _PIECE = 32_768
 _GZIP_START = b"\x1f"
 _NO_FILE = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG)
 _FILE_NAME = re.compile(r"(.{0,60}|.*/.*)\.[A-Za-z]{2}[A-Za-z0-9]{0,4}")
-_NOT_TEXT = "not UTF-8 text: if it is UTF-16, a workbook or other binary, save it as UTF-8 text"
+_NOT_TEXT = (
+    "line {} is not UTF-8 text, so it and the rest were not read: if the file is in another "
+    'encoding, a workbook or other binary, save it as UTF-8 text (in Excel, "CSV UTF-8")'
+)
 
 
 class Page(NamedTuple):
@@ -48,7 +51,7 @@ class Text:
         while len(self.head) < _HEAD and (piece := next(self._rest, None)) is not None:
             self.head += piece
         if "\0" in self.head.partition("\n")[0]:
-            raise MalformedJob(_NOT_TEXT)
+            raise MalformedJob(_NOT_TEXT.format(1))
 
     def head_lines(self) -> list[str]:
         lines = self.head.split("\n")
@@ -94,14 +97,16 @@ class Text:
     def _decode(self, stream: io.BufferedIOBase) -> Iterator[str]:
         decoder = codecs.getincrementaldecoder("utf-8-sig")()
         newlines = io.IncrementalNewlineDecoder(None, translate=True)
-        last = ""
+        last, line = "", 1
         try:
             while data := stream.read1(_PIECE):
-                yield newlines.decode(decoder.decode(data))
+                piece = newlines.decode(decoder.decode(data))
+                line += piece.count("\n")
+                yield piece
             last = decoder.decode(b"", final=True)
         except UnicodeDecodeError as error:
-            last = error.object[: error.start].decode()
-            self.fault = MalformedJob(_NOT_TEXT)
+            last = newlines.decode(error.object[: error.start].decode(), final=True)
+            self.fault = MalformedJob(_NOT_TEXT.format(line + last.count("\n")))
         except EOFError:
             self.fault = MalformedJob("the gzip data is truncated: fetch or compress it again")
         except (gzip.BadGzipFile, zlib.error) as error:
@@ -153,7 +158,7 @@ def _open(source: str, options: ReadOptions, stack: ExitStack) -> io.BufferedRea
 
 
 def _is_literal(source: str, marks: Marks) -> bool:
-    if _FILE_NAME.fullmatch(source):
+    if _FILE_NAME.fullmatch(source) and not marks.all_plain([source], len(source)):
         return False
     return starts_json(source) or "\n" in source or marks.resembles_board(source)
 

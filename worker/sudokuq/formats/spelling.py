@@ -52,11 +52,13 @@ class Speller:
         # A real puzzle shows all its values but one at most, and a fragment seldom does.
         if size and (size > usual or size - 1 <= len(self.marks.values(cells)) <= size):
             return None
+        if "  " in text and (len(text) <= self.length or len(text) in SIZE_OF_LENGTH):
+            return f"has {len(cells)} cells, and spaces are not blanks: write a blank as . or 0"
         if len(cells) < self.length and _LOST_ZEROS.fullmatch(text):
             return f"{count}: if a spreadsheet dropped its leading zeros, {_KEEP_AS_TEXT}"
         if size:
             return f"{count}: if it is a whole {size}×{size} board, give it a file of its own"
-        return None
+        return count
 
 
 def _usual_length(boards: Iterable[Sequence[str]]) -> int:

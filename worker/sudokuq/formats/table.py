@@ -3,10 +3,12 @@
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
+from statistics import mode
 from typing import Any
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.columns import Columns, cell_text, names_of
+from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.packing import Damaged, Entry, Found, Run
 from sudokuq.formats.records import Record, read_records
@@ -15,17 +17,31 @@ from sudokuq.formats.spelling import Speller
 
 # Dashes and colons make up the rule under a Markdown header, and a row of no units.
 _FILLERS = " \t\xa0-:"
+# A bare `#` is no comment here: it also starts an ID, and a spreadsheet's `#N/A`.
+_COMMENT_STARTS = ("# ", "##", "//", "```")
 
 
 class TableReader:
     def __init__(self, options: ReadOptions, columns: Columns) -> None:
         self._columns = columns
-        self._speller = Speller(options, columns.samples)
-        self._width = len(columns.names)
+        self._used = [at for at in (columns.board, columns.puzzle) if at is not None]
+        self._marks = marks = Marks(options.symbols)
+        rows = columns.first_rows
+        texts = (cell_text(row, at) for row in rows for at in self._used)
+        self._speller = Speller(options, filter(marks.resembles_board, texts))
+        self._stretch = marks.stretch(self._speller.length)
+        # The rows that show where boards belong: those that fit the header, or else the usual.
+        widths = [len(row) for row in rows] or [len(columns.names)]
+        self._width = len(columns.names) or mode(widths)
+        self._full = self._width if self._width in widths else min(mode(widths), self._width)
+        places = [self._places(row) for row in rows if len(row) == self._full]
+        self._usual_places = (
+            mode(filter(None, places)) if any(places) else tuple(sorted(self._used))
+        )
 
     def read(self, text: Text) -> Iterator[Found]:
         header_line = self._columns.header_line
-        for numbers, records in read_records(text.pages(), self._columns.delimiter):
+        for numbers, records in read_records(text.pages(), self._columns.delimiter, self._marks):
             start = bisect(numbers, header_line)
             numbers, records = numbers[start:], records[start:]
             if records and (items := self._plain_items(records)):
@@ -41,7 +57,7 @@ class TableReader:
         lengths = set(map(len, records))
         if min(lengths) <= max(columns.board, columns.puzzle or 0, columns.ref or 0):
             return None
-        if max(lengths) > self._width and any(map(self._is_shifted, records)):
+        if lengths != {self._full} and any(map(self._is_shifted, records)):
             return None
         if not (boards := self._plain_column(records, columns.board)):
             return None
@@ -64,21 +80,33 @@ class TableReader:
         texts = list(map(itemgetter(column), records))
         if len(texts[0]) != self._speller.length:
             texts = list(map(str.strip, texts))
-        return texts if self._speller.marks.all_plain(texts, self._speller.length) else None
+        return texts if self._marks.all_plain(texts, self._speller.length) else None
+
+    def _places(self, record: Record) -> tuple[int, ...]:
+        """The columns in which a row has boards."""
+        return tuple(
+            at
+            for at, cell in enumerate(record)
+            if len(cell) >= self._speller.length
+            and (self._stretch.search(cell) or self._marks.resembles_board(cell))
+        )
 
     def _is_shifted(self, record: Record) -> bool:
-        """A stray delimiter moves the cells after it, and may put another board in the column."""
-        movable = self._width and (self._columns.board or self._columns.puzzle)
-        return bool(movable and "".join(record[self._width :]).strip())
+        """Whether a delimiter or a line break, lost or stray, may have moved a board."""
+        if "".join(record[self._width :]).strip():
+            if any(self._used) and self._columns.names:
+                return True
+        elif len(record) >= self._full:
+            return False
+        return self._places(record) != self._usual_places
 
     def _is_filler(self, record: Record) -> bool:
         """An empty row, a comment, or the header again where two files were joined."""
-        first = record[0].lstrip() if record else ""
-        # A bare `#` is no comment here: it also starts an ID, and a spreadsheet's `#N/A`.
-        return (
-            not "".join(record).strip(_FILLERS)
-            or first.startswith(("# ", "##", "//", "```"))
-            or names_of(record) == self._columns.names
+        if not "".join(record).strip(_FILLERS) or names_of(record) == self._columns.names:
+            return True
+        # A board in its column is judged whatever comes before it, as in `_plain_items`.
+        return record[0].lstrip().startswith(_COMMENT_STARTS) and not any(
+            at and self._marks.resembles_board(cell_text(record, at)) for at in self._used
         )
 
     def _read_record(self, number: int, record: Record) -> Entry | Damaged:
@@ -89,21 +117,26 @@ class TableReader:
             if columns.puzzle is not None:
                 item["puzzle"] = self._read_cell(record, columns.puzzle, "puzzle")
             if self._is_shifted(record):
-                raise MalformedJob(
-                    f"the row has {len(record)} cells, but the header has {self._width}: "
-                    f"put quotes around a cell that holds {columns.delimiter!r}"
-                )
+                raise self._misfit(record)
         except MalformedJob as error:
-            return Damaged(number, error, ref)
+            return Damaged(number, error, None if self._stretch.search(ref) else ref)
         if ref:
             item["ref"] = ref
         return Entry(number, item if len(item) > 1 else item["board"])
 
+    def _misfit(self, record: Record) -> MalformedJob:
+        cause = (
+            "a cell is missing, so its boards may be in the wrong columns"
+            if len(record) < self._width
+            else f"restore a lost line break, or quote a cell with {self._columns.delimiter!r}"
+        )
+        return MalformedJob(f"the row has {len(record)} cells, not {self._width}: {cause}")
+
     def _read_cell(self, record: Record, column: int, field: str) -> str | list[str]:
         text = cell_text(record, column)
-        if self._speller.marks.all_plain([text], self._speller.length):
+        if self._marks.all_plain([text], self._speller.length):
             return text
-        if self._speller.marks.resembles_board(text):
+        if self._marks.resembles_board(text):
             return self._speller.spell(text, field)
         name = "".join(self._columns.names[column : column + 1]) or column + 1
         found = f"holds {text[:40]!r}, which is not a board" if text else "is empty"
