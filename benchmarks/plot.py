@@ -1,6 +1,5 @@
 """The plot in docs/performance.md."""
 
-from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 
@@ -20,5 +19,4 @@ def draw(panels, path):
         axes.margins(x=0.15)
         axes.set_xticks([])
         axes.spines[["top", "right", "bottom"]].set_visible(False)
-    with rc_context({"svg.fonttype": "none"}):
-        figure.savefig(path, dpi=110)
+    figure.savefig(path, dpi=110)

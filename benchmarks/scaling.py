@@ -1,6 +1,8 @@
 """A batch of hard puzzles on one worker of one process, and on two."""
 
 import random
+from dataclasses import replace
+from statistics import median
 
 from benchmarks import solver
 from benchmarks.harness import table
@@ -13,20 +15,25 @@ def run(bench):
     name, originals = solver.collections(bench.puzzles)[-1]
     rng = random.Random(0)
     puzzles = [_disguised(originals[at % len(originals)], rng) for at in range(PUZZLES)]
-    rates = []
+    alone, together = [], []
     with bench.deployment() as live:
 
         def unique():
             job_id = live.client.submit({"boards": puzzles, "check": "solutions"})
             return live.client.wait(job_id, 600).counts.solutions.one
 
-        for _ in range(2):
-            live.worker(processes=1)
-            rates.append(PUZZLES / bench.seconds(unique, PUZZLES))
+        # In turns, because a shared machine's speed drifts from one minute to the next.
+        once = replace(bench, runs=1)
+        live.worker(processes=1)
+        for _ in range(bench.runs):
+            alone.append(PUZZLES / once.seconds(unique, PUZZLES))
+            second = live.worker(processes=1)
+            together.append(PUZZLES / once.seconds(unique, PUZZLES))
+            second.terminate()
     return table(
         [f"a batch of {PUZZLES:,} from {name}", "puzzles a second", "× one worker"],
-        ["one worker", rates[0], 1.0],
-        ["two workers", rates[1], rates[1] / rates[0]],
+        ["one worker", median(alone), 1.0],
+        ["two workers", median(together), median(together) / median(alone)],
     )
 
 

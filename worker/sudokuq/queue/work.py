@@ -24,7 +24,7 @@ from sudokuq.store.records import CORRUPT, read_status
 
 # After this long a task stores what it has and gives back the rest. So hard puzzles spread over
 # all workers, show progress and can be cancelled, and single jobs get their turn.
-_TIME_SLICE = 0.25
+_TIME_SLICE = 0.5
 
 
 def work_through(tickets: Iterable[Ticket]) -> None:
