@@ -328,3 +328,8 @@ def test_a_reader_that_goes_away_is_not_reported_as_an_invalid_board(write):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
         run.stdout.close()
         assert (run.stderr.read(), run.wait()) == (b"", 141)
+
+
+def test_a_crash_is_not_reported_as_an_invalid_board(monkeypatch):
+    monkeypatch.setattr("sudokuq.cli.check.judge_chunk", None)
+    assert sudokuq("check", SMALL).exit_code == 70

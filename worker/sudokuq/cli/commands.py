@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import sys
+import traceback
 from importlib import import_module
 from typing import Any
 
@@ -55,6 +56,11 @@ class _Commands(click.Group):
                 complain(str(error))
         except KeyboardInterrupt:
             code = Exit.INTERRUPTED
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except Exception:  # Python's own status for a crash is 1, which here means "invalid".
+            traceback.print_exc()
+            code = Exit.BUG
         ctx.exit(int(code or Exit.OK))
 
 

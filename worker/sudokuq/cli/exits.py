@@ -11,6 +11,7 @@ class Exit(IntEnum):
     MALFORMED = 2
     UNAVAILABLE = 3
     NO_RESULT = 4
+    BUG = 70
     INTERRUPTED = 130
     BROKEN_PIPE = 141
 
