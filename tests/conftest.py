@@ -28,6 +28,12 @@ def pytest_runtest_makereport():
     return report
 
 
+def pytest_terminal_summary(terminalreporter):
+    """One line for each thing to install, however many tests needed it."""
+    for reason in {report.longrepr[-1] for report in terminalreporter.stats.get("skipped", [])}:
+        terminalreporter.write_line(reason, yellow=True)
+
+
 @pytest.fixture(autouse=True)
 def _default_settings(monkeypatch):
     for name in list(os.environ):

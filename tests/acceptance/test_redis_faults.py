@@ -153,9 +153,10 @@ def test_accepted_jobs_end_even_if_someone_else_fills_redis(quick):
     live.redis.raw.config_set("maxmemory", 1)
     worker = live.worker()
     assert {status.state for status in live.client.wait_many(job_ids)} == {"done"}
-    assert "Traceback" not in worker.output
     with pytest.raises(QueueFull):
         live.client.submit(SMALL)
+    assert worker.terminate() == 0
+    assert "Traceback" not in worker.output
 
 
 def test_a_batch_that_can_never_fit_is_told_to_split(deploy):

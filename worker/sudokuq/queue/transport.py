@@ -97,8 +97,12 @@ class Channel(stock.Channel):
                 client.rpush(*_owed[0])
                 _owed.popleft()
 
-    # A full Redis refuses bindings and subscriptions. Only remote control needs those, and a
-    # worker must be able to start and drain the queue without.
+    # A full Redis refuses bindings, subscriptions and, in 7.0, any transaction. A worker must be
+    # able to start and drain the queue without them, at the price of remote control.
+
+    def _size(self, queue: str) -> int:
+        with self.conn_or_acquire() as client:
+            return sum(client.llen(self._q_for_pri(queue, step)) for step in self.priority_steps)
 
     def _queue_bind(self, *args: Any) -> None:
         with suppress(OutOfMemoryError):
