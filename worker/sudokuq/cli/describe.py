@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from sudokuq.cli.terminal import paint, plural
 from sudokuq.core.board import SYMBOLS, Board, cell_name, to_rows
 from sudokuq.core.rules import Cell
-from sudokuq.formats.report import printable
+from sudokuq.formats.report import in_a_word, printable
 from sudokuq.models import Conflict, ErrorInfo, ErrorRow, Row, Verdict
 from sudokuq.models.job import Case
 
@@ -49,11 +49,10 @@ def in_a_line(row: Row, symbols: str | None) -> str:
 
 
 def headline(verdict: Verdict) -> str:
-    word = "solved" if verdict.solved else "valid" if verdict.valid else "invalid"
     details = [plural(len(verdict.conflicts), "conflict")] if verdict.conflicts else []
     details += [_SOLUTIONS[verdict.solutions]] if verdict.solutions else []
     colour = "red" if not verdict.valid else "yellow" if verdict.is_problem else "green"
-    return ", ".join([paint(word, colour), *details])
+    return ", ".join([paint(in_a_word(verdict), colour), *details])
 
 
 def sentence(conflict: Conflict, symbols: str | None) -> str:

@@ -11,7 +11,7 @@ from pydantic_core import to_json
 
 from sudokuq.core.board import cell_name, to_text
 from sudokuq.errors import MalformedJob
-from sudokuq.models import Conflict, ErrorRow, Row
+from sudokuq.models import Conflict, ErrorRow, Row, Verdict
 
 COLUMNS = ("line", "ref", "verdict", "conflicts", "solutions", "solution", "error")
 
@@ -41,6 +41,10 @@ def json_line(row: Row, line: int | None, extra: Mapping[str, object]) -> str:
     if text.isascii() and "\x7f" not in text:
         return text
     return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def in_a_word(verdict: Verdict) -> str:
+    return "solved" if verdict.solved else "valid" if verdict.valid else "invalid"
 
 
 def _describe(conflict: Conflict, symbols: str | None) -> str:
@@ -100,7 +104,7 @@ def _outcome(row: Row, symbols: str | None) -> tuple[str | None, ...]:
     if isinstance(row, ErrorRow):
         verdict = "malformed" if row.error.is_refusal else "failed"
         return verdict, None, None, None, row.error.message
-    verdict = "solved" if row.solved else "valid" if row.valid else "invalid"
+    verdict = in_a_word(row)
     conflicts = "; ".join(_describe(conflict, symbols) for conflict in row.conflicts)
     # With a space after each row, a spreadsheet does not round the solution as a number.
     solution = " ".join(to_text(bytes(cells)) for cells in row.solution) if row.solution else None

@@ -1,6 +1,7 @@
 """What a producer does to the store: accept, read and cancel."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from sudokuq.errors import IdConflict, JobNotFound, QueueFull, SubmitError
@@ -51,8 +52,9 @@ def accept(link: Link, entries: Sequence[Entry]) -> Op[list[Receipt | SubmitErro
     return outcomes
 
 
-def refusals(limit: int) -> dict[bytes, QueueFull]:
-    """The error for each limit that admission can name."""
+@lru_cache(maxsize=8)
+def refusals(limit: int) -> Mapping[bytes, QueueFull]:
+    """The error for each limit that admission can name. They are shared: raise a copy."""
     return {
         b"limit": QueueFull(f"the queue is full: its limit is {limit:,} boards; try again later"),
         b"memory": QueueFull("Redis has no room left for more results; try again later"),
