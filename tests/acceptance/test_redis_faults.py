@@ -10,8 +10,8 @@ import pytest
 from sudokuq import QueueFull, Unavailable, validate
 from sudokuq.models import parse_job
 from sudokuq.store import jobs
-from sudokuq.store.entries import make_entry
 from sudokuq.store.steps import Link
+from sudokuq.store.submissions import make_submission
 from tests.support.boards import CLASHING, SMALL, mixed_boards
 from tests.support.faulty import GATED
 from tests.support.processes import DURABLE, eventually
@@ -87,8 +87,8 @@ def test_a_producer_that_dies_in_mid_submit_leaves_a_whole_job_or_none(deploy):
     live.client.wait(live.client.submit(SMALL))  # Redis now has the script.
     connection = live.redis.raw.connection_pool.make_connection()
     for job_id, share in [("a", 0.1), ("b", 0.6), ("c", 0.9999), ("whole", 1)]:
-        entry = make_entry(parse_job({"boards": mixed_boards(9_000)}), job_id)
-        command = next(jobs.accept(Link(live.client.settings), [entry]))
+        submission = make_submission(parse_job({"boards": mixed_boards(9_000)}), job_id)
+        command = next(jobs.accept(Link(live.client.settings), [submission]))
         request = b"".join(connection.pack_command(*command.words))
         with socket.create_connection(("127.0.0.1", live.redis.port)) as producer:
             producer.sendall(request[: int(len(request) * share)])

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from sudokuq import MalformedJob, validate
 from sudokuq.judge import judge_chunk, judge_jobs
 from sudokuq.models import parse_job
-from sudokuq.store.entries import make_entry
-from sudokuq.store.parts import Part
 from sudokuq.store.records import pack_findings
+from sudokuq.store.result_chunks import ResultChunk
+from sudokuq.store.submissions import make_submission
 from tests.support import corpus, naive
 from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED, as_text, solved_grid
 
@@ -83,7 +83,7 @@ def test_one_board_and_a_chunk_agree_with_a_naive_checker(size, seed, variants, 
         assert (verdict.valid, verdict.complete) == (not expected, 0 not in cells)
 
     table = judge_chunk(parse_job({"boards": items, "rules": rules}), items)
-    stored = Part.unpack(Part(0, table).pack())
+    stored = ResultChunk.unpack(ResultChunk(0, table).pack())
     assert [verdict_of(row) for row in stored.table.rows()] == verdicts
 
 
@@ -170,12 +170,12 @@ def test_the_room_held_for_a_result_covers_boards_full_of_conflicts(size, rules)
         item = {"board": board, "puzzle": as_text([size] * size**2)}
         job = parse_job(item, rules=rules)
         (findings,) = judge_jobs([job], [1])
-        assert len(pack_findings(findings)) < make_entry(job).fields["room"]
+        assert len(pack_findings(findings)) < make_submission(job).fields["room"]
 
         batch = parse_job({"boards": [item] * 5, "rules": rules})
         table = judge_chunk(batch, batch.boards)
         uncompressed = sum(array.nbytes for array in (table.marks, *table.clashes))
-        assert uncompressed < make_entry(batch).fields["room"]
+        assert uncompressed < make_submission(batch).fields["room"]
 
 
 def test_a_chunk_full_of_conflicts_needs_little_more_memory_than_its_result():

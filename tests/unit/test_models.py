@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from sudokuq import BadSettings, Client, Job, JobStatus, MalformedJob, validate
 from sudokuq.models import parse_job
-from sudokuq.store.entries import make_entry
+from sudokuq.store.submissions import make_submission
 from tests.support.boards import PUZZLE, SMALL
 
 TEXT = "1.3..4.22..3...1"
@@ -39,7 +39,9 @@ ROWS = [VALUES[start : start + 4] for start in range(0, 16, 4)]
 def test_every_spelling_is_the_same_job(spelling):
     job = parse_job(spelling)
     assert list(job.case.board) == VALUES
-    assert make_entry(job).fields["digest"] == make_entry(parse_job(TEXT)).fields["digest"]
+    assert (
+        make_submission(job).fields["digest"] == make_submission(parse_job(TEXT)).fields["digest"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -153,7 +155,7 @@ ANY_JSON = st.recursive(
 @given(st.dictionaries(FIELD_NAMES, ANY_JSON, max_size=2))
 def test_any_json_is_a_job_or_a_short_refusal(fields):
     try:
-        outcome = make_entry(parse_job({"board": SMALL} | fields)).id
+        outcome = make_submission(parse_job({"board": SMALL} | fields)).id
     except MalformedJob as refusal:
         outcome = str(refusal)
     assert 0 < len(outcome) < 300
@@ -164,11 +166,11 @@ def test_a_batch_past_the_limits_of_nesting_or_size_is_refused():
     for _ in range(5_000):
         deep = [deep]
     with pytest.raises(MalformedJob, match="nested too deeply"):
-        make_entry(parse_job({"boards": [deep]}))
+        make_submission(parse_job({"boards": [deep]}))
     with pytest.raises(MalformedJob, match="1 rows"):
         parse_job(deep)
     with pytest.raises(MalformedJob, match="over 64 MiB"):
-        make_entry(parse_job({"boards": ["." * 1_000] * 100_000}))
+        make_submission(parse_job({"boards": ["." * 1_000] * 100_000}))
 
 
 def test_a_job_is_an_ordinary_pydantic_model():

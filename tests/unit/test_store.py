@@ -13,11 +13,11 @@ from sudokuq.judge import judge_jobs
 from sudokuq.models import parse_job
 from sudokuq.queue.envelopes import screen
 from sudokuq.settings import Settings
-from sudokuq.store import jobs, parcels
-from sudokuq.store.entries import make_entry
+from sudokuq.store import jobs, tasks
 from sudokuq.store.overview import overview
-from sudokuq.store.parcels import Ticket
 from sudokuq.store.steps import Link
+from sudokuq.store.submissions import make_submission
+from sudokuq.store.tasks import Ticket
 from tests.support.boards import CLASHING, SMALL
 
 (FINDINGS,) = judge_jobs([parse_job(CLASHING)], [1])
@@ -46,14 +46,16 @@ class Store:
             return stop.value
 
     def submit(self, *job_ids, board=CLASHING):
-        return self.do(jobs.accept, [make_entry(parse_job(board), job_id) for job_id in job_ids])
+        return self.do(
+            jobs.accept, [make_submission(parse_job(board), job_id) for job_id in job_ids]
+        )
 
     def take(self):
         message = screen(self.redis.rpop("sudokuq"), "sudokuq")
         return Ticket(*json.loads(message["body"])[0])
 
     def claim(self, ticket):
-        claimed = self.do(parcels.claim, ticket)
+        claimed = self.do(tasks.claim, ticket)
         return claimed and [job_id.decode() for job_id in claimed[1][::2]]
 
     def sweep(self, saw_outage=False):
@@ -61,7 +63,7 @@ class Store:
         recovered = 0
         for _ in range(2):
             time.sleep(0.01)
-            recovered += self.do(parcels.sweep, saw_outage)[0]
+            recovered += self.do(tasks.sweep, saw_outage)[0]
         return recovered
 
     def state(self, job_id):
@@ -79,16 +81,16 @@ def test_a_job_goes_from_queued_to_running_to_done(store):
     assert store.state("a") == ("queued", 0)
     ticket = store.take()
     assert (store.claim(ticket), store.state("a")) == (["a"], ("running", 1))
-    store.do(parcels.finish_jobs, ticket, {"a": FINDINGS})
+    store.do(tasks.finish_jobs, ticket, {"a": FINDINGS})
     assert store.do(waiting.get, "a").result == validate(CLASHING)
 
 
 def test_the_first_result_wins_and_is_counted_once(store):
     store.submit("a")
     store.claim(ticket := store.take())
-    assert store.do(parcels.finish_jobs, ticket, {"a": FINDINGS}) == []
+    assert store.do(tasks.finish_jobs, ticket, {"a": FINDINGS}) == []
     late = {"a": ErrorInfo(code="late", message="")}
-    assert store.do(parcels.finish_jobs, ticket, late) is None
+    assert store.do(tasks.finish_jobs, ticket, late) is None
     assert store.do(overview).totals.jobs == {"done": 1, "failed": 0, "cancelled": 0}
 
 
@@ -129,9 +131,9 @@ def test_an_endless_backlog_of_callers_hides_no_loss_and_raises_no_false_alarm(s
     def backlog_moves_on(messages):
         for number in range(messages):
             store.redis.rpoplpush("sudokuq", "sudokuq")
-            entry = make_entry(parse_job(SMALL), f"caller-{messages}-{number}")
-            for ticket in store.do(parcels.adopt, entry, "{}", ("cancelled", None)):
-                store.do(parcels.finish_reply, ticket)
+            submission = make_submission(parse_job(SMALL), f"caller-{messages}-{number}")
+            for ticket in store.do(tasks.adopt, submission, "{}", ("cancelled", None)):
+                store.do(tasks.finish_reply, ticket)
 
     store.submit("lost")
     store.take()
@@ -149,7 +151,7 @@ def test_an_ended_lease_uses_an_attempt_unless_redis_was_away(store, saw_outage,
     store.claim(stale := store.take())
     store.sweep(saw_outage)
     assert store.state("a") == ("queued", 1)
-    assert store.do(parcels.finish_jobs, stale, {"a": FINDINGS}) is None
+    assert store.do(tasks.finish_jobs, stale, {"a": FINDINGS}) is None
     store.claim(store.take())
     assert store.state("a") == ("running", attempts)
 
@@ -158,7 +160,7 @@ def test_a_shared_message_that_fails_is_split_in_order_and_blames_nobody(store):
     store.submit("a", "b", "c")
     store.claim(ticket := store.take())
     store.do(jobs.cancel, "b")
-    store.do(parcels.abandon, ticket, "it died")
+    store.do(tasks.abandon, ticket, "it died")
     assert [store.claim(store.take()) for _ in range(2)] == [["a"], ["c"]]
     assert store.state("a") == store.state("c") == ("running", 1)
     assert store.do(overview).queues[0].boards == 2

@@ -10,7 +10,7 @@ from sudokuq.cli.inputs import BadFile, Inputs, board_options
 from sudokuq.cli.tally import open_tally
 from sudokuq.judge import judge_chunk
 from sudokuq.settings import Settings
-from sudokuq.store.parts import Part
+from sudokuq.store.result_chunks import ResultChunk
 
 _BLOCK = 4_000
 _SLOW_BLOCK = 250  # Keeps the progress bar moving, and a variant's many conflicts in bounds.
@@ -35,5 +35,5 @@ def check(as_json: bool, output: Path | None, **flags: Any) -> Exit:
             for first in range(0, len(piece), step):
                 items = piece.block.items[first : first + step]
                 table = judge_chunk(batch, items, settings.budget_for(batch.budget))
-                tally.add_part(piece, Part(first, table))
+                tally.add_results(piece, ResultChunk(first, table))
     return tally.exit

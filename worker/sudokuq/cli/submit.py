@@ -153,9 +153,9 @@ def _collect(sent: SentBatch | SentJobs, sender: Sender, tally: Tally) -> None:
     client, piece = sender.client, sent.piece
     if isinstance(sent, SentBatch):
         rows = 0
-        for part in client.parts(sent.id, timeout=sender.time_left):
-            tally.add_part(piece, part, sent.id)
-            rows += len(part.table)
+        for chunk in client.parts(sent.id, timeout=sender.time_left):
+            tally.add_results(piece, chunk, sent.id)
+            rows += len(chunk.table)
         if rows < len(piece):
             tally.advance(len(piece) - rows)
             missing = f"{len(piece) - rows:,} boards were not judged"

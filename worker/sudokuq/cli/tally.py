@@ -16,7 +16,7 @@ from sudokuq.errors import MalformedJob
 from sudokuq.formats.report import Report, json_line, open_report, printable
 from sudokuq.models import ErrorRow, Row
 from sudokuq.models.job import Case
-from sudokuq.store.parts import Part
+from sudokuq.store.result_chunks import ResultChunk
 
 _ALL_LISTED = 20  # With more boards than this, a person is shown only the problems...
 PROBLEMS_LISTED = 100  # ...and only this many of those.
@@ -72,9 +72,9 @@ class Tally:
         self.fault(": ".join(filter(None, [bad.source, bad.error.message])), Exit.MALFORMED)
         self._write(bad.source, None, ErrorRow(index=0, error=bad.error))
 
-    def add_part(self, piece: Piece, part: Part, batch_id: str | None = None) -> None:
+    def add_results(self, piece: Piece, chunk: ResultChunk, batch_id: str | None = None) -> None:
         """Rows are built only if someone is going to see them."""
-        first, table = part
+        first, table = chunk
         self._counts += table.counts()
         problems = table.problems()
         if self._as_json or self._report:

@@ -10,7 +10,7 @@ from sudokuq.settings import Settings
 from sudokuq.store import jobs
 from sudokuq.store.async_driver import AsyncDriver
 from sudokuq.store.overview import overview
-from sudokuq.store.parts import Part
+from sudokuq.store.result_chunks import ResultChunk
 from sudokuq.store.steps import Link
 
 
@@ -52,17 +52,17 @@ class AsyncClient:
     ) -> AsyncIterator[Row]:
         cursor = paging.Cursor(self._link, job_id)
         while not cursor.exhausted:
-            status, parts = await self._driver.run(cursor.wait(timeout))
-            for row in paging.rows_of(status, parts, only_problems):
+            status, chunks = await self._driver.run(cursor.wait(timeout))
+            for row in paging.rows_of(status, chunks, only_problems):
                 yield row
 
     async def parts(
         self, job_id: str, *, timeout: float | None = DEFAULT_WAIT
-    ) -> AsyncIterator[Part]:
+    ) -> AsyncIterator[ResultChunk]:
         cursor = paging.Cursor(self._link, job_id)
         while not cursor.exhausted:
-            for part in (await self._driver.run(cursor.wait(timeout)))[1]:
-                yield part
+            for chunk in (await self._driver.run(cursor.wait(timeout)))[1]:
+                yield chunk
 
     async def page(
         self, job_id: str, offset: int = 0, limit: int = 1000, *, only_problems: bool = False

@@ -10,7 +10,7 @@ from sudokuq.settings import Settings
 from sudokuq.store import jobs
 from sudokuq.store.driver import Driver
 from sudokuq.store.overview import overview
-from sudokuq.store.parts import Part
+from sudokuq.store.result_chunks import ResultChunk
 from sudokuq.store.steps import Link
 
 
@@ -70,10 +70,10 @@ class Client:
         """
         cursor = paging.Cursor(self._link, job_id)
         while not cursor.exhausted:
-            status, parts = self._driver.run(cursor.wait(timeout))
-            yield from paging.rows_of(status, parts, only_problems)
+            status, chunks = self._driver.run(cursor.wait(timeout))
+            yield from paging.rows_of(status, chunks, only_problems)
 
-    def parts(self, job_id: str, *, timeout: float | None = DEFAULT_WAIT) -> Iterator[Part]:
+    def parts(self, job_id: str, *, timeout: float | None = DEFAULT_WAIT) -> Iterator[ResultChunk]:
         """Like `results`, but yield the rows as stored, in columns, with no object for each."""
         cursor = paging.Cursor(self._link, job_id)
         while not cursor.exhausted:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from sudokuq.client.waiting import Waiter
 from sudokuq.models import ErrorRow, JobStatus, Page, Row, VerdictRow
 from sudokuq.store import jobs
-from sudokuq.store.parts import Part
+from sudokuq.store.result_chunks import ResultChunk
 from sudokuq.store.steps import Link, Op
 
 _CONFLICTS_A_PAGE = 10_000  # One large board can have thousands, so rows alone are no bound.
@@ -21,34 +21,34 @@ class Cursor:
         self.offset = offset
         self.exhausted = False
 
-    def read(self) -> Op[tuple[JobStatus, list[Part]]]:
-        """Move past the parts that are ready, which may be none."""
-        status, parts = yield from jobs.read_parts(self._link, self._job_id, self.offset)
-        if parts:
-            self.offset = parts[-1].stop
+    def read(self) -> Op[tuple[JobStatus, list[ResultChunk]]]:
+        """Move past the chunks that are ready, which may be none."""
+        status, chunks = yield from jobs.read_results(self._link, self._job_id, self.offset)
+        if chunks:
+            self.offset = chunks[-1].stop
         total = status.progress.total if status.progress else 0
-        self.exhausted = status.ended and (not parts or self.offset >= total)
-        return status, parts
+        self.exhausted = status.ended and (not chunks or self.offset >= total)
+        return status, chunks
 
-    def wait(self, timeout: float | None) -> Op[tuple[JobStatus, list[Part]]]:
-        """Like `read`, but wait up to `timeout` for a part, or for the end."""
+    def wait(self, timeout: float | None) -> Op[tuple[JobStatus, list[ResultChunk]]]:
+        """Like `read`, but wait up to `timeout` for a chunk, or for the end."""
 
-        def news() -> Op[tuple[JobStatus, list[Part]] | None]:
-            status, parts = yield from self.read()
-            return (status, parts) if parts or self.exhausted else None
+        def news() -> Op[tuple[JobStatus, list[ResultChunk]] | None]:
+            status, chunks = yield from self.read()
+            return (status, chunks) if chunks or self.exhausted else None
 
         self._waiter = Waiter(self._link, timeout, after=self._waiter)
         return self._waiter.until(self._job_id, news)
 
 
 def rows_of(
-    status: JobStatus, parts: Sequence[Part], only_problems: bool, offset: int = 0
+    status: JobStatus, chunks: Sequence[ResultChunk], only_problems: bool, offset: int = 0
 ) -> Iterator[Row]:
-    if not status.progress and not parts and offset == 0:
+    if not status.progress and not chunks and offset == 0:
         row = only_row(status)
         if row and (row.is_problem or not only_problems):
             yield row
-    for first, table in parts:
+    for first, table in chunks:
         positions = table.problems() if only_problems else range(len(table))
         if offset > first:
             positions = [position for position in positions if position >= offset - first]
@@ -70,11 +70,11 @@ def page(link: Link, job_id: str, offset: int, limit: int, only_problems: bool) 
     conflicts = 0
     while True:
         start = cursor.offset
-        status, parts = yield from cursor.read()
-        for row in rows_of(status, parts, only_problems, start):
+        status, chunks = yield from cursor.read()
+        for row in rows_of(status, chunks, only_problems, start):
             if len(rows) == limit or conflicts >= _CONFLICTS_A_PAGE:
                 return Page(rows=rows, next=rows[-1].index + 1)
             rows.append(row)
             conflicts += len(row.conflicts) if isinstance(row, VerdictRow) else 0
-        if cursor.exhausted or not parts:
+        if cursor.exhausted or not chunks:
             return Page(rows=rows, next=None if cursor.exhausted else cursor.offset)

@@ -8,9 +8,9 @@ from sudokuq.client import AsyncClient, submitting
 from sudokuq.errors import SubmitError
 from sudokuq.models import JobStatus
 from sudokuq.settings import Settings
-from sudokuq.store.entries import Entry
 from sudokuq.store.jobs import Receipt, read_lazily
 from sudokuq.store.steps import Command
+from sudokuq.store.submissions import Submission
 
 log = logging.getLogger("sudokuq.gateway")
 
@@ -22,27 +22,29 @@ class GatewayClient(AsyncClient):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(**dict(settings))
-        self._boarding: list[tuple[Entry, asyncio.Future[Receipt | SubmitError]]] = []
+        self._boarding: list[tuple[Submission, asyncio.Future[Receipt | SubmitError]]] = []
         self._shuttle: asyncio.Task[None] | None = None
 
-    async def accept(self, entry: Entry) -> Receipt:
+    async def accept(self, submission: Submission) -> Receipt:
         """Return once the job is recorded."""
-        if entry.chunks:  # A batch may be megabytes long, so nobody waits behind one.
-            (outcome,) = await self.accept_many([entry])
+        if submission.chunks:  # A batch may be megabytes long, so nobody waits behind one.
+            (outcome,) = await self.accept_many([submission])
         else:
             seat = asyncio.get_running_loop().create_future()
-            self._boarding.append((entry, seat))
+            self._boarding.append((submission, seat))
             if not self._shuttle or self._shuttle.done():
                 self._shuttle = asyncio.create_task(self._make_trips())
             outcome = await seat
         if isinstance(outcome, SubmitError):
-            raise type(outcome)(str(outcome), [entry.id])
+            raise type(outcome)(str(outcome), [submission.id])
         return outcome
 
-    async def accept_many(self, entries: Sequence[Entry]) -> list[Receipt | SubmitError]:
-        outcomes = await self._driver.run(submitting.accept(self._link, entries))
-        job_ids = [outcome.entry.id for outcome in outcomes if isinstance(outcome, Receipt)]
-        log.info("accepted %d of %d jobs", len(job_ids), len(entries), extra={"job_ids": job_ids})
+    async def accept_many(self, submissions: Sequence[Submission]) -> list[Receipt | SubmitError]:
+        outcomes = await self._driver.run(submitting.accept(self._link, submissions))
+        job_ids = [outcome.submission.id for outcome in outcomes if isinstance(outcome, Receipt)]
+        log.info(
+            "accepted %d of %d jobs", len(job_ids), len(submissions), extra={"job_ids": job_ids}
+        )
         return outcomes
 
     async def look_up(self, job_ids: Sequence[str]) -> AsyncIterator[tuple[str, JobStatus | None]]:
@@ -59,7 +61,7 @@ class GatewayClient(AsyncClient):
         while self._boarding:
             aboard, self._boarding = self._boarding, []
             try:
-                outcomes = await self.accept_many([entry for entry, _ in aboard])
+                outcomes = await self.accept_many([submission for submission, _ in aboard])
                 for (_, seat), outcome in zip(aboard, outcomes, strict=True):
                     if not seat.done():
                         seat.set_result(outcome)

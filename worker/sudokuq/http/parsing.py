@@ -7,10 +7,10 @@ from sudokuq.http.problems import NotJson
 from sudokuq.http.schemas import BulkRequest, LookupRequest, Refusal
 from sudokuq.models import ErrorInfo, parse_job
 from sudokuq.models.job import ID_RULE, JOB_ID
-from sudokuq.store.entries import Entry, make_entry
+from sudokuq.store.submissions import Submission, make_submission
 
 
-def parse_one(body: bytes, key: str | None) -> Entry:
+def parse_one(body: bytes, key: str | None) -> Submission:
     job = parse_job(_json(body))
     if key is not None:
         key = key.strip('"')  # The header's standard quotes its value; most clients do not.
@@ -18,14 +18,14 @@ def parse_one(body: bytes, key: str | None) -> Entry:
             raise MalformedJob(f"Idempotency-Key stands for id, and {ID_RULE}")
         if job.id not in (None, key):
             raise MalformedJob("id and Idempotency-Key differ: give one of them", "/id")
-    return make_entry(job, key)
+    return make_submission(job, key)
 
 
-def parse_bulk(body: bytes) -> list[Entry | Refusal]:
-    parsed: list[Entry | Refusal] = []
+def parse_bulk(body: bytes) -> list[Submission | Refusal]:
+    parsed: list[Submission | Refusal] = []
     for place, job in enumerate(BulkRequest.parse(_json(body)).jobs):
         try:
-            parsed.append(make_entry(parse_job(job)))
+            parsed.append(make_submission(parse_job(job)))
         except MalformedJob as error:
             job_id = job.get("id") if isinstance(job, dict) else None
             cause = ErrorInfo.of(MalformedJob(str(error), f"/jobs/{place}{error.pointer}"))

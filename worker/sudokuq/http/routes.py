@@ -17,8 +17,8 @@ from sudokuq.http.problems import TooLarge, documented
 from sudokuq.http.schemas import Health, JobList, Refusal
 from sudokuq.models import ErrorInfo, JobStatus, Page
 from sudokuq.models.job import MAX_BATCH
-from sudokuq.store.entries import Entry
 from sudokuq.store.jobs import not_found
+from sudokuq.store.submissions import Submission
 
 MAX_WAIT = 300
 MAX_PAGE = 10_000
@@ -60,8 +60,8 @@ async def submit_job(
 ) -> Response:
     """Submit a board, or a batch of boards."""
     client = _client(request)
-    entry = await _bodies(request).parse(request, partial(parsing.parse_one, key=key))
-    status = (await client.accept(entry)).status()
+    submission = await _bodies(request).parse(request, partial(parsing.parse_one, key=key))
+    status = (await client.accept(submission)).status()
     if wait and not status.ended:
         with suppress(Unavailable, JobNotFound):  # It was accepted, whatever has happened since.
             status = await _status(client, status.id, wait)
@@ -79,19 +79,19 @@ async def submit_job(
 async def submit_jobs(request: Request) -> Response:
     """Submit many jobs. Each is accepted or refused on its own."""
     parsed = await _bodies(request).parse(request, parsing.parse_bulk)
-    entries = [entry for entry in parsed if isinstance(entry, Entry)]
-    outcomes = await _client(request).accept_many(entries)
+    submissions = [submission for submission in parsed if isinstance(submission, Submission)]
+    outcomes = await _client(request).accept_many(submissions)
     refused = [outcome for outcome in outcomes if isinstance(outcome, QueueFull | Unavailable)]
     if refused and len(refused) == len(parsed):
-        raise type(refused[0])(str(refused[0]), [entry.id for entry in entries])
+        raise type(refused[0])(str(refused[0]), [submission.id for submission in submissions])
 
     async def answers() -> AsyncIterator[JobStatus | Refusal]:
         in_order = iter(outcomes)
-        for entry in parsed:
-            if isinstance(entry, Refusal):
-                yield entry
+        for submission in parsed:
+            if isinstance(submission, Refusal):
+                yield submission
             elif isinstance(outcome := next(in_order), SubmitError):
-                yield Refusal(id=entry.id, error=ErrorInfo.of(outcome))
+                yield Refusal(id=submission.id, error=ErrorInfo.of(outcome))
             else:
                 yield outcome.status()
 

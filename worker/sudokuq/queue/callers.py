@@ -21,10 +21,10 @@ from sudokuq.models.status import State
 from sudokuq.queue.app import app
 from sudokuq.queue.envelopes import Envelope
 from sudokuq.queue.runtime import link, log, run, set_aside
-from sudokuq.store import jobs, parcels
-from sudokuq.store.entries import Entry, digest_of, make_entry
-from sudokuq.store.parcels import Ticket
+from sudokuq.store import jobs, tasks
 from sudokuq.store.steps import REDIS_ERRORS
+from sudokuq.store.submissions import Submission, digest_of, make_submission
+from sudokuq.store.tasks import Ticket
 
 _KEPT_HEADERS = {"id", "task", "root_id", "parent_id", "group", "group_index", "ignore_result"}
 _KEPT_STEPS = ("chain", "chord", "callbacks", "errbacks")
@@ -42,9 +42,11 @@ def adopt(message: str) -> list[Ticket]:
     try:
         args, kwargs, steps = _decode(envelope)
         request |= {name: steps.get(name) for name in _KEPT_STEPS}
-        entry = make_entry(_job(args, kwargs, headers.id), headers.id)
+        submission = make_submission(_job(args, kwargs, headers.id), headers.id)
     except MalformedJob as error:
-        entry = Entry(headers.id, {"id": headers.id, "digest": digest_of(envelope.body.encode())})
+        submission = Submission(
+            headers.id, {"id": headers.id, "digest": digest_of(envelope.body.encode())}
+        )
         ending = "failed", ErrorInfo.of(error)
     if headers.expires and headers.expires.astimezone(UTC) < datetime.now(UTC):
         ending = ending or ("cancelled", None)
@@ -54,7 +56,7 @@ def adopt(message: str) -> list[Ticket]:
         set_aside(f"a task ID cannot be a job ID: {ID_RULE}", message.encode())
         _fail(caller, JobFailed(f"malformed: the task ID is the job ID, and {ID_RULE}"))
         return []
-    tickets = _record(entry, caller, ending)
+    tickets = _record(submission, caller, ending)
     if tickets is None:
         _fail(caller, JobFailed(f"id_conflict: {jobs.id_conflict(headers.id)}"))
     return tickets or []
@@ -72,14 +74,14 @@ def reply(caller: str, status: JobStatus) -> None:
 
 
 def _record(
-    entry: Entry, caller: str, ending: tuple[State, ErrorInfo | None] | None
+    submission: Submission, caller: str, ending: tuple[State, ErrorInfo | None] | None
 ) -> list[Ticket] | None:
     """This process has the only copy of the job, so it keeps trying up to its time limit."""
     while True:
         try:
-            return run(parcels.adopt(link, entry, caller, ending))
+            return run(tasks.adopt(link, submission, caller, ending))
         except Unavailable as error:
-            log.warning("not recorded yet: %s", error, extra={"job_ids": [entry.id]})
+            log.warning("not recorded yet: %s", error, extra={"job_ids": [submission.id]})
             time.sleep(0.5)
 
 

@@ -3,7 +3,7 @@
 import logging
 
 from sudokuq.settings import Settings
-from sudokuq.store import parcels
+from sudokuq.store import tasks
 from sudokuq.store.driver import Driver
 from sudokuq.store.steps import Link
 
@@ -15,4 +15,4 @@ run = Driver(settings).run
 
 def set_aside(reason: str, content: bytes) -> None:
     log.error("set aside: %s", reason)
-    run(parcels.set_aside(link, reason, content))
+    run(tasks.set_aside(link, reason, content))

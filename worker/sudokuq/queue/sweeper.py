@@ -8,7 +8,7 @@ from celery import bootsteps
 from sudokuq.errors import SudokuqError
 from sudokuq.models.status import WorkerStatus
 from sudokuq.queue.runtime import link, log, run, settings
-from sudokuq.store import parcels
+from sudokuq.store import tasks
 from sudokuq.store.overview import warnings
 
 _HEARTBEAT = 2.0
@@ -46,16 +46,16 @@ class Sweeper(bootsteps.StartStopStep):
     def shutdown(self, parent: Any) -> None:
         if parent.connection and self._worker:
             with suppress(SudokuqError):
-                run(parcels.heartbeat(link, self._worker, None))
+                run(tasks.heartbeat(link, self._worker, None))
 
     def _beat(self, consumer: Any) -> None:
         with suppress(SudokuqError):
-            run(parcels.heartbeat(link, _describe(consumer), _HEARTBEAT * _MISSED_HEARTBEATS))
+            run(tasks.heartbeat(link, _describe(consumer), _HEARTBEAT * _MISSED_HEARTBEATS))
 
     def _sweep(self) -> None:
         for _ in range(_SWEEPS_A_TICK):
             try:
-                recovered, more = run(parcels.sweep(link, self._saw_outage))
+                recovered, more = run(tasks.sweep(link, self._saw_outage))
             except SudokuqError as error:
                 log.warning("could not sweep: %s", error)
                 self._saw_outage = True

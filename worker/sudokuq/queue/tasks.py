@@ -11,7 +11,7 @@ from sudokuq.queue import callers, work
 from sudokuq.queue.app import app
 from sudokuq.queue.runtime import settings
 from sudokuq.store.keys import QUEUE, RUN_TASK, VALIDATE_TASK
-from sudokuq.store.parcels import Ticket
+from sudokuq.store.tasks import Ticket
 
 
 class ParcelRequest(Request):

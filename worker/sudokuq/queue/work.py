@@ -17,10 +17,10 @@ from sudokuq.models.table import Table
 from sudokuq.models.verdict import Findings
 from sudokuq.queue import callers
 from sudokuq.queue.runtime import link, log, run, set_aside, settings
-from sudokuq.store import parcels
-from sudokuq.store.parcels import Parcel, Ticket
-from sudokuq.store.parts import Part
+from sudokuq.store import tasks
 from sudokuq.store.records import CORRUPT, read_status
+from sudokuq.store.result_chunks import ResultChunk
+from sudokuq.store.tasks import Parcel, Ticket
 
 # After this long a task stores what it has and gives back the rest. So hard puzzles spread over
 # all workers, show progress and can be cancelled, and single jobs get their turn.
@@ -46,12 +46,12 @@ def give_back(ticket: Ticket, reason: str | None) -> None:
     """With no `reason`, the cause was an outage, which uses up no attempt."""
     log.warning("giving back parcel %s: %s", ticket.parcel, reason or "an outage")
     with suppress(SudokuqError):  # Then its lease will run out.
-        run(parcels.abandon(link, ticket, reason))
+        run(tasks.abandon(link, ticket, reason))
 
 
 def _do(ticket: Ticket) -> list[Ticket]:
     started = monotonic()
-    claimed = run(parcels.claim(link, ticket))
+    claimed = run(tasks.claim(link, ticket))
     if not claimed:
         return []
     parcel, work = claimed
@@ -60,15 +60,15 @@ def _do(ticket: Ticket) -> list[Ticket]:
     if parcel.kind == "jobs":
         texts = {work[i].decode(): work[i + 1] for i in range(0, len(work), 2)}
         outcomes = _judge_jobs(parcel, texts, stop_at)
-        finish = parcels.finish_jobs(link, ticket, outcomes)
+        finish = tasks.finish_jobs(link, ticket, outcomes)
         what, job_ids = f"ended {len(outcomes)} of {len(texts)} jobs", list(outcomes)
     elif parcel.kind == "chunk":
-        part = Part(parcel.start, _judge_rows(parcel, work[0], work[1], stop_at))
-        finish = parcels.finish_chunk(link, ticket, part)
+        part = ResultChunk(parcel.start, _judge_rows(parcel, work[0], work[1], stop_at))
+        finish = tasks.finish_chunk(link, ticket, part)
         what, job_ids = f"judged rows {part.first} to {part.stop - 1}", [parcel.batch]
     else:
         what, job_ids = _reply(parcel), [parcel.job]
-        finish = parcels.finish_reply(link, ticket)
+        finish = tasks.finish_reply(link, ticket)
 
     in_hand = run(finish)
     if in_hand is None:

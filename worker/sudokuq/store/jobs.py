@@ -7,48 +7,48 @@ from typing import NamedTuple
 from sudokuq.errors import IdConflict, JobNotFound, QueueFull, SubmitError
 from sudokuq.models import JobStatus
 from sudokuq.models.job import JOB_ID
-from sudokuq.store.entries import Entry
 from sudokuq.store.keys import record_key
-from sudokuq.store.parts import Part
 from sudokuq.store.records import read_status, status_of
+from sudokuq.store.result_chunks import ResultChunk
 from sudokuq.store.steps import Command, Link, Op, milliseconds
+from sudokuq.store.submissions import Submission
 
-_PARTS_A_READ = 8
+_CHUNKS_A_READ = 8
 
 
 class Receipt(NamedTuple):
     """A job is recorded: just now, or earlier, in which case `record` is its record."""
 
-    entry: Entry
+    submission: Submission
     at: int
     record: bytes | None
 
     def status(self) -> JobStatus:
         if self.record:
-            return read_status(self.entry.id, self.record)
-        fields = self.entry.fields
+            return read_status(self.submission.id, self.record)
+        fields = self.submission.fields
         record = {"state": "queued", "ref": fields.get("ref"), "attempts": 0, "submitted": self.at}
-        if self.entry.chunks:
+        if self.submission.chunks:
             record |= {"total": fields["boards"], "done": 0, "counts": {}, "check": fields["check"]}
-        return status_of(self.entry.id, record)
+        return status_of(self.submission.id, record)
 
 
-def accept(link: Link, entries: Sequence[Entry]) -> Op[list[Receipt | SubmitError]]:
+def accept(link: Link, submissions: Sequence[Submission]) -> Op[list[Receipt | SubmitError]]:
     """Record and publish jobs in one step. Each is accepted or refused on its own."""
     limit = link.settings.queue_limit
     at, *answers = yield from link.run(
         "accept",
-        {"limit": limit, "entries": [entry.fields for entry in entries]},
-        *(chunk for entry in entries for chunk in entry.chunks),
+        {"limit": limit, "entries": [submission.fields for submission in submissions]},
+        *(chunk for submission in submissions for chunk in submission.chunks),
     )
     outcomes: list[Receipt | SubmitError] = []
-    for entry, answer in zip(entries, answers, strict=True):
+    for submission, answer in zip(submissions, answers, strict=True):
         if answer == b"new":
-            outcomes.append(Receipt(entry, at, None))
+            outcomes.append(Receipt(submission, at, None))
         elif answer == b"conflict":
-            outcomes.append(id_conflict(entry.id))
+            outcomes.append(id_conflict(submission.id))
         else:
-            outcomes.append(refusals(limit).get(answer) or Receipt(entry, at, answer))
+            outcomes.append(refusals(limit).get(answer) or Receipt(submission, at, answer))
     return outcomes
 
 
@@ -88,22 +88,22 @@ def read_lazily(link: Link, job_ids: Sequence[str]) -> Op[Iterator[JobStatus | N
     )
 
 
-def read_parts(link: Link, job_id: str, offset: int) -> Op[tuple[JobStatus, list[Part]]]:
-    """The status, and the next parts that a reader at `offset` can have without a gap.
+def read_results(link: Link, job_id: str, offset: int) -> Op[tuple[JobStatus, list[ResultChunk]]]:
+    """The status, and the next chunks that a reader at `offset` can have without a gap.
 
     Chunks end in any order, so a gap is rows still to come, unless the batch has ended.
     """
-    args = {"id": job_id, "offset": offset, "parts": _PARTS_A_READ}
+    args = {"id": job_id, "offset": offset, "parts": _CHUNKS_A_READ}
     found = JOB_ID.fullmatch(job_id) and (yield from link.run("rows", args))
     if not found:
         raise not_found(job_id)
-    status, parts = read_status(job_id, found[0]), []
-    for part in map(Part.unpack, found[1]):
-        if part.first > offset and not status.ended:
+    status, chunks = read_status(job_id, found[0]), []
+    for chunk in map(ResultChunk.unpack, found[1]):
+        if chunk.first > offset and not status.ended:
             break
-        parts.append(part)
-        offset = part.stop
-    return status, parts
+        chunks.append(chunk)
+        offset = chunk.stop
+    return status, chunks
 
 
 def cancel(link: Link, job_id: str) -> Op[JobStatus]:

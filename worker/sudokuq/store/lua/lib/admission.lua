@@ -1,6 +1,6 @@
 -- Accepting jobs: the limits, the record and the message, all in one step.
 
-local PARCEL_WEIGHT = 256  -- store/entries.py weighs a plain job at 1.
+local PARCEL_WEIGHT = 256  -- store/submissions.py weighs a plain job at 1.
 local USABLE_MEMORY = 0.85 -- The rest is for Redis's own buffers and for other users of it.
 
 -- Returns the bytes that may be used in all, and how many of those are neither used nor promised.

@@ -1,7 +1,7 @@
 """The stored form of a batch's rows. Every later release must read it.
 
-A *part* is the rows that one task judged. Packed, it is zlib over a line of JSON followed by
-three little-endian arrays: the rows' marks, the conflicts' heads and the conflicts' cells.
+A chunk of results is the rows that one task judged. Packed, it is zlib over a line of JSON followed
+by three little-endian arrays: the rows' marks, the conflicts' heads and the conflicts' cells.
 """
 
 import zlib
@@ -17,7 +17,7 @@ from sudokuq.models.table import ROW, Table
 from sudokuq.store.records import FORMAT
 
 
-class Part(NamedTuple):
+class ResultChunk(NamedTuple):
     first: int
     table: Table
 

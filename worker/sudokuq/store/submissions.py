@@ -37,7 +37,7 @@ _OWN_RULES_COST = 8  # Each such item may need a table of its own.
 _ORDERED_KEYS = {("board",), ("board", "puzzle"), ("board", "ref"), ("board", "puzzle", "ref")}
 
 
-class Entry(NamedTuple):
+class Submission(NamedTuple):
     """`fields` is what lua/lib/admission.lua reads. `chunks` are a batch's boards, as JSON."""
 
     id: str
@@ -50,13 +50,13 @@ class Entry(NamedTuple):
         return size
 
 
-def make_entry(job: Job, job_id: str | None = None) -> Entry:
+def make_submission(job: Job, job_id: str | None = None) -> Submission:
     job_id = job_id or job.id or secrets.token_hex(16)
     fields, chunks = _single(job) if job.boards is None else _batch(job, job.boards)
     fields["id"] = job_id
     if job.ref is not None:
         fields["ref"] = job.ref
-    return Entry(job_id, fields, chunks)
+    return Submission(job_id, fields, chunks)
 
 
 def digest_of(*parts: bytes | memoryview) -> str:

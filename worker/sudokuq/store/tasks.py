@@ -9,10 +9,10 @@ from sudokuq.models import ErrorInfo
 from sudokuq.models.status import State, WorkerStatus
 from sudokuq.models.verdict import Findings
 from sudokuq.store import jobs
-from sudokuq.store.entries import Entry
-from sudokuq.store.parts import Part
 from sudokuq.store.records import pack_findings
+from sudokuq.store.result_chunks import ResultChunk
 from sudokuq.store.steps import Link, Op, milliseconds
+from sudokuq.store.submissions import Submission
 
 
 class Ticket(NamedTuple):
@@ -55,7 +55,7 @@ def finish_jobs(
     return _run_taking_parcels(link, "finish", {**ticket._asdict(), "endings": endings})
 
 
-def finish_chunk(link: Link, ticket: Ticket, part: Part) -> Op[list[Ticket] | None]:
+def finish_chunk(link: Link, ticket: Ticket, part: ResultChunk) -> Op[list[Ticket] | None]:
     args = {**ticket._asdict(), "rows": len(part.table), "counts": part.table.counts()}
     return _run_taking_parcels(link, "finish", args, part.pack())
 
@@ -71,18 +71,18 @@ def abandon(link: Link, ticket: Ticket, reason: str | None) -> Op[None]:
 
 def adopt(
     link: Link,
-    entry: Entry,
+    submission: Submission,
     caller: str,
     ending: tuple[State, ErrorInfo | None] | None = None,
 ) -> Op[list[Ticket] | None]:
     """Record a Celery caller's job, as already ended if `ending` is given. None: ID conflict."""
     limit = link.settings.queue_limit
     refusals = {name: ErrorInfo.of(error) for name, error in jobs.refusals(limit).items()}
-    args = {"entry": entry.fields, "caller": caller, "limit": limit, "refusals": refusals}
+    args = {"entry": submission.fields, "caller": caller, "limit": limit, "refusals": refusals}
     if ending:
         state, error = ending
         args["ending"] = {"state": state, **({"error": error} if error else {})}
-    return _run_taking_parcels(link, "adopt", args, *entry.chunks)
+    return _run_taking_parcels(link, "adopt", args, *submission.chunks)
 
 
 def sweep(link: Link, saw_outage: bool) -> Op[tuple[int, bool]]:
