@@ -66,7 +66,6 @@ def screen(text: bytes, queue: str) -> dict[str, Any]:
     except (ValueError, RecursionError):
         raise BrokenMessage("broken envelope: it is not JSON") from None
     return {
-        ORIGINAL: text,
         "body": json.dumps((args, {}, {})),
         "content-type": "application/json",
         "content-encoding": "utf-8",
@@ -75,6 +74,7 @@ def screen(text: bytes, queue: str) -> dict[str, Any]:
             "id": headers.id,
             "eta": headers.eta and headers.eta.isoformat(),
             "ignore_result": True,
+            ORIGINAL: text.decode(),
         },
         "properties": {
             "delivery_tag": uuid4().hex,

@@ -1,17 +1,22 @@
 """kombu's Redis transport, changed in four ways.
 
 It connects as the store does, screens each message, puts a held one back at the head, and goes
-on consuming when Redis is full.
+on consuming when Redis is full. This is the one file that uses private names of kombu, and it uses
+three: `_connparams`, `_restore` and `_in_poll`.
 """
 
+import json
 from collections import deque
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from queue import Empty
 from time import monotonic
 from typing import Any
 
 from kombu.transport import redis as stock
-from redis import OutOfMemoryError
+from redis import OutOfMemoryError, Redis
+from redis.client import Pipeline, PubSub
 from redis.connection import Connection, parse_url
 
 from sudokuq.errors import SudokuqError
@@ -25,12 +30,10 @@ _BRPOP_SECONDS = 1
 _RESUBSCRIBE_SECONDS = 5
 
 # Held messages on their way back. They outlive a connection that breaks under them.
-_owed: deque[tuple[str, bytes]] = deque()
+_owed: deque[tuple[str, str]] = deque()
 
 
 class Channel(stock.Channel):
-    _subscribe_after = 0.0
-
     def _connparams(self, asynchronous: bool = False) -> dict[str, Any]:
         options = {"db": 0, **connection_options(settings, parse_url)}
         options["socket_timeout"] += _BRPOP_SECONDS
@@ -40,56 +43,38 @@ class Channel(stock.Channel):
         wrapped = super()._connparams(asynchronous)["connection_class"]
         return {**options, "connection_class": wrapped}
 
-    def _brpop_read(self, **options: Any) -> bool:
-        queue, text = self._read_popped(**options)
-        try:
-            message = screen(text, queue) if queue in QUEUES else stock.loads(text)
-        except BrokenMessage as error:
-            with suppress(SudokuqError):
-                set_aside(str(error), text)
-            raise Empty from None
-        self.connection._deliver(message, queue)
-        return True
+    @cached_property
+    def client(self) -> Redis:
+        return _Screening(self)
+
+    @property
+    def served(self) -> list[str]:
+        """Those of our queues that this channel takes from."""
+        return [queue for queue in self.active_queues if queue in QUEUES]
 
     def basic_consume(self, *args: Any, **options: Any) -> Any:
         self._return_owed()
         return super().basic_consume(*args, **options)
 
-    def basic_cancel(self, consumer_tag: str) -> Any:
+    def basic_cancel(self, consumer_tag: str) -> None:
         """Give back what no process has started, and whatever the last BRPOP still catches.
 
         kombu would do so only after the running tasks had ended.
         """
-        if self._tag_to_queue.get(consumer_tag) in QUEUES:
+        was_serving = self.served
+        super().basic_cancel(consumer_tag)
+        if was_serving and not self.served:
             self.qos.restore_unacked()
             if self._in_poll:
                 with suppress(Empty):
-                    self._put_back(*self._read_popped())
-        return super().basic_cancel(consumer_tag)
+                    self.handlers["BRPOP"]()  # With no consumer left, kombu restores its catch.
 
     def _restore(self, message: Any, leftmost: bool = False) -> None:
-        if ORIGINAL in message._raw:
-            self._put_back(message.delivery_info["routing_key"], message._raw[ORIGINAL])
+        if ORIGINAL in message.headers:
+            _owed.append((message.delivery_info["routing_key"], message.headers[ORIGINAL]))
+            self._return_owed()
         else:
             super()._restore(message, leftmost)
-
-    def _read_popped(self, **options: Any) -> tuple[str, bytes]:
-        connection = self.client.connection
-        try:
-            popped = self.client.parse_response(connection, "BRPOP", **options)
-        except self.connection_errors:
-            connection.disconnect()
-            raise
-        finally:
-            self._in_poll = False
-        if not popped:
-            raise Empty
-        queue = popped[0].decode().rsplit(self.sep, 1)[0]
-        return queue, popped[1]
-
-    def _put_back(self, queue: str, text: bytes) -> None:
-        _owed.append((queue, text))
-        self._return_owed()
 
     def _return_owed(self) -> None:
         with suppress(*REDIS_ERRORS), self.conn_or_acquire() as client:
@@ -100,29 +85,67 @@ class Channel(stock.Channel):
     # A full Redis refuses bindings, subscriptions and, in 7.0, any transaction. A worker must be
     # able to start and drain the queue without them, at the price of remote control.
 
-    def _size(self, queue: str) -> int:
-        with self.conn_or_acquire() as client:
-            return sum(client.llen(self._q_for_pri(queue, step)) for step in self.priority_steps)
-
-    def _queue_bind(self, *args: Any) -> None:
+    def queue_bind(self, *args: Any, **options: Any) -> None:
         with suppress(OutOfMemoryError):
-            super()._queue_bind(*args)
+            super().queue_bind(*args, **options)
 
-    def _refresh_bindings(self, queues: Any) -> None:
+    def maybe_refresh_binding_expiry(self) -> None:
         with suppress(OutOfMemoryError):
-            super()._refresh_bindings(queues)
+            super().maybe_refresh_binding_expiry()
 
-    def _subscribe(self) -> None:
-        if monotonic() >= self._subscribe_after:
-            super()._subscribe()
+    @contextmanager
+    def conn_or_acquire(self, client: Redis | None = None) -> Iterator[Redis]:
+        yield client or _WithoutTransactions(connection_pool=self.pool)
 
-    def _receive_one(self, c: Any) -> Any:
+    @cached_property
+    def subclient(self) -> PubSub:
+        return _PatientSubscriber(self.async_pool)
+
+
+class _Screening(Redis):
+    """The client on which kombu waits for messages. It passes on only those that we rebuilt."""
+
+    def __init__(self, channel: Channel) -> None:
+        super().__init__(connection_pool=channel.async_pool)
+        self._channel = channel
+
+    def parse_response(self, connection: Any, command_name: str, **options: Any) -> Any:
+        response = super().parse_response(connection, command_name, **options)
+        if command_name != "BRPOP" or not response:
+            return response
+        key, text = response
+        queue = key.decode().partition(self._channel.sep)[0]  # A priority may follow the name.
         try:
-            return super()._receive_one(c)
+            return key, json.dumps(screen(text, queue)) if queue in QUEUES else text
+        except BrokenMessage as error:
+            with suppress(SudokuqError):
+                set_aside(str(error), text)
+            return None
+
+
+class _WithoutTransactions(Redis):
+    def pipeline(self, transaction: bool = True, shard_hint: Any = None) -> Pipeline:
+        return super().pipeline(False, shard_hint)
+
+
+class _PatientSubscriber(PubSub):
+    """Takes a refused subscription calmly, and asks again at one of kombu's health checks."""
+
+    _ask_again_at: float | None = None
+
+    def parse_response(self, *args: Any, **options: Any) -> Any:
+        try:
+            return super().parse_response(*args, **options)
         except OutOfMemoryError:
-            self._in_listen = False
-            self._subscribe_after = monotonic() + _RESUBSCRIBE_SECONDS
-            raise Empty from None
+            self._ask_again_at = monotonic() + _RESUBSCRIBE_SECONDS
+            return None
+
+    def check_health(self) -> None:
+        if self._ask_again_at is None:
+            super().check_health()
+        elif monotonic() > self._ask_again_at and self.patterns:
+            self._ask_again_at = None
+            self.psubscribe(*self.patterns)
 
 
 class Transport(stock.Transport):
