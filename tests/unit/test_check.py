@@ -159,6 +159,25 @@ def test_counting_stops_when_time_is_up_but_always_makes_progress():
     assert table.counts() == {"malformed": 1, "invalid": 1, "none": 1}
 
 
+@pytest.mark.parametrize("limit", [{"stop_at": 0}, {"most_bytes": 100}], ids=str)
+@pytest.mark.parametrize("own_rules", [False, True])
+def test_rule_checks_stop_early_too_and_the_rest_follows_on(limit, own_rules):
+    rules = {"anti_king": True}
+    boards = ["11" + "." * 14, "bad", SMALL] * 300
+    items = [{"board": board, "ref": str(place)} for place, board in enumerate(boards)]
+    if own_rules:
+        items = [item | {"rules": rules} for item in items]
+    batch = parse_job({"boards": items, "rules": None if own_rules else rules})
+    rows = list(judge_chunk(batch, items).rows())
+    assert [row.ref for row in rows] == [str(place) for place in range(900)]
+    assert [row.index for row in rows if row.error] == list(range(1, 900, 3))
+    assert rows[897].conflicts == validate(boards[897], rules=rules).conflicts
+
+    first = list(judge_chunk(batch, items, **limit).rows())
+    assert 0 < len(first) < 300
+    assert first == rows[: len(first)]
+
+
 @pytest.mark.parametrize("size", [4, 9, 16, 25])
 @pytest.mark.parametrize(
     "rules", [None, {"diagonal": True, "anti_knight": True, "anti_king": True}]

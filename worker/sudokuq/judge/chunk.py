@@ -14,15 +14,36 @@ from sudokuq.judge.stacks import Stack, parse_chunk
 from sudokuq.models.job import Job
 from sudokuq.models.table import ANSWERS, ROW, Table
 
+# Boards checked between two looks at the clock. Variants can give a board thousands of conflicts,
+# and one with rules of its own may need a table of its own.
+_STEP, _VARIANT_STEP, _OWN_RULES_STEP = 4_000, 250, 25
+
 
 def judge_chunk(
-    batch: Job, items: Sequence[Any], budget: int = DEFAULT_BUDGET, stop_at: float = inf
+    batch: Job,
+    items: Sequence[Any],
+    budget: int = DEFAULT_BUDGET,
+    stop_at: float = inf,
+    most_bytes: float = inf,
 ) -> Table:
     """Judge `items` under the shared fields of `batch`.
 
-    Counting solutions stops at the first board that ends after `stop_at` (on the monotonic
-    clock). The table then holds only the leading rows, and always at least one.
+    It stops soon after `stop_at` (on the monotonic clock), or once the conflicts take `most_bytes`.
+    The table then holds only the leading rows, and always at least one.
     """
+    step = _VARIANT_STEP if batch.rules else _STEP
+    if dict in set(map(type, items)) and any(type(i) is dict and "rules" in i for i in items):
+        step = _OWN_RULES_STEP
+    tables = []
+    for start in range(0, len(items), step):
+        tables.append(_judge(batch, items[start : start + step], budget, stop_at))
+        most_bytes -= sum(array.nbytes for array in tables[-1].clashes)
+        if monotonic() > stop_at or most_bytes < 0:
+            break
+    return Table.join(tables)
+
+
+def _judge(batch: Job, items: Sequence[Any], budget: int, stop_at: float) -> Table:
     stacks, refs, errors = parse_chunk(batch, items)
     marks = np.zeros(len(items), ROW)
     found = []

@@ -35,6 +35,24 @@ class Table:
         errors = dict.fromkeys(range(len(refs)), error)
         return cls(np.zeros(len(refs), ROW), Clashes.join([]), refs, errors)
 
+    @classmethod
+    def join(cls, tables: Sequence[Self]) -> Self:
+        """Put one or more tables end to end."""
+        if len(tables) == 1:
+            return tables[0]
+        refs: list[str | None] = []
+        clashes, errors, solutions = [], {}, {}
+        for table in tables:
+            first, heads = len(refs), table.clashes.heads.copy()
+            heads["board"] += first
+            clashes.append(Clashes(heads, table.clashes.cells))
+            errors.update({first + row: error for row, error in table.errors.items()})
+            solutions.update({first + row: board for row, board in table.solutions.items()})
+            refs += table.refs or [None] * len(table)
+        marks = np.concatenate([table.marks for table in tables])
+        has_refs = any(table.refs for table in tables)
+        return cls(marks, Clashes.join(clashes), refs if has_refs else None, errors, solutions)
+
     def __len__(self) -> int:
         return len(self.marks)
 
