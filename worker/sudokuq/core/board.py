@@ -20,6 +20,8 @@ BLANKS = ".0*_"
 UNREADABLE = 255
 SIZE_OF_LENGTH = {size * size: size for size in range(MIN_SIZE, MAX_SIZE + 1)}
 
+# By a board's length. A 16×16 board may be in either of two alphabets.
+_USUAL_SYMBOLS = {length: SYMBOLS[:size] for length, size in SIZE_OF_LENGTH.items() if size != 16}
 _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,9}(\.0+)?")
 _TO_TEXT = bytes.maketrans(bytes(range(MAX_SIZE + 1)), b"." + SYMBOLS.encode())
 
@@ -47,6 +49,10 @@ def parse_boards(
     board: object, puzzle: object = None, symbols: str | None = None
 ) -> tuple[Board, Board | None, str]:
     """Read a board and its givens, and return them with the alphabet that they share."""
+    if type(board) is str and puzzle is None and symbols is None:  # The usual case, in one step.
+        usual = _USUAL_SYMBOLS.get(len(board))
+        if usual and UNREADABLE not in (values := translate(board, usual)):
+            return values, None, usual
     cells = _flatten(board, "board")
     givens = None if puzzle is None else _flatten(puzzle, "puzzle")
     size = SIZE_OF_LENGTH[len(cells)]
