@@ -20,7 +20,7 @@ def validate(job: JobLike, **fields: Any) -> Verdict:
     if parsed.boards is not None:
         raise MalformedJob("validate takes one board: call it on each, or submit them", "/boards")
     (findings,) = judge_jobs([parsed], [parsed.budget or DEFAULT_BUDGET])
-    return Verdict(**findings.verdict_fields())
+    return findings.verdict()
 
 
 def judge_jobs(jobs: Sequence[Job], budgets: Sequence[int]) -> Iterator[Findings]:

@@ -12,7 +12,7 @@ from sudokuq.core.board import Board, to_rows
 from sudokuq.core.check import Clash
 from sudokuq.core.solutions import Solutions
 from sudokuq.core.vector import NO_NUMBER, RULES, Clashes
-from sudokuq.models.verdict import ErrorInfo, ErrorRow, Row, VerdictRow, conflict_fields
+from sudokuq.models.verdict import ErrorInfo, ErrorRow, Row, VerdictRow, conflicts_of
 
 # A row's `solutions` is an index into this. Stored results depend on the order.
 ANSWERS: tuple[Solutions | None, ...] = (None, *get_args(Solutions))
@@ -81,7 +81,6 @@ class Table:
         heads, cells = self.clashes
         head_bounds = np.searchsorted(heads["board"], np.arange(len(self) + 1)).tolist()
         cell_starts = np.cumsum(heads["cells"], dtype=np.intp) - heads["cells"]
-        build = VerdictRow.__pydantic_validator__.validate_python
         marks = self.marks[np.asarray(positions, np.intp)].tolist()
         for position, (size, complete, answer) in zip(positions, marks, strict=True):
             ref = self.refs[position] if self.refs else None
@@ -92,18 +91,18 @@ class Table:
             conflicts = []
             if start < stop:
                 clashes = _clashes(heads[start:stop], cells[cell_starts[start] :])
-                conflicts = conflict_fields(clashes, size)
+                conflicts = conflicts_of(clashes, size)
             solution = self.solutions.get(position)
-            yield build(
+            yield VerdictRow.assemble(
                 {
-                    "index": first + position,
-                    "ref": ref,
                     "valid": not conflicts,
                     "complete": complete,
                     "solved": complete and not conflicts,
                     "conflicts": conflicts,
                     "solutions": ANSWERS[answer],
                     "solution": solution and to_rows(solution),
+                    "index": first + position,
+                    "ref": ref,
                 }
             )
 

@@ -1,7 +1,8 @@
 """What is said about one board: a verdict, or an error."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, Self, TypeAlias
+from functools import cache
+from typing import NamedTuple, Self, TypeAlias
 
 from pydantic import Field
 
@@ -48,23 +49,34 @@ class Findings(NamedTuple):
     clashes: Sequence[Clash]
     counted: Count | None = None
 
-    def verdict_fields(self) -> dict[str, Any]:
-        solutions, solution = self.counted or (None, None)
-        return {
-            "valid": not self.clashes,
-            "complete": self.complete,
-            "solved": self.complete and not self.clashes,
-            "conflicts": conflict_fields(self.clashes, self.size),
-            "solutions": solutions,
-            "solution": solution and to_rows(solution),
-        }
+    def verdict(self) -> Verdict:
+        size, complete, clashes, counted = self
+        solutions, solution = counted or (None, None)
+        return Verdict.assemble(
+            {
+                "valid": not clashes,
+                "complete": complete,
+                "solved": complete and not clashes,
+                "conflicts": conflicts_of(clashes, size) if clashes else [],
+                "solutions": solutions,
+                "solution": solution and to_rows(solution),
+            }
+        )
 
 
-def conflict_fields(clashes: Iterable[Clash], size: int) -> list[dict[str, Any]]:
+def conflicts_of(clashes: Iterable[Clash], size: int) -> list[Conflict]:
+    at = _places(size)
     return [
-        {"rule": rule, "index": number, "value": value, "cells": [divmod(c, size) for c in cells]}
+        Conflict.assemble(
+            {"rule": rule, "index": number, "value": value, "cells": [at[cell] for cell in cells]}
+        )
         for rule, number, value, cells in clashes
     ]
+
+
+@cache
+def _places(size: int) -> list[tuple[int, int]]:
+    return [divmod(cell, size) for cell in range(size * size)]
 
 
 class ErrorInfo(Reply):

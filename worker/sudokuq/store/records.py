@@ -70,10 +70,10 @@ def time_of(milliseconds: int) -> datetime:
     return datetime.fromtimestamp(milliseconds / 1000, UTC)
 
 
-def _verdict_fields(text: str) -> dict[str, Any]:
+def _verdict_fields(text: str) -> Any:
     size, complete, clashes, *counted = from_json(text)
     count = None
     if counted:
         solutions, solution = counted
         count = Count(solutions, solution and translate(solution, SYMBOLS[:size]))
-    return Findings(size, complete, clashes, count).verdict_fields()
+    return Findings(size, complete, clashes, count).verdict()
