@@ -11,7 +11,7 @@ _TALKATIVE = ("celery.app.trace", "celery.worker.strategy", "celery.worker.consu
 
 
 class _Formatter(logging.Formatter):
-    """Pass `extra={"job_ids": [...]}` to name the jobs that a line is about."""
+    """Pass `extra={"job_ids": [...], "tenant": ...}` to name the jobs that a line is about."""
 
     def __init__(self, as_json: bool) -> None:
         super().__init__()
@@ -22,11 +22,12 @@ class _Formatter(logging.Formatter):
         message = record.getMessage().strip()
         if record.exc_info and record.exc_info[0]:
             message += "\n" + self.formatException(record.exc_info)
-        job_ids = getattr(record, "job_ids", [])
+        job_ids, tenant = getattr(record, "job_ids", []), getattr(record, "tenant", None)
         if self._as_json:
             fields = {"time": time, "level": record.levelname.lower(), "pid": record.process}
-            return json.dumps({**fields, "message": message, "job_ids": job_ids})
+            return json.dumps({**fields, "message": message, "tenant": tenant, "job_ids": job_ids})
         line = f"{time} {record.levelname} [{record.process}] {message}"
+        line += f" tenant={tenant}" if tenant else ""
         line += f" job_ids={','.join(job_ids)}" if job_ids else ""
         return line if line.isprintable() else repr(line)[1:-1]
 

@@ -1,5 +1,6 @@
 """Settings, read from SUDOKUQ_* environment variables. docs/operations.md explains each."""
 
+from pathlib import Path
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -8,6 +9,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from sudokuq.core.solutions import DEFAULT_BUDGET, MAX_BUDGET
 from sudokuq.errors import BadSettings
+from sudokuq.tenants import DEFAULT_TENANT, TenantName
 
 _TEN_YEARS = 10 * 365 * 86_400
 
@@ -18,6 +20,8 @@ class Settings(BaseSettings):
     )
 
     redis_url: SecretStr = SecretStr("redis://127.0.0.1:6379/0")
+    tenant: TenantName = DEFAULT_TENANT
+    tenants_file: Path | None = None
     timeout: float = Field(default=3, gt=0)
     outage_patience: float = Field(default=30, gt=0)
     result_ttl: float = Field(default=86_400, ge=0.001, le=_TEN_YEARS)
