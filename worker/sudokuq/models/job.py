@@ -25,6 +25,9 @@ from sudokuq.models.rules import Rules, rule_set
 MAX_BATCH = 100_000
 MAX_REF = 256
 MAX_JOB_BYTES = 64 * 2**20
+MAX_ITEM_BYTES = 2**20
+# An item over that limit travels as {OVERSIZE: its bytes}, so that no worker has to parse it.
+OVERSIZE = "$oversize"
 JOB_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,127}")
 ID_RULE = "an ID is 1 to 128 of A-Z a-z 0-9 _ . : - and starts with a letter or a digit"
 
@@ -139,9 +142,12 @@ class Job(Request):
         return Case.parse(self.board, self.puzzle, self.symbols, self.rules)
 
     def case_of(self, item: object) -> Case:
-        """Parse one item of this batch."""
-        if not isinstance(item, Mapping | BatchItem):
+        """Parse a board, or an item of a batch, under this job's fields."""
+        if type(item) is str or not isinstance(item, Mapping | BatchItem):
             return Case.parse(item, self.puzzle, self.symbols, self.rules)
+        if isinstance(item, Mapping) and type(size := item.get(OVERSIZE)) is int:
+            limit = f"{MAX_ITEM_BYTES // 2**20} MiB"
+            raise MalformedJob(f"this item is {size:,} bytes as JSON; the limit is {limit}")
         own = BatchItem.parse(item)
         puzzle = self.puzzle if own.puzzle is None else own.puzzle
         return Case.parse(own.board, puzzle, self.symbols, own.rules or self.rules)
