@@ -1,20 +1,17 @@
 """A Redis that dies, freezes, fills up or holds rubbish. See docs/reliability.md."""
 
+import asyncio
 import json
-import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sudokuq import QueueFull, Unavailable, validate
-from sudokuq.models import parse_job
-from sudokuq.store import jobs
-from sudokuq.store.steps import Link
-from sudokuq.store.submissions import make_submission
+from sudokuq import AsyncClient, Client, QueueFull, Unavailable, validate
 from tests.support.boards import CLASHING, SMALL, mixed_boards
 from tests.support.faulty import GATED
 from tests.support.processes import DURABLE, eventually
+from tests.support.proxy import Proxy
 
 
 def test_all_jobs_end_though_redis_is_killed_again_and_again(quick):
@@ -81,21 +78,39 @@ def test_a_submission_that_timed_out_can_be_retried_without_a_second_job(deploy,
     assert (service.totals.submitted, service.queues[0].boards) == (21, 21)
 
 
-def test_a_producer_that_dies_in_mid_submit_leaves_a_whole_job_or_none(deploy):
+@pytest.mark.parametrize("job", [SMALL, {"boards": mixed_boards(9_000)}], ids=["job", "batch"])
+def test_a_producer_that_dies_in_mid_submit_leaves_a_whole_job_or_none(deploy, job):
     live = deploy()
     live.worker()
-    live.client.wait(live.client.submit(SMALL))  # Redis now has the script.
-    connection = live.redis.raw.connection_pool.make_connection()
-    for job_id, share in [("a", 0.1), ("b", 0.6), ("c", 0.9999), ("whole", 1)]:
-        submission = make_submission(parse_job({"boards": mixed_boards(9_000)}), job_id)
-        command = next(jobs.accept(Link(live.client.settings), [submission]))
-        request = b"".join(connection.pack_command(*command.words))
-        with socket.create_connection(("127.0.0.1", live.redis.port)) as producer:
-            producer.sendall(request[: int(len(request) * share)])
-    eventually(lambda: live.client.get_many(["whole"]) != [None])
-    assert live.client.wait("whole").progress.done == 9_000
-    assert live.client.get_many(["a", "b", "c"]) == [None] * 3
+    live.client.wait(live.client.submit(job))  # Redis now has the scripts.
+    with Proxy(live.redis.port) as proxy, Client(proxy.url) as client:
+        client.submit(job, id="whole")
+    for job_id, share in [("cut-a", 0.5), ("cut-b", 0.8), ("cut-c", 0.99999)]:
+        with (
+            Proxy(live.redis.port, dies_after=int(proxy.bytes_sent * share)) as dying,
+            pytest.raises(Unavailable),
+        ):
+            Client(dying.url, timeout=0.2).submit(job, id=job_id)
+    assert live.client.wait("whole").state == "done"
+    assert live.client.get_many(["cut-a", "cut-b", "cut-c"]) == [None] * 3
     assert live.client.status().totals.submitted == 2
+    leftovers = {key for key in live.redis.job_keys() if not key.startswith("sudokuq:upload:")}
+    assert {key.split(":")[1] for key in leftovers} <= {"job", "rows"}
+    assert all(live.redis.raw.pttl(key) > 0 for key in live.redis.job_keys())
+
+
+@pytest.mark.parametrize("kind", ["blocking", "asyncio"])
+def test_a_batch_goes_through_a_link_so_slow_that_it_takes_many_timeouts(deploy, kind):
+    live = deploy()
+    job = {"boards": mixed_boards(100_000)}
+    with Proxy(live.redis.port, bytes_a_second=2_500_000) as proxy:
+        if kind == "blocking":
+            job_id = Client(proxy.url, timeout=1).submit(job)
+        else:
+            job_id = asyncio.run(AsyncClient(proxy.url, timeout=1).submit(job))
+    assert proxy.bytes_sent > 3 * 2_500_000
+    live.worker()
+    assert live.client.wait(job_id).counts.valid == 90_000
 
 
 @pytest.mark.parametrize("then", [0, 3_000], ids=["left empty", "refilled"])
@@ -128,44 +143,6 @@ def test_a_queue_at_its_limit_refuses_new_jobs_and_finishes_the_rest(deploy):
     client.submit_many([SMALL] * 100)
 
 
-@pytest.mark.parametrize("batched", [False, True])
-def test_admission_leaves_room_for_results_full_of_conflicts(deploy, batched):
-    most = 12 * 2**20
-    live = deploy({"maxmemory": most, "maxmemory-policy": "noeviction"})
-    worst = {"board": "112233445" * 9, "puzzle": "9" * 81}
-    job_ids = []
-
-    def fill():
-        while True:
-            job_ids.append(live.client.submit({"boards": [worst] * 100} if batched else worst))
-
-    with pytest.raises(QueueFull, match="no room"):
-        fill()
-    live.worker()
-    assert {status.state for status in live.client.wait_many(job_ids)} == {"done"}
-    assert len(job_ids) > 10
-    assert live.redis.raw.info("memory")["used_memory"] < most
-
-
-def test_accepted_jobs_end_even_if_someone_else_fills_redis(quick):
-    live = quick()
-    job_ids = live.client.submit_many([*mixed_boards(600), {"boards": [SMALL]}])
-    live.redis.raw.config_set("maxmemory", 1)
-    worker = live.worker()
-    assert {status.state for status in live.client.wait_many(job_ids)} == {"done"}
-    with pytest.raises(QueueFull):
-        live.client.submit(SMALL)
-    assert worker.terminate() == 0
-    assert "Traceback" not in worker.output
-
-
-def test_a_batch_that_can_never_fit_is_told_to_split(deploy):
-    live = deploy({"maxmemory": "8mb"}, queue_limit=50_000)
-    for boards in (40_000, 50_001):
-        with pytest.raises(QueueFull, match="split the batch"):
-            live.client.submit({"boards": [SMALL] * boards})
-
-
 def envelope(**changes):
     sound = {
         "body": '[["1-1", 1], {}, {}]',
@@ -185,8 +162,7 @@ BROKEN_MESSAGES = [
     envelope(headers={"task": "sudokuq.validate", "id": "x", "eta": "soon"}),
     envelope(headers={"task": "sudokuq.validate", "id": "odd-body"}, body="[1, 2]"),
     envelope(**{"content-type": None}),
-    envelope(body="[[], {}]"),
-    envelope(body='[[{"__type__": "x", "__value__": 1}, 1], {}, {}]'),
+    envelope(body=None),
     envelope(properties=None),
 ]
 
@@ -195,8 +171,10 @@ def test_broken_messages_are_set_aside_and_the_next_job_runs(deploy):
     live = deploy()
     worker = live.worker()
     pids = [process.pid for process in worker.family()]
-    live.redis.raw.lpush("sudokuq", *BROKEN_MESSAGES)
+    unread = ["[[], {}]", '[[{"__type__": "x", "__value__": 1}, 1], {}, {}]']
+    live.redis.raw.lpush("sudokuq", *[envelope(body=body) for body in unread], *BROKEN_MESSAGES)
     assert live.client.wait(live.client.submit(SMALL)).state == "done"
+    eventually(lambda: live.client.status().totals.set_aside == len(BROKEN_MESSAGES))
     reasons = [entry.reason for entry in live.client.status().set_aside]
     assert len(reasons) == len(BROKEN_MESSAGES)
     assert "unknown task 'billing.send_invoice'" in reasons
@@ -248,11 +226,12 @@ def test_once_results_expire_no_key_is_left(quick):
 
 
 @pytest.mark.parametrize("rubbish", ["junk", '{"v": 1, "kind": "jobs"}'])
-def test_a_corrupt_parcel_leaves_no_job_open(quick, rubbish):
+def test_a_corrupt_task_leaves_no_job_open(quick, rubbish):
     live = quick()
     job_id, batch = live.client.submit_many([SMALL, {"boards": [SMALL] * 9_000}])
-    for key in live.redis.raw.keys("sudokuq:parcel:*"):
-        live.redis.raw.set(key, rubbish)
+    for key in live.redis.raw.keys("sudokuq:tasks:*"):
+        tasks = set(live.redis.raw.hkeys(key)) - {b"boards"}
+        live.redis.raw.hset(key, mapping=dict.fromkeys(tasks, rubbish))
     live.worker()
     assert live.client.wait(job_id).result.solved
     assert live.client.wait(batch).error.code == "corrupt_record"
@@ -264,11 +243,10 @@ def test_what_a_newer_release_stored_is_neither_misread_nor_touched(quick):
     live = quick()
     raw = live.redis.raw
     live.client.submit(SMALL, id="future")
-    keys = [b"sudokuq:job:future", *raw.keys("sudokuq:parcel:*")]
-    raw.mset(dict.fromkeys(keys, '{"v": 2}'))
+    raw.set("sudokuq:job:future", '{"v": 2}')
     live.worker()
     for call in (live.client.get, live.client.cancel):
         with pytest.raises(Unavailable, match="upgrade"):
             call("future")
-    time.sleep(1)  # Several sweeps, and the grace period.
-    assert raw.mget(keys) == [b'{"v": 2}'] * 2
+    assert live.client.wait(live.client.submit(SMALL)).state == "done"
+    assert raw.get("sudokuq:job:future") == b'{"v": 2}'

@@ -8,7 +8,7 @@ import pytest
 
 from sudokuq import WaitTimeout, validate
 from tests.support.boards import CLASHING, SMALL, mixed_boards
-from tests.support.faulty import GATED, HANGS, KILLS, RAISES
+from tests.support.faulty import GATED, HANGS, KILLS, KILLS_ITS_READER, RAISES
 from tests.support.processes import eventually
 
 
@@ -26,7 +26,7 @@ def lose_a_message(live):
         live.client.wait(job_id)
 
 
-def test_a_message_that_died_with_a_frozen_worker_is_published_again(quick):
+def test_a_message_that_died_with_a_frozen_worker_is_replaced(quick):
     live = quick()
     job_id = lose_a_message(live)
     live.worker()
@@ -34,13 +34,14 @@ def test_a_message_that_died_with_a_frozen_worker_is_published_again(quick):
     assert (status.result, status.attempts) == (validate(CLASHING), 1)
 
 
-def test_without_the_sweeper_that_job_is_lost(quick):
+def test_without_the_sweeper_that_job_waits_for_the_next_message(quick):
     live = quick(sweep_interval=0)
     job_id = lose_a_message(live)
     live.worker()
-    assert live.client.wait(live.client.submit(SMALL)).state == "done"
     with pytest.raises(WaitTimeout):
         live.client.wait(job_id, 3)
+    live.client.submit(SMALL, check="solutions")
+    assert live.client.wait(job_id).state == "done"
 
 
 def test_a_killed_workers_job_ends_within_30_seconds_on_default_settings(
@@ -150,6 +151,13 @@ def test_a_poison_board_spoils_only_its_own_row(quick, faulty_worker):
     assert [(row.index, row.ref) for row in rows if row.error] == [(1_234, "poison")]
     counts = live.client.get(job_id).counts
     assert (counts.valid, counts.invalid, counts.failed) == (4_499, 500, 1)
+
+
+def test_a_batch_that_kills_whoever_parses_it_ends_all_the_same(quick, faulty_worker):
+    live = quick(max_attempts=1)
+    faulty_worker(live)
+    (row,) = live.client.results(live.client.submit({"boards": [KILLS_ITS_READER]}))
+    assert row.error.code == "too_many_attempts"
 
 
 @pytest.mark.parametrize("worker_is", ["absent", "slow"])

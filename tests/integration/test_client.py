@@ -21,6 +21,7 @@ from sudokuq import (
 )
 from sudokuq.cli.local import free_port
 from sudokuq.client import waiting
+from sudokuq.store.keys import Keys
 from tests.support import corpus
 from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED, mixed_boards
 from tests.support.processes import eventually
@@ -91,7 +92,7 @@ def test_one_malformed_job_among_many_sends_none(deploy):
     assert not idle.redis.job_keys()
 
 
-def test_jobs_share_a_message_while_they_wait(deploy):
+def test_jobs_share_a_task_while_they_wait(deploy):
     idle = deploy()
     for board in mixed_boards(300):
         idle.client.submit(board)
@@ -130,6 +131,7 @@ def test_a_waiter_is_woken_by_the_ending_and_does_not_poll(deploy, monkeypatch, 
     def reads():
         return idle.redis.raw.info("commandstats").get("cmdstat_mget", {}).get("calls")
 
+    idle.redis.raw.config_resetstat()
     with ThreadPoolExecutor() as threads:
         waiter = threads.submit(wait)
         eventually(lambda: reads() == 2)
@@ -142,13 +144,13 @@ def test_a_waiter_is_woken_by_the_ending_and_does_not_poll(deploy, monkeypatch, 
 def test_a_job_that_ends_just_before_the_subscription_is_not_missed(deploy, monkeypatch):
     monkeypatch.setattr(waiting, "_LOOK_AGAIN", 3600)
     idle = deploy()
-    channel_of = waiting.news_channel
+    channel_of = Keys.news
 
-    def end_it_first(job_id):
+    def end_it_first(keys, job_id):
         idle.client.cancel(job_id)
-        return channel_of(job_id)
+        return channel_of(keys, job_id)
 
-    monkeypatch.setattr(waiting, "news_channel", end_it_first)
+    monkeypatch.setattr(Keys, "news", end_it_first)
     assert idle.client.wait(idle.client.submit(SMALL), None).state == "cancelled"
 
 

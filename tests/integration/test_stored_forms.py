@@ -4,12 +4,13 @@ import json
 
 import pytest
 
-from sudokuq.store.records import FORMAT
+from sudokuq import Client
 from tests.support import snapshot
+from tests.support.processes import eventually
 from tests.support.their_app import make_app
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+@pytest.mark.parametrize("version", range(1, snapshot.FORMAT + 1))
 def test_a_sample_of_each_format_is_read_and_its_open_jobs_end(deploy, version):
     sample = json.loads((snapshot.FOLDER / f"format-{version}.json").read_text())
     live = deploy(time_limit=2, grace=1)
@@ -24,11 +25,12 @@ def test_a_sample_of_each_format_is_read_and_its_open_jobs_end(deploy, version):
         client.submit(job, id=f"open-{name}")  # Its digest still matches, or this would raise.
 
     live.worker()
-    for name in sample["jobs"]:
-        assert (
-            snapshot.read_job(client, f"open-{name}")["rows"]
-            == (sample["ended"][f"ended-{name}"]["rows"])
-        )
+    for tenant in sample.get("tenants", ["default"]):
+        with Client(live.url, tenant=tenant) as owner:
+            for name in sample["jobs"]:
+                rows = snapshot.read_job(owner, f"open-{name}")["rows"]
+                assert rows == sample["ended"][f"ended-{name}"]["rows"]
     with make_app(live.url) as theirs:
         assert theirs.AsyncResult("caller").get(60)["valid"]
     assert client.status().totals.set_aside == 0
+    eventually(lambda: {key.split(":")[1] for key in live.redis.job_keys()} == {"job", "rows"})

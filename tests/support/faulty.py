@@ -12,6 +12,7 @@ KILLS = "1..............."
 HANGS = "2..............."
 RAISES = "3..............."
 GATED = "4..............."
+KILLS_ITS_READER = ".1.............."  # In a Celery caller's message, or in a chunk of bare boards.
 
 
 class Gate:
@@ -45,19 +46,34 @@ def _misbehave(boards):
 
 def _main():
     from sudokuq.cli import main
-    from sudokuq.queue import work
+    from sudokuq.core.board import to_text
+    from sudokuq.queue import callers, work
+    from sudokuq.store import chunks
 
-    judge_jobs, judge_chunk = work.judge_jobs, work.judge_chunk
+    judge_cases, judge_chunk = work.judge_cases, work.judge_chunk
 
-    def faulty_jobs(jobs, *args):
-        _misbehave([job.board for job in jobs])
-        return judge_jobs(jobs, *args)
+    def faulty_cases(cases):
+        _misbehave([to_text(case.board) for case, _ in cases])
+        return judge_cases(cases)
 
     def faulty_chunk(batch, items, *args):
         _misbehave([item["board"] if isinstance(item, dict) else item for item in items])
         return judge_chunk(batch, items, *args)
 
-    work.judge_jobs, work.judge_chunk = faulty_jobs, faulty_chunk
+    work.judge_cases, work.judge_chunk = faulty_cases, faulty_chunk
+    parse_job = callers.parse_job
+
+    def faulty_parse(job):
+        _misbehave([KILLS] if job == KILLS_ITS_READER else [])
+        return parse_job(job)
+
+    parse_chunk = chunks.parse
+
+    def faulty_chunk_parse(text, **options):
+        _misbehave([KILLS] if KILLS_ITS_READER.encode() in text and b"{" not in text else [])
+        return parse_chunk(text, **options)
+
+    callers.parse_job, chunks.parse = faulty_parse, faulty_chunk_parse
     work._TIME_SLICE = float(os.environ.get("SUDOKUQ_TEST_TIME_SLICE", work._TIME_SLICE))
     main()
 

@@ -19,6 +19,8 @@ from sudokuq.cli.local import find_redis_server, free_port
 
 ROOT = Path(__file__).parent.parent.parent
 SUDOKUQ = [sys.executable, "-m", "sudokuq"]
+# The same, with 700 MB of address space for each of its processes.
+CAPPED = ["sh", "-c", 'ulimit -v 700000; OPENBLAS_NUM_THREADS=1 exec "$@"', "sh", *SUDOKUQ]
 DURABLE = {"appendonly": "yes", "appendfsync": "always"}
 
 

@@ -5,13 +5,14 @@ import tempfile
 from base64 import b64decode, b64encode
 from pathlib import Path
 
-from sudokuq.store.records import FORMAT
+from sudokuq import Client
 from tests.support import faulty
 from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED
 from tests.support.processes import ROOT, Deployment, eventually
 from tests.support.their_app import make_app
 
 FOLDER = ROOT / "tests" / "data" / "stored"
+FORMAT = 2
 
 EVERY_RULE = {
     "regions": "aabb aabb ccdd ccdd",
@@ -89,10 +90,13 @@ def _record(folder):
         theirs.send_task("sudokuq.validate", [faulty.GATED], queue="sudokuq", task_id="caller")
         eventually(faulty.Gate(folder).arrivals)
         worker.kill()
-        for name, job in JOBS.items():
-            client.submit(job, id=f"open-{name}")
+        with Client(live.url, tenant="other") as other:
+            for name, job in JOBS.items():
+                client.submit(job, id=f"open-{name}")
+                other.submit(job, id=f"open-{name}")
         return {
             "jobs": JOBS,
+            "tenants": ["default", "other"],
             "keys": dump(live.redis.raw),
             "ended": {job_id: read_job(client, job_id) for job_id in ended},
         }

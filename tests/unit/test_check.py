@@ -1,5 +1,6 @@
 """The rule check, for one board and for a chunk, against a naive checker."""
 
+import pickle
 import random
 import tracemalloc
 
@@ -8,13 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sudokuq import MalformedJob, validate
-from sudokuq.judge import judge_chunk, judge_jobs
+from sudokuq.judge import judge_cases, judge_chunk
 from sudokuq.models import parse_job
-from sudokuq.store.records import pack_findings
 from sudokuq.store.result_chunks import ResultChunk
-from sudokuq.store.submissions import make_submission
 from tests.support import corpus, naive
-from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED, as_text, solved_grid
+from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED, as_text, mixed_boards, solved_grid
 
 PRIMES = (5, 7, 11, 13, 17, 19, 23)
 
@@ -178,23 +177,20 @@ def test_rule_checks_stop_early_too_and_the_rest_follows_on(limit, own_rules):
     assert first == rows[: len(first)]
 
 
-@pytest.mark.parametrize("size", [4, 9, 16, 25])
-@pytest.mark.parametrize(
-    "rules", [None, {"diagonal": True, "anti_knight": True, "anti_king": True}]
-)
-def test_the_room_held_for_a_result_covers_boards_full_of_conflicts(size, rules):
-    rng = random.Random(size)
-    for values in (1, size // 2, size):
-        board = as_text([rng.randint(1, values) for _ in range(size**2)])
-        item = {"board": board, "puzzle": as_text([size] * size**2)}
-        job = parse_job(item, rules=rules)
-        (findings,) = judge_jobs([job], [1])
-        assert len(pack_findings(findings)) < make_submission(job).fields["room"]
+def test_many_single_boards_get_the_verdicts_that_each_gets_alone():
+    jobs = [parse_job(board) for board in mixed_boards(40)]
+    jobs[5] = parse_job(jobs[5].board, puzzle=jobs[6].board)
+    together = [findings.verdict() for findings in judge_cases([(job.case, None) for job in jobs])]
+    assert together == [validate(job) for job in jobs]
+    assert [at for at, verdict in enumerate(together) if not verdict.valid] == [0, 5, 10, 20, 30]
 
-        batch = parse_job({"boards": [item] * 5, "rules": rules})
-        table = judge_chunk(batch, batch.boards)
-        uncompressed = sum(array.nbytes for array in (table.marks, *table.clashes))
-        assert uncompressed < make_submission(batch).fields["room"]
+
+def test_an_assembled_reply_is_the_same_as_a_validated_one():
+    batch = parse_job({"boards": [CLASHING, PUZZLE], "check": "solutions"})
+    for reply in (validate(CLASHING), *judge_chunk(batch, batch.boards).rows()):
+        validated = type(reply).model_validate(reply.model_dump())
+        assert (reply, repr(reply)) == (validated, repr(validated))
+        assert pickle.loads(pickle.dumps(reply)) == reply.model_copy(deep=True) == validated
 
 
 def test_a_chunk_full_of_conflicts_needs_little_more_memory_than_its_result():

@@ -1,73 +1,88 @@
-"""The record's changes of state, one script at a time, on fakeredis."""
+"""The record's changes of state and the fair order, one script at a time, on fakeredis."""
 
-import json
 import time
+from itertools import count
 
 import fakeredis
 import pytest
 from redis import RedisError
 
-from sudokuq import ErrorInfo, IdConflict, validate
+from sudokuq import IdConflict, JobNotFound, validate
 from sudokuq.client import waiting
-from sudokuq.judge import judge_jobs
+from sudokuq.judge import judge_cases
 from sudokuq.models import parse_job
-from sudokuq.queue.envelopes import screen
 from sudokuq.settings import Settings
-from sudokuq.store import jobs, tasks
+from sudokuq.store import admission, jobs, tasks
+from sudokuq.store.keys import QUEUES
 from sudokuq.store.overview import overview
+from sudokuq.store.records import pack_ending, read_open_record
 from sudokuq.store.steps import Link
 from sudokuq.store.submissions import make_submission
-from sudokuq.store.tasks import Ticket
 from tests.support.boards import CLASHING, SMALL
 
-(FINDINGS,) = judge_jobs([parse_job(CLASHING)], [1])
+(FINDINGS,) = judge_cases([(parse_job(CLASHING).case, None)])
+SOLVE = {"board": SMALL, "check": "solutions"}
+
+
+def batch_of(chunks):
+    return {"boards": [SMALL] * 250 * chunks, "check": "solutions"}
 
 
 class Store:
-    """Plays producer, broker and worker by hand. Grace and lease end almost at once."""
+    """Plays producer, broker and worker by hand."""
 
     def __init__(self):
         self.redis = fakeredis.FakeRedis(protocol=2)
-        self.redis.response_callbacks.clear()
-        self.link = Link(Settings(grace=0.001, time_limit=0.001))
+        self.link = Link(Settings())
+        self.tokens = map(str, count())
 
-    def do(self, operation, *args):
-        op = operation(self.link, *args)
+    def do(self, operation, *args, tenant="default"):
+        op = operation(self.link.for_tenant(tenant), *args)
+        connection = self.redis.connection_pool.make_connection()
         try:
             step = next(op)
             while True:
                 try:
-                    answer = self.redis.execute_command(*step.words)
+                    for command in step.commands:
+                        connection.send_command(*command)
+                    answers = [connection.read_response() for _ in step.commands]
                 except RedisError as error:
                     step = op.throw(error)
                 else:
-                    step = op.send(answer)
+                    step = op.send(answers)
         except StopIteration as stop:
             return stop.value
 
-    def submit(self, *job_ids, board=CLASHING):
-        return self.do(
-            jobs.accept, [make_submission(parse_job(board), job_id) for job_id in job_ids]
-        )
+    def submit(self, *job_ids, job=CLASHING, tenant="default"):
+        submissions = [make_submission(parse_job(job), job_id) for job_id in job_ids]
+        return self.do(admission.accept, submissions, tenant=tenant)
 
-    def take(self):
-        message = screen(self.redis.rpop("sudokuq"), "sudokuq")
-        return Ticket(*json.loads(message["body"])[0])
+    def take_message(self):
+        return next((queue for queue in QUEUES if self.redis.rpop(queue)), None)
 
-    def claim(self, ticket):
-        claimed = self.do(tasks.claim, ticket)
-        return claimed and [job_id.decode() for job_id in claimed[1][::2]]
+    def claim(self, queues=QUEUES):
+        return self.do(tasks.claim, next(self.tokens), queues, self.take_message())
+
+    def claim_ids(self, number):
+        return [list(self.claim().records) for _ in range(number)]
+
+    def finish(self, claimed):
+        records = {name: read_open_record(text) for name, text in claimed.records.items()}
+        endings = {name: pack_ending(record, FINDINGS) for name, record in records.items()}
+        return self.do(tasks.finish_jobs, claimed, endings).outcome
+
+    def end_leases_at_once(self):
+        self.link = Link(Settings(grace=0.001, time_limit=0.001))
 
     def sweep(self, saw_outage=False):
-        """Twice: once to notice, and once more after the grace period."""
-        recovered = 0
-        for _ in range(2):
-            time.sleep(0.01)
-            recovered += self.do(tasks.sweep, saw_outage)[0]
-        return recovered
+        time.sleep(0.01)
+        return self.do(tasks.sweep, saw_outage).leases_ended
 
-    def state(self, job_id):
-        status = self.do(waiting.get, job_id)
+    def messages(self):
+        return [self.redis.llen(queue) for queue in QUEUES]
+
+    def state(self, job_id, tenant="default"):
+        status = self.do(waiting.get, job_id, tenant=tenant)
         return status.state, status.attempts
 
 
@@ -79,88 +94,175 @@ def store():
 def test_a_job_goes_from_queued_to_running_to_done(store):
     store.submit("a")
     assert store.state("a") == ("queued", 0)
-    ticket = store.take()
-    assert (store.claim(ticket), store.state("a")) == (["a"], ("running", 1))
-    store.do(tasks.finish_jobs, ticket, {"a": FINDINGS})
+    claimed = store.claim()
+    assert (list(claimed.records), store.state("a")) == (["a"], ("running", 1))
+    store.finish(claimed)
     assert store.do(waiting.get, "a").result == validate(CLASHING)
 
 
 def test_the_first_result_wins_and_is_counted_once(store):
     store.submit("a")
-    store.claim(ticket := store.take())
-    assert store.do(tasks.finish_jobs, ticket, {"a": FINDINGS}) == []
-    late = {"a": ErrorInfo(code="late", message="")}
-    assert store.do(tasks.finish_jobs, ticket, late) is None
+    claimed = store.claim()
+    assert [store.finish(claimed), store.finish(claimed)] == ["stored", "stale"]
     assert store.do(overview).totals.jobs == {"done": 1, "failed": 0, "cancelled": 0}
+
+
+def test_a_claim_whose_answer_was_lost_gets_the_same_task_again(store):
+    store.submit("a")
+    store.submit("b", job=SOLVE)
+    first, again = [store.do(tasks.claim, "token", QUEUES, None) for _ in range(2)]
+    assert (first.task, list(again.records)) == (again.task, ["a"])
 
 
 def test_an_id_is_taken_within_one_call_too(store):
     first, again = store.submit("a", "a")
-    (other,) = store.submit("a", board=SMALL)
+    (other,) = store.submit("a", job=SMALL)
     assert again.status() == first.status()
     assert isinstance(other, IdConflict)
-    assert store.claim(store.take()) == ["a"]
+    assert store.claim_ids(1) == [["a"]]
 
 
-def test_a_job_never_joins_a_message_that_has_left_the_queue(store):
+def test_a_job_joins_a_task_that_waits_but_never_one_that_has_run(store):
     store.submit("a")
     store.submit("b")
-    ticket = store.take()
+    assert store.claim_ids(1) == [["a", "b"]]
     store.submit("c")
-    assert (store.claim(ticket), store.claim(store.take())) == (["a", "b"], ["c"])
+    assert store.claim_ids(1) == [["c"]]
 
 
-def test_only_a_message_that_left_the_queue_is_published_again_and_goes_first(store):
-    store.submit("lost")
-    stale = store.take()
-    store.submit("waiting")
-    assert store.sweep() == 1
-    assert store.sweep() == 0
-    assert store.claim(stale) is None
-    assert [store.claim(store.take()) for _ in range(2)] == [["lost"], ["waiting"]]
+def test_a_result_for_a_job_whose_id_has_passed_to_another_is_not_stored(store):
+    store.submit("a")
+    claimed = store.claim()
+    store.do(jobs.cancel, "a")
+    store.redis.delete("sudokuq:job:a")  # It expires.
+    store.submit("a", job=SMALL)
+    store.finish(claimed)
+    assert store.state("a") == ("queued", 0)
 
 
-def test_a_few_callers_messages_at_the_head_hide_no_loss(store):
-    store.submit("lost")
-    store.take()
-    store.redis.lpush("sudokuq", *["from a Celery caller"] * 5)
-    assert store.sweep() == 1
+def test_each_waiting_task_has_a_message_in_its_own_queue(store):
+    store.submit("batch", job=batch_of(3), tenant="early")
+    store.submit("check", tenant="late")
+    assert store.messages() == [1, 3]
+    assert store.claim_ids(1) == [["check"]]
+    store.submit("another", tenant="late")
+    assert list(store.claim(["sudokuq.bulk"]).records) == ["batch"]  # On a message for checks.
+    assert store.messages() == [1, 2]
 
 
-def test_an_endless_backlog_of_callers_hides_no_loss_and_raises_no_false_alarm(store):
-    def backlog_moves_on(messages):
-        for number in range(messages):
-            store.redis.rpoplpush("sudokuq", "sudokuq")
-            submission = make_submission(parse_job(SMALL), f"caller-{messages}-{number}")
-            for ticket in store.do(tasks.adopt, submission, "{}", ("cancelled", None)):
-                store.do(tasks.finish_reply, ticket)
+def test_the_sweeper_replaces_lost_messages_and_no_others(store):
+    store.submit("batch", job=batch_of(3))
+    store.take_message()
+    for _ in range(2):
+        store.sweep()
+        assert store.messages() == [0, 3]
 
-    store.submit("lost")
-    store.take()
-    store.redis.lpush("sudokuq", *["from a Celery caller"] * 40)
-    assert store.sweep() == 0
-    backlog_moves_on(39)
-    assert store.sweep() == 0
-    backlog_moves_on(1)
-    assert store.sweep() == 1
+
+@pytest.mark.parametrize("job", [CLASHING, batch_of(40)], ids=["job", "batch"])
+def test_cancelling_leaves_no_message_and_no_task(store, job):
+    store.submit("a", job=job)
+    store.do(jobs.cancel, "a")
+    assert sorted(store.redis.keys()) == [b"sudokuq:job:a", b"sudokuq:totals"]
+    assert [queue.boards for queue in store.do(overview).queues] == [0, 0]
 
 
 @pytest.mark.parametrize(("saw_outage", "attempts"), [(False, 2), (True, 1)])
 def test_an_ended_lease_uses_an_attempt_unless_redis_was_away(store, saw_outage, attempts):
+    store.end_leases_at_once()
     store.submit("a")
-    store.claim(stale := store.take())
-    store.sweep(saw_outage)
+    stale = store.claim()
+    assert store.sweep(saw_outage) == 1
     assert store.state("a") == ("queued", 1)
-    assert store.do(tasks.finish_jobs, stale, {"a": FINDINGS}) is None
-    store.claim(store.take())
+    assert store.finish(stale) == "stale"
+    store.claim()
     assert store.state("a") == ("running", attempts)
 
 
-def test_a_shared_message_that_fails_is_split_in_order_and_blames_nobody(store):
+def test_a_shared_task_that_fails_is_split_in_order_and_blames_nobody(store):
     store.submit("a", "b", "c")
-    store.claim(ticket := store.take())
+    claimed = store.claim()
     store.do(jobs.cancel, "b")
-    store.do(tasks.abandon, ticket, "it died")
-    assert [store.claim(store.take()) for _ in range(2)] == [["a"], ["c"]]
+    assert store.do(tasks.abandon, claimed.task.token, "it died")
+    assert store.claim_ids(2) == [["a"], ["c"]]
     assert store.state("a") == store.state("c") == ("running", 1)
     assert store.do(overview).queues[0].boards == 2
+
+
+def test_a_tenants_single_checks_go_first_and_its_batches_take_turns(store):
+    for name in ("one", "two"):
+        store.submit(name, job=batch_of(3))
+        time.sleep(0.002)
+    store.submit("check")
+    order = []
+    for _ in range(5):
+        time.sleep(0.002)
+        order += store.claim().records
+    assert order == ["check", "one", "two", "one", "two"]
+
+
+def test_the_tenant_that_has_used_least_time_goes_next_whatever_its_kind_of_work(store):
+    store.submit("first", tenant="busy")
+    claimed = store.claim()
+    time.sleep(0.05)
+    store.finish(claimed)
+    store.submit("second", tenant="busy")
+    store.submit("solve", job=SOLVE, tenant="quiet")
+    assert store.claim_ids(2) == [["solve"], ["second"]]
+
+
+def test_a_tenant_that_was_away_has_saved_up_only_a_moment(store):
+    store.redis.hset("sudokuq:totals", "tenant:busy:clock", 3_600_000)
+    store.submit("batch", job=batch_of(2), tenant="busy")
+    store.claim()
+    store.submit(*map(str, range(70)), job=SOLVE, tenant="back")
+    claimed = store.claim()
+    assert claimed.task.tenant == "back"
+    time.sleep(0.6)
+    store.finish(claimed)
+    assert store.claim().task.tenant == "busy"
+
+
+def test_the_same_id_under_two_tenants_is_two_jobs(store):
+    store.submit("a", job=SMALL, tenant="one")
+    store.submit("a", tenant="two")
+    store.do(jobs.cancel, "a", tenant="one")
+    store.finish(store.claim())
+    assert [store.state("a", tenant)[0] for tenant in ("one", "two")] == ["cancelled", "done"]
+    for job_id in ("a", "one/a"):
+        with pytest.raises(JobNotFound):
+            store.state(job_id)
+
+
+def test_what_is_newer_hides_no_other_task_and_keeps_coming_back(store):
+    store.end_leases_at_once()
+    store.submit("newer", job=batch_of(120))
+    (key,) = store.redis.keys("sudokuq:tasks:*")
+    newer = dict.fromkeys(set(store.redis.hkeys(key)) - {b"boards"}, b'{"v": 2}')
+    store.redis.hset(key, mapping=newer)
+    while store.messages() != [0, 0]:
+        assert store.claim() is None
+    store.submit("ours", job=SOLVE)
+    store.claim()
+    assert store.sweep() == 1
+    assert store.claim_ids(1) == [["ours"]]
+
+    time.sleep(2)
+    while store.do(tasks.sweep, False).more_to_do:
+        pass
+    assert store.messages() == [0, 121]
+    assert newer.items() <= store.redis.hgetall(key).items()
+
+
+@pytest.mark.parametrize("since", ["before the claim", "during the lease"])
+def test_a_newer_record_stays_in_its_task_for_a_worker_that_can_read_it(store, since):
+    store.submit("a", "newer", "b")
+    claimed = since == "during the lease" and store.claim()
+    readable = store.redis.getset("sudokuq:job:newer", '{"v": 2}')
+    store.finish(claimed or store.claim())
+    assert [store.state(job_id)[0] for job_id in "ab"] == ["done", "done"]
+    assert store.redis.getset("sudokuq:job:newer", readable) == b'{"v": 2}'
+
+    time.sleep(2)
+    store.sweep()
+    store.finish(store.claim())
+    assert store.state("newer")[0] == "done"

@@ -1,6 +1,8 @@
 """Every error that sudokuq raises on purpose."""
 
 from collections.abc import Sequence
+from copy import copy
+from typing import Self
 
 
 class SudokuqError(Exception):
@@ -57,6 +59,12 @@ class SubmitError(SudokuqError):
         self.job_ids = list(job_ids)
         self.accepted = list(accepted)
 
+    def about(self, job_ids: Sequence[str], accepted: Sequence[str] = ()) -> Self:
+        """The same error, as that of a call with these jobs."""
+        error = copy(self)
+        error.job_ids, error.accepted = list(job_ids), list(accepted)
+        return error
+
 
 class IdConflict(SubmitError):
     """The ID already belongs to a different job."""
@@ -65,9 +73,15 @@ class IdConflict(SubmitError):
 
 
 class QueueFull(SubmitError):
-    """The queue is at its limit, or Redis has no room for the results."""
+    """The queue or the tenant is at its limit, or Redis has no room.
+
+    `is_tenants_limit` tells the tenant's own limit from the service's. With `never_fits`, waiting
+    is of no use: the batch must be split.
+    """
 
     code = "queue_full"
+    is_tenants_limit = False
+    never_fits = False
 
 
 class Unavailable(SubmitError):

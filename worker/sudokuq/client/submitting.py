@@ -4,15 +4,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from sudokuq.errors import MalformedJob, SubmitError
-from sudokuq.models import JobLike, parse_job
+from sudokuq.models import Job, JobLike, parse_job
 from sudokuq.models.job import check_id
-from sudokuq.store import jobs
+from sudokuq.store import admission
+from sudokuq.store.admission import Outcome, Receipt
 from sudokuq.store.steps import Link, Op, Pause
-from sudokuq.store.submissions import Submission, make_submission
+from sudokuq.store.submissions import Submission, make_submission, random_ids
 
 # A script holds up all of Redis, so one takes only a few milliseconds' worth of jobs.
-_JOBS_A_SCRIPT = 512
-_BYTES_A_SCRIPT = 2**20
+_JOBS_A_SCRIPT = 1024
+_BYTES_A_SCRIPT = 2**19
+_CHUNK_COST = 2**10  # In bytes. Making its task takes Redis about as long as reading these.
 
 
 def submit(link: Link, job: JobLike, fields: Mapping[str, Any]) -> Op[str]:
@@ -28,24 +30,31 @@ def submit_many(
     many = list(many)
     if ids is not None and len(ids) != len(many):
         raise MalformedJob(f"there are {len(many)} jobs, but {len(ids)} ids")
-    submissions = []
+    submissions, spare_ids = [], random_ids(len(many))
+    like: Job | None = None  # Bare boards differ in nothing else, so `fields` are validated once.
     for place, job in enumerate(many):
         if place and place % _JOBS_A_SCRIPT == 0:
             yield Pause(0)  # An event loop has other work too.
         try:
             job_id = None if ids is None else check_id(ids[place])
-            submissions.append(make_submission(parse_job(job, **fields), job_id))
+            if isinstance(job, str) and "board" not in fields:
+                parsed = like = like or parse_job(job, **fields)
+                case = like.case_of(job)
+            else:
+                parsed, case = parse_job(job, **fields), None
+            job_id = job_id or parsed.id or spare_ids[place]
+            submissions.append(make_submission(parsed, job_id, case))
         except MalformedJob as error:
             raise MalformedJob(f"job {place}: {error}", f"/{place}{error.pointer}") from None
     return (yield from _send(link, submissions))
 
 
-def accept(link: Link, submissions: Sequence[Submission]) -> Op[list[jobs.Receipt | SubmitError]]:
+def accept(link: Link, submissions: Sequence[Submission]) -> Op[list[Outcome]]:
     """An outcome for each submission. If Redis fails midway, that is the outcome of the rest."""
-    outcomes: list[jobs.Receipt | SubmitError] = []
+    outcomes: list[Outcome] = []
     try:
         for group in _groups(submissions):
-            outcomes += yield from jobs.accept(link, group)
+            outcomes += yield from admission.accept(link, group)
     except SubmitError as error:
         outcomes += [error] * (len(submissions) - len(outcomes))
     return outcomes
@@ -56,15 +65,15 @@ def _send(link: Link, submissions: Sequence[Submission]) -> Op[list[str]]:
     job_ids = [submission.id for submission in submissions]
     for outcome in outcomes:
         if isinstance(outcome, SubmitError):
-            accepted = [kept.submission.id for kept in outcomes if isinstance(kept, jobs.Receipt)]
-            raise type(outcome)(str(outcome), job_ids, accepted)
+            accepted = [kept.submission.id for kept in outcomes if isinstance(kept, Receipt)]
+            raise outcome.about(job_ids, accepted)
     return job_ids
 
 
 def _groups(submissions: Sequence[Submission]) -> Iterator[Sequence[Submission]]:
     start = size = 0
     for stop, submission in enumerate(submissions, 1):
-        size += submission.size
+        size += len(submission.record) + _CHUNK_COST * len(submission.chunks)
         if stop - start == _JOBS_A_SCRIPT or size >= _BYTES_A_SCRIPT or stop == len(submissions):
             yield submissions[start:stop]
             start, size = stop, 0

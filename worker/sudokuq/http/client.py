@@ -8,8 +8,8 @@ from sudokuq.client import AsyncClient, submitting
 from sudokuq.errors import SubmitError
 from sudokuq.models import JobStatus
 from sudokuq.settings import Settings
-from sudokuq.store.jobs import Receipt, read_lazily
-from sudokuq.store.steps import Command
+from sudokuq.store.admission import Receipt
+from sudokuq.store.jobs import read_lazily
 from sudokuq.store.submissions import Submission
 
 log = logging.getLogger("sudokuq.gateway")
@@ -36,7 +36,7 @@ class GatewayClient(AsyncClient):
                 self._shuttle = asyncio.create_task(self._make_trips())
             outcome = await seat
         if isinstance(outcome, SubmitError):
-            raise type(outcome)(str(outcome), [submission.id])
+            raise outcome.about([submission.id])
         return outcome
 
     async def accept_many(self, submissions: Sequence[Submission]) -> list[Receipt | SubmitError]:
@@ -55,7 +55,7 @@ class GatewayClient(AsyncClient):
                 yield pair
 
     async def ping(self) -> None:
-        await self._driver.run(self._link.call(Command(("PING",))))
+        await self._driver.run(self._link.call(("PING",)))
 
     async def _make_trips(self) -> None:
         while self._boarding:

@@ -83,7 +83,7 @@ async def submit_jobs(request: Request) -> Response:
     outcomes = await _client(request).accept_many(submissions)
     refused = [outcome for outcome in outcomes if isinstance(outcome, QueueFull | Unavailable)]
     if refused and len(refused) == len(parsed):
-        raise type(refused[0])(str(refused[0]), [submission.id for submission in submissions])
+        raise refused[0].about([submission.id for submission in submissions])
 
     async def answers() -> AsyncIterator[JobStatus | Refusal]:
         in_order = iter(outcomes)

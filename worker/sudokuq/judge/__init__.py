@@ -1,6 +1,6 @@
 """Run the core on jobs and chunks, in this process. Workers and `sudokuq check` both use it."""
 
 from sudokuq.judge.chunk import judge_chunk
-from sudokuq.judge.single import judge_jobs, validate
+from sudokuq.judge.single import judge_cases, validate
 
-__all__ = ["judge_chunk", "judge_jobs", "validate"]
+__all__ = ["judge_cases", "judge_chunk", "validate"]

@@ -61,6 +61,16 @@ class QueueStatus(Reply):
     oldest_age: float = Field(description="Seconds that the oldest waiting job has waited")
 
 
+class TenantStatus(Reply):
+    name: str
+    boards: int = Field(description="Boards accepted and not yet judged")
+    queue_limit: int | None = Field(description="The most that `boards` may be, if that is known")
+    oldest_age: float = Field(description="Seconds that its oldest waiting job has waited")
+    jobs: dict[str, int] = Field(description="Ended jobs, by state")
+    boards_judged: int
+    worker_seconds: float = Field(description="The time that workers have spent on it")
+
+
 class WorkerStatus(Reply):
     name: str
     queues: list[str]
@@ -89,7 +99,9 @@ class Totals(Reply):
 
 class ServiceStatus(Reply):
     queues: list[QueueStatus]
+    tenants: list[TenantStatus] = Field(default_factory=list)
     workers: list[WorkerStatus]
+    stalled_tasks: int = Field(default=0, description="Tasks whose results wait for room in Redis")
     totals: Totals
     set_aside: list[SetAside] = Field(description="The latest ones, newest first")
-    warnings: list[str] = Field(description="Settings of Redis under which jobs can be lost")
+    warnings: list[str] = Field(description="What holds up work, and what could lose it")

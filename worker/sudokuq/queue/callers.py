@@ -4,7 +4,7 @@ import json
 import time
 from base64 import b64decode
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -14,52 +14,64 @@ from celery.exceptions import BackendError, TaskRevokedError
 from kombu.compression import decompress
 from kombu.exceptions import OperationalError
 
-from sudokuq.errors import JobFailed, MalformedJob, Unavailable
+from sudokuq.errors import IdConflict, JobFailed, MalformedJob, QueueFull, SudokuqError, Unavailable
 from sudokuq.models import ErrorInfo, Job, JobStatus, parse_job
 from sudokuq.models.job import ID_RULE, JOB_ID, MAX_JOB_BYTES
-from sudokuq.models.status import State
 from sudokuq.queue.app import app
 from sudokuq.queue.envelopes import Envelope
-from sudokuq.queue.runtime import link, log, run, set_aside
-from sudokuq.store import jobs, tasks
+from sudokuq.queue.runtime import link, log, run, set_aside, settings
+from sudokuq.store import admission, chunks
+from sudokuq.store.admission import Ending, Outcome
+from sudokuq.store.keys import QUEUE
 from sudokuq.store.steps import REDIS_ERRORS
-from sudokuq.store.submissions import Submission, digest_of, make_submission
-from sudokuq.store.tasks import Ticket
+from sudokuq.store.submissions import Submission, make_submission, unreadable_submission
 
 _KEPT_HEADERS = {"id", "task", "root_id", "parent_id", "group", "group_index", "ignore_result"}
 _KEPT_STEPS = ("chain", "chord", "callbacks", "errbacks")
 
 
-def adopt(message: str) -> list[Ticket]:
-    """Record the job in a caller's message, and return the parcels to run at once."""
+def adopt(message: str) -> None:
+    """Record the job in a caller's message."""
     envelope = Envelope.parse(message)
     headers = envelope.headers
     request = headers.model_dump(include=_KEPT_HEADERS)
     request["reply_to"] = envelope.properties.get("reply_to")
     request["correlation_id"] = headers.id
 
-    ending: tuple[State, ErrorInfo | None] | None = None
+    submission, ending = unreadable_submission(headers.id, envelope.body.encode()), None
     try:
+        if headers.sudokuq_failures >= settings.max_attempts:
+            raise MalformedJob("reading this message kills a worker's process: split the batch")
         args, kwargs, steps = _decode(envelope)
         request |= {name: steps.get(name) for name in _KEPT_STEPS}
         submission = make_submission(_job(args, kwargs, headers.id), headers.id)
     except MalformedJob as error:
-        submission = Submission(
-            headers.id, {"id": headers.id, "digest": digest_of(envelope.body.encode())}
-        )
-        ending = "failed", ErrorInfo.of(error)
+        ending = Ending("failed", ErrorInfo.of(error))
     if headers.expires and headers.expires.astimezone(UTC) < datetime.now(UTC):
-        ending = ending or ("cancelled", None)
+        ending = ending or Ending("cancelled")
     caller = json.dumps(request)
 
     if not JOB_ID.fullmatch(headers.id):
         set_aside(f"a task ID cannot be a job ID: {ID_RULE}", message.encode())
         _fail(caller, JobFailed(f"malformed: the task ID is the job ID, and {ID_RULE}"))
-        return []
-    tickets = _record(submission, caller, ending)
-    if tickets is None:
-        _fail(caller, JobFailed(f"id_conflict: {jobs.id_conflict(headers.id)}"))
-    return tickets or []
+        return
+    outcome = _record(submission, caller, ending)
+    if isinstance(outcome, QueueFull):  # The message has left the queue, so this is its end.
+        outcome = _record(submission, caller, Ending("failed", ErrorInfo.of(outcome)))
+    if isinstance(outcome, IdConflict):
+        _fail(caller, JobFailed(f"{outcome.code}: {outcome}"))
+
+
+def read_again(message: str) -> None:
+    """Put back a message whose process died before it had a task, with one more failure to it."""
+    envelope = json.loads(message)
+    failures = envelope["headers"].get("sudokuq_failures", 0) + 1
+    envelope["headers"]["sudokuq_failures"] = failures
+    with suppress(SudokuqError):
+        if failures > settings.max_attempts:
+            set_aside("a caller's message kills whichever process is given it", message.encode())
+        else:
+            run(link.call(("RPUSH", QUEUE, json.dumps(envelope))))
 
 
 def reply(caller: str, status: JobStatus) -> None:
@@ -73,13 +85,13 @@ def reply(caller: str, status: JobStatus) -> None:
         _succeed(caller, (status.result or status).model_dump(mode="json"))
 
 
-def _record(
-    submission: Submission, caller: str, ending: tuple[State, ErrorInfo | None] | None
-) -> list[Ticket] | None:
+def _record(submission: Submission, caller: str, ending: Ending | None) -> Outcome:
     """This process has the only copy of the job, so it keeps trying up to its time limit."""
     while True:
         try:
-            return run(tasks.adopt(link, submission, caller, ending))
+            return run(admission.adopt(link, submission, caller, ending))
+        except QueueFull as error:
+            return error
         except Unavailable as error:
             log.warning("not recorded yet: %s", error, extra={"job_ids": [submission.id]})
             time.sleep(0.5)
@@ -96,7 +108,7 @@ def _decode(envelope: Envelope) -> tuple[list[Any], dict[str, Any], dict[str, An
             body = b64decode(body)
         if envelope.headers.compression:
             body = decompress(body, envelope.headers.compression)
-        match json.loads(body):
+        match chunks.parse(body):
             case [list(args), dict(kwargs), dict() | None as steps]:
                 return args, kwargs, steps or {}
     except Exception as error:  # Each decompressor has errors of its own.

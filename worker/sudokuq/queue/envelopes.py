@@ -6,15 +6,26 @@ that we need, and any other is refused.
 """
 
 import json
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 from uuid import uuid4
 
-from pydantic import BaseModel, Field, Json, StrictInt, StrictStr, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, StrictInt, StrictStr, ValidationError
 
 from sudokuq.store.keys import RUN_TASK, VALIDATE_TASK
 
+# The header that holds a message as it came. It is one string, so that kombu interprets none of a
+# caller's JSON, and Celery neither runs a chain nor stores a result before the job has ended.
 ORIGINAL = "sudokuq_original"
+
+
+class Delivery(NamedTuple):
+    """The arguments of both tasks: a token to claim with, and where to claim from."""
+
+    token: str
+    message_from: str | None
+    queues: Sequence[str]
 
 
 class BrokenMessage(Exception):
@@ -27,6 +38,8 @@ class Headers(BaseModel, extra="allow"):
     eta: datetime | None = None
     expires: datetime | None = None
     compression: StrictStr | None = None
+    # Ours: how often a process has died or overrun while it read this caller's message.
+    sudokuq_failures: StrictInt = 0
 
 
 class Envelope(BaseModel):
@@ -43,41 +56,34 @@ class Envelope(BaseModel):
         return cls.model_validate(json.loads(text))
 
 
-_RUN_BODY: TypeAdapter[Any] = TypeAdapter(Json[tuple[tuple[StrictStr, StrictInt], Any, Any]])
-
-
-def screen(text: bytes, queue: str) -> dict[str, Any]:
+def screen(text: bytes, queue: str, served: Sequence[str]) -> dict[str, Any]:
     """Return the message that Celery is to see in place of `text`. Raises BrokenMessage."""
     try:
-        envelope = Envelope.parse(text.decode())
-        headers = envelope.headers
-        if headers.task == RUN_TASK:
-            args = _RUN_BODY.validate_python(envelope.body)[0]
-        elif headers.task == VALIDATE_TASK:
-            # As one string, so that kombu interprets none of the caller's JSON, and Celery does
-            # not run the caller's chain or store a result before the job has really ended.
-            args = (text.decode(),)
-        else:
-            raise BrokenMessage(f"unknown task {headers.task[:100]!r}")
+        original = text.decode()
+        headers = Envelope.parse(original).headers
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
         where = ".".join(map(str, first["loc"])) or "message"
         raise BrokenMessage(f"broken envelope: {where}: {first['msg']}") from None
     except (ValueError, RecursionError):
         raise BrokenMessage("broken envelope: it is not JSON") from None
+    if headers.task not in (RUN_TASK, VALIDATE_TASK):
+        raise BrokenMessage(f"unknown task {headers.task[:100]!r}")
+
+    token, is_ours = uuid4().hex, headers.task == RUN_TASK
     return {
-        "body": json.dumps((args, {}, {})),
+        "body": json.dumps((Delivery(token, queue if is_ours else None, served), {}, {})),
         "content-type": "application/json",
         "content-encoding": "utf-8",
         "headers": {
             "task": headers.task,
-            "id": headers.id,
+            "id": token if is_ours else headers.id,
             "eta": headers.eta and headers.eta.isoformat(),
             "ignore_result": True,
-            ORIGINAL: text.decode(),
+            ORIGINAL: original,
         },
         "properties": {
-            "delivery_tag": uuid4().hex,
+            "delivery_tag": token,
             "delivery_info": {"exchange": "", "routing_key": queue},
         },
     }

@@ -6,10 +6,11 @@ from sudokuq.settings import Settings
 from sudokuq.store import tasks
 from sudokuq.store.driver import Driver
 from sudokuq.store.steps import Link
+from sudokuq.tenants import DEFAULT_TENANT
 
 log = logging.getLogger("sudokuq.worker")
 settings = Settings.load()
-link = Link(settings)
+link = Link(settings).for_tenant(DEFAULT_TENANT)  # Which owns all jobs of Celery callers.
 run = Driver(settings).run
 
 

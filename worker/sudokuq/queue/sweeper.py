@@ -62,7 +62,7 @@ class Sweeper(bootsteps.StartStopStep):
                 return
             self._saw_outage = False
             if recovered:
-                log.warning("recovered %d lost messages", recovered)
+                log.warning("took back %d tasks whose leases had ended", recovered)
             if not more:
                 return
 

@@ -1,5 +1,6 @@
-"""The two Celery tasks."""
+"""The two Celery tasks. `envelopes.screen` gives each the fields of a Delivery as arguments."""
 
+from time import monotonic
 from typing import Any
 
 from billiard.einfo import ExceptionWithTraceback
@@ -9,12 +10,12 @@ from celery.worker.request import Request
 import sudokuq.core.solver  # noqa: F401  Loaded before the fork, so that the pool shares it.
 from sudokuq.queue import callers, work
 from sudokuq.queue.app import app
+from sudokuq.queue.envelopes import ORIGINAL, Delivery
 from sudokuq.queue.runtime import settings
 from sudokuq.store.keys import QUEUE, RUN_TASK, VALIDATE_TASK
-from sudokuq.store.tasks import Ticket
 
 
-class ParcelRequest(Request):
+class Watched(Request):
     """Lives in the main process, which hears at once when a task's process dies or overruns."""
 
     def on_failure(self, exc_info: Any, *args: Any, **options: Any) -> Any:
@@ -25,16 +26,23 @@ class ParcelRequest(Request):
             reason = f"it ran past the time limit of {settings.time_limit:g} s"
         else:
             reason = f"its process died ({error})"
-        work.give_back(Ticket(*self.args), reason)
+        had_a_task = work.give_back(Delivery(*self.args).token, reason)
+        if self.name == VALIDATE_TASK and not had_a_task:
+            callers.read_again(self.request_dict[ORIGINAL])
 
 
-@app.task(name=RUN_TASK, Request=ParcelRequest, ignore_result=True)
-def run_parcel(parcel: str, place: int) -> None:
-    """Do the work that one of our own messages names."""
-    work.work_through([Ticket(parcel, place)])
+@app.task(name=RUN_TASK, Request=Watched, ignore_result=True, typing=False)
+def run(*delivery: Any) -> None:
+    """Do whichever task is next."""
+    work.work(Delivery(*delivery), monotonic())
 
 
-@app.task(name=VALIDATE_TASK, queue=QUEUE, typing=False)
-def validate(message: str) -> None:
-    """Record a stock Celery app's job. It sent `args=[job]`; `envelopes.screen` made it this."""
-    work.work_through(callers.adopt(message))
+@app.task(name=VALIDATE_TASK, Request=Watched, queue=QUEUE, typing=False, bind=True)
+def validate(self: Any, *delivery: Any) -> None:
+    """Record the job that a stock Celery app sent as `args=[job]`, then do whichever task is next.
+
+    So a long backlog of callers' messages holds up no other tenant.
+    """
+    started = monotonic()
+    callers.adopt(self.request.get(ORIGINAL))
+    work.work(Delivery(*delivery), started)

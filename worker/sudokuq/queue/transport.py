@@ -115,8 +115,10 @@ class _Screening(Redis):
             return response
         key, text = response
         queue = key.decode().partition(self._channel.sep)[0]  # A priority may follow the name.
+        if queue not in QUEUES:
+            return response
         try:
-            return key, json.dumps(screen(text, queue)) if queue in QUEUES else text
+            return key, json.dumps(screen(text, queue, self._channel.served))
         except BrokenMessage as error:
             with suppress(SudokuqError):
                 set_aside(str(error), text)

@@ -1,8 +1,6 @@
-"""What a pool process does with a parcel: claim it, judge it, finish it."""
+"""What a pool process does with a message: claim a task, judge it, finish it."""
 
-import json
-from collections import deque
-from collections.abc import Iterable
+from collections.abc import Mapping
 from contextlib import suppress
 from time import monotonic
 from typing import Any
@@ -10,129 +8,150 @@ from typing import Any
 from pydantic_core import from_json
 
 from sudokuq.errors import SudokuqError, Unavailable
-from sudokuq.judge import judge_chunk, judge_jobs
+from sudokuq.judge import judge_cases, judge_chunk
 from sudokuq.judge.stacks import ref_of
 from sudokuq.models import ErrorInfo, Job
+from sudokuq.models.job import Case
 from sudokuq.models.table import Table
-from sudokuq.models.verdict import Findings
 from sudokuq.queue import callers
+from sudokuq.queue.envelopes import Delivery
 from sudokuq.queue.runtime import link, log, run, set_aside, settings
-from sudokuq.store import tasks
-from sudokuq.store.records import CORRUPT, read_status
+from sudokuq.store import chunks, tasks
+from sudokuq.store.format1 import without_oversize_items
+from sudokuq.store.records import CORRUPT, pack_ending, read_open_record, read_status
 from sudokuq.store.result_chunks import ResultChunk
-from sudokuq.store.tasks import Parcel, Ticket
+from sudokuq.store.tasks import Claimed, Task
 
-# After this long a task stores what it has and gives back the rest. So hard puzzles spread over
-# all workers, show progress and can be cancelled, and single jobs get their turn.
+# After this long, or with results this large, a task stores what it has and gives back the rest.
+# So hard puzzles spread over all workers, show progress and can be cancelled, others get their
+# turn, and no script holds Redis for long.
 _TIME_SLICE = 0.5
+_RESULT_BYTES = 2**20
+# Claiming again costs less than a message does. But the time limit is for the whole message, so a
+# task is started only this early in it.
+_CLAIM_WITHIN = 0.05
+
+_NOT_STORED = {
+    "stale": "discarded work that was cancelled or done elsewhere",
+    "stalled": "waiting for memory: Redis has no room for these results, found",
+}
 
 
-def work_through(tickets: Iterable[Ticket]) -> None:
-    """Do these parcels, and any replies that ending their jobs leaves in hand."""
-    todo = deque(tickets)
-    while todo:
-        ticket = todo.popleft()
-        try:
-            todo += _do(ticket)
-        except Unavailable as error:
-            log.warning("%s", error)
-            give_back(ticket, None)
-        except Exception as error:
-            log.exception("parcel %s failed", ticket.parcel)
-            give_back(ticket, f"it raised {type(error).__name__}")
+def work(delivery: Delivery, started: float) -> None:
+    """Do the next task in fair order, and more while they are quick."""
+    token, message_from, queues = delivery
+    try:
+        while message_from or monotonic() < started + _CLAIM_WITHIN:
+            claimed = run(tasks.claim(link, token, queues, message_from))
+            if not (claimed and _do(claimed)):
+                return
+            message_from = None
+    except Unavailable as error:
+        log.warning("%s", error)
+        give_back(token, None)
+    except Exception as error:
+        log.exception("a task failed")
+        give_back(token, f"it raised {type(error).__name__}")
 
 
-def give_back(ticket: Ticket, reason: str | None) -> None:
-    """With no `reason`, the cause was an outage, which uses up no attempt."""
-    log.warning("giving back parcel %s: %s", ticket.parcel, reason or "an outage")
+def give_back(token: str, reason: str | None) -> bool:
+    """Returns whether the token held a task. With no `reason`, an outage uses up no attempt."""
+    log.warning("giving back a task: %s", reason or "an outage")
     with suppress(SudokuqError):  # Then its lease will run out.
-        run(tasks.abandon(link, ticket, reason))
+        return run(tasks.abandon(link, token, reason))
+    return False
 
 
-def _do(ticket: Ticket) -> list[Ticket]:
+def _do(claimed: Claimed) -> bool:
+    """Returns whether more tasks are waiting."""
+    task, records = claimed
     started = monotonic()
-    claimed = run(tasks.claim(link, ticket))
-    if not claimed:
-        return []
-    parcel, work = claimed
-    stop_at = monotonic() + _TIME_SLICE
-
-    if parcel.kind == "jobs":
-        texts = {work[i].decode(): work[i + 1] for i in range(0, len(work), 2)}
-        outcomes = _judge_jobs(parcel, texts, stop_at)
-        finish = tasks.finish_jobs(link, ticket, outcomes)
-        what, job_ids = f"ended {len(outcomes)} of {len(texts)} jobs", list(outcomes)
-    elif parcel.kind == "chunk":
-        part = ResultChunk(parcel.start, _judge_rows(parcel, work[0], work[1], stop_at))
-        finish = tasks.finish_chunk(link, ticket, part)
-        what, job_ids = f"judged rows {part.first} to {part.stop - 1}", [parcel.batch]
+    if task.kind == "jobs":
+        endings = _judge_jobs(task, records, started + _TIME_SLICE)
+        finish = tasks.finish_jobs(link, claimed, endings)
+        what, job_ids = f"ended {len(endings)} of {len(records)} jobs", list(endings)
+    elif task.kind == "rows":
+        ((job_id, record),) = records.items()
+        results = ResultChunk(task.start, _judge_rows(task, job_id, record, started + _TIME_SLICE))
+        finish = tasks.finish_rows(link, task, results)
+        what, job_ids = f"judged rows {results.first} to {results.stop - 1}", [job_id]
     else:
-        what, job_ids = _reply(parcel), [parcel.job]
-        finish = tasks.finish_reply(link, ticket)
+        what, job_ids = _reply(task), [task.job]
+        finish = tasks.finish_reply(link, task)
 
-    in_hand = run(finish)
-    if in_hand is None:
-        what = "discarded work that was cancelled or done elsewhere"
-    log.info("%s in %.1f ms", what, 1000 * (monotonic() - started), extra={"job_ids": job_ids})
-    return in_hand or []
+    finished = run(finish)
+    log.info(
+        "%s in %.1f ms",
+        _NOT_STORED.get(finished.outcome, what),
+        1000 * (monotonic() - started),
+        extra={"job_ids": job_ids, "tenant": task.tenant},
+    )
+    return finished.more_are_waiting
 
 
-def _out_of_attempts(parcel: Parcel) -> ErrorInfo | None:
+def _out_of_attempts(task: Task) -> ErrorInfo | None:
     """Only work that failed alone has failures, so this is about one job or one board."""
-    if parcel.failures < settings.max_attempts:
+    if task.failures < settings.max_attempts:
         return None
-    message = f"gave up after {parcel.failures} attempts: {parcel.reason}"
+    message = f"gave up after {task.failures} attempts: {task.reason}"
     log.error("%s", message)
     return ErrorInfo(code="too_many_attempts", message=message)
 
 
-def _judge_jobs(
-    parcel: Parcel, texts: dict[str, bytes], stop_at: float
-) -> dict[str, Findings | ErrorInfo]:
-    if error := _out_of_attempts(parcel):
-        return dict.fromkeys(texts, error)
-    outcomes: dict[str, Findings | ErrorInfo] = {}
-    jobs = {}
-    for job_id, text in texts.items():
+def _judge_jobs(task: Task, texts: Mapping[str, bytes], stop_at: float) -> dict[str, bytes]:
+    records = {job_id: read_open_record(text) for job_id, text in texts.items()}
+    if error := _out_of_attempts(task):
+        return {job_id: pack_ending(record, error) for job_id, record in records.items()}
+    endings, cases = {}, {}
+    for job_id, record in records.items():
         try:
-            jobs[job_id] = _stored_job(text)
-        except (ValueError, TypeError):
-            set_aside(f"the record of job {job_id} is corrupt", text)
-            outcomes[job_id] = CORRUPT
-    budgets = [settings.budget_for(job.budget) for job in jobs.values()]
-    for job_id, findings in zip(jobs, judge_jobs(list(jobs.values()), budgets), strict=True):
-        outcomes[job_id] = findings
-        if monotonic() > stop_at:
+            cases[job_id] = _stored_case(record)
+        except (ValueError, TypeError, LookupError):
+            set_aside(f"the record of job {job_id} is corrupt", texts[job_id])
+            endings[job_id] = pack_ending(record, CORRUPT)
+    size = 0
+    for job_id, findings in zip(cases, judge_cases(list(cases.values())), strict=True):
+        endings[job_id] = pack_ending(records[job_id], findings)
+        size += len(endings[job_id])
+        if size > _RESULT_BYTES or monotonic() > stop_at:
             break
-    return outcomes
+    return endings
 
 
-def _judge_rows(parcel: Parcel, fields: bytes, chunk: bytes, stop_at: float) -> Table:
-    rows = parcel.stop - parcel.start
+def _judge_rows(task: Task, job_id: str, record: bytes, stop_at: float) -> Table:
+    rows, error = task.stop - task.start, _out_of_attempts(task)
+    if error and task.failures > settings.max_attempts:  # Even looking for its ref was fatal.
+        return Table.of_error(error, [None] * rows)
+    chunk = run(tasks.read_chunk(link, task, job_id))
+    if chunk is None:  # If the batch has just ended, these rows are never stored.
+        return Table.of_error(CORRUPT, [None] * rows)
     try:
-        # Unlike Pydantic's parser, this one reads any depth that a producer can have written.
-        items = json.loads(chunk)
-        items = items[parcel.start - parcel.chunk : parcel.stop - parcel.chunk]
+        items = chunks.parse(without_oversize_items(chunk))
+        items = items[task.start - task.chunk : task.stop - task.chunk]
         if len(items) != rows:
             raise ValueError("the chunk is too short")
-        batch = Job.parse({**from_json(fields), "boards": items})
+        batch = Job.parse({**from_json(read_open_record(record)["job"]), "boards": items})
     except (ValueError, TypeError, LookupError):
-        set_aside(f"a chunk of job {parcel.batch} is corrupt", fields + b"\n" + chunk)
+        set_aside(f"a chunk of job {job_id} is corrupt", record + b"\n" + chunk[:4096])
         return Table.of_error(CORRUPT, [None] * rows)
-    if error := _out_of_attempts(parcel):
+    if error:
         return Table.of_error(error, [ref_of(item) for item in items])
-    return judge_chunk(batch, items, settings.budget_for(batch.budget), stop_at)
+    # Conflicts pack to a quarter of their size, or less.
+    return judge_chunk(batch, items, settings.budget_for(batch.budget), stop_at, 4 * _RESULT_BYTES)
 
 
-def _reply(parcel: Parcel) -> str:
-    if error := _out_of_attempts(parcel):
-        set_aside(f"no reply for job {parcel.job}: {error.message}", parcel.caller.encode())
+def _reply(task: Task) -> str:
+    if error := _out_of_attempts(task):
+        set_aside(f"no reply for job {task.job}: {error.message}", task.caller.encode())
         return "dropped a reply to a Celery caller"
-    callers.reply(parcel.caller, read_status(parcel.job, parcel.record))
+    callers.reply(task.caller, read_status(task.job, task.record))
     return "replied to a Celery caller"
 
 
-def _stored_job(text: bytes) -> Job:
-    """Validate again: the producer may have been another release, or no release at all."""
-    fields: Any = from_json(text)
-    return Job.parse({**fields, "boards": None})
+def _stored_case(record: Mapping[str, Any]) -> tuple[Case, int | None]:
+    """The board and its budget. Validate again: the producer may be another release, or none."""
+    fields = from_json(record["job"], cache_strings="keys")
+    if len(fields) == 1:  # Just a board, which needs no model around it.
+        return Case.parse(fields["board"], None, None, None), None
+    job = Job.parse({**fields, "boards": None})
+    return job.case, settings.budget_for(job.budget) if job.check == "solutions" else None

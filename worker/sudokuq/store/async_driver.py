@@ -5,14 +5,14 @@ import os
 from contextlib import suppress
 from typing import Any
 
-from redis import ResponseError, exceptions
+from redis import exceptions
 from redis.asyncio.connection import ConnectionPool, parse_url
 
 from sudokuq.errors import Unavailable
 from sudokuq.settings import Settings
 from sudokuq.store.connection import connection_options
 from sudokuq.store.listener import Listener
-from sudokuq.store.steps import REDIS_ERRORS, Command, Op, T, Watch
+from sudokuq.store.steps import REDIS_ERRORS, Op, Send, T, Watch
 
 _CONNECTIONS = 16
 
@@ -33,7 +33,7 @@ class AsyncDriver:
             while True:
                 answer = None
                 try:
-                    if isinstance(step, Command):
+                    if isinstance(step, Send):
                         answer = await sockets.execute(step)
                     elif isinstance(step, Watch):
                         await watcher.watch(step.channel)
@@ -72,11 +72,11 @@ class _Sockets:
         self._closed = False
         self._listener: Listener | None = None
 
-    async def execute(self, command: Command) -> Any:
+    async def execute(self, step: Send) -> list[Any]:
         await self._take_turn()
         try:
             self._check_open()
-            return await self._send(command)
+            return await self._send(step)
         finally:
             self._turns.release()
 
@@ -110,20 +110,19 @@ class _Sockets:
             if answers == self._answers:
                 raise exceptions.TimeoutError("no connection is answering")
 
-    async def _send(self, command: Command) -> Any:
+    async def _send(self, step: Send) -> list[Any]:
         connection = await self._pool.get_connection()
         try:
-            await connection.send_command(*command.words)
-            answer = await connection.read_response()
-        except ResponseError:
-            raise
-        except BaseException:
-            await connection.disconnect(nowait=True)  # Its answer must not reach the next caller.
+            await connection.send_packed_command(step.packed())
+            answers = [await connection.read_response() for _ in step.commands]
+        except BaseException as error:
+            if step.leaves_answers(error):
+                await connection.disconnect(nowait=True)
             raise
         finally:
             await self._pool.release(connection)
         self._answers += 1
-        return answer
+        return answers
 
 
 class _Watcher:

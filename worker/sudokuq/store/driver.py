@@ -1,15 +1,16 @@
 """Run operations on blocking sockets. Safe across threads and forks, as redis-py's pool is."""
 
+import os
 import time
+from collections import defaultdict
 from contextlib import suppress
 from typing import Any
 
-from redis import ResponseError
 from redis.connection import Connection, ConnectionPool, parse_url
 
 from sudokuq.settings import Settings
 from sudokuq.store.connection import connection_options
-from sudokuq.store.steps import REDIS_ERRORS, Command, Op, T, Watch
+from sudokuq.store.steps import REDIS_ERRORS, Op, Send, T, Watch
 
 _NO_LIMIT = 2**31  # A thread holds two connections at most, so threads are the limit.
 
@@ -18,15 +19,16 @@ class Driver:
     def __init__(self, settings: Settings) -> None:
         options = connection_options(settings, parse_url)
         self._pool = ConnectionPool(**{"max_connections": _NO_LIMIT, **options})
+        self._spares: defaultdict[int, list[Connection]] = defaultdict(list)  # By process.
 
     def run(self, op: Op[T]) -> T:
-        watcher = _Watcher(self._pool)
+        watcher = _Watcher(self._pool, self._spares[os.getpid()])
         try:
             step = next(op)
             while True:
                 answer = None
                 try:
-                    if isinstance(step, Command):
+                    if isinstance(step, Send):
                         answer = self._execute(step)
                     elif isinstance(step, Watch):
                         watcher.watch(step.channel)
@@ -47,25 +49,25 @@ class Driver:
     def close(self) -> None:
         self._pool.disconnect()
 
-    def _execute(self, command: Command) -> Any:
+    def _execute(self, step: Send) -> list[Any]:
         connection = self._pool.get_connection()
         try:
-            connection.send_command(*command.words)
-            return connection.read_response()
-        except ResponseError:
-            raise
-        except BaseException:
-            connection.disconnect()  # Its answer must not reach the next caller.
+            connection.send_packed_command(step.packed())
+            return [connection.read_response() for _ in step.commands]
+        except BaseException as error:
+            if step.leaves_answers(error):
+                connection.disconnect()
             raise
         finally:
             self._pool.release(connection)
 
 
 class _Watcher:
-    """One operation's subscription, on a connection borrowed from the pool."""
+    """One operation's subscription, on a connection that is kept for subscriptions."""
 
-    def __init__(self, pool: ConnectionPool) -> None:
+    def __init__(self, pool: ConnectionPool, spares: list[Connection]) -> None:
         self._pool = pool
+        self._spares = spares
         self._connection: Connection | None = None
         self._channel = ""
 
@@ -73,8 +75,14 @@ class _Watcher:
         if self._connection and channel == self._channel:
             return
         self.leave()
-        self._connection, self._channel = self._pool.get_connection(), channel
-        self._confirm(self._connection, "subscribe")
+        try:
+            connection = self._spares.pop()
+        except IndexError:
+            connection = self._pool.get_connection()
+        self._connection, self._channel = connection, channel
+        connection.send_command("SUBSCRIBE", channel)
+        while connection.read_response()[0] != b"subscribe":
+            pass  # These were for the connection's last user.
 
     def pause(self, seconds: float) -> None:
         if not self._connection:
@@ -88,11 +96,11 @@ class _Watcher:
             self.drop()
 
     def leave(self) -> None:
-        """Unsubscribe, and hand the connection back ready for use."""
+        """Unsubscribe, without waiting for the answer: the caller has a result to get on with."""
         if self._connection:
             with suppress(*REDIS_ERRORS):
-                self._confirm(self._connection, "unsubscribe")
-                self._pool.release(self._connection)
+                self._connection.send_command("UNSUBSCRIBE", self._channel)
+                self._spares.append(self._connection)
                 self._connection = None
             self.drop()
 
@@ -102,8 +110,3 @@ class _Watcher:
             self._connection.disconnect()
             self._pool.release(self._connection)
             self._connection = None
-
-    def _confirm(self, connection: Connection, verb: str) -> None:
-        connection.send_command(verb, self._channel)
-        while connection.read_response()[0] != verb.encode():
-            pass

@@ -1,6 +1,6 @@
 """The state of the whole service, for `sudokuq status` and the metrics."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from itertools import accumulate
 from typing import Any
 
@@ -11,28 +11,39 @@ from sudokuq.models.status import (
     QueueStatus,
     ServiceStatus,
     SetAside,
+    TenantStatus,
     Totals,
     WorkerStatus,
 )
+from sudokuq.store.keys import QUEUES
 from sudokuq.store.records import time_of
-from sudokuq.store.steps import Command, Link, Op
+from sudokuq.store.steps import Link, Op, Send
+from sudokuq.tenants import DEFAULT_TENANT, Tenants
+
+_NO_ROOM = (
+    "workers are waiting for memory: Redis has no room for the results of {:,} tasks. They go on "
+    "as older results expire; to go on now, raise maxmemory or cancel a batch"
+)
 
 
 def overview(link: Link) -> Op[ServiceStatus]:
-    flat, queues, workers, set_aside, buckets = yield from link.run("overview", {})
+    flat, queues, stalled, workers, set_aside, buckets = yield from link.run("overview", {})
     totals = Counter({flat[i].decode(): int(flat[i + 1]) for i in range(0, len(flat), 2)})
     within = accumulate(totals[f"within:{bound}"] for bound in buckets)
+    tenants_ages = [(name.decode(), age) for _, _, ages in queues for name, age in ages]
     return ServiceStatus(
         queues=[
             QueueStatus(
                 name=name,
-                boards=totals[f"boards:{name.decode()}"],
+                boards=max(totals[f"boards:{name.decode()}"], 0),
                 messages=messages,
-                oldest_age=age / 1000,
+                oldest_age=max(age for _, age in ages) / 1000,
             )
-            for name, messages, age in queues
+            for name, messages, ages in queues
         ],
+        tenants=_tenants(totals, tenants_ages, link.tenants.current),
         workers=sorted(map(WorkerStatus.model_validate_json, workers), key=lambda w: w.name),
+        stalled_tasks=stalled,
         totals=Totals(
             jobs={state: totals[f"jobs:{state}"] for state in ENDED},
             submitted=totals["submitted"],
@@ -43,8 +54,35 @@ def overview(link: Link) -> Op[ServiceStatus]:
             ended_within={bound / 1000: n for bound, n in zip(buckets, within, strict=True)},
         ),
         set_aside=[_set_aside(entry) for entry in set_aside],
-        warnings=(yield from warnings(link)),
+        warnings=([_NO_ROOM.format(stalled)] if stalled else []) + (yield from warnings(link)),
     )
+
+
+def _tenants(
+    totals: Counter[str], ages: list[tuple[str, int]], known: Tenants
+) -> list[TenantStatus]:
+    counters = defaultdict[str, Counter[str]](Counter, {name: Counter() for name in known.tenants})
+    for field, amount in totals.items():
+        if field.startswith("tenant:"):
+            _, name, counter = field.split(":", 2)
+            counters[name][counter] = amount
+    # What the first release counts, it counts for no tenant. That is the default one's too.
+    for counter in ("judged", *(f"jobs:{s}" for s in ENDED), *(f"boards:{q}" for q in QUEUES)):
+        unowned = totals[counter] - sum(own[counter] for own in counters.values())
+        counters[DEFAULT_TENANT][counter] += max(unowned, 0)
+    oldest = dict(sorted(ages))
+    return [
+        TenantStatus(
+            name=name,
+            boards=sum(own[f"boards:{queue}"] for queue in QUEUES),
+            queue_limit=known.queue_limit(name),
+            oldest_age=oldest.get(name, 0) / 1000,
+            jobs={state: own[f"jobs:{state}"] for state in ENDED},
+            boards_judged=own["judged"],
+            worker_seconds=own["ms_worked"] / 1000,
+        )
+        for name, own in sorted(counters.items())
+    ]
 
 
 def warnings(link: Link) -> Op[list[str]]:
@@ -68,7 +106,7 @@ def warnings(link: Link) -> Op[list[str]]:
 def _ask(link: Link, *words: str) -> Op[Any]:
     """Hosted Redis often forbids these commands, which is no error."""
     try:
-        return (yield from link.take(Command(words)))
+        return (yield from link.take(Send([words])))[0]
     except ResponseError:
         return None
 

@@ -1,46 +1,68 @@
 """The stored forms of a job's record and findings. Every later release must read them."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
+from time import time_ns
 from typing import Any
 
 from pydantic_core import from_json, to_json
 
-from sudokuq.core.board import SYMBOLS, to_text, translate
+from sudokuq.core.board import MAX_SIZE, SYMBOLS, to_text, translate
 from sudokuq.core.solutions import Count
 from sudokuq.errors import Unavailable
 from sudokuq.models import ErrorInfo, JobStatus
 from sudokuq.models.verdict import Findings
 
-FORMAT = 1
+VERSION = 1  # Of records and of chunks of results. Each says its own, as `v`.
 CORRUPT = ErrorInfo(code="corrupt_record", message="the record of this job could not be read")
 
-_build_status = JobStatus.__pydantic_validator__.validate_python
+
+def pack_ending(record: Mapping[str, Any], outcome: Findings | ErrorInfo) -> bytes:
+    """A single job's ended record, as lua/lib/jobs.lua takes it: without its times and its brace.
+
+    Findings are JSON in a string: [size, complete, [[rule, index, value, cells], ...]], then the
+    solutions and the solution.
+    """
+    ended = {"state": "done", "submitted": record["submitted"], "v": VERSION}
+    ended["digest"] = record["digest"]
+    if "ref" in record:
+        ended["ref"] = record["ref"]
+    if isinstance(outcome, ErrorInfo):
+        ended |= {"state": "failed", "error": outcome.model_dump(exclude_none=True)}
+    elif (counted := outcome.counted) is None:
+        ended["findings"] = to_json(outcome[:3])
+    else:
+        solution = counted.solution and to_text(counted.solution)
+        ended["findings"] = to_json((*outcome[:3], counted.solutions, solution))
+    return to_json(ended)[1:]
 
 
-def pack_findings(findings: Findings) -> bytes:
-    """[size, complete, [[rule, index, value, cells], ...]], then the solutions and solution."""
-    size, complete, clashes, counted = findings
-    if counted is None:
-        return to_json((size, complete, clashes))
-    solution = counted.solution and to_text(counted.solution)
-    return to_json((size, complete, clashes, counted.solutions, solution))
+def read_open_record(text: bytes) -> dict[str, Any]:
+    """A corrupt record reads as one with no job, and with just enough to end it."""
+    with suppress(ValueError, TypeError, LookupError):
+        record: dict[str, Any] = from_json(text, cache_strings="keys")
+        if type(record["submitted"]) is int and record["submitted"] >= 0 and record["digest"]:
+            return record
+    return {"submitted": time_ns() // 10**6, "digest": ""}
 
 
 def read_status(job_id: str, text: bytes | str) -> JobStatus:
     """Read a record. One that is corrupt reads as failed, which is how a worker will end it."""
     try:
-        record = from_json(text)
-        if record["v"] > FORMAT:
+        record = from_json(text, cache_strings="keys")
+        if record["v"] > VERSION:
             raise Unavailable(f"job {job_id} was stored by a newer sudokuq: upgrade this one")
-        return status_of(job_id, record)
+        return _status_of(job_id, record)
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError):
         return JobStatus(
             id=job_id, state="failed", attempts=0, error=CORRUPT, submitted_at=time_of(0)
         )
 
 
-def status_of(job_id: str, record: dict[str, Any]) -> JobStatus:
+def _status_of(job_id: str, record: dict[str, Any]) -> JobStatus:
+    has_ended, findings = "finished" in record, record.get("findings")
     fields = {
         "id": job_id,
         "state": record["state"],
@@ -48,32 +70,44 @@ def status_of(job_id: str, record: dict[str, Any]) -> JobStatus:
         "attempts": record["attempts"],
         "error": record.get("error"),
         "submitted_at": time_of(record["submitted"]),
+        "finished_at": time_of(record["finished"]) if has_ended else None,
+        "expires_at": time_of(record["expires"]) if has_ended else None,
+        "result": None,
+        "progress": None,
+        "counts": None,
     }
-    if "finished" in record:
-        fields["finished_at"] = time_of(record["finished"])
-        fields["expires_at"] = time_of(record["expires"])
-    if "findings" in record:
-        fields["result"] = _verdict_fields(record["findings"])
+    if findings and record["state"] == "done":
+        is_short = len(findings) <= _SHORT_FINDINGS
+        fields["result"] = (_read_short_findings if is_short else _read_findings)(
+            findings
+        ).verdict()
+        return JobStatus.assemble(fields)
     if "total" in record:
         counts = record["counts"]
         fields["progress"] = {"done": record["done"], "total": record["total"]}
         fields["counts"] = counts | {
             "solutions": counts if record["check"] == "solutions" else None
         }
-    status: JobStatus = _build_status(fields)
-    return status
+    return JobStatus.model_validate(fields)
 
 
 @lru_cache(maxsize=256)
 def time_of(milliseconds: int) -> datetime:
-    """Cached because jobs that shared a message share their times."""
+    """Cached because jobs that shared a task share their times."""
     return datetime.fromtimestamp(milliseconds / 1000, UTC)
 
 
-def _verdict_fields(text: str) -> Any:
+def _read_findings(text: str) -> Findings:
     size, complete, clashes, *counted = from_json(text)
+    if size > MAX_SIZE:
+        raise ValueError("no board is that large")
     count = None
     if counted:
         solutions, solution = counted
         count = Count(solutions, solution and translate(solution, SYMBOLS[:size]))
-    return Findings(size, complete, clashes, count).verdict()
+    return Findings(size, complete, clashes, count)
+
+
+# Findings this short are a valid board's, and there are few kinds of them.
+_SHORT_FINDINGS = 16
+_read_short_findings = lru_cache(maxsize=64)(_read_findings)

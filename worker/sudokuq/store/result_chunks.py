@@ -14,7 +14,7 @@ from sudokuq.core.board import SYMBOLS, to_text, translate
 from sudokuq.core.vector import CELL, CLASH, Clashes
 from sudokuq.models import ErrorInfo
 from sudokuq.models.table import ROW, Table
-from sudokuq.store.records import FORMAT
+from sudokuq.store.records import VERSION
 
 
 class ResultChunk(NamedTuple):
@@ -28,7 +28,7 @@ class ResultChunk(NamedTuple):
     def pack(self) -> bytes:
         table = self.table
         header = {
-            "v": FORMAT,
+            "v": VERSION,
             "first": self.first,
             "rows": len(table),
             "conflicts": len(table.clashes.heads),

@@ -1,25 +1,34 @@
 """The Lua scripts. Each change of state is one of them, and so is atomic."""
 
+import re
 from functools import cache
 from hashlib import sha1
 from importlib.resources import files
 from typing import NamedTuple
 
-_BASE = ("keys", "parcels", "records")
-_LIBRARIES = {
-    "accept": (*_BASE, "admission"),
-    "adopt": (*_BASE, "admission"),
-    "claim": _BASE,
-    "finish": (*_BASE, "recovery"),
-    "abandon": (*_BASE, "recovery"),
-    "sweep": (*_BASE, "recovery"),
-    "cancel": _BASE,
-    "overview": _BASE,
-    "rows": ("keys",),
-    "heartbeat": ("keys",),
-    "set_aside": ("keys",),
-}
-_FRAME = "{libraries}\nlocal reply = (function()\n{body}\nend)()\nsave_totals()\nreturn reply\n"
+# Each library may use those before it.
+_LIBRARIES = (
+    "base",
+    "tasks",
+    "turns",
+    "messages",
+    "memory",
+    "records",
+    "jobs",
+    "recovery",
+    "admission",
+    "format1",
+)
+_FRAME = """{libraries}
+local reply = (function()
+{body}
+end)()
+balance_messages()
+save_totals()
+return reply
+"""
+_COMMENT = re.compile(r"^ *--.*\n", re.MULTILINE)
+_FUNCTION = re.compile(r"(^local function .*?^end$)", re.MULTILINE | re.DOTALL)
 
 
 class Script(NamedTuple):
@@ -29,9 +38,21 @@ class Script(NamedTuple):
 
 @cache
 def script(name: str) -> Script:
-    """Redis has no `require`, so a script is sent with its libraries in front of it."""
+    """Redis has no `require`, so a script is sent with the libraries in front of it."""
     folder = files(__package__) / "lua"
-    libraries = [(folder / "lib" / f"{lib}.lua").read_text("utf-8") for lib in _LIBRARIES[name]]
+    libraries = [(folder / "lib" / f"{lib}.lua").read_text("utf-8") for lib in _LIBRARIES]
     body = (folder / f"{name}.lua").read_text("utf-8")
-    source = _FRAME.format(libraries="\n".join(libraries), body=body)
+    source = _without_unused_functions(_FRAME.format(libraries="\n".join(libraries), body=body))
     return Script(source, sha1(source.encode(), usedforsecurity=False).hexdigest())
+
+
+def _without_unused_functions(source: str) -> str:
+    """Redis makes each function anew at each call, which can cost more than the call's own work."""
+    kept: list[str] = []
+    used: set[str] = set()
+    for piece in reversed(_FUNCTION.split(_COMMENT.sub("", source))):
+        words = re.findall(r"\w+", piece)
+        if not piece.startswith("local function") or words[2] in used:
+            kept.append(piece)
+            used.update(words)
+    return "".join(reversed(kept))

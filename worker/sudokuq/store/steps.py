@@ -1,21 +1,34 @@
 """How an operation talks to Redis without doing I/O: it yields steps, and a driver takes them."""
 
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Mapping, Sequence
+from copy import copy
 from time import monotonic
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 
+from hiredis import pack_command
 from pydantic_core import to_json
 from redis import exceptions
 
 from sudokuq.errors import QueueFull, Unavailable
 from sudokuq.settings import Settings
+from sudokuq.store.keys import Keys
 from sudokuq.store.scripts import script
+from sudokuq.tenants import TenantsFile
+
+Command: TypeAlias = tuple[str | bytes | int, ...]
 
 
-class Command(NamedTuple):
-    """Send this to Redis, and send back its answer."""
+class Send(NamedTuple):
+    """Send these to Redis in one trip, and send back the list of its answers."""
 
-    words: tuple[str | bytes | int, ...]
+    commands: Sequence[Command]
+
+    def packed(self) -> list[bytes]:
+        return [b"".join(map(pack_command, self.commands))]  # type: ignore[arg-type]
+
+    def leaves_answers(self, error: BaseException) -> bool:
+        """Whether answers may still come after `error`. They must not reach the next caller."""
+        return len(self.commands) > 1 or not isinstance(error, exceptions.ResponseError)
 
 
 class Watch(NamedTuple):
@@ -31,7 +44,7 @@ class Pause(NamedTuple):
 
 
 T = TypeVar("T")
-Step: TypeAlias = Command | Watch | Pause
+Step: TypeAlias = Send | Watch | Pause
 Op: TypeAlias = Generator[Step, Any, T]
 
 REDIS_ERRORS = (exceptions.RedisError, OSError)
@@ -46,10 +59,20 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 0.5
 
 
 class Link:
-    """Steps with a deadline. Every script is safe to repeat, so a lost answer is simply retried."""
+    """One tenant's way to the store, in steps with a deadline.
+
+    Every script is safe to repeat, so a lost answer is simply retried.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.tenants = TenantsFile(settings.tenants_file)
+        self.keys = Keys(settings.tenant)
+
+    def for_tenant(self, tenant: str) -> Self:
+        link = copy(self)
+        link.keys = self.keys._replace(tenant=tenant)
+        return link
 
     def take(self, step: Step) -> Op[Any]:
         """Take a step, trying until the timeout. Raises Unavailable, or the ResponseError."""
@@ -64,10 +87,10 @@ class Link:
             yield Pause(pause)
             pause = min(pause * 2, _LONGEST_PAUSE)
 
-    def call(self, step: Step) -> Op[Any]:
-        """Like `take`, but Redis's refusals too become errors of ours."""
+    def call(self, *commands: Command) -> Op[Any]:
+        """Send commands, and return the last answer. Redis's refusals become errors of ours."""
         try:
-            return (yield from self.take(step))
+            return (yield from self.take(Send(commands)))[-1]
         except exceptions.NoScriptError:
             raise
         except exceptions.OutOfMemoryError:
@@ -78,11 +101,11 @@ class Link:
     def run(self, name: str, args: Mapping[str, object], *values: bytes) -> Op[Any]:
         """Run a Lua script."""
         source, sha = script(name)
-        argv: tuple[int | bytes, ...] = (0, to_json(args), *values)
+        argv: Command = (1, self.keys.totals, to_json(args), *values)
         try:
-            return (yield from self.call(Command(("EVALSHA", sha, *argv))))
+            return (yield from self.call(("EVALSHA", sha, *argv)))
         except exceptions.NoScriptError:
-            return (yield from self.call(Command(("EVAL", source, *argv))))
+            return (yield from self.call(("EVAL", source, *argv)))
 
     def _unavailable(self, error: Exception) -> Unavailable:
         return Unavailable(f"Redis at {self.settings.redis_address} is unavailable: {error}")

@@ -1,33 +1,29 @@
-"""What a worker does to the store. lua/lib/keys.lua says what a parcel is."""
+"""What a worker does to the store: claim a task, and finish or abandon it."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
+from pydantic_core import to_json
 
-from sudokuq.models import ErrorInfo
-from sudokuq.models.status import State, WorkerStatus
-from sudokuq.models.verdict import Findings
-from sudokuq.store import jobs
-from sudokuq.store.records import pack_findings
+from sudokuq.models.status import WorkerStatus
+from sudokuq.store.keys import QUEUES, id_in
 from sudokuq.store.result_chunks import ResultChunk
 from sudokuq.store.steps import Link, Op, milliseconds
-from sudokuq.store.submissions import Submission
+
+_TIMES_BYTES = 64  # What Redis adds to an ending.
 
 
-class Ticket(NamedTuple):
-    """What a message says: a parcel, and the place that proves the message is its latest."""
+class Task(BaseModel, frozen=True):
+    """A leased task. `token` is the worker's proof of the lease."""
 
-    parcel: str
-    place: int
-
-
-class Parcel(BaseModel, frozen=True):
-    kind: Literal["jobs", "chunk", "reply"]
+    id: str
+    token: str
+    tenant: str
+    kind: Literal["jobs", "rows", "reply"]
     failures: int
     reason: str = ""
-    # A chunk: rows `start` to `stop` of `batch`, from the stored chunk that begins at `chunk`.
-    batch: str = ""
+    # Rows: those from `start` to `stop` of a batch, from the chunk that begins at `chunk`.
     chunk: int = 0
     start: int = 0
     stop: int = 0
@@ -37,67 +33,90 @@ class Parcel(BaseModel, frozen=True):
     caller: str = ""
 
 
-def claim(link: Link, ticket: Ticket) -> Op[tuple[Parcel, list[bytes]] | None]:
-    """Lease a parcel and fetch its work, as lua/claim.lua lays it out. None if it is stale."""
-    found = yield from _run(link, "claim", ticket._asdict())
-    return found and (Parcel.model_validate_json(found[0]), found[1])
+class Claimed(NamedTuple):
+    """A task, and by ID the record of each of its single jobs, or of its batch."""
+
+    task: Task
+    records: dict[str, bytes]
 
 
-def finish_jobs(
-    link: Link, ticket: Ticket, outcomes: Mapping[str, Findings | ErrorInfo]
-) -> Op[list[Ticket] | None]:
-    endings = [
-        {"id": job_id, "error": outcome.model_dump(exclude_none=True)}
-        if isinstance(outcome, ErrorInfo)
-        else {"id": job_id, "findings": pack_findings(outcome)}
-        for job_id, outcome in outcomes.items()
-    ]
-    return _run_taking_parcels(link, "finish", {**ticket._asdict(), "endings": endings})
+class Finished(NamedTuple):
+    """`stale`: the lease had ended. `stalled`: Redis had no room, and the task will come again."""
+
+    outcome: Literal["stored", "stale", "stalled"]
+    more_are_waiting: bool
 
 
-def finish_chunk(link: Link, ticket: Ticket, part: ResultChunk) -> Op[list[Ticket] | None]:
-    args = {**ticket._asdict(), "rows": len(part.table), "counts": part.table.counts()}
-    return _run_taking_parcels(link, "finish", args, part.pack())
+class Swept(NamedTuple):
+    leases_ended: int
+    more_to_do: bool
 
 
-def finish_reply(link: Link, ticket: Ticket) -> Op[list[Ticket] | None]:
-    return _run_taking_parcels(link, "finish", ticket._asdict())
+def claim(
+    link: Link, token: str, queues: Sequence[str], message_from: str | None
+) -> Op[Claimed | None]:
+    """Lease the next task of `queues` in fair order. A message was taken from `message_from`."""
+    args: dict[str, object] = {"token": token, "queues": [q for q in QUEUES if q in queues]}
+    if message_from:
+        args["message_from"] = message_from
+    if not (found := (yield from _run(link, "claim", args))):
+        return None
+    task, names, texts = found
+    records = {id_in(name.decode()): text for name, text in zip(names, texts, strict=True)}
+    return Claimed(Task.model_validate_json(task), records)
 
 
-def abandon(link: Link, ticket: Ticket, reason: str | None) -> Op[None]:
-    """Give a parcel back. With no `reason`, Redis was at fault and no attempt is used up."""
-    yield from _run(link, "abandon", {**ticket._asdict(), **({"reason": reason} if reason else {})})
+def read_chunk(link: Link, task: Task, job_id: str) -> Op[bytes | None]:
+    """The chunk that holds a task's rows. It is too long to pass through a script."""
+    return link.call(("HGET", link.for_tenant(task.tenant).keys.chunks(job_id), task.chunk))
 
 
-def adopt(
-    link: Link,
-    submission: Submission,
-    caller: str,
-    ending: tuple[State, ErrorInfo | None] | None = None,
-) -> Op[list[Ticket] | None]:
-    """Record a Celery caller's job, as already ended if `ending` is given. None: ID conflict."""
-    limit = link.settings.queue_limit
-    refusals = {name: ErrorInfo.of(error) for name, error in jobs.refusals(limit).items()}
-    args = {"entry": submission.fields, "caller": caller, "limit": limit, "refusals": refusals}
-    if ending:
-        state, error = ending
-        args["ending"] = {"state": state, **({"error": error} if error else {})}
-    return _run_taking_parcels(link, "adopt", args, *submission.chunks)
+def finish_jobs(link: Link, claimed: Claimed, endings: Mapping[str, bytes]) -> Op[Finished]:
+    """`endings` are by job ID, as `records.pack_ending` makes them."""
+    task, records = claimed
+    names = list(map(link.for_tenant(task.tenant).keys.name, endings))
+    growth = sum(
+        _TIMES_BYTES + len(text) - len(records[job_id]) for job_id, text in endings.items()
+    )
+    return _finish(link, task, {"names": names, "growth": growth}, *endings.values())
 
 
-def sweep(link: Link, saw_outage: bool) -> Op[tuple[int, bool]]:
-    """Returns how many parcels were recovered, and whether there is more to do."""
-    recovered, more = yield from _run(link, "sweep", {"saw_outage": saw_outage})
-    return recovered, bool(more)
+def finish_rows(link: Link, task: Task, results: ResultChunk) -> Op[Finished]:
+    args = {"rows": len(results.table), "counts": results.table.counts()}
+    return _finish(link, task, args, results.pack())
+
+
+def finish_reply(link: Link, task: Task) -> Op[Finished]:
+    return _finish(link, task, {})
+
+
+def abandon(link: Link, token: str, reason: str | None) -> Op[bool]:
+    """Give back the task that `token` holds, and return whether there was one.
+
+    With no `reason`, Redis was at fault and no attempt is used up.
+    """
+    args = {"token": token, **({"reason": reason} if reason else {})}
+    return bool((yield from _run(link, "abandon", args)))
+
+
+def sweep(link: Link, saw_outage: bool) -> Op[Swept]:
+    leases_ended, more_to_do = yield from _run(link, "sweep", {"saw_outage": saw_outage})
+    return Swept(leases_ended, bool(more_to_do))
 
 
 def heartbeat(link: Link, worker: WorkerStatus, alive_for: float | None) -> Op[None]:
-    args = {"worker": worker, "alive_for": alive_for is not None and milliseconds(alive_for)}
-    yield from link.run("heartbeat", args)
+    args = {"name": worker.name, "alive_for": alive_for is not None and milliseconds(alive_for)}
+    yield from link.run("heartbeat", args, to_json(worker))
 
 
 def set_aside(link: Link, reason: str, content: bytes) -> Op[None]:
     yield from link.run("set_aside", {"reason": " ".join(reason.split())}, content[:4096])
+
+
+def _finish(link: Link, task: Task, args: Mapping[str, object], *values: bytes) -> Op[Finished]:
+    args = {**args, "token": task.token, "task": task.id}
+    outcome, more_are_waiting = yield from _run(link, "finish", args, *values)
+    return Finished(outcome.decode(), bool(more_are_waiting))
 
 
 def _run(link: Link, name: str, args: Mapping[str, object], *values: bytes) -> Op[Any]:
@@ -105,19 +124,6 @@ def _run(link: Link, name: str, args: Mapping[str, object], *values: bytes) -> O
     policy = {
         "ttl": milliseconds(settings.result_ttl),
         "lease": milliseconds(settings.lease),
-        "grace": milliseconds(settings.grace),
         "max_attempts": settings.max_attempts,
     }
     return link.run(name, {**policy, **args}, *values)
-
-
-def _run_taking_parcels(
-    link: Link, name: str, args: Mapping[str, object], *values: bytes
-) -> Op[list[Ticket] | None]:
-    """Follow-up work comes back as tickets for this worker, which spares it a message each."""
-    flat: Sequence[Any] | None = yield from _run(
-        link, name, {**args, "takes_parcels": True}, *values
-    )
-    if flat is None:
-        return None
-    return [Ticket(flat[i].decode(), flat[i + 1]) for i in range(0, len(flat), 2)]

@@ -1,5 +1,7 @@
--- A worker reports that it will not finish a parcel, which saves waiting for the lease to end.
+-- A worker will not finish its task, and says so, which saves waiting for the lease to end.
+-- Returns the task's ID, or nil if the token holds none.
 
 write_even_when_full()
-local parcel = held_parcel(args.parcel, args.place)
-if parcel and parcel.claimed then retry(parcel, args.reason, false) end
+local task = leased_task(args.token)
+if task then retry(task, args.reason, false) end
+return task and task.id

@@ -1,8 +1,3 @@
--- Accept jobs. Returns the time, then what `admit` said of each.
+-- Accept jobs. Returns the time, and what `admit` said of each.
 
-local reply = {now}
-for i, entry in ipairs(args.entries) do
-  reply[i + 1] = admit(entry, 'tail')
-end
-close_parcels('tail')
-return reply
+return {now, admit()}

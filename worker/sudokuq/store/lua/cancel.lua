@@ -1,17 +1,13 @@
 -- Cancel a job unless it has ended. Returns its record, or nil if there is none.
 
 write_even_when_full()
-local record, text, is_newer = load_record(args.id)
-if is_newer then return text end
-if not record then return text and end_corrupt_job(args.id, text) end
-if not is_open(record) then return text end
+local record, why, text = load_record(args.name)
+if why == 'corrupt' then return end_corrupt_job(args.name, text) end
+if not (record and is_open(record)) then return text end
 
-local parcel = record.parcel and load_parcel(record.parcel)
-if parcel and parcel.boards == 1 then
-  drop_parcel(parcel)
-elseif parcel then
-  call('LREM', key('parcel-jobs', parcel.id), 1, args.id)
-  add_load(parcel, -1, -room_for(parcel, 1))
-  save_parcel(parcel)
+if type(record.task) == 'string' then
+  local task, jobs = bare_task(record.task), key('task-jobs', record.task)
+  count_boards(task, -call('LREM', jobs, 1, args.name))
+  if call('EXISTS', jobs) == 0 then withdraw(task) end
 end
-return end_job(args.id, record, 'cancelled')
+return end_job(args.name, record, 'cancelled')

@@ -1,39 +1,53 @@
--- Take a lease on a parcel. Returns nil if it is stale. Otherwise the parcel, and then:
--- for jobs, the ID and fields of each; for a chunk, the batch's fields and the chunk's boards.
+-- Lease the next task in fair order, of those in `args.queues`. Returns nil if none waits.
+-- Otherwise the task, the names of its jobs or its batch, and each one's record.
+
+local FEW_JOBS = 32
+local MOST_SKIPPED = 8 -- Tasks that turn out to hold nothing. The next claim goes on from there.
+
+-- Marks the task's records as running. Returns their names and texts, or nil if there is no work.
+local function start(task)
+  if task.kind == 'reply' then return {}, {} end
+  local attempts = math.max(task.attempts, math.min(task.failures + 1, args.max_attempts))
+  if task.batch then
+    local record, why = open_batch(task)
+    if why == 'newer' then set_timer(task, NEWER_REST) end
+    if not record then return nil end
+    if record.state ~= 'running' or record.attempts < attempts then
+      record.state, record.attempts = 'running', math.max(record.attempts, attempts)
+      save_record(task.batch, record)
+    end
+    return {task.batch}, {cjson.encode(record)}
+  end
+
+  local jobs = open_jobs(task)
+  if #jobs.names == 0 then
+    divide_jobs(task, 1, jobs)
+    return nil
+  end
+  task.attempts = attempts
+  -- Many rule checks end within milliseconds, and saying that they run would add a fifth to their cost.
+  if task.queue == BULK or #jobs.names <= FEW_JOBS or next(jobs.joining) then
+    save_jobs(task, jobs, 1, #jobs.names, 'running')
+  end
+  return jobs.names, jobs.texts
+end
 
 write_even_when_full()
-local parcel = held_parcel(args.parcel, args.place)
-if not parcel then return nil end
-
-local function start(id, record)
-  record.state = 'running'
-  record.attempts = math.max(record.attempts, math.min(parcel.failures + 1, args.max_attempts))
-  save_record(id, record)
-  return type(record.job) == 'string' and record.job or ''
+local held = leased_task(args.token) -- The answer to this very claim was lost.
+if not held then
+  if args.message_from then owe_messages(args.message_from, 1) end
+  take_over_waiting_parcels()
 end
 
-local work = {}
-if parcel.kind == 'jobs' then
-  for _, job in ipairs(open_jobs(parcel, {})) do
-    work[#work + 1] = job[1]
-    work[#work + 1] = start(job[1], job[2])
+for _ = 0, MOST_SKIPPED do
+  local id = not held and dequeue(args.queues)
+  local task = held or id and readable_task(id)
+  if not (task or id) then return nil end
+  local names, texts
+  if task then names, texts = start(task) end
+  if names then
+    lease(task, args.token)
+    return {cjson.encode(task), names, texts}
   end
-elseif parcel.kind == 'chunk' then
-  local record = open_record(parcel.batch)
-  if record then
-    work = {start(parcel.batch, record), call('HGET', key('chunks', parcel.batch), parcel.chunk) or ''}
-  elseif call('EXISTS', key('job', parcel.batch)) == 0 then
-    clear_batch(parcel.batch, now) -- Someone deleted the record.
-  end
+  held = nil
 end
-
-if #work == 0 and parcel.kind ~= 'reply' then
-  -- Ending a batch has dropped its parcels already.
-  if parcel.kind == 'jobs' then drop_parcel(parcel) end
-  return nil
-end
-
-parcel.claimed = now
-save_parcel(parcel)
-make_due(parcel, args.lease)
-return {cjson.encode(parcel), work}

@@ -1,13 +1,14 @@
 -- Note that a worker is alive for a while longer or, with no `alive_for`, that it has left.
 
 write_even_when_full()
-if not args.alive_for then return call('HDEL', WORKERS, args.worker.name) end
+local workers = key('workers')
+if not args.alive_for then return call('HDEL', workers, args.name) end
 
-args.worker.alive_until = now + args.alive_for
-if call('HSET', WORKERS, args.worker.name, cjson.encode(args.worker)) == 1 then
+local status = '{"alive_until":' .. (now + args.alive_for) .. ',' .. string.sub(ARGV[2], 2)
+if call('HSET', workers, args.name, status) == 1 then
   -- Each newcomer clears out those that died without a word.
-  for _, text in ipairs(call('HVALS', WORKERS)) do
+  for _, text in ipairs(call('HVALS', workers)) do
     local worker = cjson.decode(text)
-    if worker.alive_until < now then call('HDEL', WORKERS, worker.name) end
+    if worker.alive_until < now then call('HDEL', workers, worker.name) end
   end
 end

@@ -1,14 +1,11 @@
--- Returns the totals, each queue's length and oldest age, the live workers and what was set aside.
+-- Returns the totals, each queue's length and its tenants' oldest ages, the number of stalled
+-- tasks, the live workers, what was set aside, and the histogram's buckets.
 
--- Recovered parcels have places below 0 and wait in front, but need not be the oldest.
-local function oldest_age(queue)
-  local age = 0
-  for _, from in ipairs({'-inf', 0}) do
-    local id = call('ZRANGEBYSCORE', key('waiting', queue), from, '+inf', 'LIMIT', 0, 1)[1]
-    local parcel = id and load_parcel(id)
-    if parcel then age = math.max(age, now - parcel.submitted) end
-  end
-  return age
+local function oldest_age(tenant, queue)
+  local line = jobs_line(tenant, queue)
+  local first_task = call('LINDEX', key('line', line), 0)
+  local first_batch = call('ZRANGE', key('ages', line), 0, 0, 'WITHSCORES')[2]
+  return now - math.min(first_task and load_task(first_task).submitted or now, tonumber(first_batch or now))
 end
 
 -- kombu keeps a Celery caller's messages of lower priority in lists of their own.
@@ -21,10 +18,17 @@ local function length(queue)
 end
 
 local queues, workers = {}, {}
-for i, queue in ipairs({QUEUE, BULK_QUEUE}) do
-  queues[i] = {queue, length(queue), oldest_age(queue)}
+for i, queue in ipairs(QUEUES) do
+  local ages = {{DEFAULT_TENANT, oldest_parcel_age(queue)}}
+  for _, tenant in ipairs(call('ZRANGE', key('turns', queue), 0, -1)) do
+    table.insert(ages, {tenant, oldest_age(tenant, queue)})
+  end
+  queues[i] = {queue, length(queue), ages}
 end
-for _, text in ipairs(call('HVALS', WORKERS)) do
+for _, text in ipairs(call('HVALS', key('workers'))) do
   if cjson.decode(text).alive_until >= now then table.insert(workers, text) end
 end
-return {call('HGETALL', TOTALS), queues, workers, call('LRANGE', SET_ASIDE, 0, -1), BUCKETS}
+return {
+  call('HGETALL', TOTALS), queues, call('ZCARD', key('stalled')), workers,
+  call('LRANGE', key('set-aside'), 0, -1), BUCKETS,
+}

@@ -1,6 +1,14 @@
--- Returns a job's record and, as of the same instant, the first packed rows that reach `offset`.
+-- Returns a job's record and, as of the same instant, the first chunks of results that reach
+-- `offset`: about a megabyte of them at most.
 
-local text = redis.pcall('GET', key('job', args.id))
+local MOST_CHUNKS, MOST_BYTES = 16, 2 ^ 20
+
+local text = redis.pcall('GET', key('job', args.name))
 if type(text) ~= 'string' then return nil end
-local after = '(' .. args.offset
-return {text, call('ZRANGEBYSCORE', key('rows', args.id), after, '+inf', 'LIMIT', 0, args.parts)}
+local chunks, bytes, after = {}, 0, args.offset
+while #chunks < MOST_CHUNKS and bytes < MOST_BYTES do
+  local found = call('ZRANGEBYSCORE', key('rows', args.name), '(' .. after, '+inf', 'WITHSCORES', 'LIMIT', 0, 1)
+  if not found[1] then break end
+  chunks[#chunks + 1], bytes, after = found[1], bytes + #found[1], found[2]
+end
+return {text, chunks}

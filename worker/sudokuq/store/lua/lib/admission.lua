@@ -1,96 +1,109 @@
--- Accepting jobs: the limits, the record and the message, all in one step.
+-- Accepting jobs: the limits, the record and the task, all in one step.
+--
+-- The jobs are one tenant's, and come as columns: `args.names`, `args.queues`, `args.weights`, and
+-- in ARGV the end of each record, from `"digest"` on. `args.batches` says more of each batch.
 
-local PARCEL_WEIGHT = 256  -- store/submissions.py weighs a plain job at 1.
-local USABLE_MEMORY = 0.85 -- The rest is for Redis's own buffers and for other users of it.
+local TASK_WEIGHT = 256 -- store/submissions.py weighs a plain job at 1.
+local RECORD_BYTES = 300 -- What Redis needs for a job beside its text.
+local QUEUED = '{"state":"queued","attempts":0,'
+local ACCEPTED = '"v":' .. VERSION .. ',"submitted":' .. now .. ','
 
--- Returns the bytes that may be used in all, and how many of those are neither used nor promised.
-local function memory()
-  local info = redis.pcall('INFO', 'memory')
-  local most = type(info) == 'string' and tonumber(string.match(info, '\nmaxmemory:(%d+)')) or 0
-  if most == 0 then return math.huge, math.huge end
-  local usable = most * USABLE_MEMORY
-  return usable, usable - tonumber(string.match(info, 'used_memory:(%d+)')) - total('room')
+local function backlog(tenant)
+  return total(of_tenant(tenant, 'boards:' .. CHECKS)) + total(of_tenant(tenant, 'boards:' .. BULK))
 end
 
-local usable_memory, memory_left = memory()
-local boards_left = {}
-local filling = {} -- For each queue, the parcel that new jobs go into, and their IDs.
-
--- Takes the entry's share of both limits, or returns the name of the one in the way.
-local function reserve(entry)
-  local queue = entry.queue
-  boards_left[queue] = boards_left[queue] or args.limit - total('boards:' .. queue)
-  if entry.boards > args.limit or entry.room + entry.bytes > usable_memory then return 'size' end
-  if entry.boards > boards_left[queue] then return 'limit' end
-  if entry.room + entry.bytes > memory_left then return 'memory' end
-  boards_left[queue] = boards_left[queue] - entry.boards
-  memory_left = memory_left - entry.room - entry.bytes
-end
-
--- A job may join the last parcel while that is still in the queue. So jobs share a message
--- whenever workers are busy, whoever submitted them, and wait for nothing when workers are idle.
-local function last_parcel(queue)
-  local id = call('ZRANGE', key('waiting', queue), -1, -1)[1]
-  local parcel = id and call('LLEN', queue) > 0 and load_parcel(id)
-  if parcel and parcel.weight and parcel.place > 0 then return parcel end
-end
-
-local function close_parcel(open, where)
-  if #open.ids == 0 then return end
-  call('RPUSH', key('parcel-jobs', open.parcel.id), unpack(open.ids))
-  if open.parcel.place then save_parcel(open.parcel) else send(open.parcel, where) end
-end
-
-local function close_parcels(where)
-  for _, open in pairs(filling) do close_parcel(open, where) end
-  filling = {}
-end
-
-local function add_job(entry, record, where)
-  local queue = entry.queue
-  local open = filling[queue] or {parcel = where == 'tail' and last_parcel(queue), ids = {}}
-  if not open.parcel or open.parcel.weight + entry.weight > PARCEL_WEIGHT then
-    close_parcel(open, where)
-    open = {parcel = new_parcel('jobs', queue, now), ids = {}}
-    open.parcel.weight = 0
-  end
-  filling[queue] = open
-  open.ids[#open.ids + 1] = entry.id
-  open.parcel.weight = open.parcel.weight + entry.weight
-  add_load(open.parcel, 1, entry.room)
-  record.parcel = open.parcel.id
-end
-
-local next_value = 2 -- Chunks follow the arguments in ARGV, in the order of their entries.
-
-local function add_batch(entry, record, first_value)
-  record.total, record.done, record.check = entry.boards, 0, entry.check
-  record.counts = {valid = 0}
-  local start = 0
-  for i, chunk in ipairs(entry.chunks) do
-    local parcel = chunk_parcel(entry.id, now, start, start, start + chunk.boards)
-    call('HSET', key('chunks', entry.id), start, ARGV[first_value + i - 1])
-    add_load(parcel, chunk.boards, chunk.room)
-    send(parcel, 'tail')
-    start = parcel.stop
+-- Returns a function that takes a job's share of each limit, or names the one in its way.
+local function open_limits()
+  local tenant_left = args.tenant_limit and args.tenant_limit - backlog(args.tenant) or math.huge
+  local queue_left = {}
+  return function(queue, boards, bytes)
+    queue_left[queue] = queue_left[queue] or args.queue_limit - total('boards:' .. queue)
+    if boards > tenant_left then return 'tenant' end
+    if boards > queue_left[queue] then return 'queue' end
+    if not take_memory(RECORD_BYTES + bytes, ADMITTED[queue]) then
+      return bytes > most_memory * ADMITTED[queue] and 'size' or 'memory'
+    end
+    tenant_left, queue_left[queue] = tenant_left - boards, queue_left[queue] - boards
   end
 end
 
--- Returns 'new', 'conflict', 'size', 'limit', 'memory', or the record that the same job already has.
--- Call close_parcels afterwards.
-local function admit(entry, where)
-  local first_value = next_value
-  if entry.chunks then next_value = next_value + #entry.chunks end
+-- Jobs join the last task of their line while that has never run. So they share a task whenever
+-- workers are busy, whoever submitted them, and wait for nothing when workers are idle.
+local function add_singles(line, places)
+  local weights, last = args.weights, call('LINDEX', key('line', line), -1)
+  local task, at = last and load_task(last), 1
+  while places[at] do
+    if not (task and task.weight and task.weight + weights[places[at]] <= TASK_WEIGHT) then
+      task = new_task(line)
+      task.weight = 0
+      enqueue(task, 'tail')
+    end
+    local start, names, words = head(task, 'queued') .. ACCEPTED, {}, {}
+    repeat
+      local place, n = places[at], #names + 1
+      names[n], task.weight, at = args.names[place], task.weight + weights[place], at + 1
+      words[2 * n - 1], words[2 * n] = RECORDS .. names[n], start .. ARGV[place + 1]
+    until not places[at] or task.weight + weights[places[at]] > TASK_WEIGHT
+    call('MSET', unpack(words))
+    list_jobs(task, names, 1, #names)
+    save_task(task)
+  end
+end
 
-  local known, text = load_record(entry.id)
-  if text then return known and known.digest == entry.digest and text or 'conflict' end
-  local refusal = reserve(entry)
-  if refusal then return refusal end
+local function add_batch(name, batch, record)
+  call('RENAME', key('upload', batch.upload), key('chunks', name))
+  call('PERSIST', key('chunks', name))
+  call('SET', RECORDS .. name, QUEUED .. ACCEPTED .. record)
+  local line, start, task = batch_line(name, now), 0, nil
+  for _, boards in ipairs(batch.chunks) do
+    task = new_task(line)
+    task.chunk, task.start, task.stop, task.whole = start, start, start + boards, true
+    save_task(task)
+    enqueue(task, 'tail')
+    start = task.stop
+  end
+  count_boards(task, batch.boards)
+end
 
-  local record = new_record(entry.digest, entry.ref)
-  record.job = entry.job
-  if entry.chunks then add_batch(entry, record, first_value) else add_job(entry, record, where) end
-  save_record(entry.id, record)
-  count('submitted', 1)
+-- A batch's boards are too long to pass through a script. They are uploaded once it is known that
+-- they are wanted, and then the batch is submitted again.
+local function admit_batch(name, batch, record, take)
+  local is_here = call('HLEN', key('upload', batch.upload)) == #batch.chunks
+  local refusal = take(BULK, batch.boards, #record + (is_here and 0 or batch.bytes))
+  if refusal or not is_here then return refusal or 'upload' end
+  add_batch(name, batch, record)
   return 'new'
+end
+
+-- Returns the stored record if it is that of the same job, or else 'conflict'.
+local function compare(stored, record)
+  local known = decode(stored, is_sound_record)
+  return known and known.digest == cjson.decode('{' .. record).digest and stored or 'conflict'
+end
+
+-- Returns for each job 'new', 'upload', what `compare` says, or the limit in its way.
+local function admit()
+  local take, stored = open_limits(), read_records(args.names)
+  local answers, added, singles, new = {}, {}, {[CHECKS] = {}, [BULK] = {}}, 0
+  for place, name in ipairs(args.names) do
+    local record, queue, batch = ARGV[place + 1], args.queues[place], args.batches[place]
+    local known = stored[place] or added[name] and QUEUED .. ACCEPTED .. added[name]
+    local answer = known and compare(known, record)
+      or batch and admit_batch(name, batch, record, take)
+      or take(queue, 1, #record)
+    if not answer then
+      answer = 'new'
+      table.insert(singles[queue], place)
+    end
+    if answer == 'new' then added[name], new = record, new + 1 end
+    answers[place] = answer
+  end
+  for queue, places in pairs(singles) do
+    if places[1] then add_singles(jobs_line(args.tenant, queue), places) end
+  end
+  for place, batch in ipairs(args.batches) do
+    if batch and answers[place] ~= 'upload' then call('UNLINK', key('upload', batch.upload)) end
+  end
+  count_for(args.tenant, 'submitted', new)
+  return answers
 end

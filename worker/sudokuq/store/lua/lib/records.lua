@@ -1,26 +1,24 @@
--- Job records. `end_job` is the only way into an ended state, and nothing leads out of one.
+-- Job records. `store_ending` is the only way into an ended state, and nothing leads out of one.
 
 -- Upper bounds of the time-to-result histogram. store/overview.py reads them back by name.
 local BUCKETS = {5, 25, 100, 500, 2500, 10000, 60000, 600000}
-
-local function new_record(digest, ref)
-  return {v = FORMAT, state = 'queued', digest = digest, ref = ref, submitted = now, attempts = 0}
-end
-
 local STATES = {queued = true, running = true, done = true, failed = true, cancelled = true}
+local RECORDS, NEWS = key('job', ''), key('news', '')
 
 local function is_sound_record(record)
-  return STATES[record.state or ''] and type(record.submitted) == 'number'
-    and type(record.attempts) == 'number'
+  return STATES[record.state or ''] and are_numbers(record, {'submitted', 'attempts'})
     and (not record.total or (are_numbers(record, {'total', 'done'}) and type(record.counts) == 'table'))
 end
 
-local function load_record(id)
-  return load_json(key('job', id), is_sound_record)
+-- Returns the record or nil, why it is nil, and what is stored.
+local function load_record(name)
+  local text = get(RECORDS .. name)
+  local record, why = decode(text, is_sound_record)
+  return record, why, text
 end
 
-local function save_record(id, record)
-  call('SET', key('job', id), cjson.encode(record))
+local function save_record(name, record)
+  call('SET', RECORDS .. name, cjson.encode(record))
 end
 
 local function is_open(record)
@@ -28,82 +26,85 @@ local function is_open(record)
 end
 
 -- Waiting clients also look again by themselves, so an ACL that forbids the channel loses nothing.
-local function announce(id)
-  redis.pcall('PUBLISH', key('news', id), '')
+local function announce(name)
+  redis.pcall('PUBLISH', NEWS .. name, '')
 end
 
--- A reply is a parcel like any other, so it too is delivered at least once.
-local function send_replies(id, record_text)
-  for _, caller in ipairs(call('LRANGE', key('callers', id), 0, -1)) do
-    local reply = new_parcel('reply', QUEUE, now)
-    reply.job, reply.caller, reply.record = id, caller, record_text
-    send(reply, args.takes_parcels and 'hand' or 'head')
+-- A reply is a task like any other, so it too is delivered at least once.
+local function send_replies(name, record_text)
+  for _, caller in ipairs(call('LRANGE', key('callers', name), 0, -1)) do
+    local reply = new_task(jobs_line(DEFAULT_TENANT, CHECKS))
+    reply.kind, reply.job, reply.caller, reply.record = 'reply', name, caller, record_text
+    save_task(reply)
+    enqueue(reply, 'head')
   end
-  call('DEL', key('callers', id))
+  call('DEL', key('callers', name))
 end
 
-local function clear_batch(id, expires)
-  for _, parcel_id in ipairs(call('SMEMBERS', key('parcels', id))) do
-    local parcel = load_parcel(parcel_id)
-    if parcel then drop_parcel(parcel) end
+local function count_endings(tenant, state, submitted, jobs)
+  local took, bucket = math.max(now - submitted, 0), 'slower'
+  for i = #BUCKETS, 1, -1 do
+    if took <= BUCKETS[i] then bucket = 'within:' .. BUCKETS[i] end
   end
-  call('DEL', key('chunks', id), key('parcels', id))
-  call('PEXPIREAT', key('rows', id), expires)
+  count(bucket, jobs)
+  count('ms_to_result', took * jobs)
+  count_for(tenant, 'jobs:' .. state, jobs)
 end
 
-local bucket_names = {} -- Jobs of one parcel mostly took the same time.
+local expires = args.ttl and string.format('%d', now + args.ttl)
 
-local function bucket_for(took)
-  for _, bound in ipairs(BUCKETS) do
-    if took <= bound then return 'within:' .. bound end
-  end
-  return 'slower'
+local function store_ending(name, text, has_callers)
+  call('SET', RECORDS .. name, text, 'PXAT', expires)
+  if has_callers then send_replies(name, text) end
+  announce(name)
 end
 
-local function count_ending(record)
-  local took = math.max(now - record.submitted, 0)
-  bucket_names[took] = bucket_names[took] or bucket_for(took)
-  count(bucket_names[took], 1)
-  count('jobs:' .. record.state, 1)
-  count('ms_to_result', took)
+local function clear_boards(name)
+  call('UNLINK', key('chunks', name))
+  call('PEXPIREAT', key('rows', name), expires)
 end
 
 -- Returns the ended record's text.
-local function end_job(id, record, state)
+local function end_job(name, record, state)
   local has_callers = record.callers
-  record.state, record.finished, record.expires = state, now, now + args.ttl
-  record.job, record.parcel, record.callers = nil, nil, nil
+  record.state, record.finished, record.expires = state, now, tonumber(expires)
+  record.job, record.task, record.callers = nil, nil, nil
   local text = cjson.encode(record)
-  call('SET', key('job', id), text, 'PXAT', record.expires)
-  if record.total then clear_batch(id, record.expires) end
-  if has_callers then send_replies(id, text) end
-  count_ending(record)
-  announce(id)
+  store_ending(name, text, has_callers)
+  count_endings(tenant_of(name), state, record.submitted, 1)
+  if record.total then
+    clear_boards(name)
+    clear_line(batch_line(name, record.submitted))
+  end
   return text
 end
 
-local function end_corrupt_job(id, text)
-  set_aside('the record of job ' .. id .. ' is corrupt', text)
-  local record = new_record('')
-  record.callers = true
-  record.error = {code = 'corrupt_record', message = 'the record of this job could not be read'}
-  clear_batch(id, now + args.ttl)
-  return end_job(id, record, 'failed')
+-- Ends a job that has no record to go on from.
+local function end_unrecorded_job(name, state, fields)
+  fields.v, fields.submitted, fields.attempts, fields.callers = VERSION, now, 0, true
+  clear_boards(name)
+  return end_job(name, fields, state)
 end
 
--- Returns the record if the job is open. A corrupt one is ended on the spot.
-local function open_record(id)
-  local record, text, is_newer = load_record(id)
-  if record then return is_open(record) and record or nil end
-  if text and not is_newer then end_corrupt_job(id, text) end
+local function end_corrupt_job(name, text)
+  set_aside('the record of job ' .. name .. ' is corrupt', text)
+  local error = {code = 'corrupt_record', message = 'the record of this job could not be read'}
+  return end_unrecorded_job(name, 'failed', {digest = '', error = error})
 end
 
--- The open jobs of a parcel, as {id, record} pairs, leaving out the IDs in the set `except`.
-local function open_jobs(parcel, except)
-  local jobs = {}
-  for _, id in ipairs(call('LRANGE', key('parcel-jobs', parcel.id), 0, -1)) do
-    local record = not except[id] and open_record(id)
-    if record and record.parcel == parcel.id then jobs[#jobs + 1] = {id, record} end
-  end
-  return jobs
+-- Returns the record if the job is open, or else nil and why. A corrupt one is ended on the spot.
+local function open_record(name)
+  local record, why, text = load_record(name)
+  if why == 'corrupt' then end_corrupt_job(name, text) end
+  if record and not is_open(record) then return nil, 'ended' end
+  return record, why
+end
+
+-- The same for the batch of a task. With its batch gone, the task's whole line is dropped.
+local function open_batch(task)
+  local record, why = open_record(task.batch)
+  if record and record.submitted == task.submitted then return record end
+  if why == 'missing' then clear_boards(task.batch) end
+  if why ~= 'newer' then clear_line(task.line) end
+  return nil, why
 end

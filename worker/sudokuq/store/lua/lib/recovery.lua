@@ -1,58 +1,122 @@
--- What becomes of a parcel that was claimed and not finished.
+-- What becomes of a task that was claimed and not finished.
 
 local PIECES = 16 -- Corners one bad board among thousands in a few rounds.
 local FIRST_REST, MOST_DOUBLINGS = 250, 7
+local NEWER_REST = 2000 -- What a newer release wrote waits this long between offers to a worker.
 
--- Replaces a parcel with up to `pieces` new ones, not yet sent, that hold what is left of it.
-local function divide(parcel, pieces, ended_jobs)
-  local jobs = parcel.kind == 'jobs' and open_jobs(parcel, ended_jobs or {})
-  local left = jobs and #jobs or parcel.stop - parcel.start
-  local parts = {}
-  pieces = math.min(pieces, left)
-  for piece = 1, pieces do
-    local from, to = math.floor(left * (piece - 1) / pieces), math.floor(left * piece / pieces)
-    local part
-    if jobs then
-      part = new_parcel('jobs', parcel.queue, parcel.submitted)
-      for i = from + 1, to do
-        local id, record = unpack(jobs[i])
-        record.state, record.parcel = 'queued', part.id
-        save_record(id, record)
-        call('RPUSH', key('parcel-jobs', part.id), id)
-      end
-    else
-      local start = parcel.start
-      part = chunk_parcel(parcel.batch, parcel.submitted, parcel.chunk, start + from, start + to)
-    end
-    add_load(part, to - from, room_for(parcel, to - from))
-    -- Last piece first: they are pushed at the head, which puts them back in order.
-    table.insert(parts, 1, part)
-  end
-  drop_parcel(parcel)
-  return parts
+local function piece_of(task)
+  local piece = new_task(task.line)
+  piece.submitted, piece.attempts, piece.chunk = task.submitted, task.attempts, task.chunk
+  return piece
 end
 
--- Tries a parcel again. `reason` is nil when Redis was at fault, which counts against nobody.
--- Otherwise a shared parcel is split, and only work that failed alone uses up an attempt.
-local function retry(parcel, reason, rested)
-  count('redeliveries', 1)
-  if reason and parcel.boards > 1 then
-    for _, part in ipairs(divide(parcel, PIECES)) do send(part, 'head') end
-    return
+-- Calls `fill(piece, from, to)` for up to `most` new tasks that share `size` things evenly.
+-- The last comes first, so that putting each at the head of the line leaves them in order.
+local function share_out(task, size, most, fill)
+  local pieces, number = {}, math.min(most, size)
+  for i = number, 1, -1 do
+    pieces[#pieces + 1] = piece_of(task)
+    fill(pieces[#pieces], math.floor(size * (i - 1) / number), math.floor(size * i / number))
   end
+  return pieces
+end
 
-  local again = parcel
-  if parcel.kind ~= 'reply' then again = divide(parcel, 1)[1] end
-  if not again then return end
-  again.failures = parcel.failures + (reason and 1 or 0)
-  again.reason = reason or parcel.reason
-  again.repeats = parcel.repeats + 1
-  again.place, again.claimed = nil, nil
-  if rested then
-    call('ZREM', DUE, again.id)
-    send(again, 'head')
+-- Moves `jobs` out of their task into new ones, and returns those. The task lives on only for the
+-- sake of `newer` jobs, whose records name it and must not be touched.
+local function divide_jobs(task, most, jobs)
+  local list, newer = key('task-jobs', task.id), jobs.newer
+  count_boards(task, #newer - call('LLEN', list))
+  call('DEL', list)
+  if #newer > 0 then
+    call('RPUSH', list, unpack(newer))
+    save_task(task)
+    set_timer(task, NEWER_REST)
   else
-    save_parcel(again)
-    make_due(again, FIRST_REST * 2 ^ math.min(again.repeats - 1, MOST_DOUBLINGS))
+    drop_task(task)
+  end
+  return share_out(task, #jobs.names, most, function(piece, from, to)
+    list_jobs(piece, jobs.names, from + 1, to)
+    save_jobs(piece, jobs, from + 1, to, 'queued')
+  end)
+end
+
+-- Replaces a task with up to `most` new ones, not yet saved, that hold what is left of it.
+local function divide(task, most)
+  if task.kind == 'jobs' then return divide_jobs(task, most, open_jobs(task)) end
+  if task.kind == 'reply' then return {task} end
+  drop_task(task)
+  return share_out(task, task.stop - task.start, most, function(piece, from, to)
+    piece.start, piece.stop = task.start + from, task.start + to
+  end)
+end
+
+local function put_back(pieces)
+  for _, piece in ipairs(pieces) do
+    save_task(piece)
+    call('ZREM', key('timers'), piece.id)
+    enqueue(piece, 'head')
+  end
+end
+
+-- Like `divide(task, 1)`, but the new task remembers how the old one fared. Nil if nothing is left.
+local function renew(task)
+  local again = divide(task, 1)[1]
+  if again then
+    again.failures, again.reason, again.repeats = task.failures, task.reason, task.repeats
+    again.whole = task.whole
+  end
+  return again
+end
+
+local function is_shared(task)
+  if task.kind == 'rows' then return task.stop - task.start > 1 end
+  return call('LLEN', key('task-jobs', task.id)) > 1
+end
+
+-- Tries a running task again. `reason` is nil when Redis was at fault, which counts against nobody.
+-- Otherwise a shared task is split, and only work that failed alone uses up an attempt.
+local function retry(task, reason, has_rested)
+  release(task)
+  count('redeliveries', 1)
+  if reason and is_shared(task) then return put_back(divide(task, PIECES)) end
+
+  local again = renew(task)
+  if not again then return end
+  if reason then again.failures, again.reason = again.failures + 1, reason end
+  again.repeats = again.repeats + 1
+  if has_rested then return put_back({again}) end
+  save_task(again)
+  set_timer(again, FIRST_REST * 2 ^ math.min(again.repeats - 1, MOST_DOUBLINGS))
+end
+
+-- Sets a task to one side until there is room for results that add `growth` bytes.
+local function stall(task, growth)
+  if is_shared(task) and outgrows_reserve(growth) then return put_back(divide(task, PIECES)) end
+  local again = renew(task)
+  if not again then return end
+  again.growth = growth
+  save_task(again)
+  call('ZREM', key('timers'), again.id)
+  call('ZADD', key('stalled'), now, again.id)
+end
+
+-- Returns the task, unless it cannot be read. A newer release's then rests. A corrupt one's single
+-- jobs get a new task; which rows of a batch it held is unknown, so the batch fails.
+local function readable_task(id)
+  local task, why, text = load_task(id)
+  if not why then return task end
+  if why == 'newer' then
+    set_timer(task, NEWER_REST)
+    return nil
+  end
+  local reason = 'task ' .. id .. ' is corrupt'
+  if text then set_aside(reason, text) end
+  if task.batch then
+    if open_batch(task) then
+      end_corrupt_job(task.batch, reason)
+      clear_line(task.line)
+    end
+  else
+    put_back(divide(task, 1))
   end
 end
