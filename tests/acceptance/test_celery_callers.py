@@ -9,10 +9,10 @@ import pytest
 from celery import Celery, chord
 from celery.exceptions import TaskRevokedError
 
-from sudokuq import validate
+from sudokuq import Client, validate
 from sudokuq.cli.local import free_port
 from tests.support.boards import CLASHING, PUZZLE, SMALL
-from tests.support.faulty import GATED, KILLS
+from tests.support.faulty import GATED, KILLS, KILLS_ITS_READER
 from tests.support.processes import DURABLE, Deployment, RedisServer, answers, eventually
 from tests.support.their_app import make_app
 
@@ -164,6 +164,30 @@ def test_a_chain_goes_on_though_the_worker_died_in_its_step(quick, faulty_worker
         assert result.get(30) == "x: fine"
         with pytest.raises(Exception, match="too_many_attempts"):
             validation(theirs, KILLS).delay().get(30)
+
+
+def test_a_message_that_kills_the_process_that_reads_it_ends_failed(quick, faulty_worker):
+    live = quick(max_attempts=2)
+    worker = faulty_worker(live)
+    with make_app(live.url) as theirs:
+        sent = validation(theirs, KILLS_ITS_READER).delay()
+        with pytest.raises(Exception, match="kills a worker's process"):
+            sent.get(30)
+    assert live.client.get(sent.id).state == "failed"
+    assert worker.output.count("giving back") == 2
+
+
+def test_a_backlog_of_callers_holds_up_no_other_tenant(deploy):
+    live = deploy()
+    with make_app(live.url) as theirs:
+        for number in range(300):
+            validation(theirs, SMALL, task_id=f"c{number}").apply_async(ignore_result=True)
+    with Client(live.url, tenant="other") as other:
+        job_id = other.submit(SMALL)
+        live.worker()
+        status = other.wait(job_id)
+    eventually(lambda: live.client.get_many(["c299"]) != [None])
+    assert status.finished_at < live.client.get("c100").submitted_at
 
 
 def test_a_backend_that_hangs_delays_the_reply_and_starts_the_next_step_once(quick, tmp_path):

@@ -1,0 +1,116 @@
+"""A Redis that is filled with work, and work that would fill a worker. See docs/reliability.md."""
+
+import random
+
+import pytest
+
+from sudokuq import QueueFull, validate
+from tests.support.boards import SMALL, as_text, mixed_boards
+from tests.support.processes import CAPPED, eventually
+
+MB = 2**20
+
+
+def worst_boards(count):
+    """Random values give the most conflicts, and those pack worst."""
+    rng = random.Random(0)
+    return [as_text(rng.choices(range(1, 10), k=81)) for _ in range(count)]
+
+
+def fill(client, job, at_once=1):
+    job_ids = []
+    with pytest.raises(QueueFull, match="no room") as refusal:  # noqa: PT012
+        while True:
+            job_ids += client.submit_many([job] * at_once)
+    return job_ids + refusal.value.accepted
+
+
+def used(live):
+    return live.redis.raw.info("memory")["used_memory"]
+
+
+@pytest.mark.parametrize("batched", [False, True], ids=["200,000 jobs", "1,000,000 boards"])
+def test_a_200_mb_redis_holds_a_long_backlog_and_all_of_it_ends(deploy, batched):
+    live = deploy({"maxmemory": "200mb"})
+    boards = mixed_boards(100_000)
+    live.client.submit_many([{"boards": boards}] * 10 if batched else boards * 2)
+    live.worker(processes=2)
+    ended = {"done": 10 if batched else 200_000, "failed": 0, "cancelled": 0}
+    eventually(lambda: live.client.status().totals.jobs == ended, 120)
+    assert live.client.status().totals.boards == (1_000_000 if batched else 200_000)
+
+
+def test_an_empty_2_gb_redis_takes_the_largest_batch_of_anti_knight_boards(deploy):
+    client = deploy({"maxmemory": "2gb"}).client
+    job_id = client.submit({"boards": ["." * 256] * 100_000, "rules": {"anti_knight": True}})
+    assert client.get(job_id).progress.total == 100_000
+
+
+def test_batches_can_fill_redis_and_still_leave_room_for_single_checks(deploy):
+    live = deploy({"maxmemory": 40 * MB})
+    job_ids = fill(live.client, {"boards": mixed_boards(4_000)})
+    job_ids += fill(live.client, {"board": SMALL, "check": "solutions"}, 100)
+    assert used(live) > 28 * MB
+    job_ids += live.client.submit_many(mixed_boards(2_000))
+    live.worker(processes=2)
+    assert {status.state for status in live.client.wait_many(job_ids)} == {"done"}
+
+
+@pytest.mark.parametrize("batched", [False, True], ids=["jobs", "batches"])
+def test_results_that_find_no_room_wait_for_it_and_status_says_so(quick, batched):
+    live = quick({"maxmemory": 16 * MB}, time_limit=15, max_attempts=1)
+    client, boards = live.client, worst_boards(2_000)
+    job_ids = fill(client, {"boards": boards}) if batched else fill(client, boards[0], 500)
+    worker = live.worker(processes=2)
+    eventually(lambda: "waiting for memory" in live.run("status").stdout)
+    eventually(lambda: not any(queue.messages for queue in client.status().queues))
+    assert client.status().stalled_tasks > 0
+    assert "waiting for memory" in worker.output
+    assert used(live) < 16 * MB
+
+    live.redis.raw.config_set("maxmemory", 200 * MB)
+    eventually(lambda: client.status().totals.jobs["done"] == len(job_ids), 60)
+    assert {status.attempts for status in client.get_many(job_ids[::50])} == {1}
+    *_, last = client.results(job_ids[-1])
+    assert last.conflicts == validate(boards[-1 if batched else 0]).conflicts
+    assert not any("memory" in warning for warning in client.status().warnings)
+
+
+def test_batches_that_together_outgrow_redis_all_end_as_results_expire(quick):
+    live = quick({"maxmemory": 32 * MB}, time_limit=15, result_ttl=0.3)
+    job_ids = fill(live.client, {"boards": worst_boards(12_000)})
+    worker = live.worker(processes=2)
+    eventually(lambda: live.client.status().totals.jobs["done"] == len(job_ids), 120)
+    assert "waiting for memory" in worker.output
+    eventually(lambda: not live.redis.job_keys())
+
+
+def test_accepted_jobs_end_even_if_someone_else_fills_redis(quick):
+    live = quick()
+    job_ids = live.client.submit_many([*mixed_boards(600), {"boards": [SMALL]}])
+    live.redis.raw.config_set("maxmemory", 1)
+    worker = live.worker()
+    assert {status.state for status in live.client.wait_many(job_ids)} == {"done"}
+    with pytest.raises(QueueFull):
+        live.client.submit(SMALL)
+    assert worker.terminate() == 0
+    assert "Traceback" not in worker.output
+
+
+def test_a_batch_that_can_never_fit_is_told_to_split(deploy):
+    live = deploy({"maxmemory": "8mb"}, queue_limit=90_000)
+    for boards in (mixed_boards(90_000), [SMALL] * 90_001):
+        with pytest.raises(QueueFull, match="split the batch") as refusal:
+            live.client.submit({"boards": boards})
+        assert refusal.value.never_fits
+    assert not live.redis.job_keys()
+
+
+def test_a_huge_malformed_item_spoils_its_own_row_and_no_worker(deploy):
+    live = deploy()
+    job_id = live.client.submit({"boards": [SMALL, [[]] * 8_000_000, SMALL]})
+    live.worker(program=CAPPED)
+    rows = list(live.client.results(job_id))
+    assert [row.valid for row in rows] == [True, None, True]
+    assert "the limit is 1 MiB" in rows[1].error.message
+    assert live.client.status().totals.redeliveries == 0
