@@ -62,6 +62,10 @@ class Settings(BaseSettings):
         url = urlsplit(self.redis_url.get_secret_value())
         return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
 
+    @property
+    def needs_token(self) -> bool:
+        return bool(self.api_token or self.tenants_file)
+
     def budget_for(self, asked: int | None) -> int:
         return min(asked or self.solver_budget, self.solver_budget_max)
 

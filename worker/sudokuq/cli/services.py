@@ -55,7 +55,7 @@ def worker(concurrency: int | None, queues: tuple[str, ...]) -> None:
 @click.option(
     "--allow-no-token",
     is_flag=True,
-    help="Listen beyond loopback though SUDOKUQ_API_TOKEN is not set.",
+    help="Listen beyond loopback though no token is set.",
 )
 def serve(host: str, port: int, allow_no_token: bool) -> None:
     """Run the HTTP gateway."""
@@ -66,15 +66,16 @@ def serve(host: str, port: int, allow_no_token: bool) -> None:
 
     from sudokuq.http.app import create_app
 
+    app = create_app(settings)
     try:
         family, *_, address = socket.getaddrinfo(host or "0.0.0.0", port, type=socket.SOCK_STREAM)[
             0
         ]
         is_loopback = ipaddress.ip_address(address[0]).is_loopback
-        if not (is_loopback or settings.api_token or allow_no_token):
+        if not (is_loopback or settings.needs_token or allow_no_token):
             raise BadSettings(
                 f"anyone who can reach {host} could use this gateway: "
-                "set SUDOKUQ_API_TOKEN, or pass --allow-no-token"
+                "set SUDOKUQ_API_TOKEN or SUDOKUQ_TENANTS_FILE, or pass --allow-no-token"
             )
         listener = socket.create_server(address, family=family, backlog=_BACKLOG)
     except (OSError, UnicodeError) as error:
@@ -82,7 +83,7 @@ def serve(host: str, port: int, allow_no_token: bool) -> None:
 
     set_up_logging(settings)
     config = uvicorn.Config(
-        create_app(settings),
+        app,
         log_config=None,
         access_log=settings.log_level == "debug",
         backlog=_BACKLOG,

@@ -19,7 +19,7 @@ _SET_ASIDE_SHOWN = 5
 @click.option("--json", "as_json", is_flag=True, help="Print it all as one object.")
 @click.option("--here", is_flag=True, help="Exit 3 unless a worker on this host is alive.")
 def status(as_json: bool, here: bool) -> Exit:
-    """Show the queues, the workers, and anything that needs attention."""
+    """Show the queues, the tenants, the workers, and anything that needs attention."""
     with Client() as client:
         service = client.status()
     if as_json:
@@ -35,8 +35,12 @@ def status(as_json: bool, here: bool) -> Exit:
 def _lines(service: ServiceStatus) -> Iterator[str]:
     for queue in service.queues:
         depth = f"{plural(queue.boards, 'board')} in {plural(queue.messages, 'message')}"
-        oldest = f", the oldest for {queue.oldest_age:,.1f} s" if queue.oldest_age else ""
-        yield f"queue {queue.name}: {depth}{oldest}"
+        yield f"queue {queue.name}: {depth}{_oldest(queue.oldest_age)}"
+    for tenant in service.tenants:
+        limit = f" of at most {tenant.queue_limit:,}" if tenant.queue_limit else ""
+        backlog = f"{plural(tenant.boards, 'board')}{limit} waiting{_oldest(tenant.oldest_age)}"
+        served = f"{tenant.boards_judged:,} judged in {tenant.worker_seconds:,.1f} s of worker time"
+        yield f"tenant {tenant.name}: {backlog}; {served}"
     yield f"workers: {len(service.workers) or 'none'}"
     for worker in service.workers:
         yield f"  {worker.name}: concurrency {worker.processes}, on {' and '.join(worker.queues)}"
@@ -49,3 +53,7 @@ def _lines(service: ServiceStatus) -> Iterator[str]:
             yield f"  {entry.at:%Y-%m-%d %H:%M:%S} {entry.reason}: {entry.excerpt[:60]}"
     for warning in service.warnings:
         yield f"warning: {warning}"
+
+
+def _oldest(age: float) -> str:
+    return f", the oldest for {age:,.1f} s" if age else ""

@@ -9,7 +9,7 @@ from fastapi import FastAPI
 from pydantic.json_schema import models_json_schema
 
 from sudokuq.http import routes
-from sudokuq.http.auth import RequireToken
+from sudokuq.http.auth import Identify
 from sudokuq.http.bodies import Bodies
 from sudokuq.http.client import GatewayClient
 from sudokuq.http.problems import handle_errors
@@ -55,8 +55,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.include_router(routes.jobs)
     app.include_router(routes.operations)
     handle_errors(app)
-    if settings.api_token:
-        app.add_middleware(RequireToken, token=settings.api_token.get_secret_value())
+    app.add_middleware(Identify, settings, app.state.client.tenants)
     return app
 
 

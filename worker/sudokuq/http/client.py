@@ -3,6 +3,8 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Sequence
+from copy import copy
+from typing import Self
 
 from sudokuq.client import AsyncClient, submitting
 from sudokuq.errors import SubmitError
@@ -24,6 +26,15 @@ class GatewayClient(AsyncClient):
         super().__init__(**dict(settings))
         self._boarding: list[tuple[Submission, asyncio.Future[Receipt | SubmitError]]] = []
         self._shuttle: asyncio.Task[None] | None = None
+        self._by_tenant: dict[str, Self] = {}
+        self.tenants = self._link.tenants
+
+    def for_tenant(self, tenant: str) -> Self:
+        """That tenant's client, on the same connections."""
+        if tenant not in self._by_tenant:
+            client = self._by_tenant[tenant] = copy(self)
+            client._link, client._boarding = self._link.for_tenant(tenant), []
+        return self._by_tenant[tenant]
 
     async def accept(self, submission: Submission) -> Receipt:
         """Return once the job is recorded."""
@@ -43,7 +54,10 @@ class GatewayClient(AsyncClient):
         outcomes = await self._driver.run(submitting.accept(self._link, submissions))
         job_ids = [outcome.submission.id for outcome in outcomes if isinstance(outcome, Receipt)]
         log.info(
-            "accepted %d of %d jobs", len(job_ids), len(submissions), extra={"job_ids": job_ids}
+            "accepted %d of %d jobs",
+            len(job_ids),
+            len(submissions),
+            extra={"job_ids": job_ids, "tenant": self._link.keys.tenant},
         )
         return outcomes
 

@@ -1,6 +1,8 @@
 """Prometheus metrics. They come from Redis, so every gateway reports the whole deployment."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
 
 from prometheus_client import generate_latest
 from prometheus_client.core import (
@@ -11,9 +13,10 @@ from prometheus_client.core import (
 )
 from prometheus_client.registry import Collector
 
-from sudokuq.models import ServiceStatus
+from sudokuq.models import QueueStatus, ServiceStatus, TenantStatus
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+_OLDEST_AGE = "How long the oldest waiting job has waited"
 
 
 def render(status: ServiceStatus) -> bytes:
@@ -46,32 +49,56 @@ class _Snapshot(Collector):
             totals.seconds_to_result,
         )
 
-        queues = {queue.name: queue for queue in status.queues}
-        yield _by_queue(
-            "sudokuq_queue_boards",
-            "Boards accepted and not yet judged",
-            {name: queue.boards for name, queue in queues.items()},
-        )
-        yield _by_queue(
-            "sudokuq_queue_messages",
-            "Celery messages waiting",
-            {name: queue.messages for name, queue in queues.items()},
-        )
-        yield _by_queue(
-            "sudokuq_queue_oldest_age_seconds",
-            "How long the oldest waiting job has waited",
-            {name: queue.oldest_age for name, queue in queues.items()},
-        )
-        yield _by_queue(
-            "sudokuq_queue_processes",
-            "Live worker processes that serve the queue",
-            {name: sum(w.processes for w in status.workers if name in w.queues) for name in queues},
-        )
         yield GaugeMetricFamily("sudokuq_workers", "Live workers", len(status.workers))
+        yield GaugeMetricFamily(
+            "sudokuq_stalled_tasks",
+            "Tasks whose results wait for room in Redis",
+            status.stalled_tasks,
+        )
+        yield from self._queues()
+        yield from self._tenants()
+
+    def _queues(self) -> Iterator[Metric]:
+        queues, workers = self._status.queues, self._status.workers
+        gauge = partial(_family, GaugeMetricFamily, "queue", queues)
+        yield gauge("boards", "Boards accepted and not yet judged", lambda queue: queue.boards)
+        yield gauge("messages", "Celery messages waiting", lambda queue: queue.messages)
+        yield gauge("oldest_age_seconds", _OLDEST_AGE, lambda queue: queue.oldest_age)
+        yield gauge(
+            "processes",
+            "Live worker processes that serve the queue",
+            lambda queue: sum(w.processes for w in workers if queue.name in w.queues),
+        )
+
+    def _tenants(self) -> Iterator[Metric]:
+        tenants = self._status.tenants
+        gauge = partial(_family, GaugeMetricFamily, "tenant", tenants)
+        yield gauge("boards", "Boards accepted and not yet judged", lambda tenant: tenant.boards)
+        yield gauge("queue_limit", "The most boards that may wait", lambda t: t.queue_limit)
+        yield gauge("oldest_age_seconds", _OLDEST_AGE, lambda tenant: tenant.oldest_age)
+        counter = partial(_family, CounterMetricFamily, "tenant", tenants)
+        yield counter("boards_judged", "Boards with a verdict", lambda t: t.boards_judged)
+        yield counter("worker_seconds", "Time that workers spent", lambda t: t.worker_seconds)
+        ended = CounterMetricFamily(
+            "sudokuq_tenant_jobs", "Ended jobs", labels=["tenant", "outcome"]
+        )
+        for tenant in tenants:
+            for state, count in tenant.jobs.items():
+                ended.add_metric([tenant.name, state], count)
+        yield ended
 
 
-def _by_queue(name: str, meaning: str, values: Mapping[str, float]) -> Metric:
-    gauge = GaugeMetricFamily(name, meaning, labels=["queue"])
-    for queue, value in values.items():
-        gauge.add_metric([queue], value)
-    return gauge
+def _family(
+    kind: type[GaugeMetricFamily | CounterMetricFamily],
+    label: str,
+    owners: Sequence[QueueStatus | TenantStatus],
+    name: str,
+    meaning: str,
+    value_of: Callable[[Any], float | None],
+) -> Metric:
+    """A metric with a value for each queue or each tenant that has one."""
+    family = kind(f"sudokuq_{label}_{name}", meaning, labels=[label])
+    for owner in owners:
+        if (value := value_of(owner)) is not None:
+            family.add_metric([owner.name], value)
+    return family

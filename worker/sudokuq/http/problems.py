@@ -27,9 +27,14 @@ class Unauthorized(errors.SudokuqError):
     code = "unauthorized"
 
 
+class Forbidden(errors.SudokuqError):
+    code = "forbidden"
+
+
 _STATUS: dict[type[errors.SudokuqError], int] = {
     NotJson: 400,
     Unauthorized: 401,
+    Forbidden: 403,
     errors.JobNotFound: 404,
     errors.IdConflict: 409,
     TooLarge: 413,
@@ -40,15 +45,18 @@ _STATUS: dict[type[errors.SudokuqError], int] = {
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
     413: {"Connection": "close"},  # Or the rest of the body would have to be read.
+    429: {"Retry-After": "1"},
     503: {"Retry-After": "1"},
 }
 _MEANING = {
     400: "The body is not JSON in UTF-8, or is nested too deeply",
     401: "The bearer token is missing or wrong",
+    403: "Only the operator's token may see this",
     404: "The job is unknown, or has expired",
     409: "The ID belongs to a different job",
     413: "The body, or the reply that it asks for, is over the size limit",
     422: "A job or a parameter is malformed",
+    429: "The tenant is at its limit",
     503: "Redis is unavailable, or the queue is full",
 }
 
@@ -59,14 +67,16 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
     described: dict[int | str, dict[str, Any]] = {
         status: {"description": _MEANING[status], "content": content} for status in statuses
     }
-    if 503 in described:
+    for status in described.keys() & {429, 503}:
         seconds = {"description": "Seconds to wait", "schema": {"type": "integer"}}
-        described[503]["headers"] = {"Retry-After": seconds}
+        described[status]["headers"] = {"Retry-After": seconds}
     return described
 
 
 def response_for(error: errors.SudokuqError) -> Response:
     status = _STATUS.get(type(error), 500)
+    if isinstance(error, errors.QueueFull) and error.is_tenants_limit:
+        status = 429
     details = {
         "pointer": getattr(error, "pointer", None),
         "job_ids": getattr(error, "job_ids", None) or None,

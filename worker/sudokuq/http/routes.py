@@ -13,7 +13,7 @@ from sudokuq.errors import JobNotFound, QueueFull, SubmitError, Unavailable, Wai
 from sudokuq.http import metrics, parsing
 from sudokuq.http.bodies import Bodies
 from sudokuq.http.client import GatewayClient
-from sudokuq.http.problems import TooLarge, documented
+from sudokuq.http.problems import Forbidden, TooLarge, documented
 from sudokuq.http.schemas import Health, JobList, Refusal
 from sudokuq.models import ErrorInfo, JobStatus, Page
 from sudokuq.models.job import MAX_BATCH
@@ -47,7 +47,7 @@ def _body(model: str) -> dict[str, Any]:
     responses={
         200: {"model": JobStatus, "description": "The job has ended"},
         202: {"headers": {"Location": {"schema": {"type": "string"}}}},
-        **documented(400, 409, 413),
+        **documented(400, 409, 413, 429),
     },
     openapi_extra=_body("Job"),
 )
@@ -73,7 +73,7 @@ async def submit_job(
 @jobs.post(
     "/bulk",
     response_model=JobList,
-    responses=documented(400, 413),
+    responses=documented(400, 413, 429),
     openapi_extra=_body("BulkRequest"),
 )
 async def submit_jobs(request: Request) -> Response:
@@ -148,17 +148,19 @@ async def check_alive() -> Health:
 @operations.get("/readyz", responses=documented(503), openapi_extra={"security": []})
 async def check_ready(request: Request) -> Health:
     """The gateway can reach Redis."""
-    await _client(request).ping()
+    await request.app.state.client.ping()
     return Health()
 
 
 @operations.get(
     "/metrics",
     response_class=Response,
-    responses={200: {"content": {"text/plain": {}}}, **documented(401, 503)},
+    responses={200: {"content": {"text/plain": {}}}, **documented(401, 403, 503)},
 )
 async def get_metrics(request: Request) -> Response:
     """Prometheus metrics for the whole deployment."""
+    if not request.user.is_operator:
+        raise Forbidden("the metrics cover all tenants, so they need SUDOKUQ_API_TOKEN")
     return Response(metrics.render(await _client(request).status()), media_type=metrics.MEDIA_TYPE)
 
 
@@ -187,8 +189,9 @@ def _json(reply: BaseModel, status: int = 200) -> Response:
 
 
 def _client(request: Request) -> GatewayClient:
+    """The caller's own client, which can reach no other tenant's jobs."""
     client: GatewayClient = request.app.state.client
-    return client
+    return client.for_tenant(request.user.tenant)
 
 
 def _bodies(request: Request) -> Bodies:

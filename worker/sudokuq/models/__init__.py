@@ -9,6 +9,7 @@ from sudokuq.models.status import (
     QueueStatus,
     ServiceStatus,
     SolutionCounts,
+    TenantStatus,
 )
 from sudokuq.models.verdict import Conflict, ErrorInfo, ErrorRow, Page, Row, Verdict, VerdictRow
 
@@ -29,6 +30,7 @@ __all__ = [
     "Rules",
     "ServiceStatus",
     "SolutionCounts",
+    "TenantStatus",
     "Verdict",
     "VerdictRow",
     "parse_job",
