@@ -2,15 +2,17 @@
 
 import asyncio
 import json
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from subprocess import PIPE
 
 import pytest
 
 from sudokuq import AsyncClient, Client, QueueFull, Unavailable, validate
 from tests.support.boards import CLASHING, SMALL, mixed_boards
 from tests.support.faulty import GATED
-from tests.support.processes import DURABLE, eventually
+from tests.support.processes import DURABLE, SUDOKUQ, eventually
 from tests.support.proxy import Proxy
 
 
@@ -50,6 +52,47 @@ def test_a_long_outage_uses_no_attempt_and_a_waiter_outlasts_it(quick, faulty_wo
         live.redis.start()
         status = waiter.result()
     assert (status.state, status.attempts) == ("done", 1)
+
+
+@pytest.mark.parametrize("way", [["submit", "--wait"], ["result", "--wait"]], ids=" ".join)
+def test_a_command_that_waits_sits_out_an_outage_between_its_steps(deploy, way):
+    live = deploy(DURABLE, timeout=0.2)
+    boards = mixed_boards(60_000)
+    lines = boards if way[0] == "submit" else live.client.submit_many(boards[:2])
+    half = len(lines) // 2 + (way[0] == "submit")
+    live.worker()
+    with subprocess.Popen(
+        [*SUDOKUQ, *way, "-"], env=live.env(), stdin=PIPE, stdout=PIPE, text=True
+    ) as command:
+        print(*lines[:half], sep="\n", file=command.stdin, flush=True)
+        if way[0] == "submit":
+            eventually(lambda: live.client.status().totals.submitted)
+        else:
+            command.stdout.readline()
+        live.redis.kill()
+        with ThreadPoolExecutor() as threads:
+            rest = threads.submit(command.communicate, "\n".join(lines[half:]))
+            time.sleep(2)  # Many timeouts.
+            live.redis.start()
+            ending = "54,000 valid, 6,000 invalid" if way[0] == "submit" else "solved"
+            assert rest.result()[0].strip().endswith(ending)
+    assert command.returncode == 1
+
+
+@pytest.mark.parametrize(("boards", "ids"), [(5, 5), (20_000, 3)], ids=["jobs", "batches"])
+def test_a_command_that_gives_up_waiting_prints_the_ids_that_were_accepted(deploy, boards, ids):
+    live = deploy(DURABLE, timeout=0.2, outage_patience=0.5)
+    with ThreadPoolExecutor() as threads:
+        stdin = "\n".join(mixed_boards(boards))
+        waiting = threads.submit(live.run, "submit", "--wait", "-", stdin=stdin)
+        eventually(live.redis.raw.pubsub_channels)
+        live.redis.kill()
+        done = waiting.result()
+    live.redis.start()
+    assert (done.returncode, "What was accepted goes on" in done.stderr) == (3, True)
+    assert [status.state for status in live.client.get_many(done.stdout.split())] == [
+        "queued"
+    ] * ids
 
 
 def test_a_waiter_gives_up_on_an_outage_that_does_not_end(deploy):

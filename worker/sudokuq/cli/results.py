@@ -6,13 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
-from math import inf
-from time import monotonic
 
 import click
 
 from sudokuq.cli import describe
 from sudokuq.cli.exits import Exit
+from sudokuq.cli.patience import PatientClient
 from sudokuq.cli.tally import PROBLEMS_LISTED, count_row, exit_for
 from sudokuq.cli.terminal import complain, say
 from sudokuq.client import Client
@@ -31,19 +30,20 @@ _ids = click.argument("job_ids", metavar="ID...", nargs=-1, required=True)
 @click.option("--json", "as_json", is_flag=True, help="Print an object for each board.")
 def result(job_ids: tuple[str, ...], wait: bool, timeout: float | None, as_json: bool) -> Exit:
     """Print the verdicts of jobs or batches. An ID of - reads IDs from standard input."""
-    deadline = monotonic() + (inf if timeout is None else timeout)
+    client = PatientClient(None, timeout if wait else 0)
 
-    def show(client: Client, job_id: str) -> Exit:
+    def show(job_id: str) -> Exit:
         status = client.get(job_id)
         if wait and not status.ended:
             with suppress(WaitTimeout):
-                client.wait(job_id, deadline - monotonic())
+                client.wait(job_id, client.time_left)
             status = client.get(job_id)
         if status.counts and status.ended:
             return _show_batch(client, status, status.counts, as_json)
         return _show_job(status, as_json, alone=len(job_ids) == 1 and job_ids != ("-",))
 
-    return _for_each(job_ids, show, as_json)
+    with client:
+        return _for_each(job_ids, show, as_json)
 
 
 @click.command()
@@ -52,26 +52,26 @@ def result(job_ids: tuple[str, ...], wait: bool, timeout: float | None, as_json:
 def cancel(job_ids: tuple[str, ...], as_json: bool) -> Exit:
     """Cancel jobs that have not ended. An ID of - reads IDs from standard input."""
 
-    def cancel_one(client: Client, job_id: str) -> Exit:
+    def cancel_one(job_id: str) -> Exit:
         status = client.cancel(job_id)
         words = "cancelled" if status.state == "cancelled" else f"already {status.state}"
         say(json.dumps(status.model_dump(mode="json")) if as_json else f"{job_id}  {words}")
         return Exit.OK
 
-    return _for_each(job_ids, cancel_one, as_json)
-
-
-def _for_each(arguments: Iterable[str], act: Callable[[Client, str], Exit], as_json: bool) -> Exit:
-    codes = set()
     with Client() as client:
-        for job_id in _job_ids(arguments):
-            try:
-                codes.add(act(client, job_id))
-            except JobNotFound as error:
-                complain(str(error))
-                if as_json:
-                    say(json.dumps({"id": job_id, "error": ErrorInfo.of(error).model_dump()}))
-                codes.add(Exit.NO_RESULT)
+        return _for_each(job_ids, cancel_one, as_json)
+
+
+def _for_each(arguments: Iterable[str], act: Callable[[str], Exit], as_json: bool) -> Exit:
+    codes = set()
+    for job_id in _job_ids(arguments):
+        try:
+            codes.add(act(job_id))
+        except JobNotFound as error:
+            complain(str(error))
+            if as_json:
+                say(json.dumps({"id": job_id, "error": ErrorInfo.of(error).model_dump()}))
+            codes.add(Exit.NO_RESULT)
     if not codes:
         raise click.UsageError("no ID came on standard input")
     return max(codes)

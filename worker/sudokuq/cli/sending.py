@@ -2,12 +2,11 @@
 
 import time
 from collections.abc import Callable, Iterator
-from math import inf
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from sudokuq.cli.inputs import BadFile, Piece
+from sudokuq.cli.patience import PatientClient
 from sudokuq.cli.terminal import note
-from sudokuq.client import Client
 from sudokuq.errors import IdConflict, MalformedJob, QueueFull, SubmitError
 from sudokuq.judge.stacks import ref_of
 from sudokuq.models import ErrorInfo, ErrorRow, Job
@@ -28,18 +27,15 @@ class SentJobs(NamedTuple):
     cut_short: SubmitError | None = None
 
 
+Sent: TypeAlias = SentBatch | SentJobs | BadFile
+
+
 class Sender:
-    """With `patient`, a full queue is waited for, up to `timeout` for the whole run."""
+    """A full queue is waited for, as long as the client has time left."""
 
-    def __init__(self, client: Client, patient: bool, timeout: float | None) -> None:
+    def __init__(self, client: PatientClient) -> None:
         self.client = client
-        self._patient = patient
-        self._deadline = inf if timeout is None else time.monotonic() + timeout
         self._has_waited = False
-
-    @property
-    def time_left(self) -> float:
-        return max(self._deadline - time.monotonic(), 0)
 
     def send_batch(
         self, piece: Piece, make_room: Callable[[], bool]
@@ -49,13 +45,12 @@ class Sender:
             try:
                 job_id = self.client.submit(piece.batch)
             except QueueFull as error:
-                if make_room():
+                if not error.never_fits and make_room():
                     continue
-                too_large = self._can_never_fit(piece)
-                if not too_large:
+                if not self._is_too_large(piece, error):
                     self._pause(error)
                     continue
-                if piece.batch.id:
+                if piece.batch.id or len(piece) == 1:
                     raise
             except (IdConflict, MalformedJob) as error:  # The latter is the size limit.
                 if piece.batch.id or len(piece) == 1:
@@ -89,22 +84,25 @@ class Sender:
         return SentJobs(piece, [outcomes[at] for at in range(len(piece))], cut_short)
 
     def _submit_many(self, jobs: list[Job]) -> list[str]:
-        job_ids = None
+        job_ids, accepted = None, set[str]()
         while True:
             try:
                 return self.client.submit_many(jobs, ids=job_ids)
-            except QueueFull as error:
-                job_ids = error.job_ids
+            except SubmitError as error:
+                job_ids, accepted = error.job_ids, accepted.union(error.accepted)
+                error.accepted = list(accepted)
+                if not isinstance(error, QueueFull):
+                    raise
                 self._pause(error)
 
-    def _can_never_fit(self, piece: Piece) -> bool:
-        """It is over the limit by itself, or there is no room for it though nothing is waiting."""
-        if len(piece) > self.client.settings.queue_limit:
+    def _is_too_large(self, piece: Piece, error: QueueFull) -> bool:
+        """It is over a limit by itself, or there is no room for it though nothing is waiting."""
+        if error.never_fits:
             return True
         return len(piece) > 1 and not any(queue.boards for queue in self.client.status().queues)
 
     def _pause(self, error: QueueFull) -> None:
-        if not self._patient or not self.time_left:
+        if not self.client.time_left:
             raise error
         if not self._has_waited:
             note("The queue is full. Waiting for room...")

@@ -11,11 +11,12 @@ import click
 from sudokuq.cli import local
 from sudokuq.cli.exits import Exit
 from sudokuq.cli.inputs import SMALL, BadFile, Inputs, Piece, board_options
-from sudokuq.cli.sending import Sender, SentBatch, SentJobs
+from sudokuq.cli.patience import PatientClient
+from sudokuq.cli.sending import Sender, Sent, SentBatch, SentJobs
 from sudokuq.cli.tally import Tally, open_tally
 from sudokuq.cli.terminal import note, say
-from sudokuq.client import Client
 from sudokuq.client.paging import only_row
+from sudokuq.errors import SudokuqError
 from sudokuq.formats.report import json_line
 from sudokuq.judge.stacks import parse_chunk, ref_of
 from sudokuq.models import ErrorInfo, ErrorRow
@@ -52,12 +53,20 @@ def submit(
     inputs = Inputs(flags, _WAITED_BATCH if wait else MAX_BATCH if batch else SMALL)
     with ExitStack() as stack:
         url = stack.enter_context(local.embedded()) if embedded else None
-        sender = Sender(stack.enter_context(Client(url)), wait or batch, timeout)
+        sender = Sender(stack.enter_context(PatientClient(url, timeout if wait or batch else 0)))
         tally = stack.enter_context(open_tally(inputs, as_json, output, with_ids=True))
-        if wait:
-            _send_and_wait(inputs, sender, tally, batch)
-        else:
+        if not wait:
             _send_only(inputs, sender, tally, batch, as_json)
+            return tally.exit
+        in_flight: deque[Sent] = deque()
+        try:
+            _send_and_wait(inputs, sender, tally, batch, in_flight)
+        except (SudokuqError, KeyboardInterrupt):
+            if in_flight and not embedded:
+                note("What was accepted goes on. Give these IDs to: sudokuq result")
+                for sent in in_flight:
+                    _print_ids(sent, tally, as_json)
+            raise
     return tally.exit
 
 
@@ -73,13 +82,21 @@ def _send_only(inputs: Inputs, sender: Sender, tally: Tally, batch: bool, as_jso
             continue
         if _is_batch(piece, batch):
             for sent in sender.send_batch(piece, make_room=lambda: False):
-                if isinstance(sent, BadFile):
-                    tally.add_bad_file(sent)
-                else:
-                    _print_batch(sent, tally, as_json)
+                _print_ids(sent, tally, as_json)
         else:
-            _print_jobs(sender.send_jobs(piece), tally, as_json)
+            _print_ids(sent_jobs := sender.send_jobs(piece), tally, as_json)
+            if sent_jobs.cut_short:
+                raise sent_jobs.cut_short
         tally.advance(len(piece))
+
+
+def _print_ids(sent: Sent, tally: Tally, as_json: bool) -> None:
+    if isinstance(sent, BadFile):
+        tally.add_bad_file(sent)
+    elif isinstance(sent, SentBatch):
+        _print_batch(sent, tally, as_json)
+    else:
+        _print_jobs(sent, tally, as_json)
 
 
 def _print_batch(sent: SentBatch, tally: Tally, as_json: bool) -> None:
@@ -109,25 +126,25 @@ def _print_jobs(sent: SentJobs, tally: Tally, as_json: bool) -> None:
             tally.add_refusal(piece, outcome)
     if lines:
         say("\n".join(lines))
-    if sent.cut_short:
-        raise sent.cut_short
 
 
-def _send_and_wait(inputs: Inputs, sender: Sender, tally: Tally, batch: bool) -> None:
-    """Keep a window of pieces in flight, and collect them in input order."""
+def _send_and_wait(
+    inputs: Inputs, sender: Sender, tally: Tally, batch: bool, in_flight: deque[Sent]
+) -> None:
+    """Keep a window of pieces `in_flight`, and collect them in input order."""
     if not sender.client.status().workers:
         note("No worker is running yet. Start one with: sudokuq worker")
-    in_flight: deque[SentBatch | SentJobs | BadFile] = deque()
     boards = 0
 
     def collect_oldest() -> bool:
         if not in_flight:
             return False
-        oldest = in_flight.popleft()
+        oldest = in_flight[0]
         if isinstance(oldest, BadFile):
             tally.add_bad_file(oldest)
         else:
             _collect(oldest, sender, tally)
+        in_flight.popleft()
         return True
 
     for piece in inputs:
@@ -153,7 +170,7 @@ def _collect(sent: SentBatch | SentJobs, sender: Sender, tally: Tally) -> None:
     client, piece = sender.client, sent.piece
     if isinstance(sent, SentBatch):
         rows = 0
-        for chunk in client.parts(sent.id, timeout=sender.time_left):
+        for chunk in client.parts(sent.id, timeout=client.time_left):
             tally.add_results(piece, chunk, sent.id)
             rows += len(chunk.table)
         if rows < len(piece):
@@ -164,7 +181,7 @@ def _collect(sent: SentBatch | SentJobs, sender: Sender, tally: Tally) -> None:
             )
         return
     job_ids = [outcome for outcome in sent.outcomes if isinstance(outcome, str)]
-    statuses = iter(client.wait_many(job_ids, sender.time_left))
+    statuses = iter(client.wait_many(job_ids, client.time_left))
     for position, outcome in enumerate(sent.outcomes):
         if isinstance(outcome, ErrorRow):
             tally.add_job(piece, outcome, None)

@@ -74,9 +74,9 @@ class Link:
         link.keys = self.keys._replace(tenant=tenant)
         return link
 
-    def take(self, step: Step) -> Op[Any]:
-        """Take a step, trying until the timeout. Raises Unavailable, or the ResponseError."""
-        deadline = monotonic() + self.settings.timeout
+    def take(self, step: Step, patience: float = 0) -> Op[Any]:
+        """Try for the timeout, or for `patience`. Raises Unavailable, or the ResponseError."""
+        deadline = monotonic() + max(self.settings.timeout, patience)
         pause = _FIRST_PAUSE
         while True:
             try:
