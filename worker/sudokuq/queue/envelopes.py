@@ -8,6 +8,7 @@ that we need, and any other is refused.
 import json
 from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 from uuid import uuid4
 
@@ -58,18 +59,7 @@ class Envelope(BaseModel):
 
 def screen(text: bytes, queue: str, served: Sequence[str]) -> dict[str, Any]:
     """Return the message that Celery is to see in place of `text`. Raises BrokenMessage."""
-    try:
-        original = text.decode()
-        headers = Envelope.parse(original).headers
-    except ValidationError as error:
-        first = error.errors(include_input=False)[0]
-        where = ".".join(map(str, first["loc"])) or "message"
-        raise BrokenMessage(f"broken envelope: {where}: {first['msg']}") from None
-    except (ValueError, RecursionError):
-        raise BrokenMessage("broken envelope: it is not JSON") from None
-    if headers.task not in (RUN_TASK, VALIDATE_TASK):
-        raise BrokenMessage(f"unknown task {headers.task[:100]!r}")
-
+    headers = (_short_headers if len(text) <= _SHORT_MESSAGE else _headers)(text)
     token, is_ours = uuid4().hex, headers.task == RUN_TASK
     return {
         "body": json.dumps((Delivery(token, queue if is_ours else None, served), {}, {})),
@@ -80,10 +70,29 @@ def screen(text: bytes, queue: str, served: Sequence[str]) -> dict[str, Any]:
             "id": token if is_ours else headers.id,
             "eta": headers.eta and headers.eta.isoformat(),
             "ignore_result": True,
-            ORIGINAL: original,
+            ORIGINAL: text.decode(),
         },
         "properties": {
             "delivery_tag": token,
             "delivery_info": {"exchange": "", "routing_key": queue},
         },
     }
+
+
+def _headers(text: bytes) -> Headers:
+    try:
+        headers = Envelope.parse(text.decode()).headers
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        where = ".".join(map(str, first["loc"])) or "message"
+        raise BrokenMessage(f"broken envelope: {where}: {first['msg']}") from None
+    except (ValueError, RecursionError):
+        raise BrokenMessage("broken envelope: it is not JSON") from None
+    if headers.task not in (RUN_TASK, VALIDATE_TASK):
+        raise BrokenMessage(f"unknown task {headers.task[:100]!r}")
+    return headers
+
+
+# Our own messages are this short, and all alike.
+_SHORT_MESSAGE = 300
+_short_headers = lru_cache(maxsize=4)(_headers)

@@ -1,4 +1,4 @@
-"""Run operations on blocking sockets. Safe across threads and forks, as redis-py's pool is."""
+"""Run operations on blocking sockets. Safe across threads and forks."""
 
 import os
 import time
@@ -19,10 +19,10 @@ class Driver:
     def __init__(self, settings: Settings) -> None:
         options = connection_options(settings, parse_url)
         self._pool = ConnectionPool(**{"max_connections": _NO_LIMIT, **options})
-        self._spares: defaultdict[int, list[Connection]] = defaultdict(list)  # By process.
+        self._for_commands, self._for_news = _Spares(self._pool), _Spares(self._pool)
 
     def run(self, op: Op[T]) -> T:
-        watcher = _Watcher(self._pool, self._spares[os.getpid()])
+        watcher = _Watcher(self._for_news)
         try:
             step = next(op)
             while True:
@@ -50,23 +50,47 @@ class Driver:
         self._pool.disconnect()
 
     def _execute(self, step: Send) -> list[Any]:
-        connection = self._pool.get_connection()
+        connection = self._for_commands.take()
         try:
             connection.send_packed_command(step.packed())
-            return [connection.read_response() for _ in step.commands]
+            answers = [connection.read_response() for _ in step.commands]
         except BaseException as error:
-            if step.leaves_answers(error):
-                connection.disconnect()
+            spares = self._for_commands
+            (spares.drop if step.leaves_answers(error) else spares.keep)(connection)
             raise
-        finally:
-            self._pool.release(connection)
+        self._for_commands.keep(connection)
+        return answers
+
+
+class _Spares:
+    """Connections that worked when last used. Going through the pool is slow."""
+
+    def __init__(self, pool: ConnectionPool) -> None:
+        self._pool = pool
+        self._by_process: defaultdict[int, list[Connection]] = defaultdict(list)
+
+    def take(self) -> Connection:
+        try:
+            return self._by_process[os.getpid()].pop()
+        except IndexError:
+            return self._pool.get_connection()
+
+    def keep(self, connection: Connection) -> None:
+        self._by_process[os.getpid()].append(connection)
+
+    def drop(self, connection: Connection) -> None:
+        """Hang up on it, and on the others too: each would cost a failed try if Redis had gone."""
+        with suppress(IndexError):
+            while True:
+                connection.disconnect()
+                self._pool.release(connection)
+                connection = self._by_process[os.getpid()].pop()
 
 
 class _Watcher:
-    """One operation's subscription, on a connection that is kept for subscriptions."""
+    """One operation's subscription."""
 
-    def __init__(self, pool: ConnectionPool, spares: list[Connection]) -> None:
-        self._pool = pool
+    def __init__(self, spares: _Spares) -> None:
         self._spares = spares
         self._connection: Connection | None = None
         self._channel = ""
@@ -75,13 +99,9 @@ class _Watcher:
         if self._connection and channel == self._channel:
             return
         self.leave()
-        try:
-            connection = self._spares.pop()
-        except IndexError:
-            connection = self._pool.get_connection()
-        self._connection, self._channel = connection, channel
-        connection.send_command("SUBSCRIBE", channel)
-        while connection.read_response()[0] != b"subscribe":
+        self._connection, self._channel = self._spares.take(), channel
+        self._connection.send_command("SUBSCRIBE", channel)
+        while self._connection.read_response()[0] != b"subscribe":
             pass  # These were for the connection's last user.
 
     def pause(self, seconds: float) -> None:
@@ -100,13 +120,12 @@ class _Watcher:
         if self._connection:
             with suppress(*REDIS_ERRORS):
                 self._connection.send_command("UNSUBSCRIBE", self._channel)
-                self._spares.append(self._connection)
+                self._spares.keep(self._connection)
                 self._connection = None
             self.drop()
 
     def drop(self) -> None:
         """Unsubscribe by hanging up, which waits for nothing."""
         if self._connection:
-            self._connection.disconnect()
-            self._pool.release(self._connection)
+            self._spares.drop(self._connection)
             self._connection = None

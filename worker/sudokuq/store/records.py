@@ -76,12 +76,11 @@ def _status_of(job_id: str, record: dict[str, Any]) -> JobStatus:
         "progress": None,
         "counts": None,
     }
-    if findings and record["state"] == "done":
-        is_short = len(findings) <= _SHORT_FINDINGS
-        fields["result"] = (_read_short_findings if is_short else _read_findings)(
-            findings
-        ).verdict()
-        return JobStatus.assemble(fields)
+    if findings:
+        read = _read_short_findings if len(findings) <= _SHORT_FINDINGS else _read_findings
+        fields["result"] = read(findings).verdict()
+    if "total" not in record and record["state"] in ("queued", "running", "done"):
+        return JobStatus.assemble(fields)  # These come by the thousand.
     if "total" in record:
         counts = record["counts"]
         fields["progress"] = {"done": record["done"], "total": record["total"]}
