@@ -4,7 +4,7 @@ import argparse
 import shutil
 from pathlib import Path
 
-from benchmarks import core, gateway, latency, resources, scaling, solver, throughput
+from benchmarks import core, gateway, latency, resources, scaling, sharing, solver, throughput
 from benchmarks.harness import Bench
 
 SECTIONS = {
@@ -15,6 +15,7 @@ SECTIONS = {
     "resources": resources.run,
     "solver": lambda bench: solver.run(bench.puzzles, bench.runs),
     "scaling": scaling.run,
+    "sharing": sharing.run,
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
@@ -31,8 +32,8 @@ parser.add_argument(
     help="9×9 puzzles with one solution, a line each, hardest file last (default: generated)",
 )
 options = parser.parse_args()
-if {"solver", "scaling"} & set(options.only) and not shutil.which("qqwing"):
-    parser.error("install qqwing, or leave out solver and scaling with --only")
+if {"solver", "scaling", "sharing"} & set(options.only) and not shutil.which("qqwing"):
+    parser.error("install qqwing, or leave out solver, scaling and sharing with --only")
 
 bench = Bench(options.runs, options.durable, options.puzzles, options.plot)
 for name in options.only:

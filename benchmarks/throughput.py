@@ -47,7 +47,7 @@ def run(bench):
     return "\n\n".join(
         [
             table(
-                ["jobs", "jobs a message", "a second", "× stock Celery", "× fastest peer"],
+                ["jobs", "jobs a task", "a second", "× stock Celery", "× fastest peer"],
                 *[
                     [name, "up to 256" if "sudokuq" in name else "1", n, n / stock, n / fastest]
                     for name, n in jobs.items()

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import psutil
 
-from sudokuq import Unavailable, validate
+from sudokuq import Client, Unavailable, validate
 from tests.support.boards import PUZZLE, mixed_boards
 from tests.support.processes import DURABLE, Deployment
 
@@ -142,32 +142,41 @@ def _expected(board, check):
     return vars(validate(board, check=check))
 
 
+def observe(ledgers):
+    return sum(ledger.observe() for ledger in ledgers)
+
+
 def soak(live, seed, jobs, rounds):
     rng = random.Random(seed)
     deadline = time.monotonic() + MOST_SECONDS
-    faults, ledger = Faults(live, rng), Ledger(live.client, deadline)
+    faults = Faults(live, rng)
+    ledgers = [Ledger(Client(live.url, tenant=name), deadline) for name in ("default", "other")]
     boards = mixed_boards(max(jobs, 2 * BATCH), seed)
     with ThreadPoolExecutor(1) as producer:
         for turn in range(rounds):
             some = boards[jobs * turn // rounds : jobs * (turn + 1) // rounds]
+            ledger = ledgers[turn % len(ledgers)]
             start = rng.randrange(BATCH)
             producing = producer.submit(ledger.produce, some, boards[start : start + BATCH])
             time.sleep(rng.uniform(0.02, 0.3))  # So that the fault finds work under way.
             faults.strike()
             producing.result()
             time.sleep(rng.uniform(0, 1.5))
-            ledger.observe()
+            observe(ledgers)
     faults.thaw(float("inf"))
     settled_by = min(deadline, time.monotonic() + 180)
-    while ledger.observe() and time.monotonic() < settled_by:
+    while observe(ledgers) and time.monotonic() < settled_by:
         time.sleep(1)
     time.sleep(3)  # A worker that has just woken has its chance to change something.
 
-    found, totals = ledger.audit(), live.client.status().totals
-    found["counted twice or not at all"] = abs(totals.jobs["done"] - len(ledger.jobs))
+    found, accepted, totals = Counter(), [], live.client.status().totals
+    for ledger in ledgers:
+        found.update(ledger.audit())
+        accepted += ledger.jobs.values()
+    found["counted twice or not at all"] = abs(totals.jobs["done"] - len(accepted))
     found["workers that died by themselves"] = sum(not w.alive for w in faults.workers)
-    batches = [job["boards"] for job in ledger.jobs.values() if "boards" in job]
-    print(f"seed {seed}: {len(ledger.jobs) - len(batches):,} jobs,", end=" ")
+    batches = [job["boards"] for job in accepted if "boards" in job]
+    print(f"seed {seed}: {len(accepted) - len(batches):,} jobs,", end=" ")
     print(f"and {len(batches)} batches of {sum(map(len, batches)):,} boards in all")
     print(f"{faults.done.total()} faults: {dict(faults.done)}; {totals.redeliveries} redeliveries")
     print(", ".join(f"{count} {what}" for what, count in found.items()))
