@@ -36,7 +36,7 @@ class _Snapshot(Collector):
         yield CounterMetricFamily("sudokuq_jobs_submitted", "Recorded jobs", totals.submitted)
         yield CounterMetricFamily("sudokuq_boards_judged", "Boards with a verdict", totals.boards)
         yield CounterMetricFamily(
-            "sudokuq_redeliveries", "Messages sent again after a fault", totals.redeliveries
+            "sudokuq_redeliveries", "Tasks tried again after a fault", totals.redeliveries
         )
         yield CounterMetricFamily(
             "sudokuq_set_aside", "Messages and records that could not be read", totals.set_aside
