@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import re
+import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -93,6 +95,16 @@ def test_a_command_that_gives_up_waiting_prints_the_ids_that_were_accepted(deplo
     assert [status.state for status in live.client.get_many(done.stdout.split())] == [
         "queued"
     ] * ids
+
+
+def test_a_command_interrupted_at_a_full_queue_prints_the_ids_that_were_accepted(deploy):
+    live = deploy(queue_limit=4)
+    command = live.spawn([*SUDOKUQ, "submit", "--wait", *[SMALL] * 2, json.dumps([SMALL] * 5)])
+    command.wait_until(lambda: "Waiting for room" in command.output)
+    command.popen.send_signal(signal.SIGINT)
+    assert command.popen.wait(30) == 130
+    job_ids = re.findall(r"^[0-9a-f]{32}$", command.output, re.M)
+    assert [status.state for status in live.client.get_many(job_ids)] == ["queued"] * 4
 
 
 def test_a_waiter_gives_up_on_an_outage_that_does_not_end(deploy):

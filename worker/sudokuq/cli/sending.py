@@ -24,7 +24,7 @@ class SentJobs(NamedTuple):
 
     piece: Piece
     outcomes: list[str | ErrorRow]
-    cut_short: SubmitError | None = None
+    cut_short: SubmitError | KeyboardInterrupt | None = None
 
 
 Sent: TypeAlias = SentBatch | SentJobs | BadFile
@@ -41,28 +41,18 @@ class Sender:
         self, piece: Piece, make_room: Callable[[], bool]
     ) -> Iterator[SentBatch | BadFile]:
         """Send one batch, or several where the service could never take it whole."""
-        while True:
-            try:
-                job_id = self.client.submit(piece.batch)
-            except QueueFull as error:
-                if not error.never_fits and make_room():
-                    continue
-                if not self._is_too_large(piece, error):
-                    self._pause(error)
-                    continue
-                if piece.batch.id or len(piece) == 1:
-                    raise
-            except (IdConflict, MalformedJob) as error:  # The latter is the size limit.
-                if piece.batch.id or len(piece) == 1:
-                    message = f"the batch on line {piece.block.lines[0]}: {error}"
-                    yield BadFile(piece.source, ErrorInfo(code=error.code, message=message))
-                    return
+        try:
+            yield SentBatch(piece, self._submit_batch(piece, make_room))
+        except (QueueFull, IdConflict, MalformedJob) as error:  # The last is the size limit.
+            can_be_halved = len(piece) > 1 and not piece.batch.id
+            if isinstance(error, QueueFull) and not (error.never_fits and can_be_halved):
+                raise
+            if can_be_halved:
+                for half in piece.halves():
+                    yield from self.send_batch(half, make_room)
             else:
-                yield SentBatch(piece, job_id)
-                return
-            for half in piece.halves():
-                yield from self.send_batch(half, make_room)
-            return
+                message = f"the batch on line {piece.block.lines[0]}: {error}"
+                yield BadFile(piece.source, ErrorInfo(code=error.code, message=message))
 
     def send_jobs(self, piece: Piece) -> SentJobs:
         jobs: dict[int, Job] = {}
@@ -72,7 +62,7 @@ class Sender:
                 jobs[position] = piece.job_at(position)
             except MalformedJob as error:
                 outcomes[position] = _refused(piece, position, ErrorInfo.of(error))
-        cut_short = None
+        cut_short: SubmitError | KeyboardInterrupt | None = None
         try:
             outcomes.update(zip(jobs, self._submit_many([*jobs.values()]), strict=True))
         except SubmitError as error:
@@ -80,26 +70,44 @@ class Sender:
             for position, job_id in zip(jobs, error.job_ids, strict=True):
                 refusal = _refused(piece, position, ErrorInfo.of(error))
                 outcomes[position] = job_id if job_id in accepted else refusal
-            cut_short = None if isinstance(error, IdConflict) else error
+            if isinstance(error.__cause__, KeyboardInterrupt):
+                cut_short = error.__cause__
+            elif not isinstance(error, IdConflict):
+                cut_short = error
         return SentJobs(piece, [outcomes[at] for at in range(len(piece))], cut_short)
 
-    def _submit_many(self, jobs: list[Job]) -> list[str]:
-        job_ids, accepted = None, set[str]()
+    def _submit_batch(self, piece: Piece, make_room: Callable[[], bool]) -> str:
         while True:
             try:
-                return self.client.submit_many(jobs, ids=job_ids)
-            except SubmitError as error:
-                job_ids, accepted = error.job_ids, accepted.union(error.accepted)
-                error.accepted = list(accepted)
-                if not isinstance(error, QueueFull):
+                return self.client.submit(piece.batch)
+            except QueueFull as error:
+                if not error.never_fits and make_room():
+                    continue
+                error.never_fits = error.never_fits or (len(piece) > 1 and self._is_idle())
+                if error.never_fits:
                     raise
                 self._pause(error)
 
-    def _is_too_large(self, piece: Piece, error: QueueFull) -> bool:
-        """It is over a limit by itself, or there is no room for it though nothing is waiting."""
-        if error.never_fits:
-            return True
-        return len(piece) > 1 and not any(queue.boards for queue in self.client.status().queues)
+    def _submit_many(self, jobs: list[Job]) -> list[str]:
+        """Once some are accepted, even Ctrl-C comes out as an error that says which."""
+        refusal: QueueFull | None = None
+        try:
+            while True:
+                try:
+                    return self.client.submit_many(jobs, ids=refusal.job_ids if refusal else None)
+                except SubmitError as error:
+                    error.accepted = [*{*error.accepted, *(refusal.accepted if refusal else ())}]
+                    if not isinstance(error, QueueFull):
+                        raise
+                    self._pause(refusal := error)
+        except KeyboardInterrupt as interrupt:
+            if refusal:
+                raise refusal from interrupt
+            raise
+
+    def _is_idle(self) -> bool:
+        """With nothing waiting, no room is about to come free."""
+        return not any(queue.boards for queue in self.client.status().queues)
 
     def _pause(self, error: QueueFull) -> None:
         if not self.client.time_left:

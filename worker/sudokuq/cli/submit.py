@@ -122,7 +122,7 @@ def _print_jobs(sent: SentJobs, tally: Tally, as_json: bool) -> None:
             continue
         if as_json:
             lines.append(json_line(piece.explained(outcome), line, file))
-        if not sent.cut_short or outcome.error.code != sent.cut_short.code:
+        if outcome.error.is_refusal:  # Any other error is the one that cuts the run short.
             tally.add_refusal(piece, outcome)
     if lines:
         say("\n".join(lines))
