@@ -85,10 +85,10 @@ def test_tokens_are_rotated_without_a_restart_and_a_bad_file_changes_nothing(liv
     assert admitted() == [True, True, False, False]
     file.write_text(TENANTS.replace("app-old", "app-3rd"))
     assert admitted() == [False, True, True, False]
-    for damage in (lambda: file.write_text('[tenants.app]\ntokens = ["leaked"'), file.unlink):
-        damage()
+    for text in ('[tenants.app]\ntokens = ["leaked"', "", None):
+        file.unlink() if text is None else file.write_text(text)
         assert admitted() == [False, True, True, False]
-    assert live.http.output.count("keeping the tenants as they were") == 2
+    assert live.http.output.count("keeping the tenants as they were") == 3
     assert "leaked" not in live.http.output
 
 

@@ -85,6 +85,8 @@ class TenantsFile:
         try:
             content = self._path.read_bytes() if self._path else b""
             if content != self._content:
+                if not content:
+                    raise ValueError("it is empty, as it is while being saved")
                 self._tenants = Tenants.model_validate(tomllib.loads(content.decode("utf-8-sig")))
                 self._content = content
         except (OSError, ValueError) as error:
