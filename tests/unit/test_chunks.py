@@ -47,6 +47,12 @@ def test_a_number_too_long_for_python_spoils_only_its_own_row(item):
     assert (first.valid, spoiled.error.code, last.valid) == (True, "malformed", True)
 
 
+def test_a_batchs_shared_fields_have_the_same_limit():
+    padded = [" " * 70_000 + cell for cell in SMALL]
+    with pytest.raises(MalformedJob, match="over 1 MiB"):
+        make_submission(parse_job({"boards": [SMALL], "puzzle": padded}))
+
+
 def test_no_item_is_written_more_than_twice():
     class Counted:
         times = 0

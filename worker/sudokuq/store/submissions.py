@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from pydantic_core import to_json
 
 from sudokuq.core.board import to_text
-from sudokuq.models.job import Case, Job
+from sudokuq.errors import MalformedJob
+from sudokuq.models.job import MAX_ITEM_BYTES, Case, Job
 from sudokuq.store.chunks import Chunk, as_json, cut
 from sudokuq.store.keys import BULK_QUEUE, QUEUE
 
@@ -70,6 +71,9 @@ def _single(job_id: str, job: Job, case: Case) -> Submission:
 def _batch(job_id: str, job: Job, items: Sequence[Any]) -> Submission:
     shared = {"puzzle": job.puzzle, "symbols": job.symbols}
     text = as_json(_options(job) | {name: v for name, v in shared.items() if v is not None})
+    if len(text) > MAX_ITEM_BYTES:
+        limit = f"{MAX_ITEM_BYTES // 2**20} MiB"
+        raise MalformedJob(f"puzzle and rules are over {limit} as JSON", "/puzzle")
     digest = sha256(b"%s,%s," % (text, to_json(job.ref)))
     chunks = cut(items, job.check, digest.update)
     progress = {"total": len(items), "done": 0, "check": job.check, "counts": {"valid": 0}}
