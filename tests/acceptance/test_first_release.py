@@ -73,7 +73,9 @@ def test_what_it_stored_opens_and_what_it_queued_ends(live, old, old_python):
     worker = live.worker(program=[*old_python, "-m", "sudokuq"])
     ended = old("client.submit_many(given)", JOBS)
     as_it_read_them = old(READ, ended)
-    slow = old("client.submit(given)", {"boards": ["." * 625] * 20, "check": "solutions"})
+    worker.freeze()
+    slow = old("client.submit(given)", {"boards": ["." * 625] * 60, "check": "solutions"})
+    worker.thaw()
     eventually(lambda: live.client.get(slow).state == "running")
     worker.kill()
     queued = old("client.submit_many(given)", JOBS)
@@ -82,7 +84,7 @@ def test_what_it_stored_opens_and_what_it_queued_ends(live, old, old_python):
     live.worker()
     assert read(live, ended) == as_it_read_them
     assert rows(read(live, queued)) == rows(as_it_read_them)
-    assert live.client.wait(slow).counts.solutions.many == 20
+    assert live.client.wait(slow).counts.solutions.many == 60
     assert live.client.submit_many(JOBS, ids=queued) == queued  # The digests are the same.
     assert_nothing_is_left_open(live)
 

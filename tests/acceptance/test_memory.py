@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from sudokuq import QueueFull, validate
-from tests.support.boards import SMALL, as_text, mixed_boards
+from sudokuq import Client, QueueFull, validate
+from tests.support.boards import CLASHING, SMALL, as_text, mixed_boards
 from tests.support.processes import CAPPED, eventually
 
 MB = 2**20
@@ -26,7 +26,9 @@ def fill(client, job, at_once=1):
 
 
 def used(live):
-    return live.redis.raw.info("memory")["used_memory"]
+    """Without the connections' buffers, which Redis frees after a few idle seconds."""
+    info = live.redis.raw.info("memory")
+    return info["used_memory"] - info["mem_clients_normal"]
 
 
 @pytest.mark.parametrize("batched", [False, True], ids=["200,000 jobs", "1,000,000 boards"])
@@ -58,7 +60,7 @@ def test_batches_can_fill_redis_and_still_leave_room_for_single_checks(deploy):
 
 @pytest.mark.parametrize("batched", [False, True], ids=["jobs", "batches"])
 def test_results_that_find_no_room_wait_for_it_and_status_says_so(quick, batched):
-    live = quick({"maxmemory": 16 * MB}, time_limit=15, max_attempts=1)
+    live = quick({"maxmemory": 24 * MB}, time_limit=15, max_attempts=1)
     client, boards = live.client, worst_boards(2_000)
     job_ids = fill(client, {"boards": boards}) if batched else fill(client, boards[0], 500)
     worker = live.worker(processes=2)
@@ -66,7 +68,7 @@ def test_results_that_find_no_room_wait_for_it_and_status_says_so(quick, batched
     eventually(lambda: not any(queue.messages for queue in client.status().queues))
     assert client.status().stalled_tasks > 0
     assert "waiting for memory" in worker.output
-    assert used(live) < 16 * MB
+    assert used(live) < 24 * MB
 
     live.redis.raw.config_set("maxmemory", 200 * MB)
     eventually(lambda: client.status().totals.jobs["done"] == len(job_ids), 60)
@@ -77,11 +79,26 @@ def test_results_that_find_no_room_wait_for_it_and_status_says_so(quick, batched
 
 
 def test_batches_that_together_outgrow_redis_all_end_as_results_expire(quick):
-    live = quick({"maxmemory": 32 * MB}, time_limit=15, result_ttl=0.3)
+    live = quick({"maxmemory": 48 * MB}, time_limit=15, result_ttl=0.3)
     job_ids = fill(live.client, {"boards": worst_boards(12_000)})
     worker = live.worker(processes=2)
     eventually(lambda: live.client.status().totals.jobs["done"] == len(job_ids), 120)
     assert "waiting for memory" in worker.output
+    eventually(lambda: not live.redis.job_keys())
+
+
+def test_a_batch_whose_rows_can_never_fit_locks_nobody_out_and_fails_in_the_end(quick):
+    live = quick({"maxmemory": 24 * MB}, time_limit=15, result_ttl=3, memory_patience=3)
+    job_id = live.client.submit({"boards": worst_boards(100_000)})
+    live.worker()
+    eventually(lambda: live.client.status().stalled_tasks)
+    eventually(lambda: not any(queue.messages for queue in live.client.status().queues))
+    with Client(live.url, tenant="other") as other:
+        assert other.wait(other.submit(CLASHING)).result == validate(CLASHING)
+
+    status = live.client.wait(job_id)
+    assert (status.state, status.error.code) == ("failed", "out_of_memory")
+    assert sum(len(chunk.table) for chunk in live.client.parts(job_id)) == status.progress.done > 0
     eventually(lambda: not live.redis.job_keys())
 
 

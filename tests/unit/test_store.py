@@ -111,7 +111,7 @@ def test_a_claim_whose_answer_was_lost_gets_the_same_task_again(store):
     store.submit("a")
     store.submit("b", job=SOLVE)
     first, again = [store.do(tasks.claim, "token", QUEUES, None) for _ in range(2)]
-    assert (first.task, list(again.records)) == (again.task, ["a"])
+    assert (first.task.id, list(again.records)) == (again.task.id, ["a"])
 
 
 def test_an_id_is_taken_within_one_call_too(store):
@@ -211,7 +211,7 @@ def test_the_tenant_that_has_used_least_time_goes_next_whatever_its_kind_of_work
 
 
 def test_a_tenant_that_was_away_has_saved_up_only_a_moment(store):
-    store.redis.hset("sudokuq:totals", "tenant:busy:clock", 3_600_000)
+    store.redis.hset("sudokuq:totals", "tenant:busy:clock:both", 3_600_000)
     store.submit("batch", job=batch_of(2), tenant="busy")
     store.claim()
     store.submit(*map(str, range(70)), job=SOLVE, tenant="back")
@@ -220,6 +220,42 @@ def test_a_tenant_that_was_away_has_saved_up_only_a_moment(store):
     time.sleep(0.6)
     store.finish(claimed)
     assert store.claim().task.tenant == "busy"
+
+
+def test_a_lease_that_ran_out_costs_its_tenant_and_its_line_no_turn(store):
+    store.end_leases_at_once()
+    store.submit("lost", job=SOLVE, tenant="victim")
+    store.claim()
+    store.submit("own", job=batch_of(2), tenant="victim")
+    store.submit("flood", job=batch_of(2), tenant="with-a-flood")
+    time.sleep(0.2)
+    store.sweep()
+    assert store.claim_ids(1) == [["lost"]]
+    assert [tenant.worker_seconds for tenant in store.do(overview).tenants] == [0, 0, 0]
+
+
+def test_time_used_on_bulk_workers_costs_no_turn_on_the_workers_for_checks(store):
+    for tenant, queue, job, seconds in [
+        ("solver", "sudokuq.bulk", SOLVE, 0.2),
+        ("checker", "sudokuq", SMALL, 0.02),
+    ]:
+        store.submit("first", job=job, tenant=tenant)
+        claimed = store.claim([queue])
+        time.sleep(seconds)
+        store.finish(claimed)
+        store.submit("second", tenant=tenant)
+    assert store.claim(["sudokuq"]).task.tenant == "solver"
+
+
+@pytest.mark.parametrize("tenant", ["dashboards", "boards", "waiting", "room"])
+def test_an_idle_sweep_leaves_a_tenants_counts_alone_whatever_its_name(store, tenant):
+    store.submit("a", tenant=tenant)
+    store.finish(store.claim())
+    store.sweep()
+    assert {t.name: t.boards_judged for t in store.do(overview).tenants} == {
+        "default": 0,
+        tenant: 1,
+    }
 
 
 def test_the_same_id_under_two_tenants_is_two_jobs(store):

@@ -30,6 +30,7 @@ class Settings(BaseSettings):
     time_limit: float = Field(default=15, gt=0, le=86_400)
     grace: float = Field(default=5, gt=0, le=86_400)
     max_attempts: int = Field(default=3, ge=1)
+    memory_patience: float = Field(default=3_600, ge=0, le=_TEN_YEARS)
     sweep_interval: float = Field(default=1, ge=0)
     solver_budget: int = Field(default=DEFAULT_BUDGET, ge=1)
     solver_budget_max: int = Field(default=MAX_BUDGET, ge=1)

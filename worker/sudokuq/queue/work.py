@@ -41,7 +41,7 @@ def work(delivery: Delivery, started: float) -> None:
     """Do the next task in fair order, and more while they are quick."""
     token, message_from, queues = delivery
     try:
-        while message_from or monotonic() < started + _CLAIM_WITHIN:
+        while queues and (message_from or monotonic() < started + _CLAIM_WITHIN):
             claimed = run(tasks.claim(link, token, queues, message_from))
             if not (claimed and _do(claimed)):
                 return
@@ -65,14 +65,14 @@ def give_back(token: str, reason: str | None) -> bool:
 def _do(claimed: Claimed) -> bool:
     """Returns whether more tasks are waiting."""
     task, records = claimed
-    started = monotonic()
+    stop_at = task.started + _TIME_SLICE
     if task.kind == "jobs":
-        endings = _judge_jobs(task, records, started + _TIME_SLICE)
+        endings = _judge_jobs(task, records, stop_at)
         finish = tasks.finish_jobs(link, claimed, endings)
         what, job_ids = f"ended {len(endings)} of {len(records)} jobs", list(endings)
     elif task.kind == "rows":
         ((job_id, record),) = records.items()
-        results = ResultChunk(task.start, _judge_rows(task, job_id, record, started + _TIME_SLICE))
+        results = ResultChunk(task.start, _judge_rows(task, job_id, record, stop_at))
         finish = tasks.finish_rows(link, task, results)
         what, job_ids = f"judged rows {results.first} to {results.stop - 1}", [job_id]
     else:
@@ -83,7 +83,7 @@ def _do(claimed: Claimed) -> bool:
     log.info(
         "%s in %.1f ms",
         _NOT_STORED.get(finished.outcome, what),
-        1000 * (monotonic() - started),
+        1000 * (monotonic() - task.started),
         extra={"job_ids": job_ids, "tenant": task.tenant},
     )
     return finished.more_are_waiting

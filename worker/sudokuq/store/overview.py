@@ -21,8 +21,8 @@ from sudokuq.store.steps import Link, Op, Send
 from sudokuq.tenants import DEFAULT_TENANT, Tenants
 
 _NO_ROOM = (
-    "workers are waiting for memory: Redis has no room for the results of {:,} tasks. They go on "
-    "as older results expire; to go on now, raise maxmemory or cancel a batch"
+    "workers are waiting for memory: Redis has no room for the results of {:,} tasks. "
+    "Wait for older results to expire, raise maxmemory, or cancel a batch"
 )
 
 

@@ -1,13 +1,14 @@
 """What a worker does to the store: claim a task, and finish or abandon it."""
 
 from collections.abc import Mapping, Sequence
+from time import monotonic
 from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
 from sudokuq.models.status import WorkerStatus
-from sudokuq.store.keys import QUEUES, id_in
+from sudokuq.store.keys import id_in
 from sudokuq.store.result_chunks import ResultChunk
 from sudokuq.store.steps import Link, Op, milliseconds
 
@@ -23,6 +24,7 @@ class Task(BaseModel, frozen=True):
     kind: Literal["jobs", "rows", "reply"]
     failures: int
     reason: str = ""
+    started: float = Field(default_factory=monotonic)  # On this process's clock.
     # Rows: those from `start` to `stop` of a batch, from the chunk that begins at `chunk`.
     chunk: int = 0
     start: int = 0
@@ -56,7 +58,7 @@ def claim(
     link: Link, token: str, queues: Sequence[str], message_from: str | None
 ) -> Op[Claimed | None]:
     """Lease the next task of `queues` in fair order. A message was taken from `message_from`."""
-    args: dict[str, object] = {"token": token, "queues": [q for q in QUEUES if q in queues]}
+    args = {"token": token, "pool": queues[0] if len(queues) == 1 else "both"}
     if message_from:
         args["message_from"] = message_from
     if not (found := (yield from _run(link, "claim", args))):
@@ -114,7 +116,8 @@ def set_aside(link: Link, reason: str, content: bytes) -> Op[None]:
 
 
 def _finish(link: Link, task: Task, args: Mapping[str, object], *values: bytes) -> Op[Finished]:
-    args = {**args, "token": task.token, "task": task.id}
+    worked = milliseconds(monotonic() - task.started)
+    args = {**args, "token": task.token, "task": task.id, "worked": worked}
     outcome, more_are_waiting = yield from _run(link, "finish", args, *values)
     return Finished(outcome.decode(), bool(more_are_waiting))
 
@@ -125,5 +128,6 @@ def _run(link: Link, name: str, args: Mapping[str, object], *values: bytes) -> O
         "ttl": milliseconds(settings.result_ttl),
         "lease": milliseconds(settings.lease),
         "max_attempts": settings.max_attempts,
+        "memory_patience": milliseconds(settings.memory_patience),
     }
     return link.run(name, {**policy, **args}, *values)

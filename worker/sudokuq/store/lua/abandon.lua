@@ -3,5 +3,7 @@
 
 write_even_when_full()
 local task = leased_task(args.token)
-if task then retry(task, args.reason, false) end
-return task and task.id
+if not task then return nil end
+if args.reason then charge(task, args.lease) end -- An outage is not the tenant's doing.
+retry(task, args.reason, false)
+return task.id

@@ -1,4 +1,4 @@
--- Lease the next task in fair order, of those in `args.queues`. Returns nil if none waits.
+-- Lease the next task in fair order, for a worker of `args.pool`. Returns nil if none waits.
 -- Otherwise the task, the names of its jobs or its batch, and each one's record.
 
 local FEW_JOBS = 32
@@ -25,29 +25,30 @@ local function start(task)
     return nil
   end
   task.attempts = attempts
-  -- Many rule checks end within milliseconds, and saying that they run would add a fifth to their cost.
+  -- Many rule checks end within milliseconds. Saying that they run would add a fifth to their cost.
   if task.queue == BULK or #jobs.names <= FEW_JOBS or next(jobs.joining) then
     save_jobs(task, jobs, 1, #jobs.names, 'running')
   end
   return jobs.names, jobs.texts
 end
 
-write_even_when_full()
-local held = leased_task(args.token) -- The answer to this very claim was lost.
-if not held then
-  if args.message_from then owe_messages(args.message_from, 1) end
-  take_over_waiting_parcels()
+local function hand_over(task)
+  local names, texts = start(task)
+  if not names then return nil end
+  lease(task, args.token, args.pool)
+  return {cjson.encode(task), names, texts}
 end
 
+write_even_when_full()
+local held = leased_task(args.token)
+if held then return hand_over(held) end -- The answer to this very claim was lost.
+
+if args.message_from then owe_messages(args.message_from, 1) end
+take_over_waiting_parcels()
 for _ = 0, MOST_SKIPPED do
-  local id = not held and dequeue(args.queues)
-  local task = held or id and readable_task(id)
-  if not (task or id) then return nil end
-  local names, texts
-  if task then names, texts = start(task) end
-  if names then
-    lease(task, args.token)
-    return {cjson.encode(task), names, texts}
-  end
-  held = nil
+  local id = dequeue(args.pool)
+  if not id then return nil end
+  local task = readable_task(id)
+  local reply = task and hand_over(task)
+  if reply then return reply end
 end

@@ -6,6 +6,7 @@
 -- Returns 'stored', 'stale' or 'stalled', and whether tasks are waiting.
 
 local TASK_BYTES = 400 -- About what Redis needs for a task.
+local TRIPS_TIME = 50 -- A lease that outlasts the work by more was held up by an outage.
 
 -- Each of these returns nil or, if it stored nothing for want of room, how many bytes it needs.
 
@@ -13,7 +14,7 @@ local function finish_jobs(task)
   if not take_room_for_results(task, args.growth - TASK_BYTES) then return args.growth end
   local endings = {}
   for i, name in ipairs(args.names) do endings[name] = ARGV[i + 1] end
-  put_back(divide_jobs(task, 2, end_jobs(task, open_jobs(task), endings)))
+  put_back(divide_jobs(task, 2, end_jobs(task, open_jobs(task), endings)), 'head')
 end
 
 local function finish_rows(task, record)
@@ -26,7 +27,8 @@ local function finish_rows(task, record)
   task.start = task.start + args.rows
   call('ZADD', key('rows', task.batch), task.start, results)
   count_boards(task, -args.rows)
-  put_back(divide(task, 2))
+  note_growth(task)
+  put_back(divide(task, 2), 'head')
   record.done = record.done + args.rows
   for kind, rows in pairs(args.counts) do record.counts[kind] = (record.counts[kind] or 0) + rows end
   count_for(task.tenant, 'judged', (args.counts.valid or 0) + (args.counts.invalid or 0))
@@ -56,6 +58,7 @@ end
 write_even_when_full()
 local task, answer = leased_task(args.token), 'stale'
 if task and task.id == args.task then
+  charge(task, args.worked + TRIPS_TIME)
   release(task)
   answer = finish(task)
 end

@@ -5,7 +5,8 @@ local function oldest_age(tenant, queue)
   local line = jobs_line(tenant, queue)
   local first_task = call('LINDEX', key('line', line), 0)
   local first_batch = call('ZRANGE', key('ages', line), 0, 0, 'WITHSCORES')[2]
-  return now - math.min(first_task and load_task(first_task).submitted or now, tonumber(first_batch or now))
+  local first_job = first_task and load_task(first_task).submitted
+  return now - math.min(first_job or now, tonumber(first_batch or now))
 end
 
 -- kombu keeps a Celery caller's messages of lower priority in lists of their own.
@@ -20,7 +21,7 @@ end
 local queues, workers = {}, {}
 for i, queue in ipairs(QUEUES) do
   local ages = {{DEFAULT_TENANT, oldest_parcel_age(queue)}}
-  for _, tenant in ipairs(call('ZRANGE', key('turns', queue), 0, -1)) do
+  for _, tenant in ipairs(call('ZRANGE', turns(BOTH, queue), 0, -1)) do
     table.insert(ages, {tenant, oldest_age(tenant, queue)})
   end
   queues[i] = {queue, length(queue), ages}

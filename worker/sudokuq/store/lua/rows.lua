@@ -5,9 +5,9 @@ local MOST_CHUNKS, MOST_BYTES = 16, 2 ^ 20
 
 local text = redis.pcall('GET', key('job', args.name))
 if type(text) ~= 'string' then return nil end
-local chunks, bytes, after = {}, 0, args.offset
+local rows, chunks, bytes, after = key('rows', args.name), {}, 0, args.offset
 while #chunks < MOST_CHUNKS and bytes < MOST_BYTES do
-  local found = call('ZRANGEBYSCORE', key('rows', args.name), '(' .. after, '+inf', 'WITHSCORES', 'LIMIT', 0, 1)
+  local found = call('ZRANGEBYSCORE', rows, '(' .. after, '+inf', 'WITHSCORES', 'LIMIT', 0, 1)
   if not found[1] then break end
   chunks[#chunks + 1], bytes, after = found[1], bytes + #found[1], found[2]
 end

@@ -3,6 +3,11 @@
 
 local TASKS_A_STEP, LEASES_A_STEP = 100, 8 -- Ending a lease may rewrite hundreds of records.
 local LOOK_AGAIN = 1000
+local BACKLOG = {boards = true, waiting = true, room = true} -- The last is the first release's.
+local NO_ROOM = {
+  code = 'out_of_memory',
+  message = 'Redis has had no room for the rest of its rows: split the batch, or raise maxmemory',
+}
 
 local recovered, more = 0, false
 
@@ -25,7 +30,7 @@ local function end_timers()
       retry(task, not redis_was_away and 'its worker stopped answering' or nil, true)
       recovered = recovered + 1
     elseif not is_dropped(task) then
-      enqueue(task, 'head') -- If it cannot be read, the claim deals with that.
+      enqueue(task, 'front') -- If it cannot be read, the claim deals with that.
     end
   end
 end
@@ -33,12 +38,15 @@ end
 local function resume_stalled()
   for _, id in ipairs(due('stalled')) do
     local task = load_task(id)
-    if task.batch then open_batch(task) end -- Which drops the line of one that has ended.
+    local batch = task.batch and open_batch(task) -- Which drops the line of one that has ended.
     if is_dropped(task) then
       call('ZREM', key('stalled'), id)
     elseif take_room_for_results(task, task.growth or 0) then
       call('ZREM', key('stalled'), id)
       enqueue(task, 'head')
+    elseif batch and is_hopeless(task) then
+      batch.error = NO_ROOM
+      end_job(task.batch, batch, 'failed')
     else
       call('ZADD', key('stalled'), now + LOOK_AGAIN, id)
     end
@@ -52,10 +60,10 @@ end
 
 -- With no task anywhere there is no backlog, whatever a corrupt one may have left in the totals.
 local function correct_totals()
-  local indexes = {key('turns', CHECKS), key('turns', BULK), key('timers'), key('stalled')}
+  local indexes = {turns(BOTH, CHECKS), turns(BOTH, BULK), key('timers'), key('stalled')}
   if call('EXISTS', unpack(indexes)) > 0 or has_parcels() then return end
   for _, counter in ipairs(call('HKEYS', TOTALS)) do
-    if string.find(counter, 'boards:') or string.find(counter, '^waiting:') or counter == 'room' then
+    if BACKLOG[string.match((string.gsub(counter, '^tenant:[^:]*:', '')), '^[^:]*')] then
       count(counter, -total(counter))
     end
   end

@@ -88,12 +88,14 @@ local function admit()
   for place, name in ipairs(args.names) do
     local record, queue, batch = ARGV[place + 1], args.queues[place], args.batches[place]
     local known = stored[place] or added[name] and QUEUED .. ACCEPTED .. added[name]
-    local answer = known and compare(known, record)
-      or batch and admit_batch(name, batch, record, take)
-      or take(queue, 1, #record)
-    if not answer then
-      answer = 'new'
-      table.insert(singles[queue], place)
+    local answer
+    if known then
+      answer = compare(known, record)
+    elseif batch then
+      answer = admit_batch(name, batch, record, take)
+    else
+      answer = take(queue, 1, #record) or 'new'
+      if answer == 'new' then table.insert(singles[queue], place) end
     end
     if answer == 'new' then added[name], new = record, new + 1 end
     answers[place] = answer

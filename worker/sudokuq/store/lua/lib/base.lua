@@ -9,7 +9,7 @@
 --   news:NAME           channel  told when the job ends, or a batch gains rows
 --   upload:RANDOM       hash     the chunks of a batch on its way in; expires if abandoned
 --
---   turns:QUEUE         zset     tenants with waiting tasks, scored by their clocks
+--   turns:POOL:QUEUE    zset     tenants with waiting tasks, scored by their clocks
 --   lines:TENANT/QUEUE  zset     that tenant's lines with waiting tasks, scored by their next turn
 --   ages:TENANT/QUEUE   zset     those of them that are batches, scored by when they were accepted
 --   line:LINE           list     the IDs of a line's waiting tasks
@@ -18,7 +18,7 @@
 --   lease:TOKEN         string   the ID of the task that a worker holds
 --   timers              zset     running and resting tasks, scored by when the sweeper must act
 --   stalled             zset     tasks whose results found no room, scored by when to look again
---   favoured            string   the line of the one batch that may use the last of the memory
+--   favoured            hash     the `line` of the batch that may use more memory, and when it last `grew`
 --
 --   totals              hash     counters, of the deployment and, as tenant:TENANT:..., of each
 --   workers             hash     name -> last heartbeat, as JSON

@@ -3,6 +3,9 @@
 -- jobs of its task. The rest of it never changes.
 --
 --   {"task":"ID","state":"queued","attempts":0,   ...}
+--
+-- No ended record starts so. Whatever else changes a record does it through cjson, which escapes
+-- the slash in the task's ID, and such a record is decoded to find out what it is.
 
 local function head(task, state)
   return '{"task":"' .. task.id .. '","state":"' .. state .. '","attempts":' .. task.attempts .. ','
@@ -62,7 +65,7 @@ end
 -- `endings` are by name: the ended record less what Redis adds, from `"state":...,"submitted":...`
 -- on. Ends those of `jobs` that have one, and returns the others.
 local function end_jobs(task, jobs, endings)
-  local start = '{"attempts":' .. task.attempts .. ',"finished":' .. now .. ',"expires":' .. expires .. ','
+  local start = string.format('{"attempts":%d,"finished":%d,"expires":%s,', task.attempts, now, expires)
   local rest, alike = {names = {}, texts = {}, newer = jobs.newer}, {}
   for i, name in ipairs(jobs.names) do
     local ending, text = not jobs.joining[name] and endings[name], jobs.texts[i]

@@ -1,8 +1,8 @@
--- How Redis's `maxmemory` is shared out. Each kind of write may take Redis up to its own share.
--- What lies between them is reserved: for single checks, then for results, then for Redis itself.
+-- How Redis's `maxmemory` is shared out. Each kind of write may take Redis up to its own share, so
+-- the bytes between one share and the next are reserved for what comes after it.
 
-local ADMITTED = {[BULK] = 0.75, [CHECKS] = 0.8}
-local ANY_RESULTS, LAST_RESULTS = 0.8, 0.95
+local ADMITTED = {[BULK] = 0.75, [CHECKS] = 0.91}
+local ANY_ROWS, FAVOURED_ROWS, SINGLE_RESULTS = 0.78, 0.88, 0.95
 
 local most_memory, used_memory
 
@@ -31,21 +31,34 @@ local function take_memory(bytes, share)
   return true
 end
 
--- Whether a task's results may be stored, if they are `growth` bytes larger than its input.
---
 -- Results expire, and so make room again, but a batch's rows do so only once it has ended. If all
--- batches could use the last of the memory they might all stall half done, so only one may.
+-- batches could use the last of the memory they might all stall half done, so one is favoured.
+local function become_favoured(task)
+  local line = call('HGET', key('favoured'), 'line')
+  if line and call('EXISTS', key('tasks', line)) == 1 then return line == task.line end
+  call('HSET', key('favoured'), 'line', task.line, 'grew', now)
+  return true
+end
+
+-- Whether a task's results may be stored, if they are `growth` bytes larger than its input.
 local function take_room_for_results(task, growth)
-  if growth <= 0 or take_memory(growth, ANY_RESULTS) then return true end
-  if task.batch and growth <= memory_left(LAST_RESULTS) then
-    local favoured = call('GET', key('favoured')) or task.line
-    if favoured ~= task.line and call('EXISTS', key('tasks', favoured)) == 1 then return false end
-    call('SET', key('favoured'), task.line)
-  end
-  return take_memory(growth, LAST_RESULTS)
+  if growth <= 0 then return true end
+  if not task.batch then return take_memory(growth, SINGLE_RESULTS) end
+  return take_memory(growth, ANY_ROWS) or become_favoured(task) and take_memory(growth, FAVOURED_ROWS)
+end
+
+local function note_growth(task)
+  if call('HGET', key('favoured'), 'line') == task.line then call('HSET', key('favoured'), 'grew', now) end
+end
+
+-- All that could expire has had time to, and still there is no room for the favoured batch.
+local function is_hopeless(task)
+  local favoured = call('HMGET', key('favoured'), 'line', 'grew')
+  return favoured[1] == task.line and now - favoured[2] > args.ttl + args.memory_patience
 end
 
 -- Such results might not fit even when all others have expired.
-local function outgrows_reserve(growth)
-  return growth > most_memory * (LAST_RESULTS - ANY_RESULTS) / 2
+local function outgrows_reserve(task, growth)
+  local reserve = task.batch and FAVOURED_ROWS - ANY_ROWS or SINGLE_RESULTS - ADMITTED[CHECKS]
+  return growth > most_memory * reserve / 2
 end

@@ -3,19 +3,20 @@
 
 local MOST_MESSAGES = 1000 -- Sent or withdrawn by one script. The sweeper sends any more.
 
-local taken = {} -- For each queue, the messages that it is short of, beside those for new tasks.
+local owed_to = {} -- For each queue, messages to send or, if negative, to spare, tasks aside.
 
 -- Celery's protocol 2 in kombu's Redis envelope. The arguments are those that a worker of the
 -- first release expects. It finds nothing under them, and lets the message pass.
 local function message(queue)
-  return [=[{"body":"[[\"\",0],{},{}]","content-type":"application/json","content-encoding":"utf-8",]=]
+  return [=[{"body":"[[\"\",0],{},{}]",]=]
+    .. '"content-type":"application/json","content-encoding":"utf-8",'
     .. '"headers":{"lang":"py","task":"sudokuq.run","id":"run"},'
     .. '"properties":{"delivery_tag":"run","delivery_info":{"exchange":"","routing_key":"'
     .. queue .. '"}}}'
 end
 
 local function owe_messages(queue, messages)
-  taken[queue] = (taken[queue] or 0) + messages
+  owed_to[queue] = (owed_to[queue] or 0) + messages
 end
 
 local function send_messages(queue, messages)
@@ -36,7 +37,7 @@ end
 -- Runs when a script ends, so that no script has to think of messages.
 local function balance_messages()
   for _, queue in ipairs(QUEUES) do
-    local owed = (changes['waiting:' .. queue] or 0) + (taken[queue] or 0)
+    local owed = (changes['waiting:' .. queue] or 0) + (owed_to[queue] or 0)
     if owed > 0 then
       send_messages(queue, math.min(owed, total('waiting:' .. queue), MOST_MESSAGES))
     elseif owed < 0 then

@@ -50,11 +50,11 @@ local function divide(task, most)
   end)
 end
 
-local function put_back(pieces)
+local function put_back(pieces, where)
   for _, piece in ipairs(pieces) do
     save_task(piece)
     call('ZREM', key('timers'), piece.id)
-    enqueue(piece, 'head')
+    enqueue(piece, where)
   end
 end
 
@@ -78,20 +78,22 @@ end
 local function retry(task, reason, has_rested)
   release(task)
   count('redeliveries', 1)
-  if reason and is_shared(task) then return put_back(divide(task, PIECES)) end
+  if reason and is_shared(task) then return put_back(divide(task, PIECES), 'front') end
 
   local again = renew(task)
   if not again then return end
   if reason then again.failures, again.reason = again.failures + 1, reason end
   again.repeats = again.repeats + 1
-  if has_rested then return put_back({again}) end
+  if has_rested then return put_back({again}, 'front') end
   save_task(again)
   set_timer(again, FIRST_REST * 2 ^ math.min(again.repeats - 1, MOST_DOUBLINGS))
 end
 
 -- Sets a task to one side until there is room for results that add `growth` bytes.
 local function stall(task, growth)
-  if is_shared(task) and outgrows_reserve(growth) then return put_back(divide(task, PIECES)) end
+  if is_shared(task) and outgrows_reserve(task, growth) then
+    return put_back(divide(task, 2), 'head') -- No further: tasks take memory too.
+  end
   local again = renew(task)
   if not again then return end
   again.growth = growth
@@ -117,6 +119,6 @@ local function readable_task(id)
       clear_line(task.line)
     end
   else
-    put_back(divide(task, 1))
+    put_back(divide(task, 1), 'head')
   end
 end

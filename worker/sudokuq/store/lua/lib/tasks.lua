@@ -70,11 +70,16 @@ local function set_timer(task, delay)
 end
 
 -- A token is the worker's proof. Once the lease has ended, whatever it sends is ignored.
-local function lease(task, token)
-  task.token, task.claimed, task.weight = token, now, nil
+local function lease(task, token, pool)
+  task.token, task.pool, task.claimed, task.weight = token, pool, now, nil
   save_task(task)
   set_timer(task, args.lease)
   call('SET', key('lease', token), task.id, 'PX', args.lease)
+end
+
+local function release(task)
+  call('DEL', key('lease', task.token))
+  task.token = nil
 end
 
 local function leased_task(token)

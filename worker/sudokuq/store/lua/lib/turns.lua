@@ -1,20 +1,34 @@
 -- Whose turn it is. Tenants go by their clocks, which count the worker time that they have used.
 -- Within a tenant single checks go first, and its other lines take turns.
+--
+-- A *pool* is the workers that serve both queues, or those that serve just one. A tenant has a
+-- clock for each, so that heavy use of one pool does not cost it its turns in another.
 
+local BOTH = 'both'
 local CREDIT = 500 -- How far behind the others a clock may be. No tenant saves up a claim on hours.
+local LONGEST_STEP_BACK = 10000
+
+local function turns(pool, queue)
+  return key('turns', pool .. ':' .. queue)
+end
 
 local function tenants_lines(kind, task)
   return key(kind, jobs_line(task.tenant, task.queue))
 end
 
--- `where` is 'tail', or 'head' for a task that has had its wait.
+-- `where` is the 'tail' of its line, its 'head', or the 'front', which also brings the line's turn.
 local function enqueue(task, where)
-  call(where == 'head' and 'LPUSH' or 'RPUSH', key('line', task.line), task.id)
+  local lines = tenants_lines('lines', task)
+  call(where == 'tail' and 'RPUSH' or 'LPUSH', key('line', task.line), task.id)
   count('waiting:' .. task.queue, 1)
-  if call('ZADD', tenants_lines('lines', task), 'NX', now, task.line) == 1 then
-    call('ZADD', key('turns', task.queue), 'NX', total(of_tenant(task.tenant, 'clock')), task.tenant)
+  if call('ZADD', lines, 'NX', now, task.line) == 1 then
+    for _, pool in ipairs({BOTH, task.queue}) do
+      local time = total(of_tenant(task.tenant, 'clock:' .. pool))
+      call('ZADD', turns(pool, task.queue), 'NX', time, task.tenant)
+    end
     if task.batch then call('ZADD', tenants_lines('ages', task), task.submitted, task.line) end
   end
+  if where == 'front' then call('ZADD', lines, 0, task.line) end
 end
 
 -- The task's line has nothing waiting any more.
@@ -22,34 +36,36 @@ local function leave_turns(task)
   call('ZREM', tenants_lines('lines', task), task.line)
   if task.batch then call('ZREM', tenants_lines('ages', task), task.line) end
   if call('EXISTS', tenants_lines('lines', task)) == 0 then
-    call('ZREM', key('turns', task.queue), task.tenant)
+    call('ZREM', turns(BOTH, task.queue), task.tenant)
+    call('ZREM', turns(task.queue, task.queue), task.tenant)
   end
 end
 
-local function advance_clock(tenant, time)
-  count(of_tenant(tenant, 'clock'), time)
-  for _, queue in ipairs(QUEUES) do call('ZADD', key('turns', queue), 'XX', 'INCR', time, tenant) end
+local function advance_clock(tenant, pool, time)
+  count(of_tenant(tenant, 'clock:' .. pool), time)
+  for _, queue in ipairs(QUEUES) do call('ZADD', turns(pool, queue), 'XX', 'INCR', time, tenant) end
 end
 
--- Returns the tenant with the lowest clock, and the first of `queues` in which it waits.
-local function next_tenant(queues)
+-- Returns the tenant with the lowest clock, and the first queue in which it waits for this pool.
+local function next_tenant(pool)
   local tenant, queue, lowest = nil, nil, math.huge
-  for _, each in ipairs(queues) do
-    local first = call('ZRANGE', key('turns', each), 0, 0, 'WITHSCORES')
+  for _, each in ipairs(QUEUES) do
+    local first = call('ZRANGE', turns(pool, each), 0, 0, 'WITHSCORES')
     if first[1] and tonumber(first[2]) < lowest then
       tenant, queue, lowest = first[1], each, tonumber(first[2])
     end
   end
   if not tenant then return nil end
-  local behind = total('pace') - lowest -- The pace is the highest clock that has had a turn.
-  if behind < 0 then count('pace', -behind) end
-  if behind > CREDIT then advance_clock(tenant, behind - CREDIT) end
+  local pace = 'pace:' .. pool -- The highest clock that has had a turn.
+  local behind = total(pace) - lowest
+  if behind < 0 then count(pace, -behind) end
+  if behind > CREDIT then advance_clock(tenant, pool, behind - CREDIT) end
   return tenant, queue
 end
 
 -- Takes the next task in fair order out of its line, and returns its ID.
-local function dequeue(queues)
-  local tenant, queue = next_tenant(queues)
+local function dequeue(pool)
+  local tenant, queue = next_tenant(pool)
   if not tenant then return nil end
   local lines = key('lines', jobs_line(tenant, queue))
   local line = call('ZRANGE', lines, 0, 0)[1] or jobs_line(tenant, queue)
@@ -63,16 +79,13 @@ local function dequeue(queues)
   return id
 end
 
--- Ends a lease, and charges its time. The line steps back for as long as it would take each of
--- the tenant's lines to have such a turn, so that one with quick tasks gets more turns.
-local function release(task)
-  local used = math.max(now - task.claimed, 0) + 1
-  call('DEL', key('lease', task.token))
-  task.token, task.claimed = nil, nil
-  advance_clock(task.tenant, used)
+-- Charges the time of a lease, up to `most`. The line steps back for as long as it would take each
+-- of the tenant's lines to have such a turn, so that one with quick tasks gets its turns sooner.
+local function charge(task, most)
+  local used, lines = math.min(math.max(now - task.claimed, 0) + 1, most), tenants_lines('lines', task)
+  advance_clock(task.tenant, task.pool, used)
   count(of_tenant(task.tenant, 'ms_worked'), used)
-  local lines = tenants_lines('lines', task)
-  call('ZADD', lines, 'XX', now + used * call('ZCARD', lines), task.line)
+  call('ZADD', lines, 'XX', now + math.min(used * call('ZCARD', lines), LONGEST_STEP_BACK), task.line)
 end
 
 -- Drops a task, if it is waiting.
@@ -90,5 +103,5 @@ local function clear_line(line)
   count('waiting:' .. task.queue, -call('LLEN', key('line', line)))
   call('UNLINK', key('line', line), key('tasks', line))
   leave_turns(task)
-  if call('GET', key('favoured')) == line then call('DEL', key('favoured')) end
+  if call('HGET', key('favoured'), 'line') == line then call('DEL', key('favoured')) end
 end
