@@ -145,6 +145,7 @@ def test_a_tenants_file_alone_closes_the_gateway_to_callers_with_no_token(servic
         ('[app]\ntokens = ["hunter2"]', "app: Extra"),
         ("[tenants.app]\nqueue_limit = 0", "queue_limit"),
         ("[tenants.app]\ntokens = [hunter2]", "line 2"),
+        ("", "it is empty"),
         ('tenants.a.tokens = ["hunter2"]\ntenants.b.tokens = ["hunter2"]', "a and b have the same"),
     ],
 )

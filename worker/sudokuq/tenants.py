@@ -64,7 +64,7 @@ class TenantsFile:
 
     def __init__(self, path: Path | None) -> None:
         self._path = path
-        self._content = b""
+        self._content: bytes | None = None
         self._tenants = Tenants()
         self._complaint = ""
         self._read()
@@ -82,11 +82,13 @@ class TenantsFile:
 
     def _read(self) -> None:
         """Reading is as cheap as asking when the file last changed, and cannot miss a change."""
+        if not self._path:
+            return
         try:
-            content = self._path.read_bytes() if self._path else b""
+            content = self._path.read_bytes()
             if content != self._content:
-                if not content:
-                    raise ValueError("it is empty, as it is while being saved")
+                if not content:  # As it is for a moment while being saved.
+                    raise ValueError("it is empty; for no tenants, write [tenants]")
                 self._tenants = Tenants.model_validate(tomllib.loads(content.decode("utf-8-sig")))
                 self._content = content
         except (OSError, ValueError) as error:
