@@ -102,6 +102,14 @@ def test_a_batch_whose_rows_can_never_fit_locks_nobody_out_and_fails_in_the_end(
     eventually(lambda: not live.redis.job_keys())
 
 
+def test_what_earlier_scripts_left_in_lua_does_not_count_as_full(deploy):
+    live = deploy()
+    live.client.submit(SMALL)
+    live.redis.raw.eval("local kept = {} for i = 1, 400 do kept[i] = string.rep(i, 4e4) end", 0)
+    live.redis.raw.config_set("maxmemory", used(live) + 2 * MB)
+    assert live.client.get(live.client.submit(SMALL)).state == "queued"
+
+
 def test_accepted_jobs_end_even_if_someone_else_fills_redis(quick):
     live = quick()
     job_ids = live.client.submit_many([*mixed_boards(600), {"boards": [SMALL]}])

@@ -4,7 +4,14 @@
 local ADMITTED = {[BULK] = 0.75, [CHECKS] = 0.91}
 local ANY_ROWS, FAVOURED_ROWS, SINGLE_RESULTS = 0.78, 0.88, 0.95
 
-local most_memory, used_memory
+local most_memory, used_memory, is_collected
+local taken_memory = 0
+
+local function argument_bytes()
+  local bytes = 0
+  for i = 1, #ARGV do bytes = bytes + #ARGV[i] end
+  return bytes
+end
 
 local function measure_memory()
   local info = redis.pcall('INFO', 'memory')
@@ -15,19 +22,26 @@ local function measure_memory()
   local most = figure('maxmemory')
   if most == 0 then return math.huge, 0 end
   local used = figure('used_memory') - figure('mem_not_counted_for_evict')
-  for i = 1, #ARGV do used = used - #ARGV[i] end -- These are freed when the script ends.
-  return most, used
+  return most, used - argument_bytes() -- These are freed when the script ends.
 end
 
 local function memory_left(share)
   if not most_memory then most_memory, used_memory = measure_memory() end
-  return most_memory * share - used_memory
+  return most_memory * share - used_memory - taken_memory
+end
+
+-- Some servers count Lua's garbage as used, and it holds the arguments of earlier scripts.
+local function collect_garbage()
+  if is_collected then return end
+  collectgarbage()
+  most_memory, is_collected = nil, true
 end
 
 -- Takes `bytes`, if that keeps Redis within `share`.
 local function take_memory(bytes, share)
+  if bytes > memory_left(share) then collect_garbage() end
   if bytes > memory_left(share) then return false end
-  used_memory = used_memory + bytes
+  taken_memory = taken_memory + bytes
   return true
 end
 
@@ -45,6 +59,12 @@ local function take_room_for_results(task, growth)
   if growth <= 0 then return true end
   if not task.batch then return take_memory(growth, SINGLE_RESULTS) end
   return take_memory(growth, ANY_ROWS) or become_favoured(task) and take_memory(growth, FAVOURED_ROWS)
+end
+
+-- What must be free before it is worth finding this script's results again. On their way in they
+-- are also in the connection's buffer and in Lua.
+local function room_to_try_again(growth)
+  return growth + 2 * argument_bytes()
 end
 
 local function note_growth(task)

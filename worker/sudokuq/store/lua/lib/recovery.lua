@@ -96,7 +96,7 @@ local function stall(task, growth)
   end
   local again = renew(task)
   if not again then return end
-  again.growth = growth
+  again.growth = room_to_try_again(growth)
   save_task(again)
   call('ZREM', key('timers'), again.id)
   call('ZADD', key('stalled'), now, again.id)
