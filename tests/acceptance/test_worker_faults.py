@@ -57,6 +57,17 @@ def test_a_killed_workers_job_ends_within_30_seconds_on_default_settings(
     assert (status.state, status.attempts) == ("done", 2)
 
 
+def test_a_pool_process_killed_before_its_worker_is_ready_is_replaced(quick):
+    live = quick()
+    live.redis.kill()
+    worker = live.worker(wait=False)
+    worker.wait_until(lambda: "is unavailable" in worker.output)
+    worker.family()[1].kill()
+    live.redis.start()
+    assert live.client.wait(live.client.submit(SMALL), 20).state == "done"
+    assert worker.alive
+
+
 @pytest.mark.parametrize("victim", ["worker", "pool process"])
 def test_a_job_killed_midway_goes_ahead_of_a_long_queue(quick, faulty_worker, gate, victim):
     live = quick()
