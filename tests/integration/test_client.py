@@ -1,6 +1,7 @@
 """The clients, against a real Redis and a real worker."""
 
 import asyncio
+import gc
 import inspect
 import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
@@ -82,6 +83,17 @@ def test_many_jobs_come_back_in_order(service):
     assert [status.id for status in statuses] == job_ids
     assert [status.result for status in statuses] == [validate(board) for board in boards]
     assert service.client.get_many(job_ids) == statuses
+
+
+@pytest.mark.parametrize("collecting", [False, True])
+def test_reading_leaves_the_garbage_collector_as_the_caller_set_it(service, collecting):
+    job_id = service.client.submit(SMALL)
+    (gc.enable if collecting else gc.disable)()
+    try:
+        service.client.wait(job_id)
+        assert gc.isenabled() is collecting
+    finally:
+        gc.enable()
 
 
 def test_one_malformed_job_among_many_sends_none(deploy):

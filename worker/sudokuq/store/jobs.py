@@ -1,5 +1,6 @@
 """Read and cancel a tenant's jobs."""
 
+import gc
 from collections.abc import Iterator, Sequence
 
 from sudokuq.errors import JobNotFound
@@ -15,7 +16,16 @@ def not_found(job_id: str) -> JobNotFound:
 
 
 def read(link: Link, job_ids: Sequence[str]) -> Op[list[JobStatus | None]]:
-    return list((yield from read_lazily(link, job_ids)))
+    statuses = yield from read_lazily(link, job_ids)
+    if not gc.isenabled():
+        return list(statuses)
+    # Statuses make no garbage, but every hundred would start the collector, and every ten thousand
+    # its walk over the caller's whole heap. That costs more than building them.
+    gc.disable()
+    try:
+        return list(statuses)
+    finally:
+        gc.enable()
 
 
 def read_lazily(link: Link, job_ids: Sequence[str]) -> Op[Iterator[JobStatus | None]]:
