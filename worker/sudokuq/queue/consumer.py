@@ -14,9 +14,9 @@ class Consumer(consumer.Consumer):
     def __init__(self, *args: Any, **options: Any) -> None:
         # Workers need nothing from each other, and mingling costs a second at each reconnect.
         options.update(without_mingle=True, without_gossip=True)
-        super().__init__(*args, **options)
         # Celery would exit if a process died before the first connection, however long that took.
-        self.pool.did_start_ok = lambda: True
+        options["pool"].did_start_ok = lambda: True
+        super().__init__(*args, **options)
 
     def register_with_event_loop(self, hub: Any) -> None:
         """Celery reports a dead process's task when it next tends the pool, every 5 s."""
