@@ -7,7 +7,7 @@ import fakeredis
 import pytest
 from redis import RedisError
 
-from sudokuq import IdConflict, JobNotFound, validate
+from sudokuq import IdConflict, JobNotFound, Unavailable, validate
 from sudokuq.client import waiting
 from sudokuq.judge import judge_cases
 from sudokuq.models import parse_job
@@ -120,6 +120,34 @@ def test_an_id_is_taken_within_one_call_too(store):
     assert again.status() == first.status()
     assert isinstance(other, IdConflict)
     assert store.claim_ids(1) == [["a"]]
+
+
+class ForgetfulLink(Link):
+    """Redis loses the first few uploads as soon as it has taken them."""
+
+    def __init__(self, losses):
+        super().__init__(Settings())
+        self.losses, self.uploads = losses, []
+
+    def call(self, *commands):
+        if commands[0] == ("MULTI",):
+            self.uploads.append(commands)
+            if len(self.uploads) <= self.losses:
+                commands += (("FLUSHDB",),)
+        return super().call(*commands)
+
+
+def test_a_lost_upload_is_sent_again(store):
+    store.link = ForgetfulLink(losses=1)
+    (receipt,) = store.submit("a", job=batch_of(2))
+    assert (receipt.status().state, len(store.link.uploads)) == ("queued", 2)
+
+
+def test_a_batch_is_refused_once_its_second_upload_is_lost_too(store):
+    store.link = ForgetfulLink(losses=2)
+    with pytest.raises(Unavailable, match="keeps losing"):
+        store.submit("a", job=batch_of(2))
+    assert len(store.link.uploads) == 2
 
 
 def test_a_job_joins_a_task_that_waits_but_never_one_that_has_run(store):

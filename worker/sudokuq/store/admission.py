@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
 from typing import NamedTuple, TypeAlias
 
 from sudokuq.errors import IdConflict, QueueFull, SubmitError, Unavailable
@@ -14,7 +15,7 @@ from sudokuq.store.submissions import Submission
 # Redis answers after each trip, so the timeout is for silence however slow the link is.
 _BYTES_A_TRIP = 2**19
 _UPLOAD_KEPT = 60_000  # Milliseconds from its latest trip.
-_MOST_UPLOADS = 3  # A restart of Redis can lose one.
+_MOST_UPLOADS = 2  # A restart of Redis can lose one.
 
 
 class Receipt(NamedTuple):
@@ -62,7 +63,7 @@ def _admit(
     outcomes: dict[int, Outcome] = {}
     todo = dict(enumerate(submissions))
     try:
-        for _ in range(_MOST_UPLOADS):
+        for uploads in count():
             records = [job.record for job in todo.values()]
             at, answers = yield from link.run(script, args | _columns(link, todo, upload), *records)
             for (place, job), answer in zip(todo.items(), answers, strict=True):
@@ -73,10 +74,10 @@ def _admit(
             todo = {place: job for place, job in todo.items() if place not in outcomes}
             if not todo:
                 break
+            if uploads == _MOST_UPLOADS:
+                raise Unavailable("Redis keeps losing the boards that are sent to it")
             for trip in _trips(link, todo, upload):
                 yield from link.call(("MULTI",), *trip, ("EXEC",))
-        else:
-            raise Unavailable("Redis keeps losing the boards that are sent to it")
     except SubmitError as error:
         if not outcomes:
             raise
