@@ -2,13 +2,13 @@
 
 from pathlib import Path
 from typing import Any, Literal, Self
-from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from sudokuq.core.solutions import DEFAULT_BUDGET, MAX_BUDGET
 from sudokuq.errors import BadSettings
+from sudokuq.redis_url import RedisUrl
 from sudokuq.tenants import DEFAULT_TENANT, TenantName
 
 _TEN_YEARS = 10 * 365 * 86_400
@@ -58,10 +58,13 @@ class Settings(BaseSettings):
         return self.time_limit + self.grace
 
     @property
+    def redis(self) -> RedisUrl:
+        return RedisUrl.parse(self.redis_url.get_secret_value())
+
+    @property
     def redis_address(self) -> str:
         """The Redis URL with nothing secret in it, for messages."""
-        url = urlsplit(self.redis_url.get_secret_value())
-        return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
+        return self.redis.shown
 
     @property
     def needs_token(self) -> bool:
@@ -78,16 +81,5 @@ class Settings(BaseSettings):
     @field_validator("redis_url")
     @classmethod
     def _check_url(cls, secret: SecretStr) -> SecretStr:
-        try:
-            url = urlsplit(secret.get_secret_value())
-            _ = url.port
-            # An unescaped / ? or # ends the host early, and the password would pass for a path.
-            sound = url.scheme == "unix" or "@" not in url.path + url.query + url.fragment
-        except ValueError:
-            sound = False
-        if not sound or not url.geturl().startswith(("redis://", "rediss://", "unix:/")):
-            raise ValueError(
-                "must look like redis://[user:password@]host:port/db, rediss://... or "
-                "unix:///path, with any / ? # @ in the password percent-encoded"
-            )
+        RedisUrl.parse(secret.get_secret_value())
         return secret

@@ -104,7 +104,7 @@ def serve(host: str, port: int, allow_no_token: bool) -> None:
 )
 def dev(concurrency: int | None, port: int, redis_port: int | None, data: Path) -> None:
     """Run Redis, a worker and the gateway on loopback, until Ctrl-C."""
-    redis_port = redis_port or urlsplit(Settings.load().redis_address).port or 6379
+    redis_port = redis_port or urlsplit(Settings.load().redis.plain).port or 6379
     with local.Services() as services:
         url = services.start_redis(redis_port, data)
         services.start_worker(url, concurrency)
