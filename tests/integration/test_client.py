@@ -22,7 +22,7 @@ from sudokuq import (
 )
 from sudokuq.cli.local import free_port
 from sudokuq.client import waiting
-from sudokuq.store.keys import Keys
+from sudokuq.store.keys import Partition
 from tests.support import corpus
 from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED, mixed_boards
 from tests.support.processes import eventually
@@ -156,13 +156,13 @@ def test_a_waiter_is_woken_by_the_ending_and_does_not_poll(deploy, monkeypatch, 
 def test_a_job_that_ends_just_before_the_subscription_is_not_missed(deploy, monkeypatch):
     monkeypatch.setattr(waiting, "_LOOK_AGAIN", 3600)
     idle = deploy()
-    channel_of = Keys.news
+    channel_of = Partition.news
 
-    def end_it_first(keys, job_id):
+    def end_it_first(partition, job_id):
         idle.client.cancel(job_id)
-        return channel_of(keys, job_id)
+        return channel_of(partition, job_id)
 
-    monkeypatch.setattr(Keys, "news", end_it_first)
+    monkeypatch.setattr(Partition, "news", end_it_first)
     assert idle.client.wait(idle.client.submit(SMALL), None).state == "cancelled"
 
 

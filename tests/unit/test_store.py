@@ -14,9 +14,9 @@ from sudokuq.models import parse_job
 from sudokuq.settings import Settings
 from sudokuq.store import admission, jobs, tasks
 from sudokuq.store.keys import QUEUES
+from sudokuq.store.link import Link
 from sudokuq.store.overview import overview
 from sudokuq.store.records import pack_ending, read_open_record
-from sudokuq.store.steps import Link
 from sudokuq.store.submissions import make_submission
 from tests.support.boards import CLASHING, SMALL
 
@@ -43,7 +43,7 @@ class Store:
             step = next(op)
             while True:
                 try:
-                    for command in step.commands:
+                    for _, command in step.commands:
                         connection.send_command(*command)
                     answers = [connection.read_response() for _ in step.commands]
                 except RedisError as error:

@@ -6,7 +6,8 @@ from typing import Any
 
 from sudokuq.client import Client
 from sudokuq.settings import Settings
-from sudokuq.store.steps import Link, Op, Step
+from sudokuq.store.link import Link
+from sudokuq.store.steps import Op, Step
 
 
 class PatientClient(Client):

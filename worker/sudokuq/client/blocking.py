@@ -9,9 +9,9 @@ from sudokuq.models import JobLike, JobStatus, Page, Row, ServiceStatus
 from sudokuq.settings import Settings
 from sudokuq.store import jobs
 from sudokuq.store.driver import Driver
+from sudokuq.store.link import Link
 from sudokuq.store.overview import overview
 from sudokuq.store.result_chunks import ResultChunk
-from sudokuq.store.steps import Link
 
 
 class Client:

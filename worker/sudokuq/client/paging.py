@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from sudokuq.client.waiting import Waiter
 from sudokuq.models import ErrorRow, JobStatus, Page, Row, VerdictRow
 from sudokuq.store import jobs
+from sudokuq.store.link import Link
 from sudokuq.store.result_chunks import ResultChunk
-from sudokuq.store.steps import Link, Op
+from sudokuq.store.steps import Op
 
 _CONFLICTS_A_PAGE = 10_000  # One large board can have thousands, so rows alone are no bound.
 

@@ -8,7 +8,8 @@ from sudokuq.models import Job, JobLike, parse_job
 from sudokuq.models.job import check_id
 from sudokuq.store import admission
 from sudokuq.store.admission import Outcome, Receipt
-from sudokuq.store.steps import Link, Op, Pause
+from sudokuq.store.link import Link
+from sudokuq.store.steps import Op, Pause
 from sudokuq.store.submissions import Submission, make_submission, random_ids
 
 # A script holds up all of Redis, so one takes only a few milliseconds' worth of jobs.

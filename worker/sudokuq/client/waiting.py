@@ -10,7 +10,9 @@ from redis import ResponseError
 from sudokuq.errors import Unavailable, WaitTimeout
 from sudokuq.models import JobStatus
 from sudokuq.store import jobs
-from sudokuq.store.steps import Link, Op, Pause, T, Watch
+from sudokuq.store.keys import WHOLE
+from sudokuq.store.link import Link
+from sudokuq.store.steps import Op, Pause, T, Watch
 
 DEFAULT_WAIT = 60.0
 _IDS_A_READ = 512
@@ -56,7 +58,7 @@ class Waiter:
     def _watch(self, job_id: str) -> Op[float]:
         """Subscribe, and return how long to sleep between looks."""
         try:
-            yield from self._link.take(Watch(self._link.keys.news(job_id)))
+            yield from self._link.take(Watch(WHOLE, WHOLE.news(self._link.name(job_id))))
         except ResponseError:  # Redis is full, or an ACL forbids the channel.
             return _WITHOUT_NEWS
         return _LOOK_AGAIN

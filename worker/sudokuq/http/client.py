@@ -57,7 +57,7 @@ class GatewayClient(AsyncClient):
             "accepted %d of %d jobs",
             len(job_ids),
             len(submissions),
-            extra={"job_ids": job_ids, "tenant": self._link.keys.tenant},
+            extra={"job_ids": job_ids, "tenant": self._link.tenant},
         )
         return outcomes
 

@@ -22,8 +22,8 @@ from sudokuq.queue.envelopes import Envelope
 from sudokuq.queue.runtime import link, log, run, set_aside, settings
 from sudokuq.store import admission, chunks
 from sudokuq.store.admission import Ending, Outcome
+from sudokuq.store.failures import REDIS_ERRORS
 from sudokuq.store.keys import QUEUE
-from sudokuq.store.steps import REDIS_ERRORS
 from sudokuq.store.submissions import Submission, make_submission, unreadable_submission
 
 _KEPT_HEADERS = {"id", "task", "root_id", "parent_id", "group", "group_index", "ignore_result"}

@@ -5,7 +5,7 @@ import logging
 from sudokuq.settings import Settings
 from sudokuq.store import tasks
 from sudokuq.store.driver import Driver
-from sudokuq.store.steps import Link
+from sudokuq.store.link import Link
 from sudokuq.tenants import DEFAULT_TENANT
 
 log = logging.getLogger("sudokuq.worker")

@@ -24,7 +24,7 @@ from sudokuq.queue.envelopes import ORIGINAL, BrokenMessage, screen
 from sudokuq.queue.runtime import set_aside, settings
 from sudokuq.store.connection import connection_options
 from sudokuq.store.keys import QUEUES
-from sudokuq.store.steps import REDIS_ERRORS
+from sudokuq.store.failures import REDIS_ERRORS
 
 _BRPOP_SECONDS = 1
 _RESUBSCRIBE_SECONDS = 5

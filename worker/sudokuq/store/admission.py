@@ -8,8 +8,10 @@ from typing import NamedTuple, TypeAlias
 from sudokuq.errors import IdConflict, QueueFull, SubmitError, Unavailable
 from sudokuq.models import ErrorInfo, JobStatus
 from sudokuq.models.status import State
+from sudokuq.store.keys import WHOLE
+from sudokuq.store.link import Link, milliseconds
 from sudokuq.store.records import VERSION, read_status
-from sudokuq.store.steps import Command, Link, Op, milliseconds
+from sudokuq.store.steps import Command, Op
 from sudokuq.store.submissions import Submission
 
 # Redis answers after each trip, so the timeout is for silence however slow the link is.
@@ -57,8 +59,8 @@ def _admit(
     link: Link, script: str, args: Mapping[str, object], submissions: Sequence[Submission]
 ) -> Op[list[Outcome]]:
     """A batch takes two rounds: Redis asks for its boards only if it would accept them."""
-    limits = _Limits(link.settings.queue_limit, link.tenants.current.queue_limit(link.keys.tenant))
-    args = {**args, **limits.as_args(), "tenant": link.keys.tenant}
+    limits = _Limits(link.settings.queue_limit, link.tenants.current.queue_limit(link.tenant))
+    args = {**args, **limits.as_args(), "tenant": link.tenant}
     upload = secrets.token_hex(16)
     outcomes: dict[int, Outcome] = {}
     todo = dict(enumerate(submissions))
@@ -88,7 +90,7 @@ def _admit(
 def _columns(link: Link, jobs: Mapping[int, Submission], upload: str) -> dict[str, object]:
     """What lua/lib/admission.lua reads of the submissions."""
     return {
-        "names": [link.keys.name(job.id) for job in jobs.values()],
+        "names": [link.name(job.id) for job in jobs.values()],
         "queues": [job.queue for job in jobs.values()],
         "weights": [job.weight for job in jobs.values()],
         "batches": [
@@ -108,7 +110,7 @@ def _trips(link: Link, batches: Mapping[int, Submission], upload: str) -> Iterat
     trip: list[Command] = []
     size = 0
     for place, batch in batches.items():
-        key, first = link.keys.upload(f"{upload}-{place}"), 0
+        key, first = WHOLE.upload(f"{upload}-{place}"), 0
         for chunk in batch.chunks:
             if trip and size + len(chunk.text) > _BYTES_A_TRIP:
                 yield trip

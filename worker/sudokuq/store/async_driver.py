@@ -5,16 +5,18 @@ import os
 from contextlib import suppress
 from typing import Any
 
-from redis import exceptions
-from redis.asyncio.connection import ConnectionPool, parse_url
+from redis.asyncio.connection import parse_url
 
 from sudokuq.errors import Unavailable
+from sudokuq.redis_url import Address
 from sudokuq.settings import Settings
+from sudokuq.store.async_server import AsyncServer
 from sudokuq.store.connection import connection_options
+from sudokuq.store.failures import REDIS_ERRORS, may_have_moved
 from sudokuq.store.listener import Listener
-from sudokuq.store.steps import REDIS_ERRORS, Op, Send, T, Watch
-
-_CONNECTIONS = 16
+from sudokuq.store.primaries import Map, Primaries, primaries_of
+from sudokuq.store.steps import Op, Pause, Send, T, Watch
+from sudokuq.store.trips import plan
 
 
 class AsyncDriver:
@@ -23,22 +25,22 @@ class AsyncDriver:
     def __init__(self, settings: Settings) -> None:
         self._timeout = settings.timeout
         self._options = connection_options(settings, parse_url)
+        self._primaries = primaries_of(settings)
         self._sockets: dict[tuple[int, asyncio.AbstractEventLoop], _Sockets] = {}
 
     async def run(self, op: Op[T]) -> T:
-        sockets = self._own_sockets()
-        watcher = _Watcher(sockets)
+        sockets, watcher = self._own_sockets(), _Watcher()
         try:
             step = next(op)
             while True:
                 answer = None
                 try:
-                    if isinstance(step, Send):
-                        answer = await sockets.execute(step)
-                    elif isinstance(step, Watch):
-                        await watcher.watch(step.channel)
-                    else:
+                    if isinstance(step, Pause):
                         await watcher.pause(step.seconds)
+                    elif isinstance(step, Watch):
+                        await sockets.watch(step, watcher)
+                    else:
+                        answer = await sockets.send(step)
                 except REDIS_ERRORS as error:
                     watcher.leave()
                     step = op.throw(error)
@@ -59,87 +61,82 @@ class AsyncDriver:
         if owner not in self._sockets:
             for other in [other for other in list(self._sockets) if other[1].is_closed()]:
                 self._sockets.pop(other, None)
-            self._sockets[owner] = _Sockets(self._options, self._timeout)
+            self._sockets[owner] = _Sockets(self._primaries, self._options, self._timeout)
         return self._sockets[owner]
 
 
 class _Sockets:
-    def __init__(self, options: dict[str, Any], timeout: float) -> None:
-        self.timeout = timeout
-        self._pool = ConnectionPool(**options)
-        self._turns = asyncio.Semaphore(_CONNECTIONS)
-        self._answers = 0
+    def __init__(self, primaries: Primaries, options: dict[str, Any], timeout: float) -> None:
+        self._primaries, self._options, self._timeout = primaries, options, timeout
+        self._servers: dict[Address | None, AsyncServer] = {}
+        self._finding: asyncio.Task[Map] | None = None
         self._closed = False
-        self._listener: Listener | None = None
 
-    async def execute(self, step: Send) -> list[Any]:
-        await self._take_turn()
+    async def send(self, step: Send) -> list[Any]:
+        answers = [None] * len(step.commands)
+        for trip in plan(step, await self.map()):
+            server = self._server(trip.address)
+            try:
+                trip.sort(await server.send(trip), answers)
+            except REDIS_ERRORS as error:
+                await self._blame(server, error)
+                raise
+        return answers
+
+    async def watch(self, step: Watch, watcher: "_Watcher") -> None:
+        server = self._server((await self.map())[step.partition])
         try:
-            self._check_open()
-            return await self._send(step)
-        finally:
-            self._turns.release()
+            await watcher.watch(server.listener(), step.channel.encode(), self._timeout)
+        except REDIS_ERRORS as error:
+            await self._blame(server, error)
+            raise
 
-    def listener(self) -> Listener:
-        self._check_open()
-        if not self._listener or self._listener.broken:
-            # It is silent for long stretches, and only its own reader may read from it.
-            quiet: dict[str, Any] = {"socket_timeout": None, "health_check_interval": 0}
-            options = self._pool.connection_kwargs | quiet
-            self._listener = Listener(self._pool.connection_class(**options))
-        return self._listener
+    async def map(self) -> Map:
+        """However many operations need it, one thread asks."""
+        if known := self._primaries.known:
+            return known
+        if not self._finding or self._finding.done():
+            self._finding = asyncio.create_task(self._find())
+        return await asyncio.shield(self._finding)
 
     async def close(self) -> None:
         self._closed = True
-        if self._listener:
-            await self._listener.close()
-        await self._pool.disconnect()
+        for server in self._servers.values():
+            await server.hang_up(nowait=False)
 
-    def _check_open(self) -> None:
+    async def _find(self) -> Map:
+        found = await asyncio.to_thread(self._primaries.find)
+        for address in self._servers.keys() - found.values():
+            await self._servers[address].hang_up()
+        return found
+
+    def _server(self, address: Address | None) -> AsyncServer:
         if self._closed:
             raise Unavailable("the client was closed during this call")
+        if address not in self._servers or self._servers[address].is_left:
+            self._servers[address] = AsyncServer(address, self._options, self._timeout)
+        return self._servers[address]
 
-    async def _take_turn(self) -> None:
-        """Wait for a connection while Redis is answering others: a long line is no outage."""
-        while True:
-            answers = self._answers
-            with suppress(TimeoutError):
-                async with asyncio.timeout(self.timeout):
-                    await self._turns.acquire()
-                    return
-            if answers == self._answers:
-                raise exceptions.TimeoutError("no connection is answering")
-
-    async def _send(self, step: Send) -> list[Any]:
-        connection = await self._pool.get_connection()
-        try:
-            await connection.send_packed_command(step.packed())
-            answers = [await connection.read_response() for _ in step.commands]
-        except BaseException as error:
-            if step.leaves_answers(error):
-                await connection.disconnect(nowait=True)
-            raise
-        finally:
-            await self._pool.release(connection)
-        self._answers += 1
-        return answers
+    async def _blame(self, server: AsyncServer, error: Exception) -> None:
+        if may_have_moved(error) and not server.is_left:
+            self._primaries.doubt(server.address)
+            await server.hang_up()
 
 
 class _Watcher:
     """One operation's subscription."""
 
-    def __init__(self, sockets: _Sockets) -> None:
-        self._sockets = sockets
+    def __init__(self) -> None:
         self._listener: Listener | None = None
         self._channel = b""
         self._news = asyncio.Event()
 
-    async def watch(self, channel: str) -> None:
-        if self._listener and not self._listener.broken and channel.encode() == self._channel:
+    async def watch(self, listener: Listener, channel: bytes, timeout: float) -> None:
+        if (listener, channel) == (self._listener, self._channel):
             return
         self.leave()
-        self._listener, self._channel = self._sockets.listener(), channel.encode()
-        await self._listener.add(self._channel, self._news, self._sockets.timeout)
+        self._listener, self._channel = listener, channel
+        await listener.add(channel, self._news, timeout)
 
     async def pause(self, seconds: float) -> None:
         with suppress(TimeoutError):

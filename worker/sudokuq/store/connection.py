@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from sudokuq.errors import BadSettings
+from sudokuq.redis_url import Address
 from sudokuq.settings import Settings
 
 
@@ -12,7 +13,7 @@ def connection_options(
 ) -> dict[str, Any]:
     """Keywords for a redis-py pool. `parse_url` is redis-py's blocking or asyncio one."""
     try:
-        from_url = parse_url(settings.redis_url.get_secret_value())
+        from_url = parse_url(settings.redis.plain)
     except ValueError as error:
         raise BadSettings(f"SUDOKUQ_REDIS_URL: {error}") from None
     return {
@@ -23,3 +24,7 @@ def connection_options(
         "protocol": 2,
         "decode_responses": False,
     }
+
+
+def pointed_at(address: Address | None, options: dict[str, Any]) -> dict[str, Any]:
+    return options | address._asdict() if address else options

@@ -4,36 +4,40 @@ import os
 import time
 from collections import defaultdict
 from contextlib import suppress
+from math import inf
 from typing import Any
 
+from redis import ResponseError
 from redis.connection import Connection, ConnectionPool, parse_url
 
+from sudokuq.redis_url import Address
 from sudokuq.settings import Settings
-from sudokuq.store.connection import connection_options
-from sudokuq.store.steps import REDIS_ERRORS, Op, Send, T, Watch
-
-_NO_LIMIT = 2**31  # A thread holds two connections at most, so threads are the limit.
+from sudokuq.store.connection import connection_options, pointed_at
+from sudokuq.store.failures import REDIS_ERRORS, may_have_moved
+from sudokuq.store.primaries import Map, primaries_of
+from sudokuq.store.steps import Op, Pause, Send, T, Watch
+from sudokuq.store.trips import Trip, plan
 
 
 class Driver:
     def __init__(self, settings: Settings) -> None:
-        options = connection_options(settings, parse_url)
-        self._pool = ConnectionPool(**{"max_connections": _NO_LIMIT, **options})
-        self._for_commands, self._for_news = _Spares(self._pool), _Spares(self._pool)
+        self._options = connection_options(settings, parse_url)
+        self._primaries = primaries_of(settings)
+        self._servers: dict[Address | None, _Server] = {}
 
     def run(self, op: Op[T]) -> T:
-        watcher = _Watcher(self._for_news)
+        watcher = _Watcher()
         try:
             step = next(op)
             while True:
                 answer = None
                 try:
-                    if isinstance(step, Send):
-                        answer = self._execute(step)
-                    elif isinstance(step, Watch):
-                        watcher.watch(step.channel)
-                    else:
+                    if isinstance(step, Pause):
                         watcher.pause(step.seconds)
+                    elif isinstance(step, Watch):
+                        self._watch(step, watcher)
+                    else:
+                        answer = self._send(step)
                 except REDIS_ERRORS as error:
                     watcher.drop()
                     step = op.throw(error)
@@ -47,59 +51,106 @@ class Driver:
             watcher.drop()
 
     def close(self) -> None:
-        self._pool.disconnect()
+        for server in list(self._servers.values()):
+            server.hang_up()
 
-    def _execute(self, step: Send) -> list[Any]:
-        connection = self._for_commands.take()
-        try:
-            connection.send_packed_command(step.packed())
-            answers = [connection.read_response() for _ in step.commands]
-        except BaseException as error:
-            spares = self._for_commands
-            (spares.drop if step.leaves_answers(error) else spares.keep)(connection)
-            raise
-        self._for_commands.keep(connection)
+    def _send(self, step: Send) -> list[Any]:
+        answers = [None] * len(step.commands)
+        for trip in plan(step, self._map()):
+            server = self._server(trip.address)
+            try:
+                trip.sort(server.send(trip), answers)
+            except REDIS_ERRORS as error:
+                self._blame(server, error)
+                raise
         return answers
 
-
-class _Spares:
-    """Connections that worked when last used. Going through the pool is slow."""
-
-    def __init__(self, pool: ConnectionPool) -> None:
-        self._pool = pool
-        self._by_process: defaultdict[int, list[Connection]] = defaultdict(list)
-
-    def take(self) -> Connection:
+    def _watch(self, step: Watch, watcher: "_Watcher") -> None:
+        server = self._server(self._map()[step.partition])
         try:
-            return self._by_process[os.getpid()].pop()
+            watcher.watch(server, step.channel)
+        except REDIS_ERRORS as error:
+            self._blame(server, error)
+            raise
+
+    def _map(self) -> Map:
+        if not (found := self._primaries.known):
+            found = self._primaries.find()
+            for address in self._servers.copy().keys() - found.values():
+                self._servers[address].hang_up()
+        return found
+
+    def _server(self, address: Address | None) -> "_Server":
+        if address not in self._servers or self._servers[address].is_left:
+            self._servers[address] = _Server(address, self._options)
+        return self._servers[address]
+
+    def _blame(self, server: "_Server", error: Exception) -> None:
+        """Hang up on all its connections: each would cost a failed try of its own."""
+        if may_have_moved(error) and not server.is_left:
+            server.hang_up()
+            self._primaries.doubt(server.address)
+
+
+class _Server:
+    """The idle connections to one address. Going through redis-py's pool for each is slow."""
+
+    def __init__(self, address: Address | None, options: dict[str, Any]) -> None:
+        self.address, self.is_left = address, False
+        self._pool = ConnectionPool(**pointed_at(address, options))
+        self._idle: defaultdict[tuple[int, str], list[tuple[Connection, float]]] = defaultdict(list)
+
+    def send(self, trip: Trip) -> list[Any]:
+        connection, checked_at = self.take("commands")
+        try:
+            checked_at = trip.check_role(checked_at)
+            connection.send_packed_command(trip.packed())
+            replies = [_reply(connection) for _ in trip.commands]
+        except BaseException:
+            connection.disconnect()  # Replies may still come. They must not reach another caller.
+            raise
+        self.keep("commands", connection, min(checked_at, time.monotonic()))
+        return replies
+
+    def take(self, use: str) -> tuple[Connection, float]:
+        """A connection, and when its server was last known to be a primary."""
+        try:
+            return self._idle[os.getpid(), use].pop()
         except IndexError:
-            return self._pool.get_connection()
+            return self._pool.connection_class(**self._pool.connection_kwargs), inf
 
-    def keep(self, connection: Connection) -> None:
-        self._by_process[os.getpid()].append(connection)
+    def keep(self, use: str, connection: Connection, checked_at: float = inf) -> None:
+        self._idle[os.getpid(), use].append((connection, checked_at))
+        if self.is_left:
+            self.hang_up()
 
-    def drop(self, connection: Connection) -> None:
-        """Hang up on it, and on the others too: each would cost a failed try if Redis had gone."""
-        with suppress(IndexError):
-            while True:
-                connection.disconnect()
-                self._pool.release(connection)
-                connection = self._by_process[os.getpid()].pop()
+    def hang_up(self) -> None:
+        self.is_left = True
+        for idle in list(self._idle.values()):
+            with suppress(IndexError):
+                while True:
+                    idle.pop()[0].disconnect()
+
+
+def _reply(connection: Connection) -> Any:
+    try:
+        return connection.read_response()
+    except ResponseError as error:
+        return error
 
 
 class _Watcher:
     """One operation's subscription."""
 
-    def __init__(self, spares: _Spares) -> None:
-        self._spares = spares
-        self._connection: Connection | None = None
-        self._channel = ""
+    _server: _Server
+    _connection: Connection | None = None
+    _channel = ""
 
-    def watch(self, channel: str) -> None:
-        if self._connection and channel == self._channel:
+    def watch(self, server: _Server, channel: str) -> None:
+        if self._connection and (server, channel) == (self._server, self._channel):
             return
         self.leave()
-        self._connection, self._channel = self._spares.take(), channel
+        self._server, self._connection, self._channel = server, server.take("news")[0], channel
         self._connection.send_command("SUBSCRIBE", channel)
         while self._connection.read_response()[0] != b"subscribe":
             pass  # These were for the connection's last user.
@@ -120,12 +171,12 @@ class _Watcher:
         if self._connection:
             with suppress(*REDIS_ERRORS):
                 self._connection.send_command("UNSUBSCRIBE", self._channel)
-                self._spares.keep(self._connection)
+                self._server.keep("news", self._connection)
                 self._connection = None
             self.drop()
 
     def drop(self) -> None:
         """Unsubscribe by hanging up, which waits for nothing."""
         if self._connection:
-            self._spares.drop(self._connection)
+            self._connection.disconnect()
             self._connection = None

@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 from sudokuq.errors import JobNotFound
 from sudokuq.models import JobStatus
 from sudokuq.models.job import JOB_ID
+from sudokuq.store.keys import WHOLE
+from sudokuq.store.link import Link, milliseconds
 from sudokuq.store.records import read_status
 from sudokuq.store.result_chunks import ResultChunk
-from sudokuq.store.steps import Link, Op, milliseconds
+from sudokuq.store.steps import Op
 
 
 def not_found(job_id: str) -> JobNotFound:
@@ -31,7 +33,7 @@ def read(link: Link, job_ids: Sequence[str]) -> Op[list[JobStatus | None]]:
 def read_lazily(link: Link, job_ids: Sequence[str]) -> Op[Iterator[JobStatus | None]]:
     """Fetch the records now, and build each status only when it is asked for."""
     # No job has the empty ID, which stands in for any that could not be a job's.
-    start = link.keys.record("")
+    start = WHOLE.record(link.name(""))
     keys = [start + job_id if JOB_ID.fullmatch(job_id) else start for job_id in job_ids]
     texts = yield from link.call(("MGET", *keys))
     return (
@@ -45,7 +47,7 @@ def read_results(link: Link, job_id: str, offset: int) -> Op[tuple[JobStatus, li
 
     Tasks end in any order, so a gap is rows still to come, unless the batch has ended.
     """
-    args = {"name": link.keys.name(job_id), "offset": offset}
+    args = {"name": link.name(job_id), "offset": offset}
     found = JOB_ID.fullmatch(job_id) and (yield from link.run("rows", args))
     if not found:
         raise not_found(job_id)
@@ -60,7 +62,7 @@ def read_results(link: Link, job_id: str, offset: int) -> Op[tuple[JobStatus, li
 
 
 def cancel(link: Link, job_id: str) -> Op[JobStatus]:
-    args = {"name": link.keys.name(job_id), "ttl": milliseconds(link.settings.result_ttl)}
+    args = {"name": link.name(job_id), "ttl": milliseconds(link.settings.result_ttl)}
     text = JOB_ID.fullmatch(job_id) and (yield from link.run("cancel", args))
     if not text:
         raise not_found(job_id)

@@ -12,31 +12,35 @@ RUN_TASK = "sudokuq.run"
 VALIDATE_TASK = "sudokuq.validate"
 
 
-class Keys(NamedTuple):
-    """Where one tenant's jobs are. No ID has a slash, so none can pass for another tenant's."""
+class Partition(NamedTuple):
+    """The keys that start with one prefix. A script works on one partition."""
 
-    tenant: str
-    prefix: str = "sudokuq:"
+    prefix: str
 
     @property
-    def totals(self) -> str:
-        """Scripts are given this key, and take the prefix from it."""
-        return f"{self.prefix}totals"
+    def nothing(self) -> str:
+        """A key that never exists. Scripts are given it, and take the prefix from it."""
+        return f"{self.prefix}nothing"
 
-    def name(self, job_id: str) -> str:
-        return job_id if self.tenant == DEFAULT_TENANT else f"{self.tenant}/{job_id}"
+    def record(self, name: str) -> str:
+        return f"{self.prefix}job:{name}"
 
-    def record(self, job_id: str) -> str:
-        return f"{self.prefix}job:{self.name(job_id)}"
+    def chunks(self, name: str) -> str:
+        return f"{self.prefix}chunks:{name}"
 
-    def chunks(self, job_id: str) -> str:
-        return f"{self.prefix}chunks:{self.name(job_id)}"
-
-    def news(self, job_id: str) -> str:
-        return f"{self.prefix}news:{self.name(job_id)}"
+    def news(self, name: str) -> str:
+        return f"{self.prefix}news:{name}"
 
     def upload(self, upload_id: str) -> str:
         return f"{self.prefix}upload:{upload_id}"
+
+
+WHOLE = Partition("sudokuq:")
+
+
+def job_name(tenant: str, job_id: str) -> str:
+    """No ID has a slash, so none can pass for another tenant's."""
+    return job_id if tenant == DEFAULT_TENANT else f"{tenant}/{job_id}"
 
 
 def id_in(name: str) -> str:

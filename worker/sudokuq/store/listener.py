@@ -7,7 +7,7 @@ from contextlib import suppress
 from redis import exceptions
 from redis.asyncio.connection import AbstractConnection
 
-from sudokuq.store.steps import REDIS_ERRORS
+from sudokuq.store.failures import REDIS_ERRORS
 
 
 class Listener:

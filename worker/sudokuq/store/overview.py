@@ -15,9 +15,10 @@ from sudokuq.models.status import (
     Totals,
     WorkerStatus,
 )
-from sudokuq.store.keys import QUEUES
+from sudokuq.store.keys import QUEUES, WHOLE
+from sudokuq.store.link import Link
 from sudokuq.store.records import time_of
-from sudokuq.store.steps import Link, Op, Send
+from sudokuq.store.steps import Op, Send
 from sudokuq.tenants import DEFAULT_TENANT, Tenants
 
 _NO_ROOM = (
@@ -106,7 +107,7 @@ def warnings(link: Link) -> Op[list[str]]:
 def _ask(link: Link, *words: str) -> Op[Any]:
     """Hosted Redis often forbids these commands, which is no error."""
     try:
-        return (yield from link.take(Send([words])))[0]
+        return (yield from link.take(Send([(WHOLE, words)])))[0]
     except ResponseError:
         return None
 

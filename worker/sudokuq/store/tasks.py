@@ -8,9 +8,10 @@ from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
 from sudokuq.models.status import WorkerStatus
-from sudokuq.store.keys import id_in
+from sudokuq.store.keys import WHOLE, id_in, job_name
+from sudokuq.store.link import Link, milliseconds
 from sudokuq.store.result_chunks import ResultChunk
-from sudokuq.store.steps import Link, Op, milliseconds
+from sudokuq.store.steps import Op
 
 _TIMES_BYTES = 64  # What Redis adds to an ending.
 
@@ -70,13 +71,13 @@ def claim(
 
 def read_chunk(link: Link, task: Task, job_id: str) -> Op[bytes | None]:
     """The chunk that holds a task's rows. It is too long to pass through a script."""
-    return link.call(("HGET", link.for_tenant(task.tenant).keys.chunks(job_id), task.chunk))
+    return link.call(("HGET", WHOLE.chunks(job_name(task.tenant, job_id)), task.chunk))
 
 
 def finish_jobs(link: Link, claimed: Claimed, endings: Mapping[str, bytes]) -> Op[Finished]:
     """`endings` are by job ID, as `records.pack_ending` makes them."""
     task, records = claimed
-    names = list(map(link.for_tenant(task.tenant).keys.name, endings))
+    names = [job_name(task.tenant, job_id) for job_id in endings]
     growth = sum(
         _TIMES_BYTES + len(text) - len(records[job_id]) for job_id, text in endings.items()
     )

@@ -27,8 +27,8 @@
 -- A job's NAME is TENANT/ID, or just its ID for the default tenant. The two Celery queues are lists
 -- under their own names, pushed on the left and taken from the right.
 --
--- KEYS[1] is the totals. ARGV[1] is a JSON object of arguments, and bulky values follow it. Times
--- are milliseconds on Redis's clock, so no other machine's clock matters.
+-- KEYS[1] is `nothing`, a key that never exists. ARGV[1] is a JSON object of arguments, and bulky
+-- values follow it. Times are milliseconds on Redis's clock, so no other machine's clock matters.
 
 local VERSION = 1 -- Of records and tasks. Each has its own, as `v`.
 local CHECKS, BULK = 'sudokuq', 'sudokuq.bulk'
@@ -41,8 +41,8 @@ local args = cjson.decode(ARGV[1])
 local clock = call('TIME')
 local now = tonumber(clock[1]) * 1000 + math.floor(tonumber(clock[2]) / 1000)
 
-local TOTALS = KEYS[1]
-local PREFIX = string.match(TOTALS, '^(.*)totals$')
+local PREFIX = string.match(KEYS[1], '^(.*)nothing$')
+local TOTALS = PREFIX .. 'totals'
 
 local function key(kind, name)
   return name and PREFIX .. kind .. ':' .. name or PREFIX .. kind
@@ -82,7 +82,7 @@ end
 -- A full Redis refuses a script only at its first write, and never refuses DEL. Scripts that
 -- move accepted work along start with this, so that the queue can always drain.
 local function write_even_when_full()
-  call('DEL', key('nothing'))
+  call('DEL', KEYS[1])
 end
 
 local function set_aside(reason, text)

@@ -1,0 +1,42 @@
+"""What an error from Redis means: whether to try again, and whether to look for the primary."""
+
+from redis import exceptions
+
+REDIS_ERRORS = (exceptions.RedisError, OSError)
+
+_NO_CONNECTION = (exceptions.ConnectionError, exceptions.TimeoutError, OSError)
+_NO_LOGIN = (exceptions.AuthenticationError, exceptions.AuthorizationError)
+# A server that answers so is no primary any more, or may be about to be replaced.
+_UNFIT = {
+    "BUSY",
+    "CLUSTERDOWN",
+    "MASTERDOWN",
+    "MISCONF",
+    "MOVED",
+    "NOREPLICAS",
+    "READONLY",
+    "UNBLOCKED",
+}
+_SLOT_IS_MOVING = {"ASK", "TRYAGAIN"}
+
+
+def code_of(error: object) -> str | None:
+    """The word that Redis's error starts with."""
+    return error.status_code if isinstance(error, exceptions.RedisError) else None
+
+
+def may_have_moved(error: BaseException) -> bool:
+    """Whether to hang up, and to look for the primary again."""
+    return isinstance(error, _NO_CONNECTION) or code_of(error) in _UNFIT
+
+
+def is_passing(error: BaseException) -> bool:
+    if isinstance(error, _NO_LOGIN):
+        return False
+    return may_have_moved(error) or code_of(error) in _SLOT_IS_MOVING
+
+
+def cause_of(error: Exception) -> str:
+    """Redis's own words, with the code that redis-py takes off some, and not the script's hash."""
+    code, words = code_of(error), str(error).partition(" script: ")[0]
+    return words if not code or code == "ERR" or words.startswith(code) else f"{code} {words}"
