@@ -14,7 +14,7 @@ from sudokuq.store.keys import QUEUES
 
 def _shown_url() -> str:
     """For Celery's banner and Flower. Our transport and backend connect by the settings."""
-    url = urlsplit(settings.redis_url.get_secret_value())
+    url = urlsplit(settings.redis.plain)
     return f"redis://{url.netloc.rpartition('@')[2]}{url.path}" if url.hostname else "redis://"
 
 
@@ -41,7 +41,7 @@ app.conf.update(
         # "sudokuq" sorts before "sudokuq.bulk", so single checks never wait behind bulk work.
         "queue_order_strategy": "sorted",
         # How soon a connection that died without a word is noticed.
-        "health_check_interval": 5,
+        "health_check_interval": 2,
     },
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,

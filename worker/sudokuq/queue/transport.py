@@ -17,14 +17,13 @@ from typing import Any
 from kombu.transport import redis as stock
 from redis import OutOfMemoryError, Redis
 from redis.client import Pipeline, PubSub
-from redis.connection import Connection, parse_url
 
 from sudokuq.errors import SudokuqError
+from sudokuq.queue.connections import pool_options
 from sudokuq.queue.envelopes import ORIGINAL, BrokenMessage, screen
-from sudokuq.queue.runtime import set_aside, settings
-from sudokuq.store.connection import connection_options
-from sudokuq.store.keys import QUEUES
+from sudokuq.queue.runtime import set_aside
 from sudokuq.store.failures import REDIS_ERRORS
+from sudokuq.store.keys import QUEUES
 
 _BRPOP_SECONDS = 1
 _RESUBSCRIBE_SECONDS = 5
@@ -35,11 +34,11 @@ _owed: deque[tuple[str, str]] = deque()
 
 class Channel(stock.Channel):
     def _connparams(self, asynchronous: bool = False) -> dict[str, Any]:
-        options = {"db": 0, **connection_options(settings, parse_url)}
+        options = pool_options()
         options["socket_timeout"] += _BRPOP_SECONDS
         options["health_check_interval"] = self.health_check_interval
         # kombu wraps this class to hear of disconnects, and knows no more of the URL than that.
-        self.connection_class = options.get("connection_class", Connection)
+        self.connection_class = options["connection_class"]
         wrapped = super()._connparams(asynchronous)["connection_class"]
         return {**options, "connection_class": wrapped}
 
