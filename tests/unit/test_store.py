@@ -129,12 +129,12 @@ class ForgetfulLink(Link):
         super().__init__(Settings())
         self.losses, self.uploads = losses, []
 
-    def call(self, *commands):
-        if commands[0] == ("MULTI",):
+    def send(self, commands, durably=False):
+        if commands[0][1] == ("MULTI",):
             self.uploads.append(commands)
             if len(self.uploads) <= self.losses:
-                commands += (("FLUSHDB",),)
-        return super().call(*commands)
+                commands = [*commands, (self.layout.hub, ("FLUSHDB",))]
+        return super().send(commands, durably)
 
 
 def test_a_lost_upload_is_sent_again(store):

@@ -88,3 +88,7 @@ class Unavailable(SubmitError):
     """Redis did not answer in time. A job being submitted may or may not have been recorded."""
 
     code = "unavailable"
+
+
+class WrongUrl(Unavailable, BadSettings):
+    """SUDOKUQ_REDIS_URL leads to a Cluster, and does not say so."""

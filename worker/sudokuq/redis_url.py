@@ -49,6 +49,12 @@ class RedisUrl(NamedTuple):
                 return cls("single", shown, text)
         raise ValueError(_FORMS)
 
+    def as_cluster(self) -> str:
+        """What to write in place of a single Redis's URL that leads to a Cluster."""
+        url = urlsplit(self.plain)
+        _, has_login, host = url.netloc.rpartition("@")
+        return f"{url.scheme}+cluster://{has_login and 'user:password@'}{host}"
+
     @classmethod
     def _of_several(
         cls, scheme: str, topology: str, login: str, hosts: str, path: str, query: str

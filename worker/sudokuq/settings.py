@@ -20,6 +20,7 @@ class Settings(BaseSettings):
     )
 
     redis_url: SecretStr = SecretStr("redis://127.0.0.1:6379/0")
+    replicas: int = Field(default=0, ge=0, le=100)
     tenant: TenantName = DEFAULT_TENANT
     tenants_file: Path | None = None
     timeout: float = Field(default=3, gt=0)

@@ -33,6 +33,7 @@ def status(as_json: bool, here: bool) -> Exit:
 
 
 def _lines(service: ServiceStatus) -> Iterator[str]:
+    yield f"accepting jobs: {'yes' if service.accepting else 'no'}"
     for queue in service.queues:
         depth = f"{plural(queue.boards, 'board')} in {plural(queue.messages, 'message')}"
         yield f"queue {queue.name}: {depth}{_oldest(queue.oldest_age)}"

@@ -8,9 +8,10 @@ from sudokuq.models import Job, JobLike, parse_job
 from sudokuq.models.job import check_id
 from sudokuq.store import admission
 from sudokuq.store.admission import Outcome, Receipt
+from sudokuq.store.ids import new_ids
 from sudokuq.store.link import Link
 from sudokuq.store.steps import Op, Pause
-from sudokuq.store.submissions import Submission, make_submission, random_ids
+from sudokuq.store.submissions import Submission, make_submission
 
 # A script holds up all of Redis, so one takes only a few milliseconds' worth of jobs.
 _JOBS_A_SCRIPT = 1024
@@ -31,7 +32,7 @@ def submit_many(
     many = list(many)
     if ids is not None and len(ids) != len(many):
         raise MalformedJob(f"there are {len(many)} jobs, but {len(ids)} ids")
-    submissions, spare_ids = [], random_ids(len(many))
+    submissions, spare_ids = [], new_ids(len(many))
     like: Job | None = None  # Bare boards differ in nothing else, so `fields` are validated once.
     for place, job in enumerate(many):
         if place and place % _JOBS_A_SCRIPT == 0:
@@ -43,7 +44,7 @@ def submit_many(
                 case = like.case_of(job)
             else:
                 parsed, case = parse_job(job, **fields), None
-            job_id = job_id or parsed.id or spare_ids[place]
+            job_id = job_id or parsed.id or (spare_ids[place] if parsed.boards is None else None)
             submissions.append(make_submission(parsed, job_id, case))
         except MalformedJob as error:
             raise MalformedJob(f"job {place}: {error}", f"/{place}{error.pointer}") from None

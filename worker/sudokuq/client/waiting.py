@@ -10,7 +10,6 @@ from redis import ResponseError
 from sudokuq.errors import Unavailable, WaitTimeout
 from sudokuq.models import JobStatus
 from sudokuq.store import jobs
-from sudokuq.store.keys import WHOLE
 from sudokuq.store.link import Link
 from sudokuq.store.steps import Op, Pause, T, Watch
 
@@ -57,8 +56,9 @@ class Waiter:
 
     def _watch(self, job_id: str) -> Op[float]:
         """Subscribe, and return how long to sleep between looks."""
+        partition = self._link.layout.partition_of(job_id)
         try:
-            yield from self._link.take(Watch(WHOLE, WHOLE.news(self._link.name(job_id))))
+            yield from self._link.take(Watch(partition, partition.news(self._link.name(job_id))))
         except ResponseError:  # Redis is full, or an ACL forbids the channel.
             return _WITHOUT_NEWS
         return _LOOK_AGAIN

@@ -12,6 +12,7 @@ from sudokuq.models import JobStatus
 from sudokuq.settings import Settings
 from sudokuq.store.admission import Receipt
 from sudokuq.store.jobs import read_lazily
+from sudokuq.store.readiness import check_ready
 from sudokuq.store.submissions import Submission
 
 log = logging.getLogger("sudokuq.gateway")
@@ -68,8 +69,8 @@ class GatewayClient(AsyncClient):
             for pair in zip(some, statuses, strict=True):
                 yield pair
 
-    async def ping(self) -> None:
-        await self._driver.run(self._link.call(("PING",)))
+    async def check_ready(self) -> None:
+        await self._driver.run(check_ready(self._link))
 
     async def _make_trips(self) -> None:
         while self._boarding:

@@ -49,6 +49,9 @@ class _Snapshot(Collector):
             totals.seconds_to_result,
         )
 
+        yield GaugeMetricFamily(
+            "sudokuq_accepting", "1 if a job could be accepted", status.accepting
+        )
         yield GaugeMetricFamily("sudokuq_workers", "Live workers", len(status.workers))
         yield GaugeMetricFamily(
             "sudokuq_stalled_tasks",

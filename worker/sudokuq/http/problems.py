@@ -41,6 +41,7 @@ _STATUS: dict[type[errors.SudokuqError], int] = {
     errors.MalformedJob: 422,
     errors.QueueFull: 503,
     errors.Unavailable: 503,
+    errors.WrongUrl: 503,
 }
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},

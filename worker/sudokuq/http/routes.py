@@ -147,8 +147,8 @@ async def check_alive() -> Health:
 @operations.head("/readyz", include_in_schema=False)
 @operations.get("/readyz", responses=documented(503), openapi_extra={"security": []})
 async def check_ready(request: Request) -> Health:
-    """The gateway can reach Redis."""
-    await request.app.state.client.ping()
+    """A job could be accepted now. If not, `detail` names the cause."""
+    await request.app.state.client.check_ready()
     return Health()
 
 

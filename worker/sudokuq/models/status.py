@@ -98,6 +98,9 @@ class Totals(Reply):
 
 
 class ServiceStatus(Reply):
+    accepting: bool = Field(
+        default=True, description="A job could be accepted now. If not, the first warning says why"
+    )
     queues: list[QueueStatus]
     tenants: list[TenantStatus] = Field(default_factory=list)
     workers: list[WorkerStatus]

@@ -7,7 +7,7 @@ from celery import Celery, signals
 from kombu import Exchange, Queue
 
 from sudokuq.logs import set_up_logging
-from sudokuq.queue.runtime import settings
+from sudokuq.queue.runtime import link, settings
 from sudokuq.queue.sweeper import Sweeper
 from sudokuq.store.keys import QUEUES
 
@@ -42,6 +42,10 @@ app.conf.update(
         "queue_order_strategy": "sorted",
         # How soon a connection that died without a word is noticed.
         "health_check_interval": 2,
+        "global_keyprefix": link.layout.celery_prefix,
+    },
+    result_backend_transport_options={
+        "global_keyprefix": "" if _their_backend else link.layout.celery_prefix
     },
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,

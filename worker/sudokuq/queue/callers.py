@@ -71,7 +71,8 @@ def read_again(message: str) -> None:
         if failures > settings.max_attempts:
             set_aside("a caller's message kills whichever process is given it", message.encode())
         else:
-            run(link.call(("RPUSH", QUEUE, json.dumps(envelope))))
+            queue = link.layout.celery_prefix + QUEUE
+            run(link.call(link.layout.hub, ("RPUSH", queue, json.dumps(envelope))))
 
 
 def reply(caller: str, status: JobStatus) -> None:

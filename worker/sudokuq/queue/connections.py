@@ -5,10 +5,9 @@ from typing import Any
 from redis import Connection, ResponseError, exceptions
 from redis.connection import AbstractConnection, parse_url
 
-from sudokuq.queue.runtime import settings
+from sudokuq.queue.runtime import link, settings
 from sudokuq.store.connection import connection_options
 from sudokuq.store.failures import cause_of, is_passing
-from sudokuq.store.keys import WHOLE
 from sudokuq.store.primaries import primaries_of
 
 _primaries = primaries_of(settings)
@@ -18,7 +17,7 @@ class _Following(AbstractConnection):
     def connect_check_health(self, *args: Any, **options: Any) -> None:
         if self.is_connected:
             return
-        if address := _primaries.find()[WHOLE]:
+        if address := _primaries.find()[link.layout.hub]:
             self.host, self.port = address
         try:
             super().connect_check_health(*args, **options)

@@ -2,12 +2,16 @@
 
 from typing import Any
 
+from celery.exceptions import WorkerShutdown
 from celery.worker import consumer
 from celery.worker.state import maybe_shutdown
 
-from sudokuq.queue.runtime import log, settings
+from sudokuq.errors import SubmitError, WrongUrl
+from sudokuq.queue.runtime import link, log, run, settings
+from sudokuq.store.readiness import check_ready
 
 _TEND_POOL = 0.25
+_BAD_SETTINGS = 2  # The exit status.
 
 
 class Consumer(consumer.Consumer):
@@ -33,5 +37,17 @@ class Consumer(consumer.Consumer):
         conn.ensure_connection(
             complain, interval_start=0.2, interval_step=0.2, interval_max=1, callback=maybe_shutdown
         )
+        if self.first_connection_attempt:
+            _check_url()
         self.first_connection_attempt = False
         return conn
+
+
+def _check_url() -> None:
+    try:
+        run(check_ready(link))
+    except WrongUrl as error:
+        log.error("%s", error)
+        raise WorkerShutdown(_BAD_SETTINGS) from None
+    except SubmitError as error:
+        log.warning("no job can be accepted now: %s", error)

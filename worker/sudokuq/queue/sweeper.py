@@ -9,11 +9,13 @@ from sudokuq.errors import SudokuqError
 from sudokuq.models.status import WorkerStatus
 from sudokuq.queue.runtime import link, log, run, settings
 from sudokuq.store import tasks
-from sudokuq.store.overview import warnings
+from sudokuq.store.readiness import warnings
 
 _HEARTBEAT = 2.0
 _MISSED_HEARTBEATS = 3
 _SWEEPS_A_TICK = 10
+
+_link = link.in_haste()  # While it tries, the worker takes no message.
 
 
 class Sweeper(bootsteps.StartStopStep):
@@ -35,7 +37,7 @@ class Sweeper(bootsteps.StartStopStep):
             self._timers.append(parent.timer.call_repeatedly(settings.sweep_interval, self._sweep))
             self._sweep()
         with suppress(SudokuqError):
-            for warning in run(warnings(link)):
+            for warning in run(warnings(_link)):
                 log.warning("%s", warning)
         self._beat(parent)
 
@@ -50,12 +52,12 @@ class Sweeper(bootsteps.StartStopStep):
 
     def _beat(self, consumer: Any) -> None:
         with suppress(SudokuqError):
-            run(tasks.heartbeat(link, _describe(consumer), _HEARTBEAT * _MISSED_HEARTBEATS))
+            run(tasks.heartbeat(_link, _describe(consumer), _HEARTBEAT * _MISSED_HEARTBEATS))
 
     def _sweep(self) -> None:
-        for _ in range(_SWEEPS_A_TICK):
+        for done in range(_SWEEPS_A_TICK):
             try:
-                recovered, more = run(tasks.sweep(link, self._saw_outage))
+                recovered, more = run(tasks.sweep(_link, self._saw_outage, goes_on=done > 0))
             except SudokuqError as error:
                 log.warning("could not sweep: %s", error)
                 self._saw_outage = True

@@ -15,6 +15,7 @@ from time import monotonic
 from typing import Any
 
 from kombu.transport import redis as stock
+from kombu.utils.encoding import bytes_to_str
 from redis import OutOfMemoryError, Redis
 from redis.client import Pipeline, PubSub
 
@@ -94,18 +95,22 @@ class Channel(stock.Channel):
 
     @contextmanager
     def conn_or_acquire(self, client: Redis | None = None) -> Iterator[Redis]:
-        yield client or _WithoutTransactions(connection_pool=self.pool)
+        yield client or _WithoutTransactions(
+            connection_pool=self.pool, global_keyprefix=self.global_keyprefix
+        )
 
     @cached_property
     def subclient(self) -> PubSub:
-        return _PatientSubscriber(self.async_pool)
+        return _PatientSubscriber(self.async_pool, global_keyprefix=self.global_keyprefix)
 
 
-class _Screening(Redis):
+class _Screening(stock.PrefixedStrictRedis):
     """The client on which kombu waits for messages. It passes on only those that we rebuilt."""
 
     def __init__(self, channel: Channel) -> None:
-        super().__init__(connection_pool=channel.async_pool)
+        super().__init__(
+            connection_pool=channel.async_pool, global_keyprefix=channel.global_keyprefix
+        )
         self._channel = channel
 
     def parse_response(self, connection: Any, command_name: str, **options: Any) -> Any:
@@ -124,12 +129,13 @@ class _Screening(Redis):
             return None
 
 
-class _WithoutTransactions(Redis):
+class _WithoutTransactions(stock.PrefixedStrictRedis):
     def pipeline(self, transaction: bool = True, shard_hint: Any = None) -> Pipeline:
-        return super().pipeline(False, shard_hint)
+        pipeline: Pipeline = super().pipeline(False, shard_hint)
+        return pipeline
 
 
-class _PatientSubscriber(PubSub):
+class _PatientSubscriber(stock.PrefixedRedisPubSub):
     """Takes a refused subscription calmly, and asks again at one of kombu's health checks."""
 
     _ask_again_at: float | None = None
@@ -146,7 +152,7 @@ class _PatientSubscriber(PubSub):
             super().check_health()
         elif monotonic() > self._ask_again_at and self.patterns:
             self._ask_again_at = None
-            self.psubscribe(*self.patterns)
+            self.psubscribe(*map(bytes_to_str, self.patterns))
 
 
 class Transport(stock.Transport):

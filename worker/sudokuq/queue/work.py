@@ -16,11 +16,11 @@ from sudokuq.models.table import Table
 from sudokuq.queue import callers
 from sudokuq.queue.envelopes import Delivery
 from sudokuq.queue.runtime import link, log, run, set_aside, settings
-from sudokuq.store import chunks, tasks
+from sudokuq.store import chunks, hub, jobs, tasks
 from sudokuq.store.format1 import without_oversize_items
 from sudokuq.store.records import CORRUPT, pack_ending, read_open_record, read_status
 from sudokuq.store.result_chunks import ResultChunk
-from sudokuq.store.tasks import Claimed, Task
+from sudokuq.store.tasks import Claimed, Finished, Task
 
 # After this long, or with results this large, a task stores what it has and gives back the rest.
 # So hard puzzles spread over all workers, show progress and can be cancelled, others get their
@@ -40,12 +40,15 @@ _NOT_STORED = {
 def work(delivery: Delivery, started: float) -> None:
     """Do the next task in fair order, and more while they are quick."""
     token, message_from, queues = delivery
+    report = None
     try:
         while queues and (message_from or monotonic() < started + _CLAIM_WITHIN):
-            claimed = run(tasks.claim(link, token, queues, message_from))
-            if not (claimed and _do(claimed)):
+            claimed = run(tasks.claim(link, token, queues, message_from, report))
+            if not claimed or not (finished := _do(claimed)).more_may_wait:
                 return
-            message_from = None
+            message_from, report = None, finished.report
+        if report:
+            run(hub.tell(link, [report]))
     except Unavailable as error:
         log.warning("%s", error)
         give_back(token, None)
@@ -62,8 +65,7 @@ def give_back(token: str, reason: str | None) -> bool:
     return False
 
 
-def _do(claimed: Claimed) -> bool:
-    """Returns whether more tasks are waiting."""
+def _do(claimed: Claimed) -> Finished:
     task, records = claimed
     stop_at = task.started + _TIME_SLICE
     if task.kind == "jobs":
@@ -86,7 +88,7 @@ def _do(claimed: Claimed) -> bool:
         1000 * (monotonic() - task.started),
         extra={"job_ids": job_ids, "tenant": task.tenant},
     )
-    return finished.more_are_waiting
+    return finished
 
 
 def _out_of_attempts(task: Task) -> ErrorInfo | None:
@@ -144,6 +146,10 @@ def _reply(task: Task) -> str:
     if error := _out_of_attempts(task):
         set_aside(f"no reply for job {task.job}: {error.message}", task.caller.encode())
         return "dropped a reply to a Celery caller"
+    if settings.replicas:  # Reading waits for them, so that the caller is told no other ending.
+        (status,) = run(jobs.read(link, [task.job]))
+        if status and not status.ended:
+            return "dropped a reply that a failover had taken back"
     callers.reply(task.caller, read_status(task.job, task.record))
     return "replied to a Celery caller"
 

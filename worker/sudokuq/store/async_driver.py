@@ -11,7 +11,7 @@ from sudokuq.errors import Unavailable
 from sudokuq.redis_url import Address
 from sudokuq.settings import Settings
 from sudokuq.store.async_server import AsyncServer
-from sudokuq.store.connection import connection_options
+from sudokuq.store.connection import connection_options, verbs_of
 from sudokuq.store.failures import REDIS_ERRORS, may_have_moved
 from sudokuq.store.listener import Listener
 from sudokuq.store.primaries import Map, Primaries, primaries_of
@@ -23,7 +23,7 @@ class AsyncDriver:
     """Sockets belong to one loop in one process, so each of those gets its own."""
 
     def __init__(self, settings: Settings) -> None:
-        self._timeout = settings.timeout
+        self._settings = settings
         self._options = connection_options(settings, parse_url)
         self._primaries = primaries_of(settings)
         self._sockets: dict[tuple[int, asyncio.AbstractEventLoop], _Sockets] = {}
@@ -33,14 +33,16 @@ class AsyncDriver:
         try:
             step = next(op)
             while True:
-                answer = None
+                answer: Any = None
                 try:
                     if isinstance(step, Pause):
                         await watcher.pause(step.seconds)
                     elif isinstance(step, Watch):
                         await sockets.watch(step, watcher)
-                    else:
+                    elif isinstance(step, Send):
                         answer = await sockets.send(step)
+                    else:
+                        answer = await sockets.map()
                 except REDIS_ERRORS as error:
                     watcher.leave()
                     step = op.throw(error)
@@ -61,13 +63,14 @@ class AsyncDriver:
         if owner not in self._sockets:
             for other in [other for other in list(self._sockets) if other[1].is_closed()]:
                 self._sockets.pop(other, None)
-            self._sockets[owner] = _Sockets(self._primaries, self._options, self._timeout)
+            self._sockets[owner] = _Sockets(self._primaries, self._options, self._settings)
         return self._sockets[owner]
 
 
 class _Sockets:
-    def __init__(self, primaries: Primaries, options: dict[str, Any], timeout: float) -> None:
-        self._primaries, self._options, self._timeout = primaries, options, timeout
+    def __init__(self, primaries: Primaries, options: dict[str, Any], settings: Settings) -> None:
+        self._primaries, self._options = primaries, options
+        self._timeout, self._verbs = settings.timeout, verbs_of(settings)
         self._servers: dict[Address | None, AsyncServer] = {}
         self._finding: asyncio.Task[Map] | None = None
         self._closed = False
@@ -86,7 +89,7 @@ class _Sockets:
     async def watch(self, step: Watch, watcher: "_Watcher") -> None:
         server = self._server((await self.map())[step.partition])
         try:
-            await watcher.watch(server.listener(), step.channel.encode(), self._timeout)
+            await watcher.watch(server.listener(self._verbs), step.channel.encode(), self._timeout)
         except REDIS_ERRORS as error:
             await self._blame(server, error)
             raise

@@ -3,14 +3,13 @@
 import asyncio
 from contextlib import suppress
 from math import inf
-from time import monotonic
 from typing import Any
 
 from redis import exceptions
 from redis.asyncio.connection import AbstractConnection, ConnectionPool
 
 from sudokuq.redis_url import Address
-from sudokuq.store.connection import pointed_at
+from sudokuq.store.connection import Verbs, pointed_at
 from sudokuq.store.failures import REDIS_ERRORS
 from sudokuq.store.listener import Listener
 from sudokuq.store.trips import Trip
@@ -38,10 +37,11 @@ class AsyncServer:
         finally:
             self._turns.release()
 
-    def listener(self) -> Listener:
+    def listener(self, verbs: Verbs) -> Listener:
         if not self._listener or self._listener.broken:
             # It is silent for long stretches, and only its own reader may read from it.
-            self._listener = Listener(self._connect(socket_timeout=None, health_check_interval=0))
+            connection = self._connect(socket_timeout=None, health_check_interval=0)
+            self._listener = Listener(connection, verbs)
         return self._listener
 
     async def hang_up(self, nowait: bool = True) -> None:
@@ -69,14 +69,14 @@ class AsyncServer:
     async def _send(self, trip: Trip) -> list[Any]:
         connection, checked_at = self._idle.pop() if self._idle else (self._connect(), inf)
         try:
-            checked_at = trip.check_role(checked_at)
+            checked_at = trip.finish(checked_at)
             await connection.send_packed_command(trip.packed())
             replies = [await _reply(connection) for _ in trip.commands]
         except BaseException:
             await connection.disconnect(nowait=True)  # Its replies must not reach another caller.
             raise
         self._answers += 1
-        self._idle.append((connection, min(checked_at, monotonic())))
+        self._idle.append((connection, checked_at))
         if self.is_left:
             await self.hang_up()
         return replies

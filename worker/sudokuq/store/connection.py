@@ -1,11 +1,26 @@
 """How to connect, so that one URL means the same to the store, the queue and the backend."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from sudokuq.errors import BadSettings
 from sudokuq.redis_url import Address
 from sudokuq.settings import Settings
+
+
+class Verbs(NamedTuple):
+    """Redis's words for subscriptions, in commands and in what it sends back."""
+
+    subscribe: bytes
+    unsubscribe: bytes
+    message: bytes
+
+
+def verbs_of(settings: Settings) -> Verbs:
+    """A Cluster would send plain news to every node. The sharded kind stays with its slot."""
+    if settings.redis.topology == "cluster":
+        return Verbs(b"ssubscribe", b"sunsubscribe", b"smessage")
+    return Verbs(b"subscribe", b"unsubscribe", b"message")
 
 
 def connection_options(

@@ -12,7 +12,7 @@ from redis.connection import Connection, ConnectionPool, parse_url
 
 from sudokuq.redis_url import Address
 from sudokuq.settings import Settings
-from sudokuq.store.connection import connection_options, pointed_at
+from sudokuq.store.connection import Verbs, connection_options, pointed_at, verbs_of
 from sudokuq.store.failures import REDIS_ERRORS, may_have_moved
 from sudokuq.store.primaries import Map, primaries_of
 from sudokuq.store.steps import Op, Pause, Send, T, Watch
@@ -23,10 +23,11 @@ class Driver:
     def __init__(self, settings: Settings) -> None:
         self._options = connection_options(settings, parse_url)
         self._primaries = primaries_of(settings)
+        self._verbs = verbs_of(settings)
         self._servers: dict[Address | None, _Server] = {}
 
     def run(self, op: Op[T]) -> T:
-        watcher = _Watcher()
+        watcher = _Watcher(self._verbs)
         try:
             step = next(op)
             while True:
@@ -37,7 +38,7 @@ class Driver:
                     elif isinstance(step, Watch):
                         self._watch(step, watcher)
                     else:
-                        answer = self._send(step)
+                        answer = self._send(step) if isinstance(step, Send) else self._map()
                 except REDIS_ERRORS as error:
                     watcher.drop()
                     step = op.throw(error)
@@ -103,13 +104,13 @@ class _Server:
     def send(self, trip: Trip) -> list[Any]:
         connection, checked_at = self.take("commands")
         try:
-            checked_at = trip.check_role(checked_at)
+            checked_at = trip.finish(checked_at)
             connection.send_packed_command(trip.packed())
             replies = [_reply(connection) for _ in trip.commands]
         except BaseException:
             connection.disconnect()  # Replies may still come. They must not reach another caller.
             raise
-        self.keep("commands", connection, min(checked_at, time.monotonic()))
+        self.keep("commands", connection, checked_at)
         return replies
 
     def take(self, use: str) -> tuple[Connection, float]:
@@ -143,16 +144,19 @@ class _Watcher:
     """One operation's subscription."""
 
     _server: _Server
-    _connection: Connection | None = None
-    _channel = ""
+
+    def __init__(self, verbs: Verbs) -> None:
+        self._verbs = verbs
+        self._connection: Connection | None = None
+        self._channel = ""
 
     def watch(self, server: _Server, channel: str) -> None:
         if self._connection and (server, channel) == (self._server, self._channel):
             return
         self.leave()
         self._server, self._connection, self._channel = server, server.take("news")[0], channel
-        self._connection.send_command("SUBSCRIBE", channel)
-        while self._connection.read_response()[0] != b"subscribe":
+        self._connection.send_command(self._verbs.subscribe, channel)
+        while self._connection.read_response()[0] != self._verbs.subscribe:
             pass  # These were for the connection's last user.
 
     def pause(self, seconds: float) -> None:
@@ -170,7 +174,7 @@ class _Watcher:
         """Unsubscribe, without waiting for the answer: the caller has a result to get on with."""
         if self._connection:
             with suppress(*REDIS_ERRORS):
-                self._connection.send_command("UNSUBSCRIBE", self._channel)
+                self._connection.send_command(self._verbs.unsubscribe, self._channel)
                 self._server.keep("news", self._connection)
                 self._connection = None
             self.drop()

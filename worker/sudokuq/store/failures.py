@@ -36,6 +36,11 @@ def is_passing(error: BaseException) -> bool:
     return may_have_moved(error) or code_of(error) in _SLOT_IS_MOVING
 
 
+def comes_from_a_cluster(error: Exception) -> bool:
+    # The words are Redis's answer to a URL that names a database.
+    return code_of(error) in ("CROSSSLOT", "MOVED") or "not allowed in cluster mode" in str(error)
+
+
 def cause_of(error: Exception) -> str:
     """Redis's own words, with the code that redis-py takes off some, and not the script's hash."""
     code, words = code_of(error), str(error).partition(" script: ")[0]

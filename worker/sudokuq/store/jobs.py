@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 from sudokuq.errors import JobNotFound
 from sudokuq.models import JobStatus
 from sudokuq.models.job import JOB_ID
-from sudokuq.store.keys import WHOLE
-from sudokuq.store.link import Link, milliseconds
+from sudokuq.store import hub
+from sudokuq.store.keys import Partition
+from sudokuq.store.link import Call, Link, milliseconds
 from sudokuq.store.records import read_status
+from sudokuq.store.replicas import ended_since, has_ended
 from sudokuq.store.result_chunks import ResultChunk
-from sudokuq.store.steps import Op
+from sudokuq.store.steps import Command, Op
 
 
 def not_found(job_id: str) -> JobNotFound:
@@ -33,12 +35,18 @@ def read(link: Link, job_ids: Sequence[str]) -> Op[list[JobStatus | None]]:
 def read_lazily(link: Link, job_ids: Sequence[str]) -> Op[Iterator[JobStatus | None]]:
     """Fetch the records now, and build each status only when it is asked for."""
     # No job has the empty ID, which stands in for any that could not be a job's.
-    start = WHOLE.record(link.name(""))
-    keys = [start + job_id if JOB_ID.fullmatch(job_id) else start for job_id in job_ids]
-    texts = yield from link.call(("MGET", *keys))
+    sound = [job_id if JOB_ID.fullmatch(job_id) else "" for job_id in job_ids]
+    groups = link.layout.group(sound, sound)
+    commands = [(partition, _fetch(link, partition, ids)) for partition, ids in groups.items()]
+    answers = yield from link.send(commands)
+    if link.settings.replicas and any(ended_since(answer[-1], answer[:-1]) for answer in answers):
+        answers = yield from link.send(commands, durably=True)
+    texts: dict[str, bytes | None] = {}
+    for ids, answer in zip(groups.values(), answers, strict=True):
+        texts.update(zip(ids, answer, strict=False))
     return (
-        None if text is None else read_status(job_id, text)
-        for job_id, text in zip(job_ids, texts, strict=True)
+        None if (text := texts.get(job_id)) is None else read_status(job_id, text)
+        for job_id in job_ids
     )
 
 
@@ -47,11 +55,14 @@ def read_results(link: Link, job_id: str, offset: int) -> Op[tuple[JobStatus, li
 
     Tasks end in any order, so a gap is rows still to come, unless the batch has ended.
     """
-    args = {"name": link.name(job_id), "offset": offset}
-    found = JOB_ID.fullmatch(job_id) and (yield from link.run("rows", args))
-    if not found:
+    call = _about(link, job_id, offset=offset, replicas=link.settings.replicas)
+    record, packed, confirmed = (yield from link.run("rows", call)).reply
+    if link.settings.replicas and record:
+        is_recent = ended_since(confirmed, [record]) if has_ended(record) else bool(packed)
+        if is_recent:
+            record, packed, _ = (yield from link.run("rows", call, durably=True)).reply
+    if not record:
         raise not_found(job_id)
-    record, packed = found
     status, chunks = read_status(job_id, record), []
     for chunk in map(ResultChunk.unpack, packed):
         if chunk.first > offset and not status.ended:
@@ -62,8 +73,22 @@ def read_results(link: Link, job_id: str, offset: int) -> Op[tuple[JobStatus, li
 
 
 def cancel(link: Link, job_id: str) -> Op[JobStatus]:
-    args = {"name": link.name(job_id), "ttl": milliseconds(link.settings.result_ttl)}
-    text = JOB_ID.fullmatch(job_id) and (yield from link.run("cancel", args))
+    call = _about(link, job_id, ttl=milliseconds(link.settings.result_ttl))
+    text, report = yield from link.run("cancel", call, durably=True)
     if not text:
         raise not_found(job_id)
+    yield from hub.tell(link, [report])
     return read_status(job_id, text)
+
+
+def _fetch(link: Link, partition: Partition, job_ids: Sequence[str]) -> Command:
+    """The records and, if that matters, up to when replicas have confirmed them."""
+    start, replicas = partition.record(link.name("")), link.settings.replicas
+    confirmed = [partition.confirmed(replicas)] if replicas else []
+    return ("MGET", *[start + job_id for job_id in job_ids], *confirmed)
+
+
+def _about(link: Link, job_id: str, **args: object) -> Call:
+    if not JOB_ID.fullmatch(job_id):
+        raise not_found(job_id)
+    return Call(link.layout.partition_of(job_id), {"name": link.name(job_id), **args})

@@ -22,6 +22,13 @@ class Partition(NamedTuple):
         """A key that never exists. Scripts are given it, and take the prefix from it."""
         return f"{self.prefix}nothing"
 
+    @property
+    def signs_of_work(self) -> tuple[str, ...]:
+        return tuple(self.prefix + kind for kind in ("backlog", "timers", "stalled"))
+
+    def confirmed(self, replicas: int) -> str:
+        return f"{self.prefix}confirmed:{replicas}"
+
     def record(self, name: str) -> str:
         return f"{self.prefix}job:{name}"
 
@@ -31,11 +38,11 @@ class Partition(NamedTuple):
     def news(self, name: str) -> str:
         return f"{self.prefix}news:{name}"
 
+    def turn(self, token: str) -> str:
+        return f"{self.prefix}turn:{token}"
+
     def upload(self, upload_id: str) -> str:
         return f"{self.prefix}upload:{upload_id}"
-
-
-WHOLE = Partition("sudokuq:")
 
 
 def job_name(tenant: str, job_id: str) -> str:

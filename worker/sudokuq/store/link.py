@@ -1,22 +1,41 @@
 """One tenant's way to the store: steps with a deadline, and Redis's refusals as errors of ours."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from copy import copy
 from time import monotonic
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from pydantic_core import to_json
 from redis import exceptions
 
-from sudokuq.errors import QueueFull, Unavailable
+from sudokuq.errors import QueueFull, Unavailable, WrongUrl
 from sudokuq.settings import Settings
-from sudokuq.store.failures import REDIS_ERRORS, cause_of, is_passing
-from sudokuq.store.keys import WHOLE, job_name
+from sudokuq.store.failures import REDIS_ERRORS, cause_of, comes_from_a_cluster, is_passing
+from sudokuq.store.keys import QUEUE, Partition, job_name
+from sudokuq.store.layout import layout_of
 from sudokuq.store.scripts import script
-from sudokuq.store.steps import Command, Op, Pause, Send, Step
+from sudokuq.store.steps import Command, Locate, Op, Pause, Quorum, Send, Step
 from sudokuq.tenants import TenantsFile
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 0.5
+_HASTE = 0.1  # Time enough to replace a connection that had gone stale.
+_REPLICAS_SHARE = 1 / 3  # Of the timeout. Redis is silent while it waits for them.
+
+
+class Call(NamedTuple):
+    """Where to run a script, and with what."""
+
+    partition: Partition
+    args: Mapping[str, object]
+    values: Sequence[bytes] = ()
+
+
+class Answer(NamedTuple):
+    """A script's reply and, on a Cluster, its partition's report, which the hub is to be given."""
+
+    reply: Any
+    report: bytes | None = None
 
 
 class Link:
@@ -24,12 +43,22 @@ class Link:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.layout = layout_of(settings)
         self.tenants = TenantsFile(settings.tenants_file)
         self.tenant = settings.tenant
+        self._tries_for = settings.timeout
+        wait = max(milliseconds(settings.timeout * _REPLICAS_SHARE), 1)
+        self._quorum = Quorum(settings.replicas, wait) if settings.replicas else None
 
     def for_tenant(self, tenant: str) -> Self:
         link = copy(self)
         link.tenant = tenant
+        return link
+
+    def in_haste(self) -> Self:
+        """A link that does not sit out a failure, for what will soon be done again anyway."""
+        link = copy(self)
+        link._tries_for = min(self._tries_for, _HASTE)
         return link
 
     def name(self, job_id: str) -> str:
@@ -37,12 +66,13 @@ class Link:
 
     def take(self, step: Step, patience: float = 0) -> Op[Any]:
         """Try for the timeout, or for `patience`. Raises Unavailable, or the ResponseError."""
-        deadline = monotonic() + max(self.settings.timeout, patience)
+        deadline = monotonic() + max(self._tries_for, patience)
         pause = _FIRST_PAUSE
         while True:
             try:
                 return (yield step)
             except REDIS_ERRORS as error:
+                self._check_url(error)
                 if isinstance(error, exceptions.ResponseError) and not is_passing(error):
                     raise
                 if not is_passing(error) or monotonic() + pause >= deadline:
@@ -50,25 +80,67 @@ class Link:
             yield Pause(pause)
             pause = min(pause * 2, _LONGEST_PAUSE)
 
-    def call(self, *commands: Command) -> Op[Any]:
-        """Send commands, and return the last answer."""
+    def send(
+        self, commands: Sequence[tuple[Partition, Command]], durably: bool = False
+    ) -> Op[list[Any]]:
+        """`durably`: return only once SUDOKUQ_REPLICAS replicas have all that was seen or done."""
         try:
-            return (yield from self.take(Send([(WHOLE, command) for command in commands])))[-1]
+            answers: list[Any] = yield from self.take(
+                Send(commands, self._quorum if durably else None)
+            )
         except exceptions.NoScriptError:
             raise
         except exceptions.OutOfMemoryError:
             raise QueueFull("Redis is out of memory; try again later") from None
         except exceptions.ResponseError as error:
             raise self._unavailable(error) from None
+        return answers
 
-    def run(self, name: str, args: Mapping[str, object], *values: bytes) -> Op[Any]:
+    def call(self, partition: Partition, *commands: Command) -> Op[Any]:
+        """Send commands to one partition, and return the last answer."""
+        return (yield from self.send([(partition, command) for command in commands]))[-1]
+
+    def run(self, name: str, call: Call, durably: bool = False) -> Op[Answer]:
         """Run a Lua script."""
-        source, sha = script(name)
-        argv: Command = (1, WHOLE.nothing, to_json(args), *values)
+        return (yield from self.run_each(name, [call], durably))[0]
+
+    def run_each(self, name: str, calls: Sequence[Call], durably: bool = False) -> Op[list[Answer]]:
+        """Run a Lua script for each of `calls`, in one trip to each primary."""
         try:
-            return (yield from self.call(("EVALSHA", sha, *argv)))
+            commands = [self._evaluation(name, call, by_hash=True) for call in calls]
+            answers = yield from self.send(commands, durably)
         except exceptions.NoScriptError:
-            return (yield from self.call(("EVAL", source, *argv)))
+            commands = [self._evaluation(name, call, by_hash=False) for call in calls]
+            answers = yield from self.send(commands, durably)
+        return [Answer(*answer) for answer in answers]
+
+    def by_primary(self) -> Op[list[list[Partition]]]:
+        """The partitions of each primary."""
+        if not self.layout.is_spread:
+            return [[self.layout.hub]]
+        primaries, groups = (yield from self.take(Locate())), defaultdict(list)
+        for partition in self.layout.partitions:
+            groups[primaries[partition]].append(partition)
+        return list(groups.values())
+
+    def _evaluation(self, name: str, call: Call, by_hash: bool) -> tuple[Partition, Command]:
+        """Redis refuses a script while a key that it declares may be elsewhere.
+
+        So one that never exists holds scripts off while a slot moves key by key. And a second, of
+        another slot, keeps a Cluster that was taken for a single Redis from running any.
+        """
+        partition, args, values = call
+        source, sha = script(name, reports=partition != self.layout.hub)
+        keys = (1, partition.nothing) if self.layout.is_spread else (2, partition.nothing, QUEUE)
+        start = ("EVALSHA", sha) if by_hash else ("EVAL", source)
+        return partition, (*start, *keys, to_json(args), *values)
+
+    def _check_url(self, error: Exception) -> None:
+        if comes_from_a_cluster(error) and not self.layout.is_spread:
+            url = self.settings.redis
+            raise WrongUrl(
+                f"Redis at {url.shown} is a Cluster: set SUDOKUQ_REDIS_URL={url.as_cluster()}"
+            ) from None
 
     def _unavailable(self, error: Exception) -> Unavailable:
         address = self.settings.redis_address

@@ -7,17 +7,18 @@ from contextlib import suppress
 from redis import exceptions
 from redis.asyncio.connection import AbstractConnection
 
+from sudokuq.store.connection import Verbs
 from sudokuq.store.failures import REDIS_ERRORS
 
 
 class Listener:
     """Lives as long as its connection. When that breaks it wakes everyone, and is replaced."""
 
-    def __init__(self, connection: AbstractConnection) -> None:
-        self._connection = connection
+    def __init__(self, connection: AbstractConnection, verbs: Verbs) -> None:
+        self._connection, self._verbs = connection, verbs
         self._waiters: dict[bytes, set[asyncio.Event]] = {}
         self._confirmations: deque[asyncio.Event] = deque()
-        self._outbox: asyncio.Queue[tuple[str, bytes]] = asyncio.Queue()
+        self._outbox: asyncio.Queue[tuple[bytes, bytes]] = asyncio.Queue()
         self._error: BaseException = exceptions.ConnectionError("the subscription was closed")
         self._task = asyncio.create_task(self._serve())
         self._task.add_done_callback(self._wake_everyone)
@@ -32,7 +33,7 @@ class Listener:
         self._waiters.setdefault(channel, set()).add(news)
         # Redis confirms every SUBSCRIBE, a repeated one too, and in order.
         self._confirmations.append(confirmed)
-        self._outbox.put_nowait(("SUBSCRIBE", channel))
+        self._outbox.put_nowait((self._verbs.subscribe, channel))
         try:
             async with asyncio.timeout(timeout):
                 await confirmed.wait()
@@ -46,7 +47,7 @@ class Listener:
         self._waiters[channel].discard(news)
         if not self._waiters[channel]:
             del self._waiters[channel]
-            self._outbox.put_nowait(("UNSUBSCRIBE", channel))
+            self._outbox.put_nowait((self._verbs.unsubscribe, channel))
 
     async def close(self) -> None:
         self._task.cancel()
@@ -73,9 +74,9 @@ class Listener:
     async def _read(self) -> None:
         while True:
             kind, channel, _ = await self._connection.read_response()
-            if kind == b"subscribe":
+            if kind == self._verbs.subscribe:
                 self._confirmations.popleft().set()
-            elif kind == b"message":
+            elif kind == self._verbs.message:
                 for news in self._waiters.get(channel, ()):
                     news.set()
 

@@ -1,11 +1,10 @@
 """The state of the whole service, for `sudokuq status` and the metrics."""
 
 from collections import Counter, defaultdict
-from itertools import accumulate
-from typing import Any
+from itertools import accumulate, chain
+from typing import NamedTuple
 
-from redis import ResponseError
-
+from sudokuq.errors import SubmitError
 from sudokuq.models.status import (
     ENDED,
     QueueStatus,
@@ -15,35 +14,61 @@ from sudokuq.models.status import (
     Totals,
     WorkerStatus,
 )
-from sudokuq.store.keys import QUEUES, WHOLE
-from sudokuq.store.link import Link
+from sudokuq.store.keys import QUEUES
+from sudokuq.store.link import Call, Link
+from sudokuq.store.readiness import check_ready, warnings
 from sudokuq.store.records import time_of
-from sudokuq.store.steps import Op, Send
+from sudokuq.store.steps import Op
 from sudokuq.tenants import DEFAULT_TENANT, Tenants
 
+_SET_ASIDE_SHOWN = 100
 _NO_ROOM = (
     "workers are waiting for memory: Redis has no room for the results of {:,} tasks. "
     "Wait for older results to expire, raise maxmemory, or cancel a batch"
 )
 
 
+class _Seen(NamedTuple):
+    """What lua/overview.lua says of one partition."""
+
+    totals: list[bytes]
+    queues: list[tuple[bytes, int, list[tuple[bytes, int]]]]
+    stalled: int
+    workers: list[bytes]
+    set_aside: list[bytes]
+    buckets: list[int]
+
+
 def overview(link: Link) -> Op[ServiceStatus]:
-    flat, queues, stalled, workers, set_aside, buckets = yield from link.run("overview", {})
-    totals = Counter({flat[i].decode(): int(flat[i + 1]) for i in range(0, len(flat), 2)})
-    within = accumulate(totals[f"within:{bound}"] for bound in buckets)
-    tenants_ages = [(name.decode(), age) for _, _, ages in queues for name, age in ages]
+    calls = [Call(partition, {}) for partition in link.layout.with_hub]
+    seen = [_Seen(*answer.reply) for answer in (yield from link.run_each("overview", calls))]
+    hub, partitions = seen[0], seen[-len(link.layout.partitions) :]
+    totals = Counter[str]()
+    ages = defaultdict[bytes, list[tuple[str, int]]](list)
+    for each in partitions:
+        totals.update(
+            dict(zip(map(bytes.decode, each.totals[::2]), map(int, each.totals[1::2]), strict=True))
+        )
+        for queue, _, tenants_ages in each.queues:
+            ages[queue] += [(name.decode(), age) for name, age in tenants_ages]
+    stalled = sum(each.stalled for each in partitions)
+    set_aside = [_set_aside(entry) for each in partitions for entry in each.set_aside]
+    within = accumulate(totals[f"within:{bound}"] for bound in hub.buckets)
+    refusal = yield from _refusal(link)
+    troubles = refusal + ([_NO_ROOM.format(stalled)] if stalled else [])
     return ServiceStatus(
+        accepting=not refusal,
         queues=[
             QueueStatus(
-                name=name,
+                name=name.decode(),
                 boards=max(totals[f"boards:{name.decode()}"], 0),
                 messages=messages,
-                oldest_age=max(age for _, age in ages) / 1000,
+                oldest_age=max(age for _, age in ages[name]) / 1000,
             )
-            for name, messages, ages in queues
+            for name, messages, _ in hub.queues
         ],
-        tenants=_tenants(totals, tenants_ages, link.tenants.current),
-        workers=sorted(map(WorkerStatus.model_validate_json, workers), key=lambda w: w.name),
+        tenants=_tenants(totals, list(chain(*ages.values())), link.tenants.current),
+        workers=sorted(map(WorkerStatus.model_validate_json, hub.workers), key=lambda w: w.name),
         stalled_tasks=stalled,
         totals=Totals(
             jobs={state: totals[f"jobs:{state}"] for state in ENDED},
@@ -52,11 +77,19 @@ def overview(link: Link) -> Op[ServiceStatus]:
             redeliveries=totals["redeliveries"],
             set_aside=totals["set_aside"],
             seconds_to_result=totals["ms_to_result"] / 1000,
-            ended_within={bound / 1000: n for bound, n in zip(buckets, within, strict=True)},
+            ended_within={bound / 1000: n for bound, n in zip(hub.buckets, within, strict=True)},
         ),
-        set_aside=[_set_aside(entry) for entry in set_aside],
-        warnings=([_NO_ROOM.format(stalled)] if stalled else []) + (yield from warnings(link)),
+        set_aside=sorted(set_aside, key=lambda entry: entry.at, reverse=True)[:_SET_ASIDE_SHOWN],
+        warnings=troubles + (yield from warnings(link)),
     )
+
+
+def _refusal(link: Link) -> Op[list[str]]:
+    try:
+        yield from check_ready(link)
+    except SubmitError as error:
+        return [f"no job can be accepted now: {error}"]
+    return []
 
 
 def _tenants(
@@ -84,32 +117,6 @@ def _tenants(
         )
         for name, own in sorted(counters.items())
     ]
-
-
-def warnings(link: Link) -> Op[list[str]]:
-    """Name the settings of Redis under which it can lose jobs, as far as it will tell."""
-    text = (yield from _ask(link, "INFO", "memory", "persistence")) or b""
-    info = dict(line.partition(":")[::2] for line in text.decode(errors="replace").splitlines())
-    found = []
-    if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":
-        found.append(f"Redis may evict jobs ({policy}): set maxmemory-policy noeviction")
-    if info.get("aof_enabled") == "0":
-        found.append(
-            "Redis does not log writes to disk, so a restart loses jobs: set appendonly yes"
-        )
-    elif (fsync := (yield from _ask(link, "CONFIG", "GET", "appendfsync"))) and fsync[
-        1
-    ] != b"always":
-        found.append("a power cut can lose Redis's latest jobs: set appendfsync always")
-    return found
-
-
-def _ask(link: Link, *words: str) -> Op[Any]:
-    """Hosted Redis often forbids these commands, which is no error."""
-    try:
-        return (yield from link.take(Send([(WHOLE, words)])))[0]
-    except ResponseError:
-        return None
 
 
 def _set_aside(entry: bytes) -> SetAside:

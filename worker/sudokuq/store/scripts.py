@@ -16,17 +16,23 @@ _LIBRARIES = (
     "records",
     "jobs",
     "recovery",
+    "limits",
     "admission",
     "format1",
+    "reports",
+    "hub",
 )
-_FRAME = """{libraries}
+_FRAME = """local IS_PARTITION = {is_partition}
+{libraries}
 local reply = (function()
 {body}
 end)()
-balance_messages()
+local answer = {{reply or false}}
+{ending}
 save_totals()
-return reply
+return answer
 """
+_REPORT = "spread_news()\nanswer[2] = report()"
 _COMMENT = re.compile(r"^ *--.*\n", re.MULTILINE)
 _FUNCTION = re.compile(r"(^local function .*?^end$)", re.MULTILINE | re.DOTALL)
 
@@ -37,12 +43,21 @@ class Script(NamedTuple):
 
 
 @cache
-def script(name: str) -> Script:
-    """Redis has no `require`, so a script is sent with the libraries in front of it."""
+def script(name: str, reports: bool) -> Script:
+    """Redis has no `require`, so a script is sent with the libraries in front of it.
+
+    On a partition of a Cluster it `reports`. Elsewhere it sends Celery's messages itself.
+    """
     folder = files(__package__) / "lua"
     libraries = [(folder / "lib" / f"{lib}.lua").read_text("utf-8") for lib in _LIBRARIES]
     body = (folder / f"{name}.lua").read_text("utf-8")
-    source = _without_unused_functions(_FRAME.format(libraries="\n".join(libraries), body=body))
+    whole = _FRAME.format(
+        is_partition=str(reports).lower(),
+        libraries="\n".join(libraries),
+        body=body,
+        ending=_REPORT if reports else "balance_messages()",
+    )
+    source = _without_unused_functions(whole)
     return Script(source, sha1(source.encode(), usedforsecurity=False).hexdigest())
 
 

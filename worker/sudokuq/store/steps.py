@@ -8,10 +8,23 @@ from sudokuq.store.keys import Partition
 Command: TypeAlias = tuple[str | bytes | int, ...]
 
 
+class Quorum(NamedTuple):
+    replicas: int
+    milliseconds: int
+
+
 class Send(NamedTuple):
-    """Send each command to the primary of its partition, and send back the list of answers."""
+    """Send each command to the primary of its partition, and send back the list of answers.
+
+    With a `quorum`, it fails unless that many replicas of each then have all that it has.
+    """
 
     commands: Sequence[tuple[Partition, Command]]
+    quorum: Quorum | None = None
+
+
+class Locate(NamedTuple):
+    """Send back each partition's primary."""
 
 
 class Watch(NamedTuple):
@@ -28,5 +41,5 @@ class Pause(NamedTuple):
 
 
 T = TypeVar("T")
-Step: TypeAlias = Send | Watch | Pause
+Step: TypeAlias = Send | Locate | Watch | Pause
 Op: TypeAlias = Generator[Step, Any, T]

@@ -1,6 +1,5 @@
 """Get a job ready for admission: its record, its digest, its queue and its chunks."""
 
-import secrets
 from collections.abc import Sequence
 from hashlib import sha256
 from typing import Any, NamedTuple
@@ -11,6 +10,7 @@ from sudokuq.core.board import to_text
 from sudokuq.errors import MalformedJob
 from sudokuq.models.job import MAX_ITEM_BYTES, Case, Job
 from sudokuq.store.chunks import Chunk, as_json, cut
+from sudokuq.store.ids import new_batch_id, new_ids
 from sudokuq.store.keys import BULK_QUEUE, QUEUE
 
 # The digest tells whether a job sent again under its ID is the same job. Records of every release
@@ -35,17 +35,12 @@ class Submission(NamedTuple):
         return sum(chunk.boards for chunk in self.chunks) or 1
 
 
-def random_ids(count: int) -> list[str]:
-    """Asking the system for each would cost as much as parsing its board."""
-    return secrets.token_bytes(16 * count).hex(" ", 16).split()
-
-
 def make_submission(job: Job, job_id: str | None = None, case: Case | None = None) -> Submission:
     """With `case`, it is the same job but for that board."""
-    job_id = job_id or job.id or random_ids(1)[0]
+    job_id = job_id or job.id
     if job.boards is None:
-        return _single(job_id, job, case or job.case)
-    return _batch(job_id, job, job.boards)
+        return _single(job_id or new_ids(1)[0], job, case or job.case)
+    return _batch(job_id or new_batch_id(), job, job.boards)
 
 
 def unreadable_submission(job_id: str, content: bytes) -> Submission:

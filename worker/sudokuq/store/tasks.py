@@ -1,19 +1,24 @@
 """What a worker does to the store: claim a task, and finish or abandon it."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from time import monotonic
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
+from sudokuq.errors import Unavailable
 from sudokuq.models.status import WorkerStatus
-from sudokuq.store.keys import WHOLE, id_in, job_name
-from sudokuq.store.link import Link, milliseconds
+from sudokuq.store import hub
+from sudokuq.store.keys import Partition, id_in, job_name
+from sudokuq.store.link import Call, Link, milliseconds
+from sudokuq.store.replicas import note_confirmed
 from sudokuq.store.result_chunks import ResultChunk
 from sudokuq.store.steps import Op
 
 _TIMES_BYTES = 64  # What Redis adds to an ending.
+_MOST_TURNS = 8  # That a claim may be given, and find nothing.
 
 
 class Task(BaseModel, frozen=True):
@@ -21,6 +26,7 @@ class Task(BaseModel, frozen=True):
 
     id: str
     token: str
+    prefix: str
     tenant: str
     kind: Literal["jobs", "rows", "reply"]
     failures: int
@@ -35,6 +41,10 @@ class Task(BaseModel, frozen=True):
     record: str = ""
     caller: str = ""
 
+    @property
+    def partition(self) -> Partition:
+        return Partition(self.prefix)
+
 
 class Claimed(NamedTuple):
     """A task, and by ID the record of each of its single jobs, or of its batch."""
@@ -44,10 +54,14 @@ class Claimed(NamedTuple):
 
 
 class Finished(NamedTuple):
-    """`stale`: the lease had ended. `stalled`: Redis had no room, and the task will come again."""
+    """`stale`: the lease had ended. `stalled`: Redis had no room, and the task will come again.
+
+    On a Cluster only the hub knows whether more tasks wait. It is to be given the `report`.
+    """
 
     outcome: Literal["stored", "stale", "stalled"]
-    more_are_waiting: bool
+    more_may_wait: bool
+    report: bytes | None
 
 
 class Swept(NamedTuple):
@@ -56,22 +70,38 @@ class Swept(NamedTuple):
 
 
 def claim(
-    link: Link, token: str, queues: Sequence[str], message_from: str | None
+    link: Link,
+    token: str,
+    queues: Sequence[str],
+    message_from: str | None,
+    report: bytes | None = None,
 ) -> Op[Claimed | None]:
-    """Lease the next task of `queues` in fair order. A message was taken from `message_from`."""
+    """Lease the next task of `queues` in fair order.
+
+    A message was taken from `message_from`. `report` is that of the task finished just before.
+    """
     args = {"token": token, "pool": queues[0] if len(queues) == 1 else "both"}
-    if message_from:
-        args["message_from"] = message_from
-    if not (found := (yield from _run(link, "claim", args))):
-        return None
-    task, names, texts = found
-    records = {id_in(name.decode()): text for name, text in zip(names, texts, strict=True)}
-    return Claimed(Task.model_validate_json(task), records)
+    message = {"message_from": message_from} if message_from else {}
+    for _ in range(_MOST_TURNS):
+        if not (turn := (yield from hub.next_turn(link, args | message, [report]))):
+            return None
+        call = _call(link, turn.partition, {**args, **message, **turn.choice})
+        found, report = yield from link.run("claim", call)
+        if found:
+            task, names, texts = found
+            records = {id_in(name.decode()): text for name, text in zip(names, texts, strict=True)}
+            return Claimed(Task.model_validate_json(task), records)
+        if not report:
+            return None
+        message = {}  # The hub was behind the times, and the report will put it right.
+    yield from hub.tell(link, [report])
+    return None
 
 
 def read_chunk(link: Link, task: Task, job_id: str) -> Op[bytes | None]:
     """The chunk that holds a task's rows. It is too long to pass through a script."""
-    return link.call(("HGET", WHOLE.chunks(job_name(task.tenant, job_id)), task.chunk))
+    chunks = task.partition.chunks(job_name(task.tenant, job_id))
+    return link.call(task.partition, ("HGET", chunks, task.chunk))
 
 
 def finish_jobs(link: Link, claimed: Claimed, endings: Mapping[str, bytes]) -> Op[Finished]:
@@ -98,32 +128,64 @@ def abandon(link: Link, token: str, reason: str | None) -> Op[bool]:
 
     With no `reason`, Redis was at fault and no attempt is used up.
     """
+    if not (partition := (yield from hub.last_turn(link, token))):
+        return False
     args = {"token": token, **({"reason": reason} if reason else {})}
-    return bool((yield from _run(link, "abandon", args)))
+    task_id, report = yield from link.run("abandon", _call(link, partition, args))
+    yield from hub.tell(link, [report])
+    return bool(task_id)
 
 
-def sweep(link: Link, saw_outage: bool) -> Op[Swept]:
-    leases_ended, more_to_do = yield from _run(link, "sweep", {"saw_outage": saw_outage})
-    return Swept(leases_ended, bool(more_to_do))
+def sweep(link: Link, saw_outage: bool, goes_on: bool = False) -> Op[Swept]:
+    """`goes_on`: this worker's last sweep had more to do."""
+    leases_ended, more_to_do, failure = 0, False, None
+    if (busy := (yield from hub.sweep(link, anyway=saw_outage or goes_on))) is None:
+        return Swept(leases_ended, more_to_do)
+    for partitions in (yield from link.by_primary()):
+        try:
+            due = yield from _with_work(link, partitions, busy)
+            calls = [_call(link, partition, {"saw_outage": saw_outage}) for partition in due]
+            answers = yield from link.run_each("sweep", calls)
+        except Unavailable as error:  # The other primaries are still swept.
+            failure = error
+            continue
+        leases_ended += sum(answer.reply[0] for answer in answers)
+        more_to_do |= any(answer.reply[1] for answer in answers)
+        yield from hub.tell(link, [answer.report for answer in answers])
+        yield from note_confirmed(link, partitions)
+    if failure:
+        raise failure
+    return Swept(leases_ended, more_to_do)
 
 
 def heartbeat(link: Link, worker: WorkerStatus, alive_for: float | None) -> Op[None]:
     args = {"name": worker.name, "alive_for": alive_for is not None and milliseconds(alive_for)}
-    yield from link.run("heartbeat", args, to_json(worker))
+    yield from link.run("heartbeat", Call(link.layout.hub, args, [to_json(worker)]))
 
 
 def set_aside(link: Link, reason: str, content: bytes) -> Op[None]:
-    yield from link.run("set_aside", {"reason": " ".join(reason.split())}, content[:4096])
+    call = Call(link.layout.partitions[0], {"reason": " ".join(reason.split())}, [content[:4096]])
+    yield from link.run("set_aside", call)
+
+
+def _with_work(
+    link: Link, partitions: Sequence[Partition], known: set[Partition]
+) -> Op[list[Partition]]:
+    """Most of a Cluster's partitions have none, and asking costs far less than a script."""
+    others = [partition for partition in partitions if partition not in known]
+    found = yield from link.send([(each, ("EXISTS", *each.signs_of_work)) for each in others])
+    return [*known.intersection(partitions), *compress(others, found)]
 
 
 def _finish(link: Link, task: Task, args: Mapping[str, object], *values: bytes) -> Op[Finished]:
     worked = milliseconds(monotonic() - task.started)
     args = {**args, "token": task.token, "task": task.id, "worked": worked}
-    outcome, more_are_waiting = yield from _run(link, "finish", args, *values)
-    return Finished(outcome.decode(), bool(more_are_waiting))
+    call = _call(link, task.partition, args, *values)
+    (outcome, more_are_waiting), report = yield from link.run("finish", call)
+    return Finished(outcome.decode(), bool(more_are_waiting or report), report)
 
 
-def _run(link: Link, name: str, args: Mapping[str, object], *values: bytes) -> Op[Any]:
+def _call(link: Link, partition: Partition, args: Mapping[str, object], *values: bytes) -> Call:
     settings = link.settings
     policy = {
         "ttl": milliseconds(settings.result_ttl),
@@ -131,4 +193,4 @@ def _run(link: Link, name: str, args: Mapping[str, object], *values: bytes) -> O
         "max_attempts": settings.max_attempts,
         "memory_patience": milliseconds(settings.memory_patience),
     }
-    return link.run(name, {**policy, **args}, *values)
+    return Call(partition, {**policy, **args}, values)

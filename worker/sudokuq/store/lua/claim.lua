@@ -1,5 +1,6 @@
 -- Lease the next task in fair order, for a worker of `args.pool`. Returns nil if none waits.
 -- Otherwise the task, the names of its jobs or its batch, and each one's record.
+-- On a Cluster the hub has chosen `args.tenant` and `args.queue`.
 
 local FEW_JOBS = 32
 local MOST_SKIPPED = 8 -- Tasks that turn out to hold nothing. The next claim goes on from there.
@@ -36,6 +37,7 @@ local function hand_over(task)
   local names, texts = start(task)
   if not names then return nil end
   lease(task, args.token, args.pool)
+  task.prefix = PREFIX
   return {cjson.encode(task), names, texts}
 end
 
@@ -46,7 +48,9 @@ if held then return hand_over(held) end -- The answer to this very claim was los
 if args.message_from then owe_messages(args.message_from, 1) end
 take_over_waiting_parcels()
 for _ = 0, MOST_SKIPPED do
-  local id = dequeue(args.pool)
+  local tenant, queue = args.tenant, args.queue
+  if not tenant then tenant, queue = next_tenant(args.pool) end
+  local id = tenant and dequeue(tenant, queue)
   if not id then return nil end
   local task = readable_task(id)
   local reply = task and hand_over(task)

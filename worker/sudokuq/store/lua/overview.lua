@@ -11,9 +11,9 @@ end
 
 -- kombu keeps a Celery caller's messages of lower priority in lists of their own.
 local function length(queue)
-  local messages = call('LLEN', queue)
+  local messages = call('LLEN', list_of(queue))
   for _, priority in ipairs({3, 6, 9}) do
-    messages = messages + call('LLEN', queue .. '\6\22' .. priority)
+    messages = messages + call('LLEN', list_of(queue) .. '\6\22' .. priority)
   end
   return messages
 end

@@ -53,11 +53,6 @@ local function resume_stalled()
   end
 end
 
--- A message that a worker has just taken looks lost too. The spare one costs an empty claim.
-local function replace_lost_messages(queue)
-  owe_messages(queue, math.max(total('waiting:' .. queue) - call('LLEN', queue), 0))
-end
-
 -- With no task anywhere there is no backlog, whatever a corrupt one may have left in the totals.
 local function correct_totals()
   local indexes = {turns(BOTH, CHECKS), turns(BOTH, BULK), key('timers'), key('stalled')}
@@ -71,7 +66,7 @@ end
 
 write_even_when_full()
 if args.saw_outage then call('HSET', TOTALS, 'outage', now) end
-for _, queue in ipairs(QUEUES) do replace_lost_messages(queue) end
+replace_lost_messages()
 end_timers()
 resume_stalled()
 more = take_over_waiting_parcels() or more

@@ -2,29 +2,21 @@
 --
 -- The jobs are one tenant's, and come as columns: `args.names`, `args.queues`, `args.weights`, and
 -- in ARGV the end of each record, from `"digest"` on. `args.batches` says more of each batch.
+-- On a Cluster, `args.refusals` names the limit that the hub found in the way of each, if any.
 
 local TASK_WEIGHT = 256 -- store/submissions.py weighs a plain job at 1.
 local RECORD_BYTES = 300 -- What Redis needs for a job beside its text.
 local QUEUED = '{"state":"queued","attempts":0,'
 local ACCEPTED = '"v":' .. VERSION .. ',"submitted":' .. now .. ','
 
-local function backlog(tenant)
-  return total(of_tenant(tenant, 'boards:' .. CHECKS)) + total(of_tenant(tenant, 'boards:' .. BULK))
-end
-
--- Returns a function that takes a job's share of each limit, or names the one in its way.
-local function open_limits()
-  local tenant_left = args.tenant_limit and args.tenant_limit - backlog(args.tenant) or math.huge
-  local queue_left = {}
-  return function(queue, boards, bytes)
-    queue_left[queue] = queue_left[queue] or args.queue_limit - total('boards:' .. queue)
-    if boards > tenant_left then return 'tenant' end
-    if boards > queue_left[queue] then return 'queue' end
-    if not take_memory(RECORD_BYTES + bytes, ADMITTED[queue]) then
-      return bytes > most_memory * ADMITTED[queue] and 'size' or 'memory'
-    end
-    tenant_left, queue_left[queue] = tenant_left - boards, queue_left[queue] - boards
+-- Takes a job's share of each limit and of memory, or names the one in its way.
+local function take(left, queue, boards, bytes)
+  local refusal = limit_passed(left, queue, boards)
+  if refusal then return refusal end
+  if not take_memory(RECORD_BYTES + bytes, ADMITTED[queue]) then
+    return bytes > most_memory * ADMITTED[queue] and 'size' or 'memory'
   end
+  take_boards(left, queue, boards)
 end
 
 -- Jobs join the last task of their line while that has never run. So they share a task whenever
@@ -67,9 +59,9 @@ end
 
 -- A batch's boards are too long to pass through a script. They are uploaded once it is known that
 -- they are wanted, and then the batch is submitted again.
-local function admit_batch(name, batch, record, take)
+local function admit_batch(name, batch, record, left)
   local is_here = call('HLEN', key('upload', batch.upload)) == #batch.chunks
-  local refusal = take(BULK, batch.boards, #record + (is_here and 0 or batch.bytes))
+  local refusal = take(left, BULK, batch.boards, #record + (is_here and 0 or batch.bytes))
   if refusal or not is_here then return refusal or 'upload' end
   add_batch(name, batch, record)
   return 'new'
@@ -83,7 +75,7 @@ end
 
 -- Returns for each job 'new', 'upload', what `compare` says, or the limit in its way.
 local function admit()
-  local take, stored = open_limits(), read_records(args.names)
+  local left, stored = open_limits(), read_records(args.names)
   local answers, added, singles, new = {}, {}, {[CHECKS] = {}, [BULK] = {}}, 0
   for place, name in ipairs(args.names) do
     local record, queue, batch = ARGV[place + 1], args.queues[place], args.batches[place]
@@ -91,10 +83,12 @@ local function admit()
     local answer
     if known then
       answer = compare(known, record)
+    elseif args.refusals and args.refusals[place] then
+      answer = args.refusals[place]
     elseif batch then
-      answer = admit_batch(name, batch, record, take)
+      answer = admit_batch(name, batch, record, left)
     else
-      answer = take(queue, 1, #record) or 'new'
+      answer = take(left, queue, 1, #record) or 'new'
       if answer == 'new' then table.insert(singles[queue], place) end
     end
     if answer == 'new' then added[name], new = record, new + 1 end

@@ -1,6 +1,6 @@
 -- The key layout, and what every script starts with. docs/architecture.md explains the words.
 --
--- After the prefix, which is `sudokuq:`, the keys are:
+-- After a partition's prefix, which on a single Redis is `sudokuq:`, the keys are:
 --
 --   job:NAME            string   a job's record, as JSON; expires once the job has ended
 --   chunks:NAME         hash     an open batch's boards: first index -> JSON list
@@ -21,11 +21,14 @@
 --   favoured            hash     the `line` of the batch that may use more memory, and when it last `grew`
 --
 --   totals              hash     counters, of the deployment and, as tenant:TENANT:..., of each
+--   backlog             hash     on a Cluster, those of the totals that the hub is told of
+--   confirmed:N         string   the time up to which N replicas have confirmed everything
 --   workers             hash     name -> last heartbeat, as JSON
 --   set-aside           list     the latest messages and records that could not be read
 --
 -- A job's NAME is TENANT/ID, or just its ID for the default tenant. The two Celery queues are lists
--- under their own names, pushed on the left and taken from the right.
+-- under their own names, pushed on the left and taken from the right. On a Cluster they, and
+-- `workers`, have the hub's prefix. hub.lua lists its other keys.
 --
 -- KEYS[1] is `nothing`, a key that never exists. ARGV[1] is a JSON object of arguments, and bulky
 -- values follow it. Times are milliseconds on Redis's clock, so no other machine's clock matters.

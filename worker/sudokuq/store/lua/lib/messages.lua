@@ -5,6 +5,10 @@ local MOST_MESSAGES = 1000 -- Sent or withdrawn by one script. The sweeper sends
 
 local owed_to = {} -- For each queue, messages to send or, if negative, to spare, tasks aside.
 
+local function list_of(queue)
+  return PREFIX == 'sudokuq:' and queue or key(queue)
+end
+
 -- Celery's protocol 2 in kombu's Redis envelope. The arguments are those that a worker of the
 -- first release expects. It finds nothing under them, and lets the message pass.
 local function message(queue)
@@ -22,15 +26,22 @@ end
 local function send_messages(queue, messages)
   local text, copies = message(queue), {}
   for i = 1, messages do copies[i] = text end
-  if messages > 0 then call('LPUSH', queue, unpack(copies)) end
+  if messages > 0 then call('LPUSH', list_of(queue), unpack(copies)) end
 end
 
 -- Stops at a Celery caller's message. One of ours that stays costs a worker one empty claim.
 local function withdraw_messages(queue, messages)
   local text = message(queue)
   for _ = 1, messages do
-    if call('LINDEX', queue, 0) ~= text then return end
-    call('LPOP', queue)
+    if call('LINDEX', list_of(queue), 0) ~= text then return end
+    call('LPOP', list_of(queue))
+  end
+end
+
+-- A message that a worker has just taken looks lost too. The spare one costs an empty claim.
+local function replace_lost_messages()
+  for _, queue in ipairs(QUEUES) do
+    owe_messages(queue, math.max(total('waiting:' .. queue) - call('LLEN', list_of(queue)), 0))
   end
 end
 

@@ -25,9 +25,11 @@ local function is_open(record)
   return record.state == 'queued' or record.state == 'running'
 end
 
+local news = {} -- The channels that a partition has yet to tell.
+
 -- Waiting clients also look again by themselves, so an ACL that forbids the channel loses nothing.
 local function announce(name)
-  redis.pcall('PUBLISH', NEWS .. name, '')
+  if IS_PARTITION then news[#news + 1] = NEWS .. name else redis.pcall('PUBLISH', NEWS .. name, '') end
 end
 
 -- A reply is a task like any other, so it too is delivered at least once.

@@ -1,0 +1,59 @@
+"""Whether a job could be accepted now, and which settings of Redis could lose one."""
+
+from typing import Any
+
+from redis import ResponseError
+
+from sudokuq.errors import QueueFull
+from sudokuq.store.keys import Partition
+from sudokuq.store.link import Call, Link
+from sudokuq.store.steps import Op, Send
+
+
+def check_ready(link: Link) -> Op[None]:
+    """Raise what the submission of one board would, short of its tenant's own limit."""
+    link, limit = link.in_haste(), link.settings.queue_limit
+    places = {link.layout.hub, *(group[0] for group in (yield from link.by_primary()))}
+    calls = [Call(partition, {"queue_limit": limit}) for partition in places]
+    for refusal, _ in (yield from link.run_each("ready", calls, durably=True)):
+        if refusal == b"queue":
+            raise QueueFull(f"the queue is full: its limit is {limit:,} boards")
+        if refusal:
+            raise QueueFull("Redis has no room left for more work")
+
+
+def warnings(link: Link) -> Op[list[str]]:
+    """Name the settings under which Redis can lose jobs, as far as it will tell."""
+    found = []
+    for partitions in (yield from link.by_primary()):
+        found += yield from _warnings_at(link, partitions[0])
+    return list(dict.fromkeys(found))
+
+
+def _warnings_at(link: Link, partition: Partition) -> Op[list[str]]:
+    text = (yield from _ask(link, partition, "INFO", "memory", "persistence", "replication")) or b""
+    info = dict(line.partition(":")[::2] for line in text.decode(errors="replace").splitlines())
+    found = []
+    if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":
+        found.append(f"Redis may evict jobs ({policy}): set maxmemory-policy noeviction")
+    if link.settings.replicas:  # Then a job outlives its primary, with or without a disk.
+        return found
+    if info.get("connected_slaves", "0") != "0":
+        found.append("a failover can lose Redis's latest jobs: set SUDOKUQ_REPLICAS=1")
+    elif info.get("aof_enabled") == "0":
+        found.append(
+            "Redis does not log writes to disk, so a restart loses jobs: set appendonly yes"
+        )
+    else:
+        fsync = yield from _ask(link, partition, "CONFIG", "GET", "appendfsync")
+        if fsync and fsync[1] != b"always":
+            found.append("a power cut can lose Redis's latest jobs: set appendfsync always")
+    return found
+
+
+def _ask(link: Link, partition: Partition, *words: str) -> Op[Any]:
+    """Hosted Redis often forbids these commands, which is no error."""
+    try:
+        return (yield from link.take(Send([(partition, words)])))[0]
+    except ResponseError:
+        return None
