@@ -14,11 +14,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
+from sudokuq.cli import cluster
+from sudokuq.cli.cluster import LOOPBACK
 from sudokuq.cli.terminal import note
 from sudokuq.client import Client
 from sudokuq.errors import BadSettings, Unavailable
 
-_LOOPBACK = "127.0.0.1"
 _SECONDS_TO_START = 60
 _SECONDS_TO_STOP = 20
 _PR_SET_PDEATHSIG = 1
@@ -35,11 +36,13 @@ def find_redis_server() -> str | None:
 def free_port(wanted: int = 0) -> int:
     """Return `wanted` if nothing listens there, or any free port for 0."""
     try:
-        with socket.create_server((_LOOPBACK, wanted)) as probe:
+        with socket.create_server((LOOPBACK, wanted)) as probe:
             port: int = probe.getsockname()[1]
             return port
     except OSError as error:
         raise BadSettings(f"cannot listen on port {wanted}: {error.strerror}") from None
+    except OverflowError:
+        raise BadSettings(f"there is no port {wanted}") from None
 
 
 @contextmanager
@@ -79,23 +82,33 @@ class Services:
     def start_redis(self, port: int, data: Path | None) -> str:
         """Start a server that keeps its data in `data` or, with None, nothing. Returns its URL."""
         free_port(port)
-        url = f"redis://{_LOOPBACK}:{port}/0"
+        url = f"redis://{LOOPBACK}:{port}/0"
         if server := find_redis_server():
-            config = [f"bind {_LOOPBACK}", f"port {port}", 'save ""', "maxmemory-policy noeviction"]
-            if data:
-                _make_folder(data)
-                config += ["appendonly yes", "appendfsync always"]
-            else:
+            config = {}
+            if not data:
                 password = secrets.token_hex(16)
-                config += [f"requirepass {password}", f"dbfilename {password}.rdb"]
-                url = f"redis://:{password}@{_LOOPBACK}:{port}/0"
-            # On standard input, so that the password is in no process listing.
-            self._spawn("Redis", [server, "-"], {}, data, "\n".join(config).encode())
+                config = {"requirepass": password, "dbfilename": f"{password}.rdb"}
+                url = f"redis://:{password}@{LOOPBACK}:{port}/0"
+            self._spawn_redis(server, port, data, config)
         else:
             note("No redis-server or valkey-server is installed: using fakeredis, nothing is kept.")
             self._spawn("Redis", [sys.executable, "-m", "sudokuq.cli.fake_redis", str(port)], {})
         self._await(lambda: _answers(url, with_worker=False))
         return url
+
+    def start_cluster(self, first_port: int, data: Path) -> str:
+        """Start three primaries and their replicas, on the ports from `first_port` on."""
+        if not (server := find_redis_server()):
+            raise BadSettings("a Cluster needs redis-server or valkey-server: install one")
+        nodes = cluster.local_nodes(first_port)
+        for node in nodes:
+            free_port(node.port)
+            free_port(node.bus)
+        for node in nodes:
+            self._spawn_redis(server, node.port, data / f"node-{node.port}", node.config())
+        self._await(lambda: all(node.answers() for node in nodes))
+        cluster.join(nodes, cluster.PRIMARIES, self._await)
+        return cluster.url_of(nodes[: cluster.PRIMARIES])
 
     def start_worker(self, url: str, concurrency: int | None) -> None:
         env = {"SUDOKUQ_REDIS_URL": url}
@@ -115,6 +128,17 @@ class Services:
             while True:
                 self._check_children()
                 time.sleep(0.5)
+
+    def _spawn_redis(
+        self, server: str, port: int, data: Path | None, more: Mapping[str, object]
+    ) -> None:
+        config = {"bind": LOOPBACK, "port": port, "save": '""', "maxmemory-policy": "noeviction"}
+        if data:
+            _make_folder(data)
+            config |= {"appendonly": "yes", "appendfsync": "always"}
+        lines = "\n".join(f"{name} {value}" for name, value in {**config, **more}.items())
+        # On standard input, so that a password is in no process listing.
+        self._spawn(f"Redis on port {port}", [server, "-"], {}, data, lines.encode())
 
     def _spawn(
         self,
@@ -167,7 +191,7 @@ def _make_folder(folder: Path) -> None:
 
 def _listens(port: int) -> bool:
     with socket.socket() as probe:
-        return probe.connect_ex((_LOOPBACK, port)) == 0
+        return probe.connect_ex((LOOPBACK, port)) == 0
 
 
 def _answers(url: str, with_worker: bool) -> bool:

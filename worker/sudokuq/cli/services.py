@@ -4,6 +4,7 @@ import ipaddress
 import logging
 import os
 import socket
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -39,6 +40,8 @@ _port = click.option("--port", type=click.IntRange(1, 65535), default=8000, show
 )
 def worker(concurrency: int | None, queues: tuple[str, ...]) -> None:
     """Run a Celery worker. SIGTERM or Ctrl-C lets running work finish."""
+    from celery.bin.celery import celery
+
     from sudokuq.queue.app import app
 
     argv = ["--quiet", "worker", "--pool=prefork", f"--hostname=sudokuq-{os.getpid()}@%h"]
@@ -46,7 +49,8 @@ def worker(concurrency: int | None, queues: tuple[str, ...]) -> None:
     argv += [f"--queues={','.join(queues)}"] if queues else []
     set_up_logging(Settings.load())
     app.set_current()
-    app.worker_main(argv)
+    # `app.worker_main` would drop the exit status.
+    sys.exit(celery.main(["--app=sudokuq.queue.app", *argv], standalone_mode=False))
 
 
 @click.command()
@@ -102,18 +106,28 @@ def serve(host: str, port: int, allow_no_token: bool) -> None:
 @click.option(
     "--data", type=Path, default=".sudokuq", show_default=True, help="Where Redis keeps its data."
 )
-def dev(concurrency: int | None, port: int, redis_port: int | None, data: Path) -> None:
+@click.option(
+    "--cluster",
+    is_flag=True,
+    help="Run three primaries with two replicas each, on 18 ports from the Redis port on.",
+)
+def dev(
+    concurrency: int | None, port: int, redis_port: int | None, data: Path, cluster: bool
+) -> None:
     """Run Redis, a worker and the gateway on loopback, until Ctrl-C."""
     redis_port = redis_port or urlsplit(Settings.load().redis.plain).port or 6379
     with local.Services() as services:
-        url = services.start_redis(redis_port, data)
+        if cluster:
+            os.environ.setdefault("SUDOKUQ_REPLICAS", "1")
+        url = (services.start_cluster if cluster else services.start_redis)(redis_port, data)
         services.start_worker(url, concurrency)
         if _has_http_extra():
             services.start_gateway(url, port)
             note(f"Gateway: http://127.0.0.1:{port}")
         else:
             note(f"No gateway: {_NEEDS_EXTRA}")
-        note(f"Ready, with SUDOKUQ_REDIS_URL={url}. Ctrl-C stops everything.")
+        replicas = f" and SUDOKUQ_REPLICAS={Settings.load().replicas}" if cluster else ""
+        note(f"Ready, with SUDOKUQ_REDIS_URL={url}{replicas}. Ctrl-C stops everything.")
         services.run_until_stopped()
 
 
