@@ -12,7 +12,8 @@ from pathlib import Path
 from statistics import median, quantiles
 
 from tests.support.boards import mixed_boards
-from tests.support.processes import DURABLE, Deployment
+from tests.support.deployment import Deployment
+from tests.support.servers import DURABLE
 
 
 @dataclass
@@ -23,17 +24,17 @@ class Bench:
     plot: Path | None
 
     @contextmanager
-    def deployment(self):
+    def deployment(self, topology="single"):
         with (
             tempfile.TemporaryDirectory() as folder,
-            Deployment(Path(folder), DURABLE if self.durable else None) as live,
+            Deployment(Path(folder), DURABLE if self.durable else None, topology) as live,
         ):
             yield live
 
     @contextmanager
-    def ours(self):
+    def ours(self, topology="single"):
         """One worker of two processes, like each peer."""
-        with self.deployment() as live:
+        with self.deployment(topology) as live:
             live.pool = live.worker(processes=2)
             live.client.wait_many(live.client.submit_many(mixed_boards(1_000)))
             yield live

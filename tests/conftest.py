@@ -1,11 +1,12 @@
 import os
 from contextlib import ExitStack
+from functools import cache
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from sudokuq.cli.local import find_redis_server
-from tests.support.processes import Deployment
+from tests.support.deployment import Deployment
 
 settings.register_profile(
     "seeded",
@@ -47,23 +48,49 @@ def real_redis():
         pytest.skip("install redis-server or valkey-server, 7.0 or later, to run these tests")
 
 
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("on_cluster") and "topology" in metafunc.fixturenames:
+        metafunc.parametrize("topology", ["single", "cluster"], indirect=True, scope="module")
+
+
+@pytest.fixture(scope="module")
+def topology(request):
+    return getattr(request, "param", "single")
+
+
 @pytest.fixture
-def deploy(real_redis, tmp_path):
+def deploy(real_redis, tmp_path, topology):
     """Start a Redis of this test's own. Keywords are settings for all that is run against it."""
     with ExitStack() as stack:
-        yield lambda redis_config=None, **settings: stack.enter_context(
-            Deployment(tmp_path / "deployment", redis_config, **settings)
-        )
+
+        def start(redis_config=None, topology=topology, **settings):
+            folder = tmp_path / "deployment"
+            return stack.enter_context(Deployment(folder, redis_config, topology, **settings))
+
+        yield start
 
 
 @pytest.fixture(scope="session")
-def service(real_redis, tmp_path_factory):
-    """A Redis and a worker on default settings, shared by the tests that disturb neither."""
-    with Deployment(tmp_path_factory.mktemp("service")) as deployment:
-        deployment.worker(processes=2)
-        yield deployment
+def _services(real_redis, tmp_path_factory):
+    with ExitStack() as stack:
+
+        @cache
+        def start(topology):
+            live = stack.enter_context(Deployment(tmp_path_factory.mktemp("service"), {}, topology))
+            live.worker(processes=2)
+            return live
+
+        yield start
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
+def service(_services, topology):
+    """Redis and a worker on default settings, shared by the tests that disturb neither."""
+    return _services(topology)
+
+
+@pytest.fixture(scope="module")
 def gateway(service):
-    return service.gateway(max_body=2_000_000)
+    gateway = service.gateway(max_body=2_000_000)
+    yield gateway
+    gateway.kill()

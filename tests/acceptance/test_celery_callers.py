@@ -12,8 +12,10 @@ from celery.exceptions import TaskRevokedError
 from sudokuq import Client, validate
 from sudokuq.cli.local import free_port
 from tests.support.boards import CLASHING, PUZZLE, SMALL
+from tests.support.deployment import Deployment
 from tests.support.faulty import GATED, KILLS, KILLS_ITS_READER
-from tests.support.processes import DURABLE, Deployment, RedisServer, answers, eventually
+from tests.support.processes import answers, eventually
+from tests.support.servers import DURABLE, RedisServer
 from tests.support.their_app import make_app
 
 CELERY = [sys.executable, "-m", "celery"]

@@ -10,7 +10,8 @@ from celery import Celery
 from sudokuq import AsyncClient, Client, Unavailable
 from sudokuq.cli.local import free_port
 from tests.support.boards import SMALL
-from tests.support.processes import DURABLE, eventually
+from tests.support.processes import eventually
+from tests.support.servers import DURABLE
 
 ACL = "on >p@ss/w0rd ~sudokuq* ~_kombu* ~celery* ~*.reply.sudokuq.pidbox* &* +@all -@dangerous"
 

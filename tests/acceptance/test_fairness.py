@@ -6,6 +6,8 @@ from sudokuq import Client
 from tests.support.boards import PUZZLE, mixed_boards
 from tests.support.processes import eventually
 
+pytestmark = pytest.mark.on_cluster
+
 SLOW = "." * 256  # Some milliseconds of the solver.
 
 

@@ -14,8 +14,9 @@ import pytest
 from sudokuq import AsyncClient, Client, QueueFull, Unavailable, validate
 from tests.support.boards import CLASHING, SMALL, mixed_boards
 from tests.support.faulty import GATED
-from tests.support.processes import DURABLE, SUDOKUQ, eventually
+from tests.support.processes import SUDOKUQ, eventually
 from tests.support.proxy import Proxy
+from tests.support.servers import DURABLE
 
 
 def test_all_jobs_end_though_redis_is_killed_again_and_again(quick):

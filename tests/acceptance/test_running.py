@@ -24,6 +24,7 @@ from tests.support.processes import (
     environment,
     eventually,
     is_running,
+    unused_port,
 )
 
 # The command, on a machine where no Redis server can be found.
@@ -88,9 +89,10 @@ def test_embedded_leaves_no_process_behind(program, ending, tmp_path):
         run.kill()
 
 
-def test_dev_runs_everything_and_keeps_its_data_between_runs(real_redis, tmp_path):
-    port, redis_port = free_port(), free_port()
-    command = [*SUDOKUQ, "dev", "-c1", f"--port={port}", f"--redis-port={redis_port}"]
+@pytest.mark.parametrize(("flags", "scheme"), [([], "redis"), (["--cluster"], "redis+cluster")])
+def test_dev_runs_everything_and_keeps_its_data_between_runs(real_redis, tmp_path, flags, scheme):
+    port, redis_port = free_port(), unused_port(in_a_row=18)
+    command = [*SUDOKUQ, "dev", "-c1", f"--port={port}", f"--redis-port={redis_port}", *flags]
     for run in range(2):
         dev = Process(command, tmp_path / f"log-{run}", environment(), cwd=tmp_path)
         try:
@@ -99,7 +101,10 @@ def test_dev_runs_everything_and_keeps_its_data_between_runs(real_redis, tmp_pat
             assert (
                 httpx.post(f"http://127.0.0.1:{port}/v1/jobs?wait=30", json=job).status_code == 200
             )
-            with Client(f"redis://127.0.0.1:{redis_port}") as client:
+            url = f"{scheme}://127.0.0.1:{redis_port}"
+            assert f"SUDOKUQ_REDIS_URL={url}" in dev.output
+            with Client(url, replicas=len(flags)) as client:
+                assert client.status().warnings == []
                 assert client.get("run-0").result.valid is False
             family = dev.family()
             dev.popen.send_signal(signal.SIGINT)

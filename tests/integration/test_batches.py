@@ -10,6 +10,8 @@ from tests.support import faulty
 from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED, mixed_boards
 from tests.support.processes import eventually
 
+pytestmark = pytest.mark.on_cluster
+
 
 def test_a_batch_has_counts_and_every_row_in_input_order(service):
     boards = mixed_boards(20_000)
@@ -115,7 +117,7 @@ def test_a_running_batch_shows_progress_pages_in_order_and_can_be_cancelled(depl
     assert client.get(job_id) == cancelled
     assert (cancelled.state, cancelled.progress.done) == ("cancelled", 8_000)
     assert [row.index for row in client.results(job_id)] == [*range(4_000), *range(8_000, 12_000)]
-    assert live.redis.job_keys() == {f"sudokuq:job:{job_id}", f"sudokuq:rows:{job_id}"}
+    assert live.holder(job_id).job_keys() == {f"sudokuq:job:{job_id}", f"sudokuq:rows:{job_id}"}
 
 
 def test_slow_solving_is_sliced_and_spreads_over_workers(deploy):

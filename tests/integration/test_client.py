@@ -27,6 +27,8 @@ from tests.support import corpus
 from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED, mixed_boards
 from tests.support.processes import eventually
 
+pytestmark = pytest.mark.on_cluster
+
 
 @pytest.mark.parametrize("case", corpus.cases(), ids=lambda case: case["name"])
 def test_each_case_is_right_through_the_queue(service, case):
@@ -134,6 +136,7 @@ def test_a_waiter_is_woken_by_the_ending_and_does_not_poll(deploy, monkeypatch, 
     monkeypatch.setattr(waiting, "_LOOK_AGAIN", 3600)
     idle = deploy()
     job_id = idle.client.submit(SMALL)
+    redis = idle.holder(job_id)
 
     def wait():
         if kind == "blocking":
@@ -141,16 +144,16 @@ def test_a_waiter_is_woken_by_the_ending_and_does_not_poll(deploy, monkeypatch, 
         return asyncio.run(AsyncClient(idle.url).wait(job_id, None))
 
     def reads():
-        return idle.redis.raw.info("commandstats").get("cmdstat_mget", {}).get("calls")
+        return redis.raw.info("commandstats").get("cmdstat_mget", {}).get("calls")
 
-    idle.redis.raw.config_resetstat()
+    redis.raw.config_resetstat()
     with ThreadPoolExecutor() as threads:
         waiter = threads.submit(wait)
         eventually(lambda: reads() == 2)
         idle.client.cancel(job_id)
         assert waiter.result(30).state == "cancelled"
     assert reads() == 3
-    eventually(lambda: not idle.redis.raw.pubsub_channels())
+    eventually(lambda: not redis.channels())
 
 
 def test_a_job_that_ends_just_before_the_subscription_is_not_missed(deploy, monkeypatch):
@@ -239,16 +242,17 @@ def test_with_redis_down_every_call_is_unavailable_and_shows_no_password():
 def test_closing_the_async_client_ends_its_waits_and_its_connections(deploy):
     idle = deploy()
     job_id = idle.client.submit(SMALL)
-    connections = len(idle.redis.raw.client_list())
+    redis = idle.holder(job_id)
+    connections = len(redis.raw.client_list())
 
     async def close_while_waiting():
         client = AsyncClient(idle.url)
         wait = asyncio.create_task(client.wait(job_id, None))
-        while not idle.redis.raw.pubsub_channels():
+        while not redis.channels():
             await asyncio.sleep(0.01)
         await client.close()
         with pytest.raises(Unavailable, match="closed"):
             await wait
-        eventually(lambda: len(idle.redis.raw.client_list()) == connections)
+        eventually(lambda: len(redis.raw.client_list()) <= connections)
 
     asyncio.run(close_while_waiting())

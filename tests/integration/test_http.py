@@ -9,7 +9,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from sudokuq import JobStatus, validate
 from tests.support.boards import CLASHING, PUZZLE, SMALL, mixed_boards
-from tests.support.processes import run_command
+from tests.support.processes import eventually, run_command
+
+pytestmark = pytest.mark.on_cluster
 
 
 def connect(gateway):
@@ -172,13 +174,15 @@ def test_with_redis_down_the_gateway_is_alive_but_not_ready(deploy):
     live = deploy(timeout=0.2)
     with connect(live.gateway()) as http:
         assert http.get("/readyz").status_code == 200
-        live.redis.kill()
+        redis = live.topology.primary()
+        redis.kill()
         assert http.get("/healthz").status_code == 200
         problem(http.get("/readyz"), 503)
         refused = http.post("/v1/jobs", json={"board": SMALL})
         assert refused.headers["retry-after"] == "1"
         (job_id,) = problem(refused, 503)["job_ids"]
-        live.redis.start()
+        redis.start()
+        eventually(lambda: http.get("/readyz").is_success)
         assert http.post("/v1/jobs", json={"board": SMALL, "id": job_id}).status_code == 202
 
 

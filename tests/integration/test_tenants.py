@@ -8,6 +8,8 @@ from sudokuq import BadSettings, Client, JobNotFound, QueueFull
 from tests.support.boards import CLASHING, SMALL
 from tests.support.processes import environment, run_command
 
+pytestmark = pytest.mark.on_cluster
+
 TENANTS = """
 [tenants.app]
 tokens = ["app-old", "app-new"]

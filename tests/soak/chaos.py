@@ -1,5 +1,6 @@
 """Run jobs and batches through random kills and freezes, on default settings: `make chaos`.
 
+With `--topology sentinel` or `cluster`, primaries have two replicas, and SUDOKUQ_REPLICAS is 1.
 The seed fixes the jobs and the faults, though not the instant at which each fault lands.
 """
 
@@ -12,17 +13,20 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 import psutil
 
-from sudokuq import Client, Unavailable, validate
+from sudokuq import Client
 from tests.support.boards import PUZZLE, mixed_boards
-from tests.support.processes import DURABLE, Deployment
+from tests.support.deployment import Deployment
+from tests.support.ledger import Ledger
+from tests.support.processes import eventually
+from tests.support.servers import DURABLE
 
 BATCH = 12_000
-MOST_SECONDS = 900
+MOST_SECONDS = 1800
+TOPOLOGIES = {"single": "single", "sentinel": "sentinel", "cluster": "replicated-cluster"}
 
 
 class Faults:
@@ -30,7 +34,9 @@ class Faults:
         self.live, self.rng = live, rng
         self.workers = [live.worker(processes=2) for _ in range(3)]
         self.frozen = {}
-        self.done = Counter()
+        self.done, self.primaries = Counter(), set()
+        # Twice the timeout. With replicas, most outages are to be long enough for a failover.
+        self.longest_outage = 12 if live.client.settings.replicas else 6
 
     def strike(self):
         kinds = [self.kill_worker, self.kill_pool_process, self.freeze_worker]
@@ -64,82 +70,37 @@ class Faults:
         self.frozen[worker] = time.monotonic() + 30 * share**2
 
     def kill_redis(self, _, share):
-        self.live.redis.kill()
-        time.sleep(4 * share**2)
-        self.live.redis.start()
+        server = self._some_primary()
+        server.kill()
+        time.sleep(self.longest_outage * share**2)
+        server.start()
+        self._await_replicas()
 
     def freeze_redis(self, _, share):
-        """For up to twice the timeout."""
-        self.live.redis.freeze()
-        time.sleep(6 * share**2)
-        self.live.redis.thaw()
+        server = self._some_primary()
+        server.freeze()
+        time.sleep(self.longest_outage * share**2)
+        server.thaw()
+        self._await_replicas()
+
+    def _some_primary(self):
+        server = self.live.topology.primary(self.rng.randrange(16384))
+        self.primaries.add(server.port)
+        return server
+
+    def _await_replicas(self):
+        """No replica can save a job from the loss of all its copies."""
+        if self.live.client.settings.replicas:
+            time.sleep(1)
+            eventually(self.live.topology.is_settled, 120)
 
 
-class Ledger:
-    """What was accepted, and the first ending that anyone saw for each."""
-
-    def __init__(self, client, deadline):
-        self.client, self.deadline = client, deadline
-        self.jobs, self.first_seen = {}, {}
-
-    def submit(self, jobs):
-        job_ids = None
-        while True:
-            try:
-                job_ids = self.client.submit_many(jobs, ids=job_ids)
-                break
-            except Unavailable as error:
-                job_ids = error.job_ids
-                assert time.monotonic() < self.deadline, "Redis never came back"
-        self.jobs.update(zip(job_ids, jobs, strict=True))
-
-    def produce(self, boards, batch):
-        self.submit([{"boards": batch}, {"boards": [PUZZLE] * 300, "check": "solutions"}])
-        self.submit([{"board": board, "check": "solutions"} for board in boards[:50]])
-        self.submit([{"board": board} for board in boards[80:]])
-        for board in boards[50:80]:
-            self.submit([{"board": board}])
-
-    def observe(self):
-        """Note new endings, and return how many jobs are still open."""
-        pending = [job_id for job_id in list(self.jobs) if job_id not in self.first_seen]
-        with suppress(Unavailable):
-            for status in self.client.get_many(pending):
-                if status and status.ended:
-                    self.first_seen[status.id] = status
-        return len(self.jobs) - len(self.first_seen)
-
-    def audit(self):
-        found = Counter(lost=0, wrong=0, changed=0)
-        for (job_id, job), status in zip(
-            self.jobs.items(), self.client.get_many(self.jobs), strict=True
-        ):
-            if not status or job_id not in self.first_seen:
-                found["lost"] += 1
-                continue
-            found["changed"] += status != self.first_seen[job_id]
-            right = (
-                self._batch_is_right(job, status)
-                if "boards" in job
-                else status.result == validate(job)
-            )
-            found["wrong"] += not right
-        return found
-
-    def _batch_is_right(self, job, status):
-        check = job.get("check", "rules")
-        wanted = [_expected(board, check) for board in job["boards"]]
-        rows = list(self.client.results(status.id))
-        valid = sum(verdict["valid"] for verdict in wanted)
-        return (
-            [vars(row) for row in rows]
-            == [verdict | {"index": at, "ref": None} for at, verdict in enumerate(wanted)]
-        ) and (status.counts.valid, status.counts.invalid) == (valid, len(wanted) - valid)
-
-
-@cache
-def _expected(board, check):
-    return vars(validate(board, check=check))
+def produce(ledger, boards, batch):
+    ledger.submit([{"boards": batch}, {"boards": [PUZZLE] * 300, "check": "solutions"}])
+    ledger.submit([{"board": board, "check": "solutions"} for board in boards[:50]])
+    ledger.submit([{"board": board} for board in boards[80:]])
+    for board in boards[50:80]:
+        ledger.submit([{"board": board}])
 
 
 def observe(ledgers):
@@ -150,14 +111,15 @@ def soak(live, seed, jobs, rounds):
     rng = random.Random(seed)
     deadline = time.monotonic() + MOST_SECONDS
     faults = Faults(live, rng)
-    ledgers = [Ledger(Client(live.url, tenant=name), deadline) for name in ("default", "other")]
+    clients = [Client(live.url, tenant=name, **live.settings) for name in ("default", "other")]
+    ledgers = [Ledger(client, deadline) for client in clients]
     boards = mixed_boards(max(jobs, 2 * BATCH), seed)
     with ThreadPoolExecutor(1) as producer:
         for turn in range(rounds):
             some = boards[jobs * turn // rounds : jobs * (turn + 1) // rounds]
             ledger = ledgers[turn % len(ledgers)]
             start = rng.randrange(BATCH)
-            producing = producer.submit(ledger.produce, some, boards[start : start + BATCH])
+            producing = producer.submit(produce, ledger, some, boards[start : start + BATCH])
             time.sleep(rng.uniform(0.02, 0.3))  # So that the fault finds work under way.
             faults.strike()
             producing.result()
@@ -179,6 +141,7 @@ def soak(live, seed, jobs, rounds):
     print(f"seed {seed}: {len(accepted) - len(batches):,} jobs,", end=" ")
     print(f"and {len(batches)} batches of {sum(map(len, batches)):,} boards in all")
     print(f"{faults.done.total()} faults: {dict(faults.done)}; {totals.redeliveries} redeliveries")
+    print(f"{len(faults.primaries)} different servers were struck while they were primaries")
     print(", ".join(f"{count} {what}" for what, count in found.items()))
     return found.total() == 0
 
@@ -188,9 +151,11 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--jobs", type=int, default=100_000)
     parser.add_argument("--faults", type=int, default=60)
+    parser.add_argument("--topology", choices=TOPOLOGIES, default="single")
     options = parser.parse_args()
     folder = Path(tempfile.mkdtemp(prefix="sudokuq-chaos-"))
-    with Deployment(folder, DURABLE) as live:
+    replicas = int(options.topology != "single")
+    with Deployment(folder, DURABLE, TOPOLOGIES[options.topology], replicas=replicas) as live:
         passed = soak(live, options.seed, options.jobs, options.faults)
     if not passed:
         sys.exit(f"FAILED. Logs and data are in {folder}")

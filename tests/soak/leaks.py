@@ -7,7 +7,8 @@ from pathlib import Path
 import psutil
 
 from tests.support.boards import mixed_boards
-from tests.support.processes import Deployment, eventually
+from tests.support.deployment import Deployment
+from tests.support.processes import eventually
 
 WARM_UP, JOBS = 10_000, 100_000
 AT_ONCE = 10  # Few, so that this is many messages and many waits too.

@@ -1,27 +1,26 @@
-"""Real servers on free loopback ports, for the tests, the soak and the benchmarks."""
+"""Real processes, for the tests, the soak and the benchmarks."""
 
 import os
+import random
 import signal
+import socket
 import subprocess
 import sys
 import time
 from contextlib import suppress
+from itertools import cycle
 from pathlib import Path
 
 import httpx
 import psutil
-import redis
-from redis.backoff import NoBackoff
-from redis.retry import Retry
-
-from sudokuq import Client
-from sudokuq.cli.local import find_redis_server, free_port
 
 ROOT = Path(__file__).parent.parent.parent
 SUDOKUQ = [sys.executable, "-m", "sudokuq"]
 # The same, with 700 MB of address space for each of its processes.
 CAPPED = ["sh", "-c", 'ulimit -v 700000; OPENBLAS_NUM_THREADS=1 exec "$@"', "sh", *SUDOKUQ]
-DURABLE = {"appendonly": "yes", "appendfsync": "always"}
+
+_FIRST_PORT = 10_000 + 2_000 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw9")[2:]) % 20_000
+_PORTS = cycle(random.sample(range(_FIRST_PORT, _FIRST_PORT + 1_950), 1_950))
 
 
 def eventually(probe, timeout=30, what=None):
@@ -31,6 +30,19 @@ def eventually(probe, timeout=30, what=None):
         assert time.monotonic() < deadline, f"gave up waiting for {what or probe}"
         time.sleep(0.02)
     return value
+
+
+def unused_port(in_a_row=1):
+    """One below those that the system gives to outgoing connections.
+
+    So none of them takes it while its server is down, and no two test processes share any.
+    """
+    while True:
+        first = next(_PORTS)
+        with suppress(OSError):
+            for port in range(first, first + in_a_row):
+                socket.create_server(("127.0.0.1", port)).close()
+            return first
 
 
 def environment(url=None, **settings):
@@ -96,77 +108,6 @@ class Process:
             return probe()
 
         return eventually(ready, 60, self.command)
-
-
-class RedisServer(Process):
-    def __init__(self, folder, **config):
-        self.port = free_port()
-        self.url = f"redis://127.0.0.1:{self.port}/0"
-        self.raw = redis.Redis.from_url(self.url, retry=Retry(NoBackoff(), 0), protocol=2)
-        config = {"bind": "127.0.0.1", "port": self.port, "dir": folder, "save": "", **config}
-        flags = [str(word) for name, value in config.items() for word in (f"--{name}", value)]
-        super().__init__([find_redis_server(), *flags], folder / "redis.log")
-
-    def start(self):
-        super().start()
-        self.wait_until(self._answers)
-
-    def _answers(self):
-        try:
-            return self.raw.ping()
-        except redis.AuthenticationError:
-            return True
-        except redis.ConnectionError:
-            return False
-
-    def job_keys(self):
-        """Our keys, less the few that belong to the deployment and not to any job."""
-        keys = {key.decode() for key in self.raw.scan_iter("sudokuq*", count=1000)}
-        return keys - {"sudokuq:totals", "sudokuq:workers", "sudokuq:set-aside"}
-
-
-class Deployment:
-    """One Redis, and the workers, gateways and clients started against it."""
-
-    def __init__(self, folder, redis_config=None, **settings):
-        folder.mkdir(parents=True, exist_ok=True)
-        self.folder, self.settings = folder, settings
-        self.redis = RedisServer(folder, **redis_config or {})
-        self.url = self.redis.url
-        self.processes = [self.redis]
-        self.client = Client(self.url, **settings)
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.client.close()
-        for process in reversed(self.processes):
-            process.kill()
-
-    def env(self, **settings):
-        return environment(self.url, **self.settings | settings)
-
-    def spawn(self, command, cwd=ROOT, **settings):
-        log = self.folder / f"process-{len(self.processes)}.log"
-        self.processes.append(Process(command, log, self.env(**settings), cwd))
-        return self.processes[-1]
-
-    def worker(self, *flags, processes=1, program=SUDOKUQ, wait=True, **settings):
-        worker = self.spawn([*program, "worker", "-c", str(processes), *flags], **settings)
-        if wait:
-            worker.wait_until(lambda: " ready." in worker.output)
-        return worker
-
-    def gateway(self, **settings):
-        port = free_port()
-        gateway = self.spawn([*SUDOKUQ, "serve", "--port", str(port)], **settings)
-        gateway.port, gateway.url = port, f"http://127.0.0.1:{port}"
-        gateway.wait_until(lambda: answers(f"{gateway.url}/healthz"))
-        return gateway
-
-    def run(self, *args, stdin=None, **settings):
-        return run_command(*args, stdin=stdin, env=self.env(**settings))
 
 
 def is_running(process):

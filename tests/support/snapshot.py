@@ -8,7 +8,8 @@ from pathlib import Path
 from sudokuq import Client
 from tests.support import faulty
 from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED
-from tests.support.processes import ROOT, Deployment, eventually
+from tests.support.deployment import Deployment
+from tests.support.processes import ROOT, eventually
 from tests.support.their_app import make_app
 
 FOLDER = ROOT / "tests" / "data" / "stored"
