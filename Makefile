@@ -3,7 +3,7 @@ BIN := .venv/bin
 EXTRAS := http,test
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 
-.PHONY: help demo test lint chaos bench pins redis
+.PHONY: help demo test lint chaos failover bench pins redis
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile
@@ -21,9 +21,12 @@ lint: .venv/installed ## Run ruff, mypy and import-linter
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-chaos: .venv/installed redis ## Run 100,000 jobs through random kills and freezes, then look for leaks
+chaos: .venv/installed redis ## Run 100,000 jobs through random kills and freezes; ARGS="--topology sentinel" or cluster
 	$(BIN)/python -m tests.soak.chaos $(ARGS)
 	$(BIN)/python -m tests.soak.leaks
+
+failover: .venv/installed redis ## Time failovers behind one address, under Sentinel and on a Cluster
+	$(BIN)/python -m tests.soak.failover
 
 bench: .venv/installed-bench redis ## Measure against peers; PUZZLES="a.txt b.txt" names the solver's files
 	$(BIN)/python -m benchmarks $(ARGS) --puzzles $(PUZZLES)

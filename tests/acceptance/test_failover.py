@@ -1,0 +1,131 @@
+"""A primary that is lost or demoted. `make failover` says how soon work goes on."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+from celery import Celery
+
+from sudokuq import AsyncClient, Client, JobNotFound, Unavailable
+from tests.support import drill
+from tests.support.boards import CLASHING, SMALL
+from tests.support.faulty import GATED
+from tests.support.processes import eventually
+from tests.support.servers import HUB_SLOT, Cluster, Replicated, Sentinels
+
+
+@pytest.mark.parametrize(
+    ("topology", "fault", "slot"),
+    [
+        ("managed", drill.demote, None),
+        *[("sentinel", fault, None) for fault in drill.FAULTS],
+        ("replicated-cluster", drill.cut_off_and_kill, HUB_SLOT),
+        ("replicated-cluster", drill.freeze, HUB_SLOT ^ 8192),
+    ],
+)
+def test_no_job_is_lost_or_changed_and_work_goes_on(quick, topology, fault, slot):
+    assert drill.drill(quick(None, topology=topology, replicas=1), fault, slot).faults == {}
+
+
+def test_all_leave_a_demoted_primary_that_stays_up_though_they_only_read(deploy):
+    live = deploy(topology="managed", replicas=1)
+    old, job_id, gateway = live.topology.primary(), live.client.submit(SMALL), live.gateway()
+    with ThreadPoolExecutor() as threads:
+        waits = [
+            threads.submit(live.client.wait, job_id),
+            threads.submit(asyncio.run, AsyncClient(live.url).wait(job_id)),
+            threads.submit(httpx.get, f"{gateway.url}/v1/jobs/{job_id}?wait=30", timeout=40),
+        ]
+        eventually(lambda: [n for _, n in old.raw.pubsub_numsub(*old.channels())] == [3])
+        live.topology.switch_over()
+        old.raw.replicaof("127.0.0.1", 1)  # It answers reads, and never learns of the ending.
+        live.worker()
+        *statuses, reply = [wait.result() for wait in waits]
+    assert [each.state for each in statuses] + [reply.json()["state"]] == ["done"] * 3
+    assert httpx.get(f"{gateway.url}/readyz").status_code == 200
+
+
+def test_a_celery_caller_gets_its_reply_from_the_new_primary(deploy):
+    live = deploy(topology="managed")
+    live.worker()
+    for switch_over in (live.topology.switch_over, lambda: None):
+        with Celery(broker=live.url, backend=live.url, set_as_current=False) as theirs:
+            assert theirs.send_task("sudokuq.validate", [SMALL], queue="sudokuq").get(30)["solved"]
+        switch_over()
+
+
+@pytest.mark.parametrize("kind", [Sentinels, Cluster])
+def test_with_the_replica_stopped_a_submission_is_unavailable_and_so_is_its_retry(deploy, kind):
+    live = deploy(topology=lambda *args: kind(*args, replicas=1), replicas=1, timeout=0.5)
+    job_id = live.client.submit({"id": "a", "board": SMALL})
+    (port,) = live.holder(job_id).replicas()
+    (replica,) = [server for server in live.topology.servers if server.port == port]
+    neighbour = next(f"b{n}" for n in range(99) if live.holder(f"b{n}") is live.holder(job_id))
+    replica.freeze()
+    for call in [lambda: live.client.submit(SMALL, id=neighbour), lambda: live.client.cancel("a")]:
+        for _ in range(2):
+            with pytest.raises(Unavailable, match="REPLICAS is 1, and 0 replicas confirmed"):
+                call()
+    assert not live.client.status().accepting
+    replica.thaw()
+    eventually(lambda: live.client.status().accepting)
+    assert live.client.submit(SMALL, id=neighbour) == neighbour
+
+
+def test_an_ending_that_a_failover_could_take_back_is_shown_to_nobody(quick, faulty_worker, gate):
+    live = quick(None, topology="managed", replicas=1, timeout=0.5)
+    client, primary, worker = live.client, live.topology.primary(), faulty_worker(live)
+    old = client.wait(client.submit(CLASHING))
+    job_id, batch = client.submit(GATED), client.submit({"boards": [SMALL]})
+    eventually(gate.arrivals)
+    eventually(lambda: int(primary.raw.get("sudokuq:confirmed:1") or 0) > _ms(old.finished_at))
+    primary.cut_off_replicas()
+    gate.open()
+    eventually(lambda: Client(live.url).get(batch).ended)  # This reader asks for no replicas.
+    for read in (lambda: client.get(job_id), lambda: client.get(batch), lambda: client.page(batch)):
+        with pytest.raises(Unavailable, match="replicas"):
+            read()
+    assert client.get(old.id) == old
+
+    worker.kill()
+    live.topology.switch_over()
+    eventually(lambda: client.status().accepting)
+    assert client.cancel(job_id).state == "cancelled"
+
+
+def test_without_the_setting_a_failover_can_lose_a_job_and_status_says_so(deploy):
+    live = deploy(topology="managed")
+    assert "set SUDOKUQ_REPLICAS=1" in live.run("status").stdout
+    live.topology.primary().cut_off_replicas()
+    job_id = live.client.submit(SMALL)
+    live.topology.switch_over()
+    with pytest.raises(JobNotFound):
+        Client(live.url).get(job_id)
+
+
+def test_replicas_count_as_durability(deploy):
+    assert deploy(topology=Replicated, replicas=1).client.status().warnings == []
+
+
+def test_sentinels_get_their_own_password_or_else_the_primarys(deploy):
+    live = deploy(topology="sentinel")
+
+    def url(login, query=""):
+        return live.url.replace("//", f"//:{login}@") + query
+
+    live.redis.raw.config_set("requirepass", "hunter2")
+    assert Client(url("hunter2")).get_many(["a"]) == [None]
+    for password, query in [("hunter2", ""), ("hunter3", "?sentinel_password=hunter3")]:
+        for sentinel in live.topology.sentinels:
+            sentinel.raw.execute_command("ACL", "SETUSER", "default", "resetpass", f">{password}")
+        assert Client(url("hunter2", query)).get_many(["a"]) == [None]
+    with pytest.raises(Unavailable, match="sentinel_password") as refusal:
+        Client(url("hunter2")).get("a")
+    assert "hunter" not in str(refusal.value)
+    with pytest.raises(Unavailable, match="no Sentinel names a primary for 'mane'"):
+        Client(url("hunter2", query).replace("/main", "/mane"), timeout=0.2).get("a")
+
+
+def _ms(moment):
+    return moment.timestamp() * 1000 + 1
