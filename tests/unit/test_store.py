@@ -13,6 +13,7 @@ from sudokuq.judge import judge_cases
 from sudokuq.models import parse_job
 from sudokuq.settings import Settings
 from sudokuq.store import admission, jobs, tasks
+from sudokuq.store.hub import Turns
 from sudokuq.store.keys import QUEUES
 from sudokuq.store.link import Link
 from sudokuq.store.overview import overview
@@ -61,7 +62,7 @@ class Store:
         return next((queue for queue in QUEUES if self.redis.rpop(queue)), None)
 
     def claim(self, queues=QUEUES):
-        return self.do(tasks.claim, next(self.tokens), queues, self.take_message())
+        return self.do(tasks.claim, next(self.tokens), queues, self.take_message(), Turns())
 
     def claim_ids(self, number):
         return [list(self.claim().records) for _ in range(number)]
@@ -110,7 +111,7 @@ def test_the_first_result_wins_and_is_counted_once(store):
 def test_a_claim_whose_answer_was_lost_gets_the_same_task_again(store):
     store.submit("a")
     store.submit("b", job=SOLVE)
-    first, again = [store.do(tasks.claim, "token", QUEUES, None) for _ in range(2)]
+    first, again = [store.do(tasks.claim, "token", QUEUES, None, Turns()) for _ in range(2)]
     assert (first.task.id, list(again.records)) == (again.task.id, ["a"])
 
 

@@ -40,15 +40,18 @@ _NOT_STORED = {
 def work(delivery: Delivery, started: float) -> None:
     """Do the next task in fair order, and more while they are quick."""
     token, message_from, queues = delivery
-    report = None
+    turns = hub.Turns()
     try:
         while queues and (message_from or monotonic() < started + _CLAIM_WITHIN):
-            claimed = run(tasks.claim(link, token, queues, message_from, report))
-            if not claimed or not (finished := _do(claimed)).more_may_wait:
-                return
-            message_from, report = None, finished.report
-        if report:
-            run(hub.tell(link, [report]))
+            if not (claimed := run(tasks.claim(link, token, queues, message_from, turns))):
+                break
+            _, more_are_waiting, report = _do(claimed)
+            if report:
+                turns.note(report, more_are_waiting)
+            elif not more_are_waiting:
+                break
+            message_from = None
+        run(turns.end(link))
     except Unavailable as error:
         log.warning("%s", error)
         give_back(token, None)

@@ -8,13 +8,18 @@ do all this themselves, so there each function here returns at once.
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
+from time import monotonic
 from typing import Any, NamedTuple, TypeAlias
+
+from pydantic_core import from_json, to_json
 
 from sudokuq.errors import SudokuqError
 from sudokuq.store.keys import Partition
 from sudokuq.store.link import Call, Link, milliseconds
 from sudokuq.store.steps import Op
 from sudokuq.store.submissions import Submission
+
+_TURN_SECONDS = 0.025
 
 Reports: TypeAlias = Sequence[bytes | None]
 
@@ -56,15 +61,46 @@ def reserve(
     return refusals
 
 
-def next_turn(link: Link, args: Mapping[str, object], reports: Reports) -> Op[Turn | None]:
-    """`args` are those of the claim."""
-    if not link.layout.is_spread:
-        return Turn(link.layout.hub, {})
-    args = {**args, "lease": milliseconds(link.settings.lease)}
-    if not (found := (yield from _run(link, "choose", args, reports))):
-        return None
-    prefix, tenant, queue = (word.decode() for word in found)
-    return Turn(Partition(prefix), {"tenant": tenant, "queue": queue})
+class Turns:
+    """A worker's dealings with the hub over one message.
+
+    A turn is good for a few quick tasks, so the hub's work does not grow as tasks get smaller.
+    """
+
+    def __init__(self) -> None:
+        self._turn: Turn | None = None
+        self._ends_at = 0.0
+        self._report: bytes | None = None
+
+    def next(self, link: Link, args: Mapping[str, object]) -> Op[Turn | None]:
+        """`args` are those of the claim."""
+        if not link.layout.is_spread:
+            return Turn(link.layout.hub, {})
+        if monotonic() < self._ends_at:
+            return self._turn
+        args = {**args, "lease": milliseconds(link.settings.lease)}
+        found = yield from _run(link, "choose", args, [self._report])
+        self._report = None
+        if not found:
+            return None
+        prefix, tenant, queue = (word.decode() for word in found)
+        self._turn = Turn(Partition(prefix), {"tenant": tenant, "queue": queue})
+        self._ends_at = monotonic() + _TURN_SECONDS
+        return self._turn
+
+    def note(self, report: bytes, has_more: bool) -> None:
+        """Keep the partition's latest report, with all the time that this turn has used."""
+        if not has_more:
+            self._ends_at = 0
+        if self._report and (charged := from_json(self._report).get("charged")):
+            latest = from_json(report)
+            charged["time"] += latest.get("charged", {"time": 0})["time"]
+            report = to_json(latest | {"charged": charged})
+        self._report = report
+
+    def end(self, link: Link) -> Op[None]:
+        report, self._report = self._report, None
+        return tell(link, [report] if report else [])
 
 
 def last_turn(link: Link, token: str) -> Op[Partition | None]:

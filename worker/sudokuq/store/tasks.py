@@ -56,11 +56,11 @@ class Claimed(NamedTuple):
 class Finished(NamedTuple):
     """`stale`: the lease had ended. `stalled`: Redis had no room, and the task will come again.
 
-    On a Cluster only the hub knows whether more tasks wait. It is to be given the `report`.
+    On a Cluster more may wait in other partitions. The hub knows, and is to be given the `report`.
     """
 
     outcome: Literal["stored", "stale", "stalled"]
-    more_may_wait: bool
+    more_are_waiting: bool
     report: bytes | None
 
 
@@ -74,16 +74,13 @@ def claim(
     token: str,
     queues: Sequence[str],
     message_from: str | None,
-    report: bytes | None = None,
+    turns: hub.Turns,
 ) -> Op[Claimed | None]:
-    """Lease the next task of `queues` in fair order.
-
-    A message was taken from `message_from`. `report` is that of the task finished just before.
-    """
+    """Lease the next task of `queues` in fair order. A message was taken from `message_from`."""
     args = {"token": token, "pool": queues[0] if len(queues) == 1 else "both"}
     message = {"message_from": message_from} if message_from else {}
     for _ in range(_MOST_TURNS):
-        if not (turn := (yield from hub.next_turn(link, args | message, [report]))):
+        if not (turn := (yield from turns.next(link, args | message))):
             return None
         call = _call(link, turn.partition, {**args, **message, **turn.choice})
         found, report = yield from link.run("claim", call)
@@ -93,8 +90,8 @@ def claim(
             return Claimed(Task.model_validate_json(task), records)
         if not report:
             return None
-        message = {}  # The hub was behind the times, and the report will put it right.
-    yield from hub.tell(link, [report])
+        turns.note(report, has_more=False)  # The hub was behind the times. This puts it right.
+        message = {}
     return None
 
 
@@ -182,7 +179,7 @@ def _finish(link: Link, task: Task, args: Mapping[str, object], *values: bytes) 
     args = {**args, "token": task.token, "task": task.id, "worked": worked}
     call = _call(link, task.partition, args, *values)
     (outcome, more_are_waiting), report = yield from link.run("finish", call)
-    return Finished(outcome.decode(), bool(more_are_waiting or report), report)
+    return Finished(outcome.decode(), bool(more_are_waiting), report)
 
 
 def _call(link: Link, partition: Partition, args: Mapping[str, object], *values: bytes) -> Call:
