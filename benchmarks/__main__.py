@@ -4,7 +4,17 @@ import argparse
 import shutil
 from pathlib import Path
 
-from benchmarks import core, gateway, latency, resources, scaling, sharing, solver, throughput
+from benchmarks import (
+    cluster,
+    core,
+    gateway,
+    latency,
+    resources,
+    scaling,
+    sharing,
+    solver,
+    throughput,
+)
 from benchmarks.harness import Bench
 
 SECTIONS = {
@@ -16,6 +26,7 @@ SECTIONS = {
     "solver": lambda bench: solver.run(bench.puzzles, bench.runs),
     "scaling": scaling.run,
     "sharing": sharing.run,
+    "cluster": cluster.run,
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
