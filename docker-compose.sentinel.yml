@@ -17,7 +17,9 @@ x-redis: &redis
 
 x-server: &server
   <<: *redis
-  command: [--appendonly, "yes", --maxmemory, "${SUDOKUQ_REDIS_MEMORY:-2gb}", --maxmemory-policy, noeviction]
+  command: >-
+    --appendonly yes --appendfsync always --min-replicas-to-write 1
+    --maxmemory ${SUDOKUQ_REDIS_MEMORY:-2gb} --maxmemory-policy noeviction
 
 x-replica: &replica
   <<: *server

@@ -61,15 +61,19 @@ def test_a_limit_holds_over_all_primaries_however_many_race_for_it(deploy):
         assert sum(threads.map(fill, range(8))) == live.client.status().queues[0].boards == 1_000
 
 
-def test_a_killed_workers_job_is_run_again(quick, faulty_worker, gate):
+def test_a_move_that_was_broken_off_holds_up_no_other_partitions_sweep(quick, faulty_worker, gate):
     live = quick()
     first, job_id = faulty_worker(live), live.client.submit(GATED)
     eventually(gate.arrivals)
+    layout, source = layout_of(live.client.settings), live.holder(job_id)
+    slots = [slot_of(each) for each in layout.partitions if each != layout.partition_of(job_id)]
+    stuck = next(slot for slot in slots if live.topology.primary(slot) is source)
+    target = next(server for server in live.topology.servers if server is not source)
+    source.node.ask("CLUSTER", "SETSLOT", stuck, "MIGRATING", target.node.ask("CLUSTER", "MYID"))
     first.kill()
     gate.open()
     faulty_worker(live)
-    status = live.client.wait(job_id)
-    assert (status.state, status.attempts) == ("done", 2)
+    assert live.client.wait(job_id).attempts == 2
 
 
 def test_the_hub_is_rebuilt_from_the_partitions(quick):

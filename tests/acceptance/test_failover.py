@@ -19,7 +19,7 @@ from tests.support.servers import HUB_SLOT, Cluster, Replicated, Sentinels
     ("topology", "fault", "slot"),
     [
         ("managed", drill.demote, None),
-        *[("sentinel", fault, None) for fault in drill.FAULTS],
+        *[("sentinel", fault, None) for fault in (*drill.FAULTS, drill.cut_off_and_replace)],
         ("replicated-cluster", drill.cut_off_and_kill, HUB_SLOT),
         ("replicated-cluster", drill.freeze, HUB_SLOT ^ 8192),
     ],
@@ -102,6 +102,13 @@ def test_without_the_setting_a_failover_can_lose_a_job_and_status_says_so(deploy
     live.topology.switch_over()
     with pytest.raises(JobNotFound):
         Client(live.url).get(job_id)
+
+
+def test_sentinels_primary_must_refuse_writes_when_it_is_alone(deploy):
+    live = deploy(topology="sentinel", replicas=1)
+    assert live.client.status().warnings == []
+    live.redis.raw.config_set("min-replicas-to-write", 0)
+    assert "set min-replicas-to-write 1" in live.run("status").stdout
 
 
 def test_replicas_count_as_durability(deploy):

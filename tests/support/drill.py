@@ -33,6 +33,13 @@ def cut_off_and_kill(_, primary):
     primary.kill()
 
 
+def cut_off_and_replace(live, primary):
+    """Clients can still reach it, and nobody can tell it that it was replaced."""
+    primary.cut_off_replicas()
+    primary.raw.execute_command("ACL", "SETUSER", "default", "-replicaof", "-slaveof")
+    live.topology.sentinels[0].raw.sentinel_failover("main")
+
+
 def demote(live, _):
     live.topology.switch_over()
 

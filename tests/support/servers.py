@@ -127,7 +127,7 @@ class Managed(Replicated):
 
 class Sentinels(Replicated):
     def __init__(self, folder, config, replicas=2):
-        super().__init__(folder, config, replicas)
+        super().__init__(folder, {"min-replicas-to-write": 1} | config, replicas)
         self.sentinels = [self._sentinel(folder / f"sentinel-{number}") for number in range(3)]
         hosts = ",".join(f"127.0.0.1:{sentinel.port}" for sentinel in self.sentinels)
         self.url = f"redis+sentinel://{hosts}/main"

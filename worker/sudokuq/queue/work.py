@@ -149,11 +149,12 @@ def _reply(task: Task) -> str:
     if error := _out_of_attempts(task):
         set_aside(f"no reply for job {task.job}: {error.message}", task.caller.encode())
         return "dropped a reply to a Celery caller"
+    status = read_status(task.job, task.record)
     if settings.replicas:  # Reading waits for them, so that the caller is told no other ending.
-        (status,) = run(jobs.read(link, [task.job]))
-        if status and not status.ended:
-            return "dropped a reply that a failover had taken back"
-    callers.reply(task.caller, read_status(task.job, task.record))
+        status = run(jobs.read(link, [task.job]))[0] or status
+    if not status.ended:
+        return "dropped a reply that a failover had taken back"
+    callers.reply(task.caller, status)
     return "replied to a Celery caller"
 
 

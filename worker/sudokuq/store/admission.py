@@ -92,6 +92,8 @@ class _Admission:
                     yield from self._link.send(trip)
         except SubmitError as error:
             if not self._outcomes:
+                if not isinstance(error, Unavailable):  # Or its jobs may be there, and need it.
+                    yield from hub.tell(self._link, self._reports, self._id)
                 raise
             self._outcomes.update(dict.fromkeys(todo, error))
         yield from hub.tell(self._link, self._reports, self._id)

@@ -2,6 +2,8 @@
 
 from redis import exceptions
 
+from sudokuq.errors import Unavailable
+
 REDIS_ERRORS = (exceptions.RedisError, OSError)
 
 _NO_CONNECTION = (exceptions.ConnectionError, exceptions.TimeoutError, OSError)
@@ -20,6 +22,10 @@ _UNFIT = {
 _SLOT_IS_MOVING = {"ASK", "TRYAGAIN"}
 
 
+class SlotIsMoving(Unavailable):
+    """Only one partition is out of reach, and not its primary."""
+
+
 def code_of(error: object) -> str | None:
     """The word that Redis's error starts with."""
     return error.status_code if isinstance(error, exceptions.RedisError) else None
@@ -34,6 +40,11 @@ def is_passing(error: BaseException) -> bool:
     if isinstance(error, _NO_LOGIN):
         return False
     return may_have_moved(error) or code_of(error) in _SLOT_IS_MOVING
+
+
+def unavailable(address: str, error: Exception) -> Unavailable:
+    kind = SlotIsMoving if code_of(error) in _SLOT_IS_MOVING else Unavailable
+    return kind(f"Redis at {address} is unavailable: {cause_of(error)}")
 
 
 def comes_from_a_cluster(error: Exception) -> bool:

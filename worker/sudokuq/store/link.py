@@ -11,7 +11,7 @@ from redis import exceptions
 
 from sudokuq.errors import QueueFull, Unavailable, WrongUrl
 from sudokuq.settings import Settings
-from sudokuq.store.failures import REDIS_ERRORS, cause_of, comes_from_a_cluster, is_passing
+from sudokuq.store.failures import REDIS_ERRORS, comes_from_a_cluster, is_passing, unavailable
 from sudokuq.store.keys import QUEUE, Partition, job_name
 from sudokuq.store.layout import layout_of
 from sudokuq.store.scripts import script
@@ -90,7 +90,9 @@ class Link:
             )
         except exceptions.NoScriptError:
             raise
-        except exceptions.OutOfMemoryError:
+        except exceptions.OutOfMemoryError as error:
+            if len({partition for partition, _ in commands}) > 1:  # Some may have succeeded.
+                raise self._unavailable(error) from None
             raise QueueFull("Redis is out of memory; try again later") from None
         except exceptions.ResponseError as error:
             raise self._unavailable(error) from None
@@ -143,8 +145,7 @@ class Link:
             ) from None
 
     def _unavailable(self, error: Exception) -> Unavailable:
-        address = self.settings.redis_address
-        return Unavailable(f"Redis at {address} is unavailable: {cause_of(error)}")
+        return unavailable(self.settings.redis_address, error)
 
 
 def milliseconds(seconds: float) -> int:

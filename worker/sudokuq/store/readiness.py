@@ -36,6 +36,8 @@ def _warnings_at(link: Link, partition: Partition) -> Op[list[str]]:
     found = []
     if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":
         found.append(f"Redis may evict jobs ({policy}): set maxmemory-policy noeviction")
+    if link.settings.redis.topology == "sentinel" and text and "min_slaves_good_slaves" not in info:
+        found.append("workers can stay on a primary that was replaced: set min-replicas-to-write 1")
     if link.settings.replicas:  # Then a job outlives its primary, with or without a disk.
         return found
     if info.get("connected_slaves", "0") != "0":

@@ -11,6 +11,7 @@ from pydantic_core import to_json
 from sudokuq.errors import Unavailable
 from sudokuq.models.status import WorkerStatus
 from sudokuq.store import hub
+from sudokuq.store.failures import SlotIsMoving
 from sudokuq.store.keys import Partition, id_in, job_name
 from sudokuq.store.link import Call, Link, milliseconds
 from sudokuq.store.replicas import note_confirmed
@@ -117,7 +118,11 @@ def finish_rows(link: Link, task: Task, results: ResultChunk) -> Op[Finished]:
 
 
 def finish_reply(link: Link, task: Task) -> Op[Finished]:
-    return _finish(link, task, {})
+    """On a Cluster the reply went to another primary, and must be safe before the task goes."""
+    hub_partition = link.layout.hub
+    if link.layout.is_spread and link.settings.replicas:
+        yield from link.send([(hub_partition, ("DEL", hub_partition.nothing))], durably=True)
+    return (yield from _finish(link, task, {}))
 
 
 def abandon(link: Link, token: str, reason: str | None) -> Op[bool]:
@@ -135,24 +140,17 @@ def abandon(link: Link, token: str, reason: str | None) -> Op[bool]:
 
 def sweep(link: Link, saw_outage: bool, goes_on: bool = False) -> Op[Swept]:
     """`goes_on`: this worker's last sweep had more to do."""
-    leases_ended, more_to_do, failure = 0, False, None
     if (busy := (yield from hub.sweep(link, anyway=saw_outage or goes_on))) is None:
-        return Swept(leases_ended, more_to_do)
+        return Swept(0, False)
+    replies, failure = [], None
     for partitions in (yield from link.by_primary()):
         try:
-            due = yield from _with_work(link, partitions, busy)
-            calls = [_call(link, partition, {"saw_outage": saw_outage}) for partition in due]
-            answers = yield from link.run_each("sweep", calls)
+            replies += yield from _sweep(link, partitions, busy, saw_outage)
         except Unavailable as error:  # The other primaries are still swept.
             failure = error
-            continue
-        leases_ended += sum(answer.reply[0] for answer in answers)
-        more_to_do |= any(answer.reply[1] for answer in answers)
-        yield from hub.tell(link, [answer.report for answer in answers])
-        yield from note_confirmed(link, partitions)
     if failure:
         raise failure
-    return Swept(leases_ended, more_to_do)
+    return Swept(sum(ended for ended, _ in replies), any(more for _, more in replies))
 
 
 def heartbeat(link: Link, worker: WorkerStatus, alive_for: float | None) -> Op[None]:
@@ -165,13 +163,24 @@ def set_aside(link: Link, reason: str, content: bytes) -> Op[None]:
     yield from link.run("set_aside", call)
 
 
-def _with_work(
-    link: Link, partitions: Sequence[Partition], known: set[Partition]
-) -> Op[list[Partition]]:
-    """Most of a Cluster's partitions have none, and asking costs far less than a script."""
-    others = [partition for partition in partitions if partition not in known]
-    found = yield from link.send([(each, ("EXISTS", *each.signs_of_work)) for each in others])
-    return [*known.intersection(partitions), *compress(others, found)]
+def _sweep(
+    link: Link, partitions: Sequence[Partition], busy: set[Partition], saw_outage: bool
+) -> Op[list[tuple[int, int]]]:
+    """Sweep one primary. Most partitions have no work, and asking costs far less than a script."""
+    others = [partition for partition in partitions if partition not in busy]
+    try:
+        found = yield from link.send([(each, ("EXISTS", *each.signs_of_work)) for each in others])
+        due = [*busy.intersection(partitions), *compress(others, found)]
+        calls = [_call(link, partition, {"saw_outage": saw_outage}) for partition in due]
+        answers = yield from link.run_each("sweep", calls)
+    except SlotIsMoving:  # Go round it.
+        replies = []
+        for half in (partitions[::2], partitions[1::2]) if len(partitions) > 1 else ():
+            replies += yield from _sweep(link, half, busy, saw_outage)
+        return replies
+    yield from hub.tell(link, [answer.report for answer in answers])
+    yield from note_confirmed(link, partitions)
+    return [answer.reply for answer in answers]
 
 
 def _finish(link: Link, task: Task, args: Mapping[str, object], *values: bytes) -> Op[Finished]:
