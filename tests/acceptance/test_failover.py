@@ -94,6 +94,18 @@ def test_an_ending_that_a_failover_could_take_back_is_shown_to_nobody(quick, fau
     assert client.cancel(job_id).state == "cancelled"
 
 
+def test_an_old_primary_that_still_has_a_replica_accepts_nothing_once_another_is_promoted(deploy):
+    """As when it wakes in the middle of Sentinel's failover."""
+    live = deploy(topology=Replicated, replicas=1)
+    live.client.submit(SMALL)
+    live.topology.servers[1].raw.replicaof("NO", "ONE")
+    with pytest.raises(Unavailable, match=r"a replica has just left|0 replicas"):
+        Client(live.url, replicas=1, timeout=0.3).submit(SMALL)
+    assert (
+        Client(live.url, replicas=1, timeout=30).submit(SMALL, id="a") == "a"
+    )  # It was no failover.
+
+
 def test_without_the_setting_a_failover_can_lose_a_job_and_status_says_so(deploy):
     live = deploy(topology="managed")
     assert "set SUDOKUQ_REPLICAS=1" in live.run("status").stdout

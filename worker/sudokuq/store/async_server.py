@@ -72,6 +72,9 @@ class AsyncServer:
             checked_at = trip.finish(checked_at)
             await connection.send_packed_command(trip.packed())
             replies = [await _reply(connection) for _ in trip.commands]
+            if wait := trip.wait_on(replies):
+                await connection.send_command(*wait)
+                replies[-1] = await _reply(connection)
         except BaseException:
             await connection.disconnect(nowait=True)  # Its replies must not reach another caller.
             raise

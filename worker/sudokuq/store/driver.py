@@ -107,6 +107,9 @@ class _Server:
             checked_at = trip.finish(checked_at)
             connection.send_packed_command(trip.packed())
             replies = [_reply(connection) for _ in trip.commands]
+            if wait := trip.wait_on(replies):
+                connection.send_command(*wait)
+                replies[-1] = _reply(connection)
         except BaseException:
             connection.disconnect()  # Replies may still come. They must not reach another caller.
             raise

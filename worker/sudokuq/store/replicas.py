@@ -13,7 +13,6 @@ from sudokuq.store.failures import REDIS_ERRORS
 from sudokuq.store.keys import Partition
 from sudokuq.store.link import Link
 from sudokuq.store.steps import Op, Quorum, Send
-from sudokuq.store.trips import wait_for
 
 _FINISHED = re.compile(rb'"finished":(\d+)')
 _SWEEPERS_WAIT = 100  # Milliseconds. A worker takes no message meanwhile.
@@ -32,10 +31,8 @@ def note_confirmed(link: Link, partitions: Sequence[Partition]) -> Op[None]:
     """`partitions` are of one primary. Nothing is retried, since they may then be of several."""
     if not (replicas := link.settings.replicas):
         return
-    first = partitions[0]
-    asking = [("TIME",), *wait_for(Quorum(replicas, _SWEEPERS_WAIT), first)]
     with suppress(*REDIS_ERRORS):
-        (seconds, microseconds), _, confirmed = yield Send([(first, each) for each in asking])
-        if confirmed >= replicas:
-            now = int(seconds) * 1000 + int(microseconds) // 1000
-            yield Send([(each, ("SET", each.confirmed(replicas), now)) for each in partitions])
+        asking = Send([(partitions[0], ("TIME",))], Quorum(replicas, _SWEEPERS_WAIT))
+        ((seconds, microseconds),) = yield asking
+        now = int(seconds) * 1000 + int(microseconds) // 1000
+        yield Send([(each, ("SET", each.confirmed(replicas), now)) for each in partitions])

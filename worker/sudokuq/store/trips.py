@@ -9,12 +9,11 @@ from redis import exceptions
 
 from sudokuq.redis_url import Address
 from sudokuq.store.keys import Partition
+from sudokuq.store.scripts import script
 from sudokuq.store.steps import Command, Quorum, Send
 
 # A demoted primary goes on answering reads, and late. Only a write tells that it was demoted.
 _CHECK_ROLE_EVERY = 1.0
-# A full Redis refuses a script only at its first write, and never refuses DEL.
-_WRITE = "redis.call('DEL', KEYS[1]) redis.call('HINCRBY', ARGV[1] .. 'totals', 'writes', 1)"
 
 
 class Trip:
@@ -29,7 +28,11 @@ class Trip:
     def finish(self, checked_at: float) -> float:
         """Add what follows the step's own commands. Returns when the role was last checked."""
         if self._quorum:
-            self.commands += wait_for(self._quorum, self._partition)
+            fence = script("fence", reports=False).source
+            self.commands += [
+                ("EVAL", fence, 1, self._partition.nothing, "{}"),
+                ("WAIT", *self._quorum),
+            ]
         elif monotonic() > checked_at + _CHECK_ROLE_EVERY:
             self.commands.append(("DEL", self._partition.nothing))
         else:
@@ -39,6 +42,14 @@ class Trip:
     def packed(self) -> list[bytes]:
         return [b"".join(map(pack_command, self.commands))]  # type: ignore[arg-type]
 
+    def wait_on(self, replies: list[Any]) -> Command | None:
+        """A WAIT for more replicas, if the fence asks for that. Its reply replaces the last one."""
+        if self._quorum and not any(isinstance(reply, Exception) for reply in replies):
+            (needed,), confirmed = replies[-2:]
+            if self._quorum.replicas <= confirmed < needed:
+                return "WAIT", needed, self._quorum.milliseconds
+        return None
+
     def sort(self, replies: list[Any], answers: list[Any]) -> None:
         """Put the server's `replies` in their places among `answers`, or raise the first error."""
         for reply in replies if self._quorum else replies[: len(self.places)]:
@@ -46,11 +57,14 @@ class Trip:
                 raise reply
         if isinstance(replies[-1], exceptions.ReadOnlyError):
             raise replies[-1]
-        if self._quorum and replies[-1] < self._quorum.replicas:
-            raise exceptions.ConnectionError(  # It may have been cut off, and replaced.
-                f"SUDOKUQ_REPLICAS is {self._quorum.replicas}, "
-                f"and {replies[-1]} replicas confirmed in time"
-            )
+        if self._quorum:  # If too few confirm, it may have been cut off, and replaced.
+            wanted, (needed,), confirmed = self._quorum.replicas, *replies[-2:]
+            if confirmed < wanted:
+                raise exceptions.ConnectionError(
+                    f"SUDOKUQ_REPLICAS is {wanted}, and {confirmed} replicas confirmed in time"
+                )
+            if confirmed < needed:
+                raise exceptions.ConnectionError("a replica has just left, and may be the primary")
         for place, reply in zip(self.places, replies, strict=False):
             answers[place] = reply
 
@@ -60,12 +74,9 @@ def plan(step: Send, primaries: Mapping[Partition, Address | None]) -> list[Trip
     for place, (partition, command) in enumerate(step.commands):
         address = primaries[partition]
         if address not in trips:
-            trips[address] = Trip(address, partition, step.quorum)
+            # The fence keeps its count of replicas in the primary's first partition.
+            own = (each for each, at in primaries.items() if at == address)
+            trips[address] = Trip(address, next(own) if step.quorum else partition, step.quorum)
         trips[address].commands.append(command)
         trips[address].places.append(place)
     return list(trips.values())
-
-
-def wait_for(quorum: Quorum, partition: Partition) -> list[Command]:
-    """WAIT covers all up to this connection's last write, which a retry or a read has not made."""
-    return [("EVAL", _WRITE, 1, partition.nothing, partition.prefix), ("WAIT", *quorum)]
