@@ -19,7 +19,7 @@ from sudokuq.store.link import Call, Link, milliseconds
 from sudokuq.store.steps import Op
 from sudokuq.store.submissions import Submission
 
-_TURN_SECONDS = 0.025
+_TURN_SECONDS = 0.05
 
 Reports: TypeAlias = Sequence[bytes | None]
 
