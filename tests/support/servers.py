@@ -46,7 +46,9 @@ class RedisServer(Process):
 
     @property
     def is_primary(self):
-        return self.raw.info("replication")["role"] == "master"
+        with suppress(redis.ConnectionError):  # A Sentinel hangs up on a server's clients.
+            return self.raw.info("replication")["role"] == "master"
+        return False
 
     def follow(self, primary):
         self.raw.replicaof("127.0.0.1", primary.port)
