@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-EXTRAS := http,test
+EXTRAS := fast,http,tables,test
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 
 .PHONY: help demo test lint chaos failover bench pins redis

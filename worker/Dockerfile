@@ -5,7 +5,8 @@ FROM python:3.11-slim
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md ./
 COPY worker/sudokuq worker/sudokuq
-RUN pip install --no-cache-dir --constraint constraints.txt ".[http]" \
+RUN pip install --no-cache-dir --constraint constraints.txt ".[fast,http]" \
+    && python -c "from sudokuq.judge.library import warm_up; warm_up()" \
     && useradd --uid 10001 --create-home sudokuq
 
 USER sudokuq
