@@ -7,9 +7,14 @@ from functools import lru_cache
 from math import isqrt
 from typing import TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 from sudokuq.errors import MalformedJob
 
 Board: TypeAlias = bytes
+Cells: TypeAlias = NDArray[np.uint8]
+"""Many boards of one size, one in each row."""
 
 MIN_SIZE = 4
 MAX_SIZE = 25

@@ -25,7 +25,23 @@ Rule: TypeAlias = Literal[
     "king",
     "cage_sum",
     "given",
+    "blank",
 ]
+# Stored results name a rule by its code, so a code never changes.
+RULE_CODES: dict[Rule, int] = {
+    "row": 0,
+    "column": 1,
+    "box": 2,
+    "region": 3,
+    "diagonal": 4,
+    "group": 5,
+    "cage": 6,
+    "knight": 7,
+    "king": 8,
+    "cage_sum": 9,
+    "given": 10,
+    "blank": 11,
+}
 Cell: TypeAlias = tuple[int, int]
 
 # Groups and cages together. Enough to cover a 25×25 board four times.
@@ -61,6 +77,11 @@ class RuleSet:
     size: int
     groups: tuple[Group, ...]
     sums: tuple[CageSum, ...] = ()
+    no_blanks: bool = False
+
+    @property
+    def is_classic(self) -> bool:
+        return self.groups == _lines(9) + _boxes(9, None)
 
 
 def build_rules(
@@ -71,6 +92,7 @@ def build_rules(
     diagonal: bool = False,
     anti_knight: bool = False,
     anti_king: bool = False,
+    no_blanks: bool = False,
     groups: Sequence[Sequence[Cell]] = (),
     cages: Sequence[tuple[int | None, Sequence[Cell]]] = (),
 ) -> RuleSet:
@@ -98,7 +120,7 @@ def build_rules(
         table += _pairs(size, "knight")
     if anti_king:
         table += _pairs(size, "king")
-    return RuleSet(size, tuple(table), tuple(sums))
+    return RuleSet(size, tuple(table), tuple(sums), no_blanks)
 
 
 def default_box(size: int) -> Cell:
