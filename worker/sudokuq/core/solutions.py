@@ -17,3 +17,7 @@ class Count(NamedTuple):
 
     solutions: Solutions
     solution: Board | None = None
+
+# Arrays and stored results hold an answer's place in this list.
+ANSWERS: tuple[Solutions | None, ...] = (None, "none", "one", "many", "unknown")
+NOT_ASKED, NO_SOLUTION, ONE, MANY, UNKNOWN = range(5)
