@@ -50,8 +50,16 @@ def old(live, old_python):
 
 
 def read(live, job_ids):
+    """As far as the first release has the fields."""
     live.client.wait_many(job_ids)
-    return [snapshot.read_job(live.client, job_id) for job_id in job_ids]
+    jobs = [snapshot.read_job(live.client, job_id) for job_id in job_ids]
+    return [job | {"status": without_new_fields(job["status"])} for job in jobs]
+
+
+def without_new_fields(status):
+    if status["counts"]:
+        del status["counts"]["solved"]
+    return status
 
 
 def rows(jobs):
@@ -116,7 +124,8 @@ def test_either_client_cancels_what_the_other_submitted(live, old):
         eventually(lambda: live.client.get_many([caller.id]) != [None])
         eventually(lambda: not live.redis.raw.keys("sudokuq:parcel:*"))
         cancelled = old("[client.cancel(i) for i in given]", [*theirs[:2], *ours[:2], caller.id])
-        cancelled += [live.client.cancel(job_id).model_dump(mode="json") for job_id in theirs[2:]]
+        for job_id in theirs[2:]:
+            cancelled.append(without_new_fields(live.client.cancel(job_id).model_dump(mode="json")))
         with pytest.raises(Exception, match="cancelled"):
             caller.get(30)
 

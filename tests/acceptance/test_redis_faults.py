@@ -77,7 +77,9 @@ def test_a_command_that_waits_sits_out_an_outage_between_its_steps(deploy, way):
             rest = threads.submit(command.communicate, "\n".join(lines[half:]))
             time.sleep(2)  # Many timeouts.
             live.redis.start()
-            ending = "54,000 valid, 6,000 invalid" if way[0] == "submit" else "solved"
+            ending = (
+                "54,000 valid, 6,000 invalid; 54,000 solved" if way[0] == "submit" else "solved"
+            )
             assert rest.result()[0].strip().endswith(ending)
     assert command.returncode == 1
 

@@ -126,7 +126,7 @@ def test_a_terminal_gets_a_progress_bar_and_a_pipe_stays_clean(tmp_path):
     os.close(terminal)
     assert "━" in shown
     assert b"\x1b" not in piped
-    assert piped.endswith(b"8,100 valid, 900 invalid\n")
+    assert piped.endswith(b"8,100 valid, 900 invalid; 8,100 solved\n")
 
 
 COMPOSE = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from sudokuq import WaitTimeout, validate
-from tests.support.boards import CLASHING, SMALL, mixed_boards
+from tests.support.boards import CLASHING, SMALL, mixed_boards, tangled_rules
 from tests.support.faulty import GATED, HANGS, KILLS, KILLS_ITS_READER, RAISES
 from tests.support.processes import eventually
 
@@ -191,6 +191,17 @@ def test_a_long_wait_publishes_nothing_twice_and_uses_no_attempt(
     if worker_is == "absent":
         live.worker()
     assert {(s.state, s.attempts) for s in live.client.wait_many(job_ids)} == {("done", 1)}
+    assert live.client.status().totals.redeliveries == 0
+
+
+def test_a_job_that_makes_progress_outlasts_the_time_limit_and_its_lease(quick):
+    """As one at the largest budget does on a busy machine."""
+    live = quick(time_limit=1, grace=0.2, max_attempts=1)
+    live.worker(processes=2)
+    job = {"board": "." * 625, "rules": tangled_rules(25, 100, 25), "check": "solutions"}
+    status = live.client.wait(live.client.submit(job, budget=1_000_000), 120)
+    assert (status.state, status.attempts, status.result.solutions) == ("done", 1, "unknown")
+    assert (status.finished_at - status.submitted_at).total_seconds() > 1.2
     assert live.client.status().totals.redeliveries == 0
 
 

@@ -34,6 +34,7 @@ def test_a_batch_has_counts_and_every_row_in_input_order(service):
             "invalid": 2_000,
             "malformed": 1,
             "failed": 0,
+            "solved": 17_999,
             "solutions": None,
         },
     }
@@ -117,14 +118,16 @@ def test_a_running_batch_shows_progress_pages_in_order_and_can_be_cancelled(depl
     assert client.get(job_id) == cancelled
     assert (cancelled.state, cancelled.progress.done) == ("cancelled", 8_000)
     assert [row.index for row in client.results(job_id)] == [*range(4_000), *range(8_000, 12_000)]
+    assert list(client.collect(job_id)) == list(client.results(job_id))
     assert live.holder(job_id).job_keys() == {f"sudokuq:job:{job_id}", f"sudokuq:rows:{job_id}"}
 
 
 def test_slow_solving_is_sliced_and_spreads_over_workers(deploy):
     live = deploy()
     workers = [live.worker(program=faulty.PROGRAM, test_time_slice=0) for _ in range(2)]
-    batch = live.client.submit({"boards": [PUZZLE, CLASHING] * 40, "check": "solutions"})
-    singles = live.client.submit_many([PUZZLE, CLASHING] * 20, check="solutions")
+    pair = [PUZZLE, "1" * 16]  # Of two sizes, so that each board is a piece of work of its own.
+    batch = live.client.submit({"boards": pair * 40, "check": "solutions"})
+    singles = live.client.submit_many(pair * 20, check="solutions")
     assert [row.solutions for row in live.client.results(batch)] == ["one", "none"] * 40
     statuses = live.client.wait_many(singles)
     assert [(s.result.solutions, s.attempts) for s in statuses] == [("one", 1), ("none", 1)] * 20

@@ -119,7 +119,7 @@ def test_a_large_file_gives_a_summary_its_invalid_lines_and_a_report(judge, writ
     assert [line.partition(":")[0] for line in lines[:2]] == ["line 1", "line 11"]
     assert lines[-2:] == [
         "... and 2,900 more: --output lists them all",
-        "30,000 boards: 27,000 valid, 3,000 invalid",
+        "30,000 boards: 27,000 valid, 3,000 invalid; 27,000 solved",
     ]
     report = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
     invalid = [int(row["line"]) for row in report if row["verdict"] == "invalid"]
@@ -213,7 +213,7 @@ def test_a_batch_has_one_id_and_its_malformed_lines_are_named_at_once(service, w
     assert (submitted.exit_code, "line 2: malformed" in submitted.stderr) == (2, True)
     (batch,) = submitted.stdout.split()
     result = sudokuq("result", batch, "--wait", url=service.url)
-    assert result.stdout.endswith("done, 3 boards: 1 valid, 1 invalid, 1 malformed\n")
+    assert result.stdout.endswith("done, 3 boards: 1 valid, 1 invalid, 1 malformed; 1 solved\n")
     rows = objects(sudokuq("result", batch, "--json", url=service.url))
     assert [(row["index"], word(row)) for row in rows] == [
         (0, "solved"),
@@ -266,7 +266,8 @@ def test_waiting_outlasts_a_queue_smaller_than_the_file(service, write, boards):
     result = sudokuq(
         "submit", "--wait", write(mixed_boards(boards)), url=service.url, queue_limit=150
     )
-    assert result.stdout.endswith(f"{boards * 9 // 10:,} valid, {boards // 10} invalid\n")
+    valid = f"{boards * 9 // 10:,}"
+    assert result.stdout.endswith(f"{valid} valid, {boards // 10} invalid; {valid} solved\n")
 
 
 def test_with_redis_down_or_a_bad_setting_there_is_one_clear_line():
@@ -331,5 +332,5 @@ def test_a_reader_that_goes_away_is_not_reported_as_an_invalid_board(write):
 
 
 def test_a_crash_is_not_reported_as_an_invalid_board(monkeypatch):
-    monkeypatch.setattr("sudokuq.cli.check.judge_chunk", None)
+    monkeypatch.setattr("sudokuq.cli.check.judge", None)
     assert sudokuq("check", SMALL).exit_code == 70

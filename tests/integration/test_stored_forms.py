@@ -19,6 +19,8 @@ def test_a_sample_of_each_format_is_read_and_its_open_jobs_end(deploy, version):
 
     for job_id, then in sample["ended"].items():
         now = snapshot.read_job(client, job_id)
+        if counts := then["status"]["counts"]:
+            counts.setdefault("solved", None if counts["valid"] else 0)
         assert then["status"].items() <= now["status"].items()
         assert now["rows"] == then["rows"]
     for name, job in sample["jobs"].items():

@@ -8,6 +8,12 @@ from sudokuq.core.rules import default_box
 PUZZLE = "53..7....6..195....98....6.8...6...34..8.3..17...2...6.6....28....419..5....8..79"
 SOLVED = "534678912672195348198342567859761423426853791713924856961537284287419635345286179"
 CLASHING = PUZZLE[:8] + "5" + PUZZLE[9:]
+# Each has one solution, and singles do not find it.
+HARD = [
+    ".....8....8...47....2.5.49...8...6..2...71.4..7.8....93........4..2.51.....49..5.",
+    "....7...29..2.4.8..4....3.....68...3.....7..1..61.94.7.7.....3.1.9......2.....6..",
+    "..6....9579....84.....2.3...5.6.......9.1..........75.2....15....8..2...4..89..3.",
+]
 SMALL = "1234341221434321"
 
 
@@ -26,6 +32,19 @@ def solved_grid(size, rng):
         for row in shuffled_lines(height)
         for column in columns
     ]
+
+
+def tangled_rules(size, cages, length):
+    """Scattered cages that one grid meets. They make an empty board hard, or hopeless."""
+    rng = random.Random(1)
+    grid = solved_grid(size, rng)
+    return {"cages": [true_cage(grid, size, length, rng) for _ in range(cages)]}
+
+
+def true_cage(grid, size, length, rng):
+    values = rng.sample(range(1, size + 1), length)
+    places = [[cell for cell, held in enumerate(grid) if held == value] for value in values]
+    return {"sum": sum(values), "cells": [divmod(rng.choice(cells), size) for cells in places]}
 
 
 def as_text(cells):

@@ -41,26 +41,24 @@ def _misbehave(boards):
     if RAISES in boards:
         raise RuntimeError("a bug")
     if GATED in boards:
+        signal.setitimer(signal.ITIMER_REAL, 0)  # As on a paused machine, whose clock stands still.
         Gate(os.environ["SUDOKUQ_TEST_GATE"]).stand()
 
 
 def _main():
+    sys.modules["numba"] = None  # These workers judge little, and start sooner without it.
     from sudokuq.cli import main
-    from sudokuq.core.board import to_text
-    from sudokuq.queue import callers, work
+    from sudokuq.queue import callers, watchdog, work
     from sudokuq.store import chunks
 
-    judge_cases, judge_chunk = work.judge_cases, work.judge_chunk
+    judge = work.judge
 
-    def faulty_cases(cases):
-        _misbehave([to_text(case.board) for case, _ in cases])
-        return judge_cases(cases)
+    def faulty_judge(batch, items, *args):
+        if isinstance(items, list | tuple):  # An array holds only 9×9 boards.
+            _misbehave([item["board"] if isinstance(item, dict) else item for item in items])
+        return judge(batch, items, *args)
 
-    def faulty_chunk(batch, items, *args):
-        _misbehave([item["board"] if isinstance(item, dict) else item for item in items])
-        return judge_chunk(batch, items, *args)
-
-    work.judge_cases, work.judge_chunk = faulty_cases, faulty_chunk
+    work.judge = faulty_judge
     parse_job = callers.parse_job
 
     def faulty_parse(job):
@@ -74,7 +72,7 @@ def _main():
         return parse_chunk(text, **options)
 
     callers.parse_job, chunks.parse = faulty_parse, faulty_chunk_parse
-    work._TIME_SLICE = float(os.environ.get("SUDOKUQ_TEST_TIME_SLICE", work._TIME_SLICE))
+    watchdog.TIME_SLICE = float(os.environ.get("SUDOKUQ_TEST_TIME_SLICE", watchdog.TIME_SLICE))
     main()
 
 

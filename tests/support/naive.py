@@ -1,14 +1,11 @@
 """The rules written out the slow, obvious way, sharing no code with the core."""
 
-from itertools import combinations
+from itertools import combinations, islice, product
 
 
-def conflicts(grid, box, puzzle=None, rules=None):
-    """The conflicts of a grid of rows, as a set of (rule, index, value, cells)."""
-    rules, size = rules or {}, len(grid)
-    everywhere = [(row, column) for row in range(size) for column in range(size)]
+def _units(size, box, rules):
     units = {}
-    for row, column in everywhere:
+    for row, column in product(range(size), repeat=2):
         homes = [("row", row), ("column", column)]
         if "regions" in rules:
             homes.append(("region", rules["regions"][row * size + column]))
@@ -23,7 +20,13 @@ def conflicts(grid, box, puzzle=None, rules=None):
         units["group", index] = sorted(map(tuple, cells))
     for index, cage in enumerate(rules.get("cages", [])):
         units["cage", index] = sorted(map(tuple, cage["cells"]))
+    return units
 
+
+def conflicts(grid, box, puzzle=None, rules=None):
+    """The conflicts of a grid of rows, as a set of (rule, index, value, cells)."""
+    rules, size = rules or {}, len(grid)
+    everywhere, units = list(product(range(size), repeat=2)), _units(size, box, rules)
     found = set()
     for (rule, index), cells in units.items():
         for value in range(1, size + 1):
@@ -46,4 +49,32 @@ def conflicts(grid, box, puzzle=None, rules=None):
     for r, c in everywhere if puzzle else ():
         if puzzle[r][c] not in (0, grid[r][c]):
             found.add(("given", None, puzzle[r][c], ((r, c),)))
+    if rules.get("no_blanks") and (
+        blanks := tuple((r, c) for r, c in everywhere if not grid[r][c])
+    ):
+        found.add(("blank", None, None, blanks))
     return found
+
+
+def solutions(puzzle, box, rules):
+    """The first two, by trying each value that no unit of a cell has yet."""
+    size, rules, grid = len(puzzle), rules | {"no_blanks": False}, [list(row) for row in puzzle]
+    units = _units(size, box, rules).values()
+    blanks = [(r, c) for r, c in product(range(size), repeat=2) if not grid[r][c]]
+    near = {cell: {other for unit in units if cell in unit for other in unit} for cell in blanks}
+
+    def free(cell):
+        return set(range(1, size + 1)) - {grid[r][c] for r, c in near[cell]}
+
+    def fill():
+        if not (open_cells := [(r, c) for r, c in blanks if not grid[r][c]]):
+            if not conflicts(grid, box, None, rules):
+                yield [list(row) for row in grid]
+            return
+        row, column = min(open_cells, key=lambda cell: len(free(cell)))
+        for value in free((row, column)):
+            grid[row][column] = value
+            yield from fill()
+        grid[row][column] = 0
+
+    return [] if conflicts(grid, box, None, rules) else list(islice(fill(), 2))

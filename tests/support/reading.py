@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sudokuq.core.board import to_text
 from sudokuq.formats import ReadOptions, read_blocks
-from sudokuq.judge import judge_chunk
+from sudokuq.judge import judge
 from sudokuq.models import parse_job
 
 SOLVED = "".join(
@@ -35,7 +35,7 @@ def outcomes(blocks, options=DEFAULTS):
     """Each board's line and ref, then the board as the core reads it, or `error: ...`."""
     for block in blocks:
         batch = parse_job({"boards": block.items, "symbols": options.symbols, **block.fields})
-        rows = judge_chunk(batch, block.items).rows()
+        rows = judge(batch, block.items)
         for row, line, item in zip(rows, block.lines, block.items, strict=True):
             error = block.errors.get(row.index) or row.error
             found = f"error: {error.message}" if error else to_text(batch.case_of(item).board)

@@ -7,20 +7,31 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sudokuq import MalformedJob
-from sudokuq.judge import judge_chunk
+from sudokuq import MalformedJob, validate_many
 from sudokuq.models import parse_job
 from sudokuq.models.job import MAX_ITEM_BYTES
 from sudokuq.store import chunks
 from sudokuq.store.format1 import without_oversize_items
 from sudokuq.store.submissions import make_submission
-from tests.support.boards import SMALL, SOLVED
+from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED
 
 
 def rows_of(items):
     batch = parse_job({"boards": items})
     stored = [item for chunk in make_submission(batch).chunks for item in chunks.parse(chunk.text)]
-    return list(judge_chunk(batch, stored).rows())
+    return list(validate_many(stored))
+
+
+@given(
+    st.lists(st.sampled_from([SOLVED, PUZZLE, CLASHING]), min_size=1, max_size=3),
+    st.integers(0, 80),
+    st.sampled_from(["0", "9", ".", ":", "/", "A", " ", ",", '"', "é", "", "11"]),
+    st.sampled_from([None, "987654321"]),
+)
+def test_a_chunk_of_bare_boards_reads_as_its_items_do(boards, at, mark, symbols):
+    boards[-1] = boards[-1][:at] + mark + boards[-1][at + 1 :]
+    items = chunks.read(chunks.as_json(boards), symbols)
+    assert [*validate_many(items, symbols=symbols)] == [*validate_many(boards, symbols=symbols)]
 
 
 def test_an_item_over_the_limit_is_an_error_in_its_own_row_and_keeps_its_ref():

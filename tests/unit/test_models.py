@@ -193,8 +193,25 @@ def test_a_bad_url_is_refused_without_showing_it(url):
     assert "hunter2" not in str(refusal.value)
 
 
-def test_importing_the_client_loads_no_solver_web_framework_or_celery():
-    code = "import sys, sudokuq; print(*{name.partition('.')[0] for name in sys.modules})"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "sudokuq" in loaded
-    assert not {"pysat", "fastapi", "starlette", "celery"} & set(loaded)
+@pytest.mark.parametrize(
+    ("code", "used", "unused"),
+    [
+        (
+            "client = sudokuq.Client(); sudokuq.Job(boards=['.' * 81] * 10_000, check='solutions')",
+            {"redis"},
+            {"numba", "pysat", "fastapi", "starlette", "celery", "pyarrow"},
+        ),
+        (
+            f"sudokuq.validate('{PUZZLE}', check='solutions')",
+            {"numpy"},
+            {"numba", "pysat", "redis"},
+        ),
+        ("sudokuq.validate_many(['.' * 81] * 1_000, check='solutions')", {"numba"}, {"redis"}),
+    ],
+    ids=["a producer", "one board", "many boards"],
+)
+def test_a_program_loads_only_what_it_needs(code, used, unused):
+    listing = "print(*{name.partition('.')[0] for name in sys.modules})"
+    command = [sys.executable, "-c", f"import sys, sudokuq; {code}; {listing}"]
+    loaded = set(subprocess.check_output(command, text=True).split())
+    assert (used - loaded, unused & loaded) == (set(), set())

@@ -2,22 +2,21 @@
 
 import random
 from collections import Counter
-from itertools import combinations, permutations, product
+from itertools import chain, combinations, permutations, product
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sudokuq import validate
-from sudokuq.core.board import SYMBOLS, to_text, translate
-from sudokuq.core.check import find_clashes
-from sudokuq.core.rules import build_rules
-from sudokuq.core.solutions import DEFAULT_BUDGET, Count
-from sudokuq.core.solver import cages, count_solutions
-from sudokuq.core.solver.search import Searcher
-from tests.support import corpus
+from sudokuq import Rules, validate, validate_many
+from sudokuq.core.solutions import ANSWERS, ONE
+from sudokuq.core.solver import sat
+from sudokuq.models.rules import rule_set
+from tests.support import cases, corpus
+from tests.support.boards import as_text, solved_grid, true_cage
 
+NONE, MANY = ("none", None), ("many", None)
 CELLS = list(product(range(4), repeat=2))
 LATIN_SQUARES = [
     dict(zip(CELLS, (value for row in rows for value in row), strict=True))
@@ -27,8 +26,17 @@ LATIN_SQUARES = [
 
 
 def count(rules, puzzles):
-    stack = np.array([list(puzzle) for puzzle in puzzles], np.uint8)
-    return list(count_solutions(rules, stack, DEFAULT_BUDGET))
+    """For each, the answer and the solution."""
+    rows = validate_many([*map(as_text, puzzles)], rules=rules, check="solutions")
+    return [(row.solutions, row.solution and bytes(chain(*row.solution))) for row in rows]
+
+
+def count_by_sat(rules, puzzle):
+    """The quick search would leave it none of these."""
+    size = round(len(puzzle) ** 0.5)
+    solution, table = np.zeros(len(puzzle), np.uint8), rule_set(Rules(**rules), size)
+    *_, answer = sat.search(table, np.frombuffer(puzzle, np.uint8), 10_000, solution)
+    return ANSWERS[answer], solution.tobytes() if answer == ONE else None
 
 
 def apart(a, b, rules):
@@ -38,7 +46,7 @@ def apart(a, b, rules):
         box_a, box_b = (rules["regions"][4 * row + column] for row, column in (a, b))
     else:
         box_a, box_b = ((row // 2, column // 2) for row, column in (a, b))
-    listed = [*rules.get("groups", ()), *(cells for _, cells in rules.get("cages", ()))]
+    listed = [*rules.get("groups", ()), *(cage["cells"] for cage in rules.get("cages", ()))]
     return (
         box_a == box_b
         or (rules.get("diagonal") and ((a[0], b[0]) == (a[1], b[1]) or sum(a) == sum(b) == 3))
@@ -50,7 +58,7 @@ def apart(a, b, rules):
 
 def enumerate_grids(rules):
     pairs = [pair for pair in combinations(CELLS, 2) if apart(*pair, rules)]
-    sums = [(total, cells) for total, cells in rules.get("cages", ()) if total]
+    sums = [(cage["sum"], cage["cells"]) for cage in rules.get("cages", ()) if cage["sum"]]
     return [
         bytes(square.values())
         for square in LATIN_SQUARES
@@ -61,18 +69,7 @@ def enumerate_grids(rules):
 
 def count_among(grids, puzzle):
     fits = [grid for grid in grids if all(p in (0, g) for p, g in zip(puzzle, grid, strict=True))]
-    return Count("one", fits[0]) if len(fits) == 1 else Count("many" if fits else "none")
-
-
-def cells_without_repeat(grid, size, length, rng):
-    values = rng.sample(range(1, size + 1), length)
-    places = [[cell for cell, held in enumerate(grid) if held == value] for value in values]
-    return [divmod(rng.choice(cells), size) for cells in places]
-
-
-def true_cage(grid, size, length, rng):
-    cells = cells_without_repeat(grid, size, length, rng)
-    return sum(grid[row * size + column] for row, column in cells), cells
+    return ("one", fits[0]) if len(fits) == 1 else MANY if fits else NONE
 
 
 def thinned(grid, share, rng):
@@ -90,10 +87,10 @@ def variants(draw):
         labels = {value: rng.sample(range(4), 4) for value in range(1, 5)}
         rules["regions"] = [labels[value].pop() for value in grid]
     lengths = st.lists(st.integers(1, 4), max_size=3)
-    rules["groups"] = [cells_without_repeat(grid, 4, length, rng) for length in draw(lengths)]
+    rules["groups"] = [true_cage(grid, 4, length, rng)["cells"] for length in draw(lengths)]
     rules["cages"] = [
-        (rng.choice([total, total, total, None, rng.randint(1, 10)]), cells)
-        for total, cells in (true_cage(grid, 4, length, rng) for length in draw(lengths))
+        cage | rng.choice([{}, {}, {}, {"sum": None}, {"sum": rng.randint(1, 10)}])
+        for cage in (true_cage(grid, 4, length, rng) for length in draw(lengths))
     ]
     puzzles = [bytes(16), grid, *(thinned(grid, rng.random() * 0.6, rng) for _ in range(14))]
     puzzles += [thinned(rng.choices(range(1, 5), k=16), 0.2, rng) for _ in range(8)]
@@ -103,26 +100,45 @@ def variants(draw):
 @settings(max_examples=100)
 @given(variants())
 def test_counts_agree_with_enumeration_under_any_variants(variant):
-    fields, puzzles = variant
-    rules, grids = build_rules(4, **fields), enumerate_grids(fields)
+    rules, puzzles = variant
+    grids = enumerate_grids(rules)
     expected = [count_among(grids, puzzle) for puzzle in puzzles]
     assert count(rules, puzzles) == expected
     assert [count(rules, [puzzle])[0] for puzzle in puzzles] == expected
-    assert [Searcher(rules).count(puzzle, 10_000) for puzzle in puzzles[:4]] == expected[:4]
+    assert [count_by_sat(rules, puzzle) for puzzle in puzzles[:4]] == expected[:4]
 
 
-@pytest.mark.parametrize("states", [0, 10_000], ids=["adder", "diagram"])
+@pytest.mark.parametrize("size", range(4, 26))
+@settings(max_examples=4)
+@given(seed=st.integers(0, 2**32), with_variants=st.booleans())
+def test_counts_agree_with_brute_force_at_every_size(size, seed, with_variants):
+    jobs = cases.to_count(size, seed, with_variants)
+    assert [cases.comparable(validate(job)) for job in jobs] == [*map(cases.expected, jobs)]
+
+
+@given(st.integers(0, 2**32))
+def test_the_three_searches_agree_on_classic_puzzles(seed):
+    rng = random.Random(seed)
+    grid = solved_grid(9, rng)
+    puzzles = [bytearray(thinned(grid, rng.uniform(0.2, 0.55), rng)) for _ in range(8)]
+    for puzzle in puzzles[:4]:
+        puzzle[rng.randrange(81)] = rng.randint(1, 9)
+    idle_rule = {"groups": [[(0, 0)]]}  # Which makes it no classic puzzle to the solver.
+    expected = [count_by_sat({}, bytes(puzzle)) for puzzle in puzzles]
+    assert count({}, puzzles) == count(idle_rule, puzzles) == expected
+
+
 @pytest.mark.parametrize("size", [4, 6, 9])
-def test_a_cage_admits_exactly_the_values_that_make_its_sum(monkeypatch, states, size):
-    monkeypatch.setattr(cages, "_MAX_STATES", states)
-    for length in (1, 3, size - 1, size):
+def test_a_cage_admits_exactly_the_values_that_make_its_sum(size):
+    for length in (1, 2, 3, size - 1, size):
         choices = list(combinations(range(1, size + 1), length))
         for total in range(1, size * (size + 1) // 2 + 1, 1 if size < 9 else 4):
-            rules = build_rules(size, cages=[(total, [(0, column) for column in range(length)])])
-            searcher = Searcher(rules)
-            for values in choices:
-                answer = searcher.count(bytes(values).ljust(size * size, b"\0"), 1_000)
-                assert answer.solutions == ("many" if sum(values) == total else "none")
+            rules = {"cages": [{"sum": total, "cells": [(0, column) for column in range(length)]}]}
+            puzzles = [bytes(values).ljust(size * size, b"\0") for values in choices]
+            expected = [MANY if sum(values) == total else NONE for values in choices]
+            assert count(rules, puzzles) == expected
+            assert [count_by_sat(rules, puzzle) for puzzle in puzzles[::7]] == expected[::7]
+            assert count(rules, [bytes(size * size)]) == [MANY if MANY in expected else NONE]
 
 
 def shifted_grid(size, height):
@@ -135,12 +151,12 @@ def shifted_grid(size, height):
 
 @pytest.mark.parametrize(("size", "height"), [(6, 2), (9, 3), (12, 3), (16, 4), (25, 5)])
 def test_guessing_and_clause_learning_agree_at_every_size(size, height):
-    rng, rules, grid = random.Random(size), build_rules(size), shifted_grid(size, height)
+    rng, rules, grid = random.Random(size), {}, shifted_grid(size, height)
     puzzles = [thinned(grid, rng.uniform(0.45, 0.85), rng) for _ in range(20)]
     puzzles += [bytes([grid[1]]) + puzzle[1:] for puzzle in puzzles[:5]]
     counts = count(rules, puzzles)
-    assert counts == [Searcher(rules).count(puzzle, 10_000) for puzzle in puzzles]
-    assert set(counts) == {Count("none"), Count("one", grid), Count("many")}
+    assert counts == [count_by_sat(rules, puzzle) for puzzle in puzzles]
+    assert set(counts) == {NONE, ("one", grid), MANY}
 
 
 @pytest.mark.parametrize("size", [5, 7])
@@ -148,28 +164,27 @@ def test_a_jigsaw_of_prime_size_goes_from_many_solutions_to_one(size):
     rng = random.Random(size)
     grid = bytes((row + column) % size + 1 for row, column in product(range(size), repeat=2))
     labels = {value: rng.sample(range(size), size) for value in range(1, size + 1)}
-    rules = build_rules(size, regions=[labels[value].pop() for value in grid])
+    rules = {"regions": [labels[value].pop() for value in grid]}
     order = rng.sample(range(size * size), size * size)
     puzzles = [
         bytes(value if rank < givens else 0 for value, rank in zip(grid, order, strict=True))
         for givens in range(size * size + 1)
     ]
     counts = count(rules, puzzles)
-    many = counts.count(Count("many"))
+    many = counts.count(MANY)
     assert 0 < many < size * size // 2
-    assert counts[many:] == [Count("one", grid)] * (len(puzzles) - many)
-    assert not find_clashes(rules, grid)
+    assert counts[many:] == [("one", grid)] * (len(puzzles) - many)
 
 
 def test_a_sum_decides_between_two_grids_among_many_large_cages():
     rng, grid = random.Random(0), shifted_grid(25, 5)
     swapped = bytes({1: 2, 2: 1}.get(value, value) for value in grid)
     puzzle = bytes(value if value > 2 else 0 for value in grid)
-    listed = [true_cage(grid, 25, 12, rng)[1] for _ in range(200)]
+    listed = [true_cage(grid, 25, 12, rng)["cells"] for _ in range(200)]
     for solution in grid, swapped:
         totals = [sum(solution[row * 25 + column] for row, column in cells) for cells in listed]
-        rules = build_rules(25, cages=list(zip(totals, listed, strict=True)))
-        assert count(rules, [puzzle]) == [Count("one", solution)]
+        rules = {"cages": [{"sum": n, "cells": at} for n, at in zip(totals, listed, strict=True)]}
+        assert count(rules, [puzzle]) == [count_by_sat(rules, puzzle)] == [("one", solution)]
 
 
 @pytest.mark.parametrize("size", [4, 9, 16, 25])
@@ -184,7 +199,7 @@ def own_puzzles():
         bytes(value * (chosen >> cell & 1) for cell, value in enumerate(grids[100]))
         for chosen in range(0, 2**16, 97)
     ]
-    return [*map(to_text, puzzles)], Counter(count_among(grids, p).solutions for p in puzzles)
+    return [*map(as_text, puzzles)], Counter(count_among(grids, p)[0] for p in puzzles)
 
 
 PUBLIC_COUNTS = {
@@ -208,11 +223,8 @@ def public_puzzles(file):
 )
 def test_a_collection_has_its_known_counts_and_sound_solutions(file):
     texts, expected = public_puzzles(file) if file else own_puzzles()
-    rules = build_rules(round(len(texts[0]) ** 0.5))
-    puzzles = [translate(text, SYMBOLS) for text in texts]
-    counts = count(rules, puzzles)
-    assert Counter(solutions for solutions, _ in counts) == expected
-    for puzzle, (solutions, solution) in zip(puzzles, counts, strict=True):
-        if solutions == "one":
-            assert all(solution)
-            assert not find_clashes(rules, solution, puzzle)
+    results = validate_many(texts, check="solutions")
+    assert Counter(results.solutions) == expected
+    unique = [row for row in results if row.solution]
+    answers, puzzles = [row.solution for row in unique], [texts[row.index] for row in unique]
+    assert validate_many(answers, puzzles).solved.all()

@@ -7,9 +7,8 @@ import fakeredis
 import pytest
 from redis import RedisError
 
-from sudokuq import IdConflict, JobNotFound, Unavailable, validate
+from sudokuq import IdConflict, JobNotFound, Unavailable, validate, validate_many
 from sudokuq.client import waiting
-from sudokuq.judge import judge_cases
 from sudokuq.models import parse_job
 from sudokuq.settings import Settings
 from sudokuq.store import admission, jobs, tasks
@@ -21,7 +20,7 @@ from sudokuq.store.records import pack_ending, read_open_record
 from sudokuq.store.submissions import make_submission
 from tests.support.boards import CLASHING, SMALL
 
-(FINDINGS,) = judge_cases([(parse_job(CLASHING).case, None)])
+(FINDINGS,) = validate_many([CLASHING]).findings()
 SOLVE = {"board": SMALL, "check": "solutions"}
 
 

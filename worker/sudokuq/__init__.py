@@ -13,7 +13,7 @@ from sudokuq.errors import (
     Unavailable,
     WaitTimeout,
 )
-from sudokuq.judge import validate
+from sudokuq.judge import validate, validate_many
 from sudokuq.models import (
     BatchItem,
     Cage,
@@ -23,6 +23,7 @@ from sudokuq.models import (
     Job,
     JobStatus,
     Page,
+    Results,
     Row,
     Rules,
     ServiceStatus,
@@ -57,6 +58,7 @@ __all__ = [
     "MalformedJob",
     "Page",
     "QueueFull",
+    "Results",
     "Row",
     "Rules",
     "ServiceStatus",
@@ -66,4 +68,5 @@ __all__ = [
     "VerdictRow",
     "WaitTimeout",
     "validate",
+    "validate_many",
 ]

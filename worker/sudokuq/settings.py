@@ -71,8 +71,10 @@ class Settings(BaseSettings):
     def needs_token(self) -> bool:
         return bool(self.api_token or self.tenants_file)
 
-    def budget_for(self, asked: int | None) -> int:
-        return min(asked or self.solver_budget, self.solver_budget_max)
+    def budget_for(self, check: str, asked: int | None) -> int | None:
+        """None, unless solutions are to be counted."""
+        budget = min(asked or self.solver_budget, self.solver_budget_max)
+        return budget if check == "solutions" else None
 
     @field_validator("log_format", "log_level", mode="before")
     @classmethod

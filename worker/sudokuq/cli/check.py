@@ -8,9 +8,8 @@ import click
 from sudokuq.cli.exits import Exit
 from sudokuq.cli.inputs import BadFile, Inputs, board_options
 from sudokuq.cli.tally import open_tally
-from sudokuq.judge import judge_chunk
+from sudokuq.judge import judge
 from sudokuq.settings import Settings
-from sudokuq.store.result_chunks import ResultChunk
 
 _BLOCK = 4_000
 _SLOW_BLOCK = 250  # Keeps the progress bar moving, and a variant's many conflicts in bounds.
@@ -34,6 +33,6 @@ def check(as_json: bool, output: Path | None, **flags: Any) -> Exit:
             step = _SLOW_BLOCK if batch.rules or batch.check == "solutions" else _BLOCK
             for first in range(0, len(piece), step):
                 items = piece.block.items[first : first + step]
-                table = judge_chunk(batch, items, settings.budget_for(batch.budget))
-                tally.add_results(piece, ResultChunk(first, table))
+                results = judge(batch, items, None, settings.budget_for(batch.check, batch.budget))
+                tally.add_results(piece, results.starting_at(first))
     return tally.exit

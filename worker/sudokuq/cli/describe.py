@@ -11,6 +11,7 @@ from sudokuq.models import Conflict, ErrorInfo, ErrorRow, Row, Verdict
 from sudokuq.models.job import Case
 
 _CONFLICTS_IN_A_LINE = 2
+_BLANKS_NAMED = 9
 _ERROR_WORDS = {"malformed": "malformed", "id_conflict": "refused", "cancelled": "no verdict"}
 _SOLUTIONS = {
     "none": "no solution",
@@ -62,6 +63,9 @@ def sentence(conflict: Conflict, symbols: str | None) -> str:
     number = (conflict.index or 0) + 1
     if conflict.rule == "cage_sum":
         return f"Cage {number} ({cells}) adds up to {conflict.value}, which is not its sum."
+    if conflict.value is None:
+        few = len(conflict.cells) <= _BLANKS_NAMED
+        return f"Still blank: {cells if few else plural(len(conflict.cells), 'cell')}."
     value = symbols[conflict.value - 1] if symbols else f"value {conflict.value}"
     if conflict.rule == "given":
         return f"The given {value} at {cells} was not kept."
@@ -77,6 +81,8 @@ def summary(counts: Counter[str]) -> str:
     text = f"{plural(sum(counts[kind] for kind in kinds), 'board')}: " + ", ".join(
         f"{counts[kind]:,} {kind}" for kind in kinds if counts[kind] or kind == "valid"
     )
+    if "solved" in counts:
+        text += f"; {counts['solved']:,} solved"
     answers = [f"{counts[answer]:,} {answer}" for answer in _SOLUTIONS if counts[answer]]
     return f"{text}; solutions: {', '.join(answers)}" if answers else text
 

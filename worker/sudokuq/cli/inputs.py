@@ -25,6 +25,7 @@ _OPTIONS = (
     click.argument("files", metavar="FILE...", nargs=-1, required=True),
     click.option("--solutions", is_flag=True, help="Also count solutions: none, one or many."),
     click.option("--budget", type=click.IntRange(1), help="The solver's work on each board."),
+    click.option("--no-blanks", is_flag=True, help="A board that is not full is invalid."),
     click.option("--symbols", help="The alphabet, in order, such as 0123456789ABCDEF."),
     click.option("--box", metavar="2x3", help="Rows and columns of a box."),
     click.option("--rules", type=Path, metavar="FILE.json", help="Variant rules."),
@@ -158,6 +159,8 @@ def _apply_flags(block: Block, flags: dict[str, Any]) -> None:
                 for name, value in flags["rules"].items()
                 if rules.get(name) is None and not (has_layout and name in ("box", "regions"))
             }
+            if flags["rules"].get("no_blanks"):
+                filled["no_blanks"] = True
             holder["rules"] = rules | filled
 
 
@@ -167,6 +170,8 @@ def _job_fields(flags: Mapping[str, Any]) -> dict[str, Any]:
         if not (box := re.fullmatch(r"(\d{1,2})\s*[xX×]\s*(\d{1,2})", flags["box"].strip())):
             raise click.BadParameter("give rows and columns, such as 2x3", param_hint="--box")
         rules["box"] = [int(side) for side in box.groups()]
+    if flags["no_blanks"]:
+        rules["no_blanks"] = True
     given = {
         "check": "solutions" if flags["solutions"] else None,
         "budget": flags["budget"],

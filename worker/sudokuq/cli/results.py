@@ -102,7 +102,8 @@ def _show_job(status: JobStatus, as_json: bool, alone: bool) -> Exit:
 
 
 def _show_batch(client: Client, status: JobStatus, counts: Counts, as_json: bool) -> Exit:
-    totals = Counter(counts.model_dump(exclude={"solutions"}) | dict(counts.solutions or {}))
+    totals = Counter(counts.model_dump(exclude={"solutions"}, exclude_none=True))
+    totals.update(dict(counts.solutions or {}))
     if as_json:
         for row in client.results(status.id):
             extra = {"id": status.id, "state": status.state, "index": row.index}

@@ -8,7 +8,7 @@ from sudokuq.cli.inputs import BadFile, Piece
 from sudokuq.cli.patience import PatientClient
 from sudokuq.cli.terminal import note
 from sudokuq.errors import IdConflict, MalformedJob, QueueFull, SubmitError
-from sudokuq.judge.stacks import ref_of
+from sudokuq.judge.parsing import ref_of
 from sudokuq.models import ErrorInfo, ErrorRow, Job
 
 _PAUSE = 0.2

@@ -18,7 +18,7 @@ from sudokuq.cli.terminal import note, say
 from sudokuq.client.paging import only_row
 from sudokuq.errors import SudokuqError
 from sudokuq.formats.report import json_line
-from sudokuq.judge.stacks import parse_chunk, ref_of
+from sudokuq.judge.parsing import parse, ref_of
 from sudokuq.models import ErrorInfo, ErrorRow
 from sudokuq.models.job import MAX_BATCH
 
@@ -105,7 +105,7 @@ def _print_batch(sent: SentBatch, tally: Tally, as_json: bool) -> None:
     fields = {"id": sent.id, "file": piece.source or None, "line": piece.block.lines[0]}
     say(json.dumps({**fields, "boards": len(piece)}) if as_json else sent.id)
     for first in range(0, len(items), _PARSED_AT_ONCE):
-        errors = parse_chunk(piece.batch, items[first : first + _PARSED_AT_ONCE]).errors
+        errors = parse(piece.batch, items[first : first + _PARSED_AT_ONCE]).errors
         for position, error in errors.items():
             tally.add_refusal(piece, ErrorRow(index=first + position, error=error))
 
@@ -170,9 +170,9 @@ def _collect(sent: SentBatch | SentJobs, sender: Sender, tally: Tally) -> None:
     client, piece = sender.client, sent.piece
     if isinstance(sent, SentBatch):
         rows = 0
-        for chunk in client.parts(sent.id, timeout=client.time_left):
-            tally.add_results(piece, chunk, sent.id)
-            rows += len(chunk.table)
+        for _, table in client.parts(sent.id, timeout=client.time_left):
+            tally.add_results(piece, table.results, sent.id)
+            rows += len(table)
         if rows < len(piece):
             tally.advance(len(piece) - rows)
             missing = f"{len(piece) - rows:,} boards were not judged"

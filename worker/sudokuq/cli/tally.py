@@ -14,9 +14,8 @@ from sudokuq.cli.inputs import BadFile, Inputs, Piece
 from sudokuq.cli.terminal import complain, progress_bar, say
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.report import Report, json_line, open_report, printable
-from sudokuq.models import ErrorRow, Row
+from sudokuq.models import ErrorRow, Results, Row
 from sudokuq.models.job import Case
-from sudokuq.store.result_chunks import ResultChunk
 
 _ALL_LISTED = 20  # With more boards than this, a person is shown only the problems...
 PROBLEMS_LISTED = 100  # ...and only this many of those.
@@ -34,7 +33,9 @@ def exit_for(counts: Counter[str]) -> Exit:
 def count_row(row: Row) -> Counter[str]:
     if isinstance(row, ErrorRow):
         return Counter(["malformed" if row.error.is_refusal else "failed"])
-    return Counter(filter(None, ["valid" if row.valid else "invalid", row.solutions]))
+    counts = Counter(filter(None, ["valid" if row.valid else "invalid", row.solutions]))
+    counts["solved"] = int(row.solved)
+    return counts
 
 
 class Tally:
@@ -72,25 +73,24 @@ class Tally:
         self.fault(": ".join(filter(None, [bad.source, bad.error.message])), Exit.MALFORMED)
         self._write(bad.source, None, ErrorRow(index=0, error=bad.error))
 
-    def add_results(self, piece: Piece, chunk: ResultChunk, batch_id: str | None = None) -> None:
+    def add_results(self, piece: Piece, results: Results, batch_id: str | None = None) -> None:
         """Rows are built only if someone is going to see them."""
-        first, table = chunk
-        self._counts += table.counts()
-        problems = table.problems()
+        self._counts.update(results.tally())
+        problems = results.problems()
         if self._as_json or self._report:
-            for row in table.rows(first=first):
+            for row in results:
                 self._write_row(piece, piece.explained(row), batch_id, row.index)
         if not self._as_json:
-            wanted = None if self._lists_all else problems[: PROBLEMS_LISTED - len(self._lines)]
-            for row in table.rows(wanted, first) if wanted != [] else ():
+            listed = problems[: PROBLEMS_LISTED - len(self._lines)]
+            for row in results if self._lists_all else results.rows(listed):
                 self._lines += self._describe(piece, piece.explained(row))
         self._problems += len(problems)
-        self.advance(len(table))
+        self.advance(len(results))
 
     def add_job(self, piece: Piece, row: Row, job_id: str | None) -> None:
         """A board that was a job of its own is always shown, for the sake of its ID."""
         row = piece.explained(row)
-        self._counts += count_row(row)
+        self._counts.update(count_row(row))
         self._write_row(piece, row, job_id, None)
         if not self._as_json:
             lines = self._describe(piece, row)

@@ -4,14 +4,14 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from typing import Any, Self
 
 from sudokuq.client import paging, submitting, waiting
+from sudokuq.client.parts import Part
 from sudokuq.client.waiting import DEFAULT_WAIT
-from sudokuq.models import JobLike, JobStatus, Page, Row, ServiceStatus
+from sudokuq.models import JobLike, JobStatus, Page, Results, Row, ServiceStatus
 from sudokuq.settings import Settings
 from sudokuq.store import jobs
 from sudokuq.store.async_driver import AsyncDriver
 from sudokuq.store.link import Link
 from sudokuq.store.overview import overview
-from sudokuq.store.result_chunks import ResultChunk
 
 
 class AsyncClient:
@@ -56,13 +56,16 @@ class AsyncClient:
             for row in paging.rows_of(status, chunks, only_problems):
                 yield row
 
+    async def collect(self, job_id: str, *, timeout: float | None = DEFAULT_WAIT) -> Results:
+        return await self._driver.run(paging.collect(self._link, job_id, timeout))
+
     async def parts(
         self, job_id: str, *, timeout: float | None = DEFAULT_WAIT
-    ) -> AsyncIterator[ResultChunk]:
+    ) -> AsyncIterator[Part]:
         cursor = paging.Cursor(self._link, job_id)
         while not cursor.exhausted:
             for chunk in (await self._driver.run(cursor.wait(timeout)))[1]:
-                yield chunk
+                yield Part.of(chunk)
 
     async def page(
         self, job_id: str, offset: int = 0, limit: int = 1000, *, only_problems: bool = False

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Self
 
 from sudokuq.client import paging, submitting, waiting
+from sudokuq.client.parts import Part
 from sudokuq.client.waiting import DEFAULT_WAIT
-from sudokuq.models import JobLike, JobStatus, Page, Row, ServiceStatus
+from sudokuq.models import JobLike, JobStatus, Page, Results, Row, ServiceStatus
 from sudokuq.settings import Settings
 from sudokuq.store import jobs
 from sudokuq.store.driver import Driver
 from sudokuq.store.link import Link
 from sudokuq.store.overview import overview
-from sudokuq.store.result_chunks import ResultChunk
 
 
 class Client:
@@ -73,11 +73,18 @@ class Client:
             status, chunks = self._driver.run(cursor.wait(timeout))
             yield from paging.rows_of(status, chunks, only_problems)
 
-    def parts(self, job_id: str, *, timeout: float | None = DEFAULT_WAIT) -> Iterator[ResultChunk]:
+    def collect(self, job_id: str, *, timeout: float | None = DEFAULT_WAIT) -> Results:
+        """Wait for a batch to end, and return all its rows, as `validate_many` would.
+
+        `timeout` limits each wait for more.
+        """
+        return self._driver.run(paging.collect(self._link, job_id, timeout))
+
+    def parts(self, job_id: str, *, timeout: float | None = DEFAULT_WAIT) -> Iterator[Part]:
         """Like `results`, but yield the rows as stored, in columns, with no object for each."""
         cursor = paging.Cursor(self._link, job_id)
         while not cursor.exhausted:
-            yield from self._driver.run(cursor.wait(timeout))[1]
+            yield from map(Part.of, self._driver.run(cursor.wait(timeout))[1])
 
     def page(
         self, job_id: str, offset: int = 0, limit: int = 1000, *, only_problems: bool = False

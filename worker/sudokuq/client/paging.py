@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from sudokuq.client.waiting import Waiter
-from sudokuq.models import ErrorRow, JobStatus, Page, Row, VerdictRow
+from sudokuq.errors import MalformedJob
+from sudokuq.models import ErrorRow, JobStatus, Page, Results, Row, VerdictRow
 from sudokuq.store import jobs
 from sudokuq.store.link import Link
-from sudokuq.store.result_chunks import ResultChunk
 from sudokuq.store.steps import Op
 
 _CONFLICTS_A_PAGE = 10_000  # One large board can have thousands, so rows alone are no bound.
@@ -22,19 +22,19 @@ class Cursor:
         self.offset = offset
         self.exhausted = False
 
-    def read(self) -> Op[tuple[JobStatus, list[ResultChunk]]]:
+    def read(self) -> Op[tuple[JobStatus, list[Results]]]:
         """Move past the chunks that are ready, which may be none."""
         status, chunks = yield from jobs.read_results(self._link, self._job_id, self.offset)
         if chunks:
-            self.offset = chunks[-1].stop
+            self.offset = chunks[-1].places[-1] + 1
         total = status.progress.total if status.progress else 0
         self.exhausted = status.ended and (not chunks or self.offset >= total)
         return status, chunks
 
-    def wait(self, timeout: float | None) -> Op[tuple[JobStatus, list[ResultChunk]]]:
+    def wait(self, timeout: float | None) -> Op[tuple[JobStatus, list[Results]]]:
         """Like `read`, but wait up to `timeout` for a chunk, or for the end."""
 
-        def news() -> Op[tuple[JobStatus, list[ResultChunk]] | None]:
+        def news() -> Op[tuple[JobStatus, list[Results]] | None]:
             status, chunks = yield from self.read()
             return (status, chunks) if chunks or self.exhausted else None
 
@@ -43,17 +43,17 @@ class Cursor:
 
 
 def rows_of(
-    status: JobStatus, chunks: Sequence[ResultChunk], only_problems: bool, offset: int = 0
+    status: JobStatus, chunks: Sequence[Results], only_problems: bool, offset: int = 0
 ) -> Iterator[Row]:
     if not status.progress and not chunks and offset == 0:
         row = only_row(status)
         if row and (row.is_problem or not only_problems):
             yield row
-    for first, table in chunks:
-        positions = table.problems() if only_problems else range(len(table))
-        if offset > first:
+    for results in chunks:
+        positions = results.problems() if only_problems else range(len(results))
+        if offset > (first := results.places[0]):
             positions = [position for position in positions if position >= offset - first]
-        yield from table.rows(positions, first)
+        yield from results.rows(positions)
 
 
 def only_row(status: JobStatus, index: int = 0) -> Row | None:
@@ -61,6 +61,17 @@ def only_row(status: JobStatus, index: int = 0) -> Row | None:
     if status.result:
         return VerdictRow(index=index, ref=status.ref, **dict(status.result))
     return ErrorRow(index=index, ref=status.ref, error=status.error) if status.error else None
+
+
+def collect(link: Link, job_id: str, timeout: float | None) -> Op[Results]:
+    cursor, parts = Cursor(link, job_id), []
+    while not cursor.exhausted:
+        status, chunks = yield from cursor.wait(timeout)
+        parts += chunks
+    if not status.progress:
+        raise MalformedJob(f"job {job_id} is no batch: get or wait gives its verdict")
+    has_solutions = bool(status.counts and status.counts.solutions)
+    return Results.join(parts) if parts else Results.empty(has_solutions)
 
 
 def page(link: Link, job_id: str, offset: int, limit: int, only_problems: bool) -> Op[Page]:

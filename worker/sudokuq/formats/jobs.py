@@ -166,9 +166,8 @@ def _read_job(job: Any, place: _Place) -> Found:
 
 
 def _read_batch(job: dict[str, Any], place: _Place) -> Block:
-    parse_job(job)
-    fields = _given(job)
-    items = fields.pop("boards")
+    items = list(parse_job(job).items())
+    fields = _given(job | {"boards": None, "puzzles": None})
     lines = [place.line for _, place in zip(items, place.items(_BOARDS), strict=False)]
     errors = {at: ErrorInfo.of(_NULL) for at, item in enumerate(items) if item is None}
     return Block(items, lines, errors, fields=fields, is_batch=True)

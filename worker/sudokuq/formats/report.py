@@ -50,10 +50,12 @@ def in_a_word(verdict: Verdict) -> str:
 def _describe(conflict: Conflict, symbols: str | None) -> str:
     """A conflict as people count: `row 1: 5 at r1c1 r1c9`."""
     unit = conflict.rule if conflict.index is None else f"{conflict.rule} {conflict.index + 1}"
-    value = (
-        symbols[conflict.value - 1] if symbols and conflict.rule != "cage_sum" else conflict.value
-    )
-    return f"{unit}: {value} at {' '.join(cell_name(*cell) for cell in conflict.cells)}"
+    cells = " ".join(cell_name(*cell) for cell in conflict.cells)
+    if conflict.value is None:
+        return f"{unit}: {cells}"
+    if symbols and conflict.rule != "cage_sum":
+        return f"{unit}: {symbols[conflict.value - 1]} at {cells}"
+    return f"{unit}: {conflict.value} at {cells}"
 
 
 class Report:

@@ -1,6 +1,6 @@
-"""Run the core on jobs and chunks, in this process. Workers and `sudokuq check` both use it."""
+"""From input to results, in this process. Workers, `check` and `validate` all come this way."""
 
-from sudokuq.judge.chunk import judge_chunk
-from sudokuq.judge.single import judge_cases, validate
+from sudokuq.judge.engine import judge
+from sudokuq.judge.library import validate, validate_many
 
-__all__ = ["judge_cases", "judge_chunk", "validate"]
+__all__ = ["judge", "validate", "validate_many"]

@@ -1,6 +1,7 @@
 """The public contract: jobs going in, verdicts and statuses coming out."""
 
 from sudokuq.models.job import BatchItem, Job, JobLike, parse_job
+from sudokuq.models.results import Results
 from sudokuq.models.rules import Cage, Rules
 from sudokuq.models.status import (
     Counts,
@@ -26,6 +27,7 @@ __all__ = [
     "Page",
     "Progress",
     "QueueStatus",
+    "Results",
     "Row",
     "Rules",
     "ServiceStatus",

@@ -20,6 +20,7 @@ from sudokuq.core.board import MAX_SIZE, MIN_SIZE, Board, parse_boards, puzzle_s
 from sudokuq.core.rules import RuleSet
 from sudokuq.errors import MalformedJob
 from sudokuq.models.base import Request, Whole
+from sudokuq.models.columns import as_column, as_list, as_puzzles, check_lengths
 from sudokuq.models.rules import Rules, rule_set
 
 MAX_BATCH = 100_000
@@ -72,12 +73,10 @@ def _check_symbols(symbols: str) -> str:
 
 def _check_batch(items: Any) -> Sequence[Any]:
     """Items are left to the workers, where a malformed one spoils only its own row."""
-    items = items.tolist() if hasattr(items, "tolist") else items
-    if not isinstance(items, list | tuple):
-        raise ValueError("must be a list of boards")
+    items = as_column(items, "boards")
     if not 1 <= len(items) <= MAX_BATCH:
         raise ValueError(f"a batch holds 1 to {MAX_BATCH:,} boards, not {len(items):,}")
-    return items
+    return as_list(items)
 
 
 class BatchItem(Request):
@@ -96,6 +95,13 @@ _Items = Annotated[
         json_schema_input_type=Annotated[
             list[BoardSpelling | BatchItem | Any], Field(min_length=1, max_length=MAX_BATCH)
         ],
+    ),
+]
+_Puzzles = Annotated[
+    Sequence[Any],
+    PlainValidator(
+        lambda puzzles: as_list(as_puzzles(puzzles)),
+        json_schema_input_type=list[BoardSpelling | Any],
     ),
 ]
 _Symbols = Annotated[
@@ -127,6 +133,9 @@ class Job(Request):
     )
     boards: _Items | None = Field(default=None, description="In place of `board`: a batch")
     puzzle: _Board = Field(default=None, description="The givens, which the board must keep")
+    puzzles: _Puzzles | None = Field(
+        default=None, description="In place of `puzzle`: the givens of each of `boards`"
+    )
     check: Check = Field(default="rules", description="`solutions` also counts the solutions")
     symbols: _Symbols | None = Field(default=None, description="The alphabet, in order")
     rules: Rules | None = None
@@ -140,6 +149,11 @@ class Job(Request):
     def case(self) -> Case:
         """The parsed board of a job that is not a batch."""
         return Case.parse(self.board, self.puzzle, self.symbols, self.rules)
+
+    def items(self) -> Sequence[Any]:
+        """A batch's boards, each with its entry of `puzzles` unless it has a puzzle of its own."""
+        boards = self.boards or ()
+        return boards if self.puzzles is None else [*map(with_puzzle, boards, self.puzzles)]
 
     def case_of(self, item: object) -> Case:
         """Parse a board, or an item of a batch, under this job's fields."""
@@ -157,10 +171,17 @@ class Job(Request):
         if self.boards is None:
             if self.board is None:
                 raise MalformedJob("a job needs board, or boards for a batch", "/board")
+            if self.puzzles is not None:
+                raise MalformedJob(
+                    "puzzles goes with boards; for one board, give puzzle", "/puzzles"
+                )
             _ = self.case
         elif self.board is not None:
             raise MalformedJob("give board or boards, not both", "/boards")
+        elif self.puzzles is not None and self.puzzle is not None:
+            raise MalformedJob("give puzzle or puzzles, not both", "/puzzles")
         else:
+            check_lengths(self.boards, self.puzzles)
             self._check_shared_fields()
         return self
 
@@ -175,6 +196,15 @@ class Job(Request):
             size = rules.box[0] * rules.box[1]
         if self.rules is not None:
             rule_set(self.rules, min(max(size, MIN_SIZE), MAX_SIZE))
+
+
+def with_puzzle(item: object, puzzle: object) -> object:
+    if puzzle is None:
+        return item
+    if type(item) is str or not isinstance(item, Mapping | BatchItem):
+        return {"board": item, "puzzle": puzzle}
+    fields = item.given_fields() if isinstance(item, BatchItem) else item
+    return {**fields, "puzzle": puzzle} if fields.get("puzzle") is None else item
 
 
 JobLike: TypeAlias = Job | Mapping[str, Any] | BoardSpelling

@@ -60,6 +60,7 @@ class Rules(Request):
     diagonal: StrictBool = Field(default=False, description="No repeat on either long diagonal")
     anti_knight: StrictBool = Field(default=False, description="No repeat a knight's move apart")
     anti_king: StrictBool = Field(default=False, description="No repeat a king's move apart")
+    no_blanks: StrictBool = Field(default=False, description="A blank is a conflict")
     regions: Regions | None = Field(default=None, description="A label a cell; replaces the boxes")
     groups: tuple[Cells, ...] = Field(
         default=(),
@@ -71,7 +72,7 @@ class Rules(Request):
 
 @lru_cache(maxsize=32)
 def rule_set(rules: Rules | None, size: int) -> RuleSet:
-    """The table for these rules. Equal rules get the same object, and so share a warm solver."""
+    """Equal rules get the same object, and share what is made of it."""
     if rules is None:
         return build_rules(size)
     return build_rules(
@@ -81,6 +82,7 @@ def rule_set(rules: Rules | None, size: int) -> RuleSet:
         diagonal=rules.diagonal,
         anti_knight=rules.anti_knight,
         anti_king=rules.anti_king,
+        no_blanks=rules.no_blanks,
         groups=rules.groups,
         cages=[(cage.sum, cage.cells) for cage in rules.cages],
     )

@@ -1,7 +1,8 @@
 """The status of a job, and of the service."""
 
+from collections.abc import Mapping
 from datetime import datetime
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 from pydantic import Field
 
@@ -31,7 +32,17 @@ class Counts(Reply):
     invalid: int = 0
     malformed: int = 0
     failed: int = 0
+    solved: int | None = Field(
+        default=0, description="Valid and complete. Null if the first release judged the batch"
+    )
     solutions: SolutionCounts | None = None
+
+    @classmethod
+    def of(cls, tally: Mapping[str, int], has_solutions: bool) -> Self:
+        """`tally` has the counts of solutions beside the others."""
+        unknown = {"solved": None} if tally.get("valid") else {}
+        solutions = dict(tally) if has_solutions else None
+        return cls.model_validate({**unknown, **tally, "solutions": solutions})
 
 
 class JobStatus(Reply):

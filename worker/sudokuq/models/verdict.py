@@ -1,15 +1,15 @@
 """What is said about one board: a verdict, or an error."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple, Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 from pydantic import Field
 
-from sudokuq.core.board import to_rows
-from sudokuq.core.check import Clash
+from sudokuq.core.board import Board, to_rows
+from sudokuq.core.conflicts import FlatConflict
 from sudokuq.core.rules import Rule
-from sudokuq.core.solutions import Count, Solutions
+from sudokuq.core.solutions import Solutions
 from sudokuq.errors import IdConflict, MalformedJob, SudokuqError
 from sudokuq.models.base import Reply
 
@@ -19,7 +19,9 @@ class Conflict(Reply):
 
     rule: Rule
     index: int | None = Field(description="Which row, column, box, cage and so on, from 0")
-    value: int = Field(description="The symbol's place in the alphabet; for `cage_sum`, the total")
+    value: int | None = Field(
+        description="The symbol's place in the alphabet; the total for `cage_sum`; null for `blank`"
+    )
     cells: list[tuple[int, int]] = Field(description="[row, column], counted from 0")
 
 
@@ -41,37 +43,28 @@ class Verdict(Reply):
         return not self.valid or self.solutions not in (None, "one")
 
 
-class Findings(NamedTuple):
-    """What the core found. Workers store this; only a reader pays for building a Verdict."""
-
-    size: int
-    complete: bool
-    clashes: Sequence[Clash]
-    counted: Count | None = None
-
-    def verdict(self) -> Verdict:
-        size, complete, clashes, counted = self
-        solutions, solution = counted or (None, None)
-        return Verdict.assemble(
-            {
-                "valid": not clashes,
-                "complete": complete,
-                "solved": complete and not clashes,
-                "conflicts": conflicts_of(clashes, size) if clashes else [],
-                "solutions": solutions,
-                "solution": solution and to_rows(solution),
-            }
-        )
+Findings: TypeAlias = tuple[int, bool, Sequence[FlatConflict], Solutions | None, Board | None]
+"""A verdict as it is stored: the size, whether it is complete, conflicts, solutions, solution."""
 
 
-def conflicts_of(clashes: Iterable[Clash], size: int) -> list[Conflict]:
+def verdict_fields(findings: Findings) -> dict[str, Any]:
+    size, complete, conflicts, solutions, solution = findings
+    return {
+        "valid": not conflicts,
+        "complete": complete,
+        "solved": complete and not conflicts,
+        "conflicts": [_conflict(size, *conflict) for conflict in conflicts] if conflicts else [],
+        "solutions": solutions,
+        "solution": solution and to_rows(solution),
+    }
+
+
+def _conflict(
+    size: int, rule: Rule, index: int | None, value: int | None, cells: list[int]
+) -> Conflict:
     at = _places(size)
-    return [
-        Conflict.assemble(
-            {"rule": rule, "index": number, "value": value, "cells": [at[cell] for cell in cells]}
-        )
-        for rule, number, value, cells in clashes
-    ]
+    fields = {"rule": rule, "index": index, "value": value, "cells": [at[cell] for cell in cells]}
+    return Conflict.assemble(fields)
 
 
 @cache

@@ -6,8 +6,9 @@ from urllib.parse import urlsplit
 from celery import Celery, signals
 from kombu import Exchange, Queue
 
+from sudokuq.judge.library import warm_up
 from sudokuq.logs import set_up_logging
-from sudokuq.queue.runtime import link, settings
+from sudokuq.queue.runtime import link, log, settings
 from sudokuq.queue.sweeper import Sweeper
 from sudokuq.store.keys import QUEUES
 
@@ -66,8 +67,8 @@ app.conf.update(
     worker_lost_wait=0.1,
     # A new process may start slowly on a busy machine. The default is 4 s.
     worker_proc_alive_timeout=30,
-    # Only a hard limit can stop the solver, which runs in C.
-    task_time_limit=settings.time_limit,
+    # For a process that is stopped, and so cannot keep to the time limit by itself.
+    task_time_limit=40 * settings.time_limit,
     # A caller's own result backend that hangs must count as an outage, not as an overrun.
     redis_socket_timeout=settings.timeout,
     redis_socket_connect_timeout=settings.timeout,
@@ -79,6 +80,13 @@ app.steps["consumer"].add(Sweeper)
 @signals.setup_logging.connect
 def _use_our_logs(**_: Any) -> None:
     set_up_logging(settings)
+
+
+@signals.worker_init.connect
+def _get_ready_to_judge(sender: Any, **_: Any) -> None:
+    """Before the pool forks, so that its processes share the code and no task waits for it."""
+    if sender.app is app and not warm_up():
+        log.warning("Numba is not installed, so judging will be slower: install sudokuq[fast]")
 
 
 @signals.celeryd_init.connect

@@ -7,11 +7,11 @@ from billiard.einfo import ExceptionWithTraceback
 from celery.exceptions import TimeLimitExceeded
 from celery.worker.request import Request
 
-import sudokuq.core.solver  # noqa: F401  Loaded before the fork, so that the pool shares it.
 from sudokuq.queue import callers, work
 from sudokuq.queue.app import app
 from sudokuq.queue.envelopes import ORIGINAL, Delivery
 from sudokuq.queue.runtime import settings
+from sudokuq.queue.watchdog import time_limit, was_overrun
 from sudokuq.store.keys import QUEUE, RUN_TASK, VALIDATE_TASK
 
 
@@ -22,7 +22,7 @@ class Watched(Request):
         super().on_failure(exc_info, *args, **options)
         error = exc_info.exception
         error = error.exc if isinstance(error, ExceptionWithTraceback) else error
-        if isinstance(error, TimeLimitExceeded):
+        if isinstance(error, TimeLimitExceeded) or was_overrun(error):
             reason = f"it ran past the time limit of {settings.time_limit:g} s"
         else:
             reason = f"its process died ({error})"
@@ -34,7 +34,8 @@ class Watched(Request):
 @app.task(name=RUN_TASK, Request=Watched, ignore_result=True, typing=False)
 def run(*delivery: Any) -> None:
     """Do whichever task is next."""
-    work.work(Delivery(*delivery), monotonic())
+    with time_limit():
+        work.work(Delivery(*delivery), monotonic())
 
 
 @app.task(name=VALIDATE_TASK, Request=Watched, queue=QUEUE, typing=False, bind=True)
@@ -44,5 +45,6 @@ def validate(self: Any, *delivery: Any) -> None:
     So a long backlog of callers' messages holds up no other tenant.
     """
     started = monotonic()
-    callers.adopt(self.request.get(ORIGINAL))
-    work.work(Delivery(*delivery), started)
+    with time_limit():
+        callers.adopt(self.request.get(ORIGINAL))
+        work.work(Delivery(*delivery), started)

@@ -2,30 +2,28 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import groupby
+from operator import itemgetter
 from time import monotonic
 from typing import Any
 
 from pydantic_core import from_json
 
-from sudokuq.errors import SudokuqError, Unavailable
-from sudokuq.judge import judge_cases, judge_chunk
-from sudokuq.judge.stacks import ref_of
-from sudokuq.models import ErrorInfo, Job
-from sudokuq.models.job import Case
-from sudokuq.models.table import Table
+from sudokuq.errors import MalformedJob, SudokuqError, Unavailable
+from sudokuq.judge import judge
+from sudokuq.judge.parsing import ref_of
+from sudokuq.models import ErrorInfo, Job, Results
+from sudokuq.models.columns import Column
 from sudokuq.queue import callers
 from sudokuq.queue.envelopes import Delivery
 from sudokuq.queue.runtime import link, log, run, set_aside, settings
+from sudokuq.queue.watchdog import Pulse
 from sudokuq.store import chunks, hub, jobs, tasks
 from sudokuq.store.format1 import without_oversize_items
 from sudokuq.store.records import CORRUPT, pack_ending, read_open_record, read_status
-from sudokuq.store.result_chunks import ResultChunk
 from sudokuq.store.tasks import Claimed, Finished, Task
 
-# After this long, or with results this large, a task stores what it has and gives back the rest.
-# So hard puzzles spread over all workers, show progress and can be cancelled, others get their
-# turn, and no script holds Redis for long.
-_TIME_SLICE = 0.5
+# With results this large a task gives back the rest, so that no script holds Redis for long.
 _RESULT_BYTES = 2**20
 # Claiming again costs less than a message does. But the time limit is for the whole message, so a
 # task is started only this early in it.
@@ -70,16 +68,15 @@ def give_back(token: str, reason: str | None) -> bool:
 
 def _do(claimed: Claimed) -> Finished:
     task, records = claimed
-    stop_at = task.started + _TIME_SLICE
     if task.kind == "jobs":
-        endings = _judge_jobs(task, records, stop_at)
+        endings = _judge_jobs(task, records)
         finish = tasks.finish_jobs(link, claimed, endings)
         what, job_ids = f"ended {len(endings)} of {len(records)} jobs", list(endings)
     elif task.kind == "rows":
         ((job_id, record),) = records.items()
-        results = ResultChunk(task.start, _judge_rows(task, job_id, record, stop_at))
+        results = _judge_rows(task, job_id, record)
         finish = tasks.finish_rows(link, task, results)
-        what, job_ids = f"judged rows {results.first} to {results.stop - 1}", [job_id]
+        what, job_ids = f"judged rows {task.start} to {task.start + len(results) - 1}", [job_id]
     else:
         what, job_ids = _reply(task), [task.job]
         finish = tasks.finish_reply(link, task)
@@ -103,46 +100,69 @@ def _out_of_attempts(task: Task) -> ErrorInfo | None:
     return ErrorInfo(code="too_many_attempts", message=message)
 
 
-def _judge_jobs(task: Task, texts: Mapping[str, bytes], stop_at: float) -> dict[str, bytes]:
+def _judge_jobs(task: Task, texts: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Those that ask for the same are judged together, as the items of a batch.
+
+    All is validated again: the producer may be another release, or none.
+    """
     records = {job_id: read_open_record(text) for job_id, text in texts.items()}
     if error := _out_of_attempts(task):
         return {job_id: pack_ending(record, error) for job_id, record in records.items()}
-    endings, cases = {}, {}
-    for job_id, record in records.items():
+    endings, pulse, room = {}, Pulse(task), _RESULT_BYTES
+    stored = [(job_id, *_as_item(record)) for job_id, record in records.items()]
+    for shared, run_of_jobs in groupby(stored, itemgetter(1)):
+        job_ids, _, items = zip(*run_of_jobs, strict=True)
         try:
-            cases[job_id] = _stored_case(record)
-        except (ValueError, TypeError, LookupError):
-            set_aside(f"the record of job {job_id} is corrupt", texts[job_id])
-            endings[job_id] = pack_ending(record, CORRUPT)
-    size = 0
-    for job_id, findings in zip(cases, judge_cases(list(cases.values())), strict=True):
-        endings[job_id] = pack_ending(records[job_id], findings)
-        size += len(endings[job_id])
-        if size > _RESULT_BYTES or monotonic() > stop_at:
+            results = _judge(Job.parse({**shared, "boards": [None]}), items, pulse, room)
+        except MalformedJob:
+            results = Results.of_error(CORRUPT, [None] * len(items))
+        for position, findings in enumerate(results.findings()):
+            job_id, is_corrupt = job_ids[position], position in results.errors
+            if is_corrupt:
+                set_aside(f"the record of job {job_id} is corrupt", texts[job_id])
+            endings[job_id] = pack_ending(records[job_id], CORRUPT if is_corrupt else findings)
+            if (room := room - len(endings[job_id])) < 0:
+                return endings
+        if pulse():
             break
     return endings
 
 
-def _judge_rows(task: Task, job_id: str, record: bytes, stop_at: float) -> Table:
+def _as_item(record: Mapping[str, Any]) -> tuple[dict[str, Any], object]:
+    """The fields that a job shares with a batch, and the rest of it. None if it is corrupt."""
+    try:
+        fields = dict(from_json(record["job"], cache_strings="keys"))
+    except (ValueError, TypeError, LookupError):
+        return {}, None
+    if len(fields) == 1:
+        return {}, fields.get("board")
+    return fields, {name: fields.pop(name, None) for name in ("board", "puzzle")}
+
+
+def _judge_rows(task: Task, job_id: str, record: bytes) -> Results:
     rows, error = task.stop - task.start, _out_of_attempts(task)
     if error and task.failures > settings.max_attempts:  # Even looking for its ref was fatal.
-        return Table.of_error(error, [None] * rows)
+        return Results.of_error(error, [None] * rows)
     chunk = run(tasks.read_chunk(link, task, job_id))
     if chunk is None:  # If the batch has just ended, these rows are never stored.
-        return Table.of_error(CORRUPT, [None] * rows)
+        return Results.of_error(CORRUPT, [None] * rows)
     try:
-        items = chunks.parse(without_oversize_items(chunk))
+        batch = Job.parse({**from_json(read_open_record(record)["job"]), "boards": [None]})
+        items = chunks.read(without_oversize_items(chunk), batch.symbols)
         items = items[task.start - task.chunk : task.stop - task.chunk]
         if len(items) != rows:
             raise ValueError("the chunk is too short")
-        batch = Job.parse({**from_json(read_open_record(record)["job"]), "boards": items})
     except (ValueError, TypeError, LookupError):
         set_aside(f"a chunk of job {job_id} is corrupt", record + b"\n" + chunk[:4096])
-        return Table.of_error(CORRUPT, [None] * rows)
+        return Results.of_error(CORRUPT, [None] * rows)
     if error:
-        return Table.of_error(error, [ref_of(item) for item in items])
-    # Conflicts pack to a quarter of their size, or less.
-    return judge_chunk(batch, items, settings.budget_for(batch.budget), stop_at, 4 * _RESULT_BYTES)
+        return Results.of_error(error, [ref_of(item) for item in items])
+    return _judge(batch, items, Pulse(task), 4 * _RESULT_BYTES)  # They pack to a quarter, or less.
+
+
+def _judge(batch: Job, items: Column, pulse: Pulse, most_bytes: int) -> Results:
+    budget = settings.budget_for(batch.check, batch.budget)
+    return judge(batch, items, None, budget, pulse, most_bytes)
 
 
 def _reply(task: Task) -> str:
@@ -156,12 +176,3 @@ def _reply(task: Task) -> str:
         return "dropped a reply that a failover had taken back"
     callers.reply(task.caller, status)
     return "replied to a Celery caller"
-
-
-def _stored_case(record: Mapping[str, Any]) -> tuple[Case, int | None]:
-    """The board and its budget. Validate again: the producer may be another release, or none."""
-    fields = from_json(record["job"], cache_strings="keys")
-    if len(fields) == 1:  # Just a board, which needs no model around it.
-        return Case.parse(fields["board"], None, None, None), None
-    job = Job.parse({**fields, "boards": None})
-    return job.case, settings.budget_for(job.budget) if job.check == "solutions" else None

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+import numpy as np
 from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_json
 
 from sudokuq.errors import MalformedJob
-from sudokuq.judge.stacks import ref_of
+from sudokuq.judge.parsing import ref_of
+from sudokuq.models.columns import Column
 from sudokuq.models.job import MAX_ITEM_BYTES, MAX_JOB_BYTES, OVERSIZE, Check
 
 # 4,000 9×9 boards are a few milliseconds of checking, and a single job waits for no more than that.
@@ -19,6 +21,7 @@ _CHUNK_BYTES = 384 * 2**10
 _RUN = 125
 
 _ORDERED_KEYS = {("board",), ("board", "puzzle"), ("board", "ref"), ("board", "puzzle", "ref")}
+_STEP = 81 + len('"",')
 _MOST_DIGITS = 4_300  # Python refuses to read a longer number.
 
 
@@ -37,7 +40,8 @@ def cut(items: Sequence[Any], check: Check, seen: Callable[[bytes], None]) -> li
         if total > MAX_JOB_BYTES:
             message = f"the batch is over {MAX_JOB_BYTES // 2**20} MiB as JSON: split it"
             raise MalformedJob(message, "/boards")
-        seen(text + b",")
+        seen(text)
+        seen(b",")
         if len(text) > MAX_ITEM_BYTES:
             text = stand_in(len(text), ref_of(run[0]))
         if texts and (boards + len(run) > _CHUNK_BOARDS[check] or size + len(text) > _CHUNK_BYTES):
@@ -51,6 +55,21 @@ def cut(items: Sequence[Any], check: Check, seen: Callable[[bytes], None]) -> li
 def stand_in(size: int, ref: str | None = None) -> bytes:
     """What is stored for an item of `size` bytes that is over the limit."""
     return to_json({OVERSIZE: size, "ref": ref})
+
+
+def read(text: bytes, symbols: str | None) -> Column:
+    """Its items. Bare 9×9 boards lie at even steps in the text, so they need no object each."""
+    if symbols is None and len(text) % _STEP == 1 and text[:1] + text[-1:] == b"[]":
+        rows = np.frombuffer(text, np.uint8, offset=1).reshape(-1, _STEP)
+        cells = rows[:, 1:82].copy()
+        if b"." in text:
+            cells += (cells == ord(".")) * np.uint8(ord("0") - ord("."))
+        cells -= ord("0")
+        are_strings = (rows[:, ::82] == ord('"')).all() and (rows[:-1, -1] == ord(",")).all()
+        if are_strings and cells.max(initial=0) <= 9:
+            return cells
+    items: Column = parse(text)
+    return items
 
 
 def parse(text: bytes, **options: Any) -> Any:

@@ -4,14 +4,13 @@ import gc
 from collections.abc import Iterator, Sequence
 
 from sudokuq.errors import JobNotFound
-from sudokuq.models import JobStatus
+from sudokuq.models import JobStatus, Results
 from sudokuq.models.job import JOB_ID
-from sudokuq.store import hub
+from sudokuq.store import hub, result_chunks
 from sudokuq.store.keys import Partition
 from sudokuq.store.link import Call, Link, milliseconds
 from sudokuq.store.records import read_status
 from sudokuq.store.replicas import ended_since, has_ended
-from sudokuq.store.result_chunks import ResultChunk
 from sudokuq.store.steps import Command, Op
 
 
@@ -50,7 +49,7 @@ def read_lazily(link: Link, job_ids: Sequence[str]) -> Op[Iterator[JobStatus | N
     )
 
 
-def read_results(link: Link, job_id: str, offset: int) -> Op[tuple[JobStatus, list[ResultChunk]]]:
+def read_results(link: Link, job_id: str, offset: int) -> Op[tuple[JobStatus, list[Results]]]:
     """The status, and the next chunks of results that a reader at `offset` can have without a gap.
 
     Tasks end in any order, so a gap is rows still to come, unless the batch has ended.
@@ -64,11 +63,13 @@ def read_results(link: Link, job_id: str, offset: int) -> Op[tuple[JobStatus, li
     if not record:
         raise not_found(job_id)
     status, chunks = read_status(job_id, record), []
-    for chunk in map(ResultChunk.unpack, packed):
-        if chunk.first > offset and not status.ended:
+    has_solutions = bool(status.counts and status.counts.solutions)
+    for each in packed:
+        chunk = result_chunks.unpack(job_id, each, has_solutions)
+        if chunk.places[0] > offset and not status.ended:
             break
         chunks.append(chunk)
-        offset = chunk.stop
+        offset = chunk.places[-1] + 1
     return status, chunks
 
 

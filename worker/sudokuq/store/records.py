@@ -10,13 +10,21 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from sudokuq.core.board import MAX_SIZE, SYMBOLS, to_text, translate
-from sudokuq.core.solutions import Count
+from sudokuq.core.rules import RULE_CODES
 from sudokuq.errors import Unavailable
-from sudokuq.models import ErrorInfo, JobStatus
-from sudokuq.models.verdict import Findings
+from sudokuq.models import Counts, ErrorInfo, JobStatus, Verdict
+from sudokuq.models.verdict import Findings, verdict_fields
 
-VERSION = 1  # Of records and of chunks of results. Each says its own, as `v`.
+VERSION = 1  # Of records. Each says its own, as `v`.
 CORRUPT = ErrorInfo(code="corrupt_record", message="the record of this job could not be read")
+
+
+class _Newer(Exception):
+    pass
+
+
+def from_a_newer_release(job_id: str) -> Unavailable:
+    return Unavailable(f"job {job_id} was stored by a newer sudokuq: upgrade this one")
 
 
 def pack_ending(record: Mapping[str, Any], outcome: Findings | ErrorInfo) -> bytes:
@@ -31,11 +39,10 @@ def pack_ending(record: Mapping[str, Any], outcome: Findings | ErrorInfo) -> byt
         ended["ref"] = record["ref"]
     if isinstance(outcome, ErrorInfo):
         ended |= {"state": "failed", "error": outcome.model_dump(exclude_none=True)}
-    elif (counted := outcome.counted) is None:
+    elif outcome[3] is None:
         ended["findings"] = to_json(outcome[:3])
     else:
-        solution = counted.solution and to_text(counted.solution)
-        ended["findings"] = to_json((*outcome[:3], counted.solutions, solution))
+        ended["findings"] = to_json((*outcome[:4], outcome[4] and to_text(outcome[4])))
     return to_json(ended)[1:]
 
 
@@ -53,8 +60,10 @@ def read_status(job_id: str, text: bytes | str) -> JobStatus:
     try:
         record = from_json(text, cache_strings="keys")
         if record["v"] > VERSION:
-            raise Unavailable(f"job {job_id} was stored by a newer sudokuq: upgrade this one")
+            raise _Newer
         return _status_of(job_id, record)
+    except _Newer:
+        raise from_a_newer_release(job_id) from None
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError):
         return JobStatus(
             id=job_id, state="failed", attempts=0, error=CORRUPT, submitted_at=time_of(0)
@@ -78,15 +87,12 @@ def _status_of(job_id: str, record: dict[str, Any]) -> JobStatus:
     }
     if findings:
         read = _read_short_findings if len(findings) <= _SHORT_FINDINGS else _read_findings
-        fields["result"] = read(findings).verdict()
+        fields["result"] = Verdict.assemble(verdict_fields(read(findings)))
     if "total" not in record and record["state"] in ("queued", "running", "done"):
         return JobStatus.assemble(fields)  # These come by the thousand.
     if "total" in record:
-        counts = record["counts"]
         fields["progress"] = {"done": record["done"], "total": record["total"]}
-        fields["counts"] = counts | {
-            "solutions": counts if record["check"] == "solutions" else None
-        }
+        fields["counts"] = Counts.of(record["counts"], record["check"] == "solutions")
     return JobStatus.model_validate(fields)
 
 
@@ -97,14 +103,13 @@ def time_of(milliseconds: int) -> datetime:
 
 
 def _read_findings(text: str) -> Findings:
-    size, complete, clashes, *counted = from_json(text)
+    size, complete, conflicts, *counted = from_json(text)
     if size > MAX_SIZE:
         raise ValueError("no board is that large")
-    count = None
-    if counted:
-        solutions, solution = counted
-        count = Count(solutions, solution and translate(solution, SYMBOLS[:size]))
-    return Findings(size, complete, clashes, count)
+    if any(rule not in RULE_CODES for rule, *_ in conflicts):
+        raise _Newer
+    solutions, solution = counted or (None, None)
+    return size, complete, conflicts, solutions, solution and translate(solution, SYMBOLS[:size])
 
 
 # Findings this short are a valid board's, and there are few kinds of them.

@@ -5,48 +5,67 @@ by three little-endian arrays: the rows' marks, the conflicts' heads and the con
 """
 
 import zlib
-from typing import NamedTuple, Self
 
 import numpy as np
 from pydantic_core import from_json, to_json
 
 from sudokuq.core.board import SYMBOLS, to_text, translate
-from sudokuq.core.vector import CELL, CLASH, Clashes
-from sudokuq.models import ErrorInfo
-from sudokuq.models.table import ROW, Table
-from sudokuq.store.records import VERSION
+from sudokuq.core.conflicts import CELL, HEAD, Conflicts
+from sudokuq.core.rules import RULE_CODES
+from sudokuq.core.solutions import ONE
+from sudokuq.models import ErrorInfo, Results
+from sudokuq.models.results import MARKS
+from sudokuq.store.records import from_a_newer_release
+
+# By version. The first, which any release reads, is written wherever no conflict has more cells.
+_HEADS = {1: np.dtype([*HEAD.descr[:-1], ("cells", "u1")]), 2: HEAD}
+_IS_KNOWN = np.isin(np.arange(256), list(RULE_CODES.values()))
 
 
-class ResultChunk(NamedTuple):
-    first: int
-    table: Table
+def pack(results: Results) -> bytes:
+    heads, cells = results.conflicts
+    version = 1 if heads["cells"].max(initial=0) < 256 else 2
+    header = {
+        "v": version,
+        "first": results.places[0],
+        "rows": len(results),
+        "conflicts": len(heads),
+        "refs": results.refs,
+        "errors": list(results.errors.items()),
+        "solutions": _solutions_as_text(results),
+    }
+    arrays = [array.tobytes() for array in (results.marks, heads.astype(_HEADS[version]), cells)]
+    return zlib.compress(b"".join([to_json(header), b"\n", *arrays]), level=1)
 
-    @property
-    def stop(self) -> int:
-        return self.first + len(self.table)
 
-    def pack(self) -> bytes:
-        table = self.table
-        header = {
-            "v": VERSION,
-            "first": self.first,
-            "rows": len(table),
-            "conflicts": len(table.clashes.heads),
-            "refs": table.refs,
-            "errors": list(table.errors.items()),
-            "solutions": [(row, to_text(board)) for row, board in table.solutions.items()],
-        }
-        arrays = [array.tobytes() for array in (table.marks, *table.clashes)]
-        return zlib.compress(b"".join([to_json(header), b"\n", *arrays]), level=1)
+def unpack(job_id: str, packed: bytes, has_solutions: bool) -> Results:
+    line, _, arrays = zlib.decompress(packed).partition(b"\n")
+    header = from_json(line)
+    if header["v"] not in _HEADS:
+        raise from_a_newer_release(job_id)
+    marks = np.frombuffer(arrays, MARKS, header["rows"])
+    heads = np.frombuffer(arrays, _HEADS[header["v"]], header["conflicts"], marks.nbytes)
+    if not _IS_KNOWN[heads["rule"]].all():
+        raise from_a_newer_release(job_id)
+    cells = np.frombuffer(arrays, CELL, -1, marks.nbytes + heads.nbytes)
+    errors = {row: ErrorInfo(**error) for row, error in header["errors"]}
+    solved = None
+    if has_solutions:
+        width = int(marks["size"].max()) ** 2
+        rows, texts = zip(*header["solutions"], strict=True) if header["solutions"] else ((), ())
+        values = translate("".join([text.ljust(width, ".") for text in texts]), SYMBOLS)
+        solved = np.zeros((len(marks), width), np.uint8)
+        solved[list(rows)] = np.frombuffer(values, np.uint8).reshape(len(rows), width)
+    results = Results(marks, Conflicts(heads.astype(HEAD), cells), header["refs"], errors, solved)
+    return results.starting_at(header["first"])
 
-    @classmethod
-    def unpack(cls, packed: bytes) -> Self:
-        line, _, arrays = zlib.decompress(packed).partition(b"\n")
-        header = from_json(line)
-        marks = np.frombuffer(arrays, ROW, header["rows"])
-        heads = np.frombuffer(arrays, CLASH, header["conflicts"], marks.nbytes)
-        cells = np.frombuffer(arrays, CELL, -1, marks.nbytes + heads.nbytes)
-        errors = {row: ErrorInfo(**error) for row, error in header["errors"]}
-        solutions = {row: translate(text, SYMBOLS) for row, text in header["solutions"]}
-        table = Table(marks, Clashes(heads, cells), header["refs"], errors, solutions)
-        return cls(header["first"], table)
+
+def _solutions_as_text(results: Results) -> list[tuple[int, str]]:
+    if (cells := results.solved_cells) is None:
+        return []
+    rows, width = np.flatnonzero(results.marks["solutions"] == ONE), cells.shape[1]
+    text = to_text(cells[rows].tobytes())
+    return [
+        (row, text[at * width : (at + 1) * width].rstrip("."))
+        for at, row in enumerate(rows.tolist())
+    ]

@@ -40,7 +40,7 @@ def make_submission(job: Job, job_id: str | None = None, case: Case | None = Non
     job_id = job_id or job.id
     if job.boards is None:
         return _single(job_id or new_ids(1)[0], job, case or job.case)
-    return _batch(job_id or new_batch_id(), job, job.boards)
+    return _batch(job_id or new_batch_id(), job, job.items())
 
 
 def unreadable_submission(job_id: str, content: bytes) -> Submission:

@@ -9,13 +9,13 @@ from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
 from sudokuq.errors import Unavailable
+from sudokuq.models import Results
 from sudokuq.models.status import WorkerStatus
-from sudokuq.store import hub
+from sudokuq.store import hub, result_chunks
 from sudokuq.store.failures import SlotIsMoving
 from sudokuq.store.keys import Partition, id_in, job_name
 from sudokuq.store.link import Call, Link, milliseconds
 from sudokuq.store.replicas import note_confirmed
-from sudokuq.store.result_chunks import ResultChunk
 from sudokuq.store.steps import Op
 
 _TIMES_BYTES = 64  # What Redis adds to an ending.
@@ -102,6 +102,10 @@ def read_chunk(link: Link, task: Task, job_id: str) -> Op[bytes | None]:
     return link.call(task.partition, ("HGET", chunks, task.chunk))
 
 
+def renew(link: Link, task: Task) -> Op[None]:
+    yield from link.run("renew", _call(link, task.partition, {"token": task.token}))
+
+
 def finish_jobs(link: Link, claimed: Claimed, endings: Mapping[str, bytes]) -> Op[Finished]:
     """`endings` are by job ID, as `records.pack_ending` makes them."""
     task, records = claimed
@@ -112,9 +116,9 @@ def finish_jobs(link: Link, claimed: Claimed, endings: Mapping[str, bytes]) -> O
     return _finish(link, task, {"names": names, "growth": growth}, *endings.values())
 
 
-def finish_rows(link: Link, task: Task, results: ResultChunk) -> Op[Finished]:
-    args = {"rows": len(results.table), "counts": results.table.counts()}
-    return _finish(link, task, args, results.pack())
+def finish_rows(link: Link, task: Task, results: Results) -> Op[Finished]:
+    args = {"rows": len(results), "counts": results.tally()}
+    return _finish(link, task, args, result_chunks.pack(results.starting_at(task.start)))
 
 
 def finish_reply(link: Link, task: Task) -> Op[Finished]:

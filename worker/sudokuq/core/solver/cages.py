@@ -5,7 +5,7 @@ stand. Both encodings therefore read n variables, one a value, however many cell
 """
 
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations, product
 from typing import TypeAlias
 
@@ -19,7 +19,7 @@ _State: TypeAlias = tuple[int, int]
 """How many values are still to be picked, and what they must add up to."""
 
 
-def encode_sums(formula: Formula, cages: Sequence[CageSum]) -> None:
+def encode_sums(formula: Formula, cages: Sequence[CageSum]) -> Iterator[None]:
     """Use a decision diagram, which prunes well, or where that is too large a compact adder."""
     for cage in cages:
         used = _used_values(formula, cage.cells)
@@ -28,6 +28,7 @@ def encode_sums(formula: Formula, cages: Sequence[CageSum]) -> None:
             _add_up(formula, used, cage.total)
         else:
             _walk(formula, used, layers)
+        yield
 
 
 def _used_values(formula: Formula, cells: Sequence[int]) -> dict[int, int]:

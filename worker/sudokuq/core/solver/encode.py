@@ -1,4 +1,4 @@
-"""Turn a rule set into a formula. It holds no givens, so it serves every board."""
+"""Turn a rule set into a formula."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,9 +8,9 @@ from sudokuq.core.solver.cages import encode_sums
 from sudokuq.core.solver.formula import Formula
 
 
-def encode(rules: RuleSet) -> Formula:
+def encode(rules: RuleSet, formula: Formula) -> Iterator[None]:
+    """It yields after each cage, since all of them together can take a second."""
     size = rules.size
-    formula = Formula(size)
     values = range(1, size + 1)
     for cell in range(size * size):
         formula.exactly(1, [cell * size + value for value in values])
@@ -23,8 +23,7 @@ def encode(rules: RuleSet) -> Formula:
                 formula.any_of(-places[0], -places[1])
             else:
                 formula.at_most(1, places)
-    encode_sums(formula, rules.sums)
-    return formula
+    yield from encode_sums(formula, rules.sums)
 
 
 def _needed_groups(rules: RuleSet) -> Iterator[tuple[int, ...]]:

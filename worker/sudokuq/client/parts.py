@@ -1,0 +1,44 @@
+"""What `Client.parts` yields."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Self
+
+from sudokuq.models import Results, Row
+
+
+class Table:
+    """Some rows of a batch. `results` has them as columns."""
+
+    def __init__(self, results: Results) -> None:
+        self.results = results
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def counts(self) -> Counter[str]:
+        """Rows that are valid, invalid, malformed or failed, and by number of solutions."""
+        return +Counter({**self.results.tally(), "solved": 0})
+
+    def problems(self) -> list[int]:
+        return self.results.problems()
+
+    def rows(
+        self, positions: Sequence[int] | None = None, first: int | None = None
+    ) -> Iterator[Row]:
+        """The rows at `positions`, with their index in the batch, or else counted from `first`."""
+        results = self.results if first is None else self.results.starting_at(first)
+        return iter(results) if positions is None else results.rows(positions)
+
+
+class Part(NamedTuple):
+    first: int
+    table: Table
+
+    @classmethod
+    def of(cls, results: Results) -> Self:
+        return cls(results.places[0], Table(results))
+
+    @property
+    def stop(self) -> int:
+        return self.first + len(self.table)

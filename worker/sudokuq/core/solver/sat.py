@@ -1,0 +1,58 @@
+"""Count one puzzle's solutions by clause learning: find one, forbid it, look for another."""
+
+from collections.abc import Generator, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sudokuq.core.rules import RuleSet
+from sudokuq.core.solutions import MANY, NO_SOLUTION, ONE, UNKNOWN
+from sudokuq.core.solver.encode import encode
+from sudokuq.core.solver.formula import Formula
+
+# A step is one dead end or this many deductions, whichever comes first. Dead ends alone would
+# be a poor measure: one takes a hundred times longer on a large killer than on a classic board.
+_DEDUCTIONS_A_STEP = 200
+_STEPS_A_CALL = 1_000  # Python handles signals only between calls.
+
+
+def search(
+    rules: RuleSet, puzzle: NDArray[np.uint8], steps: int, solution: NDArray[np.uint8]
+) -> Iterator[int]:
+    """Yield UNKNOWN after each piece of work, and at last the answer."""
+    size, formula = rules.size, Formula(rules.size)
+    for cell in puzzle.nonzero()[0].tolist():
+        formula.any_of(cell * size + int(puzzle[cell]))
+    for _ in encode(rules, formula):
+        yield UNKNOWN
+    budget = _Budget(formula, steps)
+    if not (solvable := (yield from budget.solve())):
+        yield UNKNOWN if solvable is None else NO_SOLUTION
+        return
+    chosen = [literal for literal in formula.solver.get_model()[: size**3] if literal > 0]
+    solution[:] = [(literal - 1) % size + 1 for literal in chosen]
+    formula.any_of(*(-literal for literal in chosen))
+    another = yield from budget.solve()
+    yield UNKNOWN if another is None else MANY if another else ONE
+
+
+class _Budget:
+    def __init__(self, formula: Formula, steps: int) -> None:
+        self._solver, self._steps_left = formula.solver, steps
+
+    def solve(self) -> Generator[int, None, bool | None]:
+        """Whether there is a solution, or None if the steps run out first."""
+        answer: bool | None = None
+        while answer is None and self._steps_left > 0:
+            share, before = min(self._steps_left, _STEPS_A_CALL), self._solver.accum_stats()
+            self._solver.conf_budget(share)
+            self._solver.prop_budget(share * _DEDUCTIONS_A_STEP)
+            # Without expect_interrupt, python-sat holds the GIL and answers Ctrl-C by jumping
+            # out of the solver's code with an error of its own.
+            answer = self._solver.solve_limited(expect_interrupt=True)
+            used = {name: n - before[name] for name, n in self._solver.accum_stats().items()}
+            self._steps_left -= max(
+                used["conflicts"], used["propagations"] // _DEDUCTIONS_A_STEP, 1
+            )
+            yield UNKNOWN
+        return answer

@@ -1,0 +1,107 @@
+"""The one way from boards to results: parse, check the rules, count solutions."""
+
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from math import inf
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sudokuq.core.board import Cells
+from sudokuq.core.check import find_conflicts
+from sudokuq.core.conflicts import Conflicts
+from sudokuq.core.solutions import ONE
+from sudokuq.core.solver import count_solutions
+from sudokuq.judge.parsing import Boards, Parsed, parse
+from sudokuq.models import Job, Results
+from sudokuq.models.columns import Column
+from sudokuq.models.results import MARKS
+
+# Boards parsed and checked at a time. Variants can give a board thousands of conflicts, and one
+# with rules of its own may need a table of its own.
+_STEP, _VARIANT_STEP, _OWN_RULES_STEP = 32_000, 250, 25
+
+
+def _never() -> bool:
+    return False
+
+
+def judge(
+    batch: Job,
+    items: Column,
+    puzzles: Column | None = None,
+    budget: int | None = None,
+    time_is_up: Callable[[], bool] = _never,
+    most_bytes: float = inf,
+) -> Results:
+    """Judge `items` under the shared fields of `batch`. With a `budget`, count their solutions.
+
+    `time_is_up` is asked after each short piece of work. Once it says so, or the conflicts take
+    `most_bytes`, the results are those of the leading items, and always of one at least.
+    """
+    step = _step(batch, items)
+    parts = []
+    for start in range(0, max(len(items), 1), step):
+        some = slice(start, start + step)
+        parsed = parse(batch, items[some], None if puzzles is None else puzzles[some])
+        parts.append(judge_parsed(parsed, budget, time_is_up).starting_at(start))
+        most_bytes -= sum(array.nbytes for array in parts[-1].conflicts)
+        if len(parts[-1]) < parsed.length or most_bytes < 0 or time_is_up():
+            break
+    return Results.join(parts)
+
+
+def judge_parsed(
+    parsed: Parsed, budget: int | None, time_is_up: Callable[[], bool] = _never
+) -> Results:
+    marks, found = np.zeros(parsed.length, MARKS), []
+    for rules, positions, cells, givens in parsed.stacks:
+        conflicts = find_conflicts(rules, cells, givens)
+        is_whole = len(positions) == parsed.length
+        rows = slice(None) if is_whole else positions
+        marks["size"][rows] = rules.size
+        marks["complete"][rows] = cells.min() > 0 or cells.all(axis=1)
+        found.append(
+            conflicts if is_whole else conflicts.renumbered(positions[conflicts.heads["board"]])
+        )
+    solutions = None
+    if budget:
+        widest = max((boards.rules.size**2 for boards in parsed.stacks), default=0)
+        solutions = np.zeros((parsed.length, widest), np.uint8)
+    results = Results(marks, Conflicts.merge(found), parsed.refs, parsed.errors, solutions)
+    if budget and solutions is not None:
+        for done in _count(parsed.stacks, budget, marks["solutions"], solutions):
+            if time_is_up() and done:
+                return results.head(done)
+    return results
+
+
+def _count(
+    stacks: list[Boards], budget: int, answers: NDArray[np.uint8], solutions: Cells
+) -> Iterator[int]:
+    """Count in input order. After each piece of work, yield how many leading rows are done."""
+    runs = [
+        (boards.positions[run.start], run, boards) for boards in stacks for run in _runs(boards)
+    ]
+    for first, run, (rules, _, cells, givens) in sorted(runs, key=lambda each: each[0]):
+        puzzles = (cells if givens is None else givens)[run]
+        counted, solved, kept = np.zeros(len(puzzles), np.uint8), np.zeros_like(puzzles), 0
+        for done in count_solutions(rules, puzzles, budget, counted, solved):
+            new, rows = slice(kept, done), slice(first + kept, first + done)
+            answers[rows] = counted[new]
+            solutions[rows, : rules.size**2] = solved[new] * (counted[new, None] == ONE)
+            kept = done
+            yield first + done
+
+
+def _runs(boards: Boards) -> list[slice]:
+    """Those of its boards that follow each other in the input."""
+    gaps = np.flatnonzero(np.diff(boards.positions) > 1) + 1
+    return [slice(*bounds) for bounds in pairwise([0, *gaps.tolist(), len(boards.positions)])]
+
+
+def _step(batch: Job, items: Column) -> int:
+    may_have_rules = not isinstance(items, np.ndarray) and dict in set(map(type, items))
+    if may_have_rules and any(type(item) is dict and "rules" in item for item in items):
+        return _OWN_RULES_STEP
+    return _VARIANT_STEP if batch.rules else _STEP

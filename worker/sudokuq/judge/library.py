@@ -1,0 +1,53 @@
+"""Judge in this process, with no Redis."""
+
+from collections.abc import Iterable
+from importlib import import_module
+from typing import Any
+
+from sudokuq.core.kernels import compile_from_now_on, has_numba
+from sudokuq.core.solutions import DEFAULT_BUDGET
+from sudokuq.errors import MalformedJob
+from sudokuq.judge.engine import judge, judge_parsed
+from sudokuq.judge.parsing import Parsed, stack_cases
+from sudokuq.models import Job, JobLike, Results, Verdict, parse_job
+from sudokuq.models.columns import as_column, as_puzzles, check_lengths
+from sudokuq.models.verdict import verdict_fields
+
+
+def validate(job: JobLike, **fields: Any) -> Verdict:
+    """Judge a board, a job's fields or a Job.
+
+    Keywords set further fields: `validate(board, check="solutions")`. Raises MalformedJob.
+    """
+    parsed = parse_job(job, **fields)
+    if parsed.boards is not None:
+        raise MalformedJob("validate takes one board: for many, use validate_many", "/boards")
+    (findings,) = judge_parsed(Parsed(1, stack_cases({0: parsed.case})), _budget(parsed)).findings()
+    return Verdict.assemble(verdict_fields(findings))
+
+
+def validate_many(
+    boards: Iterable[Any], puzzles: Iterable[Any] | None = None, **fields: Any
+) -> Results:
+    """Judge any number of boards: a list, a NumPy or Arrow array, or a pandas or Polars Series.
+
+    `puzzles` has the givens of each. Keywords set the fields of a batch. A malformed board is a row
+    with an error. Anything else that is wrong raises MalformedJob.
+    """
+    items = as_column(boards, "boards")
+    givens = None if puzzles is None else as_puzzles(puzzles)
+    check_lengths(items, givens)
+    batch = parse_job({"boards": [None], "puzzles": None if givens is None else [None]}, **fields)
+    return judge(batch, items, givens, _budget(batch))
+
+
+def warm_up() -> bool:
+    """Load and compile all that judging needs. Returns whether Numba is there to compile it."""
+    import_module("sudokuq.core.solver.sat")
+    compile_from_now_on()
+    validate_many(["1" * 81, "1" * 256] * 16, check="solutions")  # Each kernel, on each type.
+    return has_numba()
+
+
+def _budget(job: Job) -> int | None:
+    return (job.budget or DEFAULT_BUDGET) if job.check == "solutions" else None

@@ -1,0 +1,233 @@
+"""Parse many items into arrays, one for each rule set.
+
+Arrays of numbers and boards in plain text are read all at once. Whatever that cannot vouch for goes
+through the same parser as a single job, which is also where every error comes from.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import compress, repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sudokuq.core.board import SIZE_OF_LENGTH, SYMBOLS, UNREADABLE, Cells, translate
+from sudokuq.core.rules import RuleSet
+from sudokuq.errors import MalformedJob
+from sudokuq.models.columns import Column, as_list
+from sudokuq.models.job import MAX_REF, BatchItem, Case, Job, with_puzzle
+from sudokuq.models.rules import rule_set
+from sudokuq.models.verdict import ErrorInfo
+
+_PLAIN_FIELDS = {"board", "puzzle", "ref"}
+
+
+class Boards(NamedTuple):
+    """Boards under one rule set that all have givens, or all have none, and their input places."""
+
+    rules: RuleSet
+    positions: NDArray[np.intp]
+    cells: Cells
+    givens: Cells | None
+
+
+class Parsed(NamedTuple):
+    length: int
+    stacks: list[Boards]
+    refs: list[str | None] | None = None
+    errors: Mapping[int, ErrorInfo] = {}
+
+
+def parse(batch: Job, items: Column, puzzles: Column | None = None) -> Parsed:
+    refs = None
+    if isinstance(items, np.ndarray) and (puzzles is None or isinstance(puzzles, np.ndarray)):
+        stacks = list(_stack_numbers(batch, items, puzzles))
+    else:
+        boards, givens, refs = _columns(batch, as_list(items), puzzles)
+        stacks = list(_stack_texts(batch, boards, givens))
+    if stacks and len(stacks[0].positions) == len(items):
+        return Parsed(len(items), stacks, refs)
+
+    unread, cases, errors = np.ones(len(items), np.bool_), {}, {}
+    for stack in stacks:
+        unread[stack.positions] = False
+    for position in unread.nonzero()[0].tolist():
+        puzzle = None if puzzles is None else puzzles[position]
+        try:
+            cases[position] = batch.case_of(with_puzzle(items[position], puzzle))
+        except MalformedJob as error:
+            errors[position] = ErrorInfo.of(error)
+    return Parsed(len(items), stacks + stack_cases(cases), refs, errors)
+
+
+def stack_cases(cases: Mapping[int, Case]) -> list[Boards]:
+    alike: dict[tuple[RuleSet, bool], list[int]] = defaultdict(list)
+    for position, case in cases.items():
+        alike[case.rules, case.givens is None].append(position)
+    stacks = []
+    for (rules, _), positions in alike.items():
+        cells = _array(b"".join([cases[at].board for at in positions]), rules)
+        givens = b"".join([cases[at].givens or b"" for at in positions])
+        stacked = _array(givens, rules) if givens else None
+        stacks.append(Boards(rules, np.array(positions), cells, stacked))
+    return stacks
+
+
+def ref_of(item: object) -> str | None:
+    """An item's ref, if it has a sound one, whatever else is wrong with the item."""
+    ref = item.get("ref") if isinstance(item, dict) else None
+    return ref if isinstance(ref, str) and len(ref) <= MAX_REF else None
+
+
+def _columns(
+    batch: Job, items: Sequence[Any], given: Column | None
+) -> tuple[Sequence[str], Sequence[str] | None, list[str | None] | None]:
+    """Boards, puzzles (None if there are none) and refs.
+
+    A puzzle is "" where an item has none, and a board is "" where its item is not plain text.
+    """
+    kinds = set(map(type, items))
+    if kinds == {str} and batch.puzzle is None and given is None:
+        return items, None, None
+    if given is not None:
+        given = as_list(given)
+        if kinds == {str} and _match(given, items):
+            return items, given, None
+        items = [*map(with_puzzle, items, given)]
+    if kinds != {dict}:
+        items = [item if type(item) is dict else _fields_of(item) for item in items]
+    names: set[str] = set().union(*items)
+    boards: list[Any] = list(map(dict.get, items, repeat("board")))
+    puzzles: list[Any] = list(map(dict.get, items, repeat("puzzle"), repeat(batch.puzzle)))
+    refs = list(map(ref_of, items)) if "ref" in names else None
+
+    plain = names <= _PLAIN_FIELDS and set(map(type, boards)) == {str}
+    plain = plain and (not refs or refs == list(map(dict.get, items, repeat("ref"))))
+    if plain and "puzzle" not in names and batch.puzzle is None:
+        return boards, None, refs
+    if plain and _match(puzzles, boards):
+        return boards, puzzles, refs
+    texts = [_texts(batch, item) for item in items]
+    return [board for board, _ in texts], [puzzle for _, puzzle in texts], refs
+
+
+def _fields_of(item: object) -> dict[str, Any]:
+    if isinstance(item, BatchItem):
+        return item.given_fields()
+    return dict(item) if isinstance(item, Mapping) else {"board": item}
+
+
+def _match(puzzles: Sequence[Any], boards: Sequence[str]) -> bool:
+    return set(map(type, puzzles)) == {str} and [*map(len, puzzles)] == [*map(len, boards)]
+
+
+def _texts(batch: Job, item: dict[str, Any]) -> tuple[str, str]:
+    board, puzzle = item.get("board"), item.get("puzzle")
+    puzzle = batch.puzzle if puzzle is None else puzzle
+    if type(board) is str and item.keys() <= _PLAIN_FIELDS and item.get("ref") == ref_of(item):
+        if puzzle is None:
+            return board, ""
+        if type(puzzle) is str and len(puzzle) == len(board):
+            return board, puzzle
+    return "", ""
+
+
+def _stack_texts(
+    batch: Job, boards: Sequence[str], puzzles: Sequence[str] | None
+) -> Iterator[Boards]:
+    # A key for each kind of item: the board's length, negative where it has givens.
+    kinds = np.fromiter(map(len, boards), np.intp, len(boards))
+    if puzzles:
+        kinds[np.fromiter(map(bool, puzzles), np.bool_, len(puzzles))] *= -1
+    for kind in set(kinds[:1].tolist() if (kinds == kinds[:1]).all() else kinds.tolist()):
+        if rules := _rules_for(batch, abs(kind)):
+            chosen = kinds == kind
+            cells, sound = _read(boards, chosen, rules, batch.symbols)
+            givens = None
+            if puzzles and kind < 0:
+                givens, sound_givens = _read(puzzles, chosen, rules, batch.symbols)
+                sound &= sound_givens
+            yield from _only(sound, Boards(rules, chosen.nonzero()[0], cells, givens))
+
+
+def _stack_numbers(
+    batch: Job, boards: NDArray[Any], puzzles: NDArray[Any] | None
+) -> Iterator[Boards]:
+    length = _length_of(boards)
+    rules = _rules_for(batch, length)
+    if not rules or (puzzles is not None and _length_of(puzzles) != length):
+        return
+    cells, sound = _read_numbers(boards, rules)
+    givens = None
+    if puzzles is not None:
+        givens, sound_givens = _read_numbers(puzzles, rules)
+        sound &= sound_givens
+    elif batch.puzzle is not None:
+        try:
+            shared = batch.case_of([0] * length).givens or b""
+        except MalformedJob:
+            return
+        givens = _array(shared * len(cells), rules)
+    yield from _only(sound, Boards(rules, np.arange(len(cells)), cells, givens))
+
+
+def _length_of(boards: NDArray[Any]) -> int:
+    """The cells of each, if they are square or flat."""
+    match boards.shape:
+        case _, cells:
+            return int(cells)
+        case _, rows, columns if rows == columns:
+            return int(rows * columns)
+    return 0
+
+
+def _rules_for(batch: Job, length: int) -> RuleSet | None:
+    size = SIZE_OF_LENGTH.get(length)
+    if size and len(batch.symbols or SYMBOLS[:size]) == size:
+        with suppress(MalformedJob):
+            return rule_set(batch.rules, size)
+    return None
+
+
+def _only(sound: NDArray[np.bool_], boards: Boards) -> Iterator[Boards]:
+    rules, positions, cells, givens = boards
+    if sound.any() and sound.all():
+        yield boards
+    elif sound.any():
+        yield Boards(
+            rules, positions[sound], cells[sound], None if givens is None else givens[sound]
+        )
+
+
+def _read_numbers(boards: NDArray[Any], rules: RuleSet) -> tuple[Cells, NDArray[np.bool_]]:
+    """Their cells, and which of them are all whole numbers in range."""
+    numbers = boards.reshape(len(boards), rules.size**2)
+    with np.errstate(invalid="ignore"):
+        cells = np.ascontiguousarray(numbers, np.uint8)
+    is_exact = numbers.dtype == np.uint8 or (cells == numbers).all()
+    if is_exact and cells.max(initial=0) <= rules.size:
+        return cells, np.ones(len(cells), np.bool_)
+    return cells, ((cells == numbers) & (cells <= rules.size)).all(axis=1)
+
+
+def _read(
+    texts: Sequence[str], chosen: NDArray[np.bool_], rules: RuleSet, symbols: str | None
+) -> tuple[Cells, NDArray[np.bool_]]:
+    """Read the chosen texts, and say which of them held nothing unusual."""
+    text = "".join(texts if chosen.all() else compress(texts, chosen.tolist()))
+    values = translate(text, symbols or SYMBOLS[: rules.size])
+    boards = _array(values, rules)
+    sound = np.ones(len(boards), np.bool_)
+    if UNREADABLE in values:
+        sound &= boards.max(axis=1) != UNREADABLE
+    if rules.size == 16 and symbols is None and "0" in text:
+        # Only a G proves that the alphabet is not 0-F.
+        has_zero = (_array(text.encode("ascii", "replace"), rules) == ord("0")).any(axis=1)
+        sound &= ~has_zero | (boards == 16).any(axis=1)
+    return boards, sound
+
+
+def _array(cells: bytes, rules: RuleSet) -> Cells:
+    return np.frombuffer(cells, np.uint8).reshape(-1, rules.size**2)

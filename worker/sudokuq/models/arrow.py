@@ -1,0 +1,69 @@
+"""Results as an Arrow table, column by column."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sudokuq.core.conflicts import NONE
+from sudokuq.core.rules import RULE_CODES
+from sudokuq.core.solutions import ANSWERS, ONE
+
+try:
+    import pyarrow as pa
+except ImportError:
+    raise ImportError("to_arrow needs pyarrow: install sudokuq[tables]") from None
+
+if TYPE_CHECKING:
+    from sudokuq.models.results import Results
+
+_ERROR = pa.struct([(name, pa.string()) for name in ("code", "message", "pointer")])
+
+
+def to_arrow(results: "Results") -> pa.Table:
+    """The columns are a row's fields. All but three are null where the row has an error."""
+    sizes, answers = results.marks["size"].astype(np.intp), results.marks["solutions"]
+    failed, errors = sizes == 0, results.errors
+    error_at = np.zeros(len(results), np.intp)
+    error_at[list(errors)] = np.arange(1, len(errors) + 1)
+    index = results.places
+    columns = {
+        "index": np.arange(index.start, index.stop) if isinstance(index, range) else index,
+        "ref": pa.array(results.refs or [None] * len(results), pa.string()),
+        "valid": pa.array(results.valid, mask=failed),
+        "complete": pa.array(results.complete, mask=failed),
+        "solved": pa.array(results.solved, mask=failed),
+        "conflicts": _conflicts(results, sizes),
+        "solutions": pa.array(ANSWERS, pa.string()).take(np.array(answers)),
+        "solution": _solutions(results, sizes * (answers == ONE)),
+        "error": pa.array([None, *map(dict, errors.values())], _ERROR).take(error_at),
+    }
+    return pa.table(columns)
+
+
+def _conflicts(results: "Results", sizes: NDArray[np.intp]) -> pa.Array:
+    heads, cells = results.conflicts
+    places = np.column_stack(np.divmod(cells, np.repeat(sizes[heads["board"]], heads["cells"])))
+    names = {code: rule for rule, code in RULE_CODES.items()}
+    fields = {
+        "rule": pa.array([*map(names.get, range(256))], pa.string()).take(np.array(heads["rule"])),
+        "index": pa.array(np.array(heads["index"]), mask=heads["index"] == NONE),
+        "value": pa.array(np.array(heads["value"]), mask=heads["value"] == NONE),
+        "cells": _lists(
+            _lists(places.ravel().astype(np.uint8), np.full(len(cells), 2)), heads["cells"]
+        ),
+    }
+    each = pa.StructArray.from_arrays([*fields.values()], [*fields])
+    return _lists(each, np.bincount(heads["board"], minlength=len(sizes)), sizes == 0)
+
+
+def _solutions(results: "Results", sizes: NDArray[np.intp]) -> pa.Array:
+    cells = np.zeros(0, np.uint8) if results.solved_cells is None else results.solved_cells
+    return _lists(_lists(cells[cells > 0], np.repeat(sizes, sizes)), sizes, sizes == 0)
+
+
+def _lists(values: Any, lengths: NDArray[Any], null: NDArray[np.bool_] | None = None) -> pa.Array:
+    offsets = np.concatenate([[0], lengths.cumsum(dtype=np.int64)])
+    return pa.LargeListArray.from_arrays(
+        offsets, values, mask=None if null is None else pa.array(null)
+    )
