@@ -45,6 +45,8 @@ parser.add_argument(
 options = parser.parse_args()
 if {"solver", "scaling", "sharing"} & set(options.only) and not shutil.which("qqwing"):
     parser.error("install qqwing, or leave out solver, scaling and sharing with --only")
+if "core" in options.only and not shutil.which("cc"):
+    parser.error("install a C compiler, or leave out core with --only")
 
 bench = Bench(options.runs, options.durable, options.puzzles, options.plot)
 for name in options.only:

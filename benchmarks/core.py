@@ -1,62 +1,78 @@
 """The rule check alone, and `sudokuq check` on a large CSV file. No Redis."""
 
 import csv
+import ctypes
+import subprocess
 import tempfile
+import tracemalloc
 from collections import deque
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import table
+from benchmarks.harness import table, validity
 from benchmarks.peers.plain import is_valid
-from sudokuq.core.vector import find_all_clashes, find_invalid
-from sudokuq.judge import judge_chunk
-from sudokuq.judge.stacks import parse_chunk
-from sudokuq.models import parse_job
+from sudokuq import validate, validate_many
+from sudokuq.judge.library import warm_up
 from tests.support.boards import mixed_boards
 from tests.support.processes import run_command
 
-CHUNK, REPEATS = 4_000, 50
 ROWS = 1_000_000
 
 
 def run(bench):
-    return f"{_rule_check(bench)}\n\n{_csv_file(bench)}"
+    warm_up()
+    texts = mixed_boards(ROWS)
+    array = np.frombuffer("".join(texts).encode(), np.uint8).reshape(-1, 9, 9) - ord("0")
+    return "\n\n".join([_rule_check(bench, texts, array), _growth(bench, array), _csv_file(bench)])
 
 
-def _rule_check(bench):
-    items = mixed_boards(CHUNK)
-    batch = parse_job({"boards": items})
-    ((rules, _, boards, _),) = parse_chunk(batch, items).stacks
-    spoiled = list(range(0, CHUNK, 10))
-
-    def nanoseconds(check, invalid_of):
-        """Every repeat is timed, and the last one's answer is checked."""
-
-        def repeat():
-            for _ in range(REPEATS):
-                answer = check()
-            return np.unique(invalid_of(answer)).tolist()
-
-        return 1e9 * bench.seconds(repeat, spoiled) / REPEATS / CHUNK
-
-    times = {
-        "plain loops: valid or not": nanoseconds(
-            lambda: [not is_valid(board) for board in items], np.flatnonzero
-        ),
-        "NumPy: valid or not": nanoseconds(lambda: find_invalid(rules, boards), np.flatnonzero),
-        "NumPy: every conflict": nanoseconds(
-            lambda: find_all_clashes(rules, boards), lambda found: found.heads["board"]
-        ),
-        "NumPy: every conflict, from text": nanoseconds(
-            lambda: judge_chunk(batch, items), lambda rows: rows.problems()
-        ),
+def _rule_check(bench, texts, array):
+    ways = {
+        "a C loop, `cc -O3`: valid or not": (_in_c(), array),
+        "a Python loop: valid or not": (lambda some: [*map(is_valid, some)], texts[:20_000]),
+        "`validate_many`, an array": (_valid, array),
+        "`validate_many`, a list of strings": (_valid, texts),
+        "`validate` in a loop": (lambda some: [validate(b).valid for b in some], texts[:20_000]),
     }
-    plain = next(iter(times.values()))
-    return table(
-        ["a chunk of 4,000", "ns a board", "× plain loops"],
-        *[[name, ns, plain / ns] for name, ns in times.items()],
-    )
+    times = {name: 1e9 * _seconds(bench, *way) / len(way[1]) for name, way in ways.items()}
+    in_c = next(iter(times.values()))
+    rows = [[name, ns, ns / in_c] for name, ns in times.items()]
+    return table(["the rule check", "ns a board", "× the C loop's time"], *rows)
+
+
+def _growth(bench, array):
+    rows = []
+    for boards in (array, np.tile(array, (10, 1, 1))):
+        tracemalloc.start()
+        results = validate_many(boards)
+        kept, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        rows.append([f"{len(results):,}", _seconds(bench, _valid, boards), kept / 1e6, peak / 1e6])
+    return table(["boards in an array", "seconds", "results, MB", "peak, MB"], *rows)
+
+
+def _seconds(bench, check, boards):
+    expected = np.array(validity(len(boards)))
+    return bench.seconds(lambda: np.array_equal(check(boards), expected), True)
+
+
+def _valid(boards):
+    return validate_many(boards).valid
+
+
+def _in_c():
+    with tempfile.TemporaryDirectory() as folder:
+        source, built = Path(__file__).parent / "peers/plain.c", f"{folder}/plain.so"
+        subprocess.run(["cc", "-O3", "-shared", "-fPIC", "-o", built, source], check=True)
+        library = ctypes.CDLL(built)
+
+    def check(boards):
+        valid = np.empty(len(boards), np.bool_)
+        library.check(boards.ctypes, ctypes.c_long(len(boards)), valid.ctypes)
+        return valid
+
+    return check
 
 
 def _csv_file(bench):
@@ -75,7 +91,7 @@ def _csv_file(bench):
         reading = bench.seconds(read, ROWS + 1)
         checking = bench.seconds(
             lambda: run_command("check", path).stdout.splitlines()[-1],
-            "1,000,000 boards: 900,000 valid, 100,000 invalid",
+            "1,000,000 boards: 900,000 valid, 100,000 invalid; 900,000 solved",
         )
     return table(
         ["a CSV of a million puzzles and solutions", "seconds", "× csv"],

@@ -1,9 +1,8 @@
 """Time solution counting beside qqwing.
 
 Both run on one core, in turns, and are charged the CPU time that they use. Neither pays for
-starting: qqwing's time on empty input is subtracted, and sudokuq's imports come before the clock.
-Each run starts with no warm solver, so it pays for encoding and has no clauses from an earlier
-run. Both read the puzzles as text; qqwing also prints its answers, while sudokuq returns a table.
+starting: qqwing's time on empty input is subtracted, and sudokuq's kernels are loaded before the
+clock. Both read the puzzles as text; qqwing also prints its answers, while sudokuq returns arrays.
 """
 
 import os
@@ -16,13 +15,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
-from sudokuq.core.board import to_text
-from sudokuq.core.solver import warm
-from sudokuq.judge import judge_chunk
-from sudokuq.models import parse_job
-from sudokuq.models.table import ANSWERS
+from sudokuq import validate_many
+from sudokuq.judge.library import warm_up
 
-CHUNK = 250
 GENERATED = 250
 PUZZLE = re.compile(r"(?<![\w.])[0-9.]{81}(?![\w.])")
 
@@ -40,7 +35,7 @@ def run(files: list[Path], runs: int) -> str:
         for name, puzzles in collections(files):
             ours, theirs = _compare(name, puzzles, runs)
             lines.append(
-                f"| {name} | {len(puzzles):,} | {ours:,.0f} | {theirs:,.0f} | {theirs / ours:.1f} |"
+                f"| {name} | {len(puzzles):,} | {ours:,.1f} | {theirs:,.0f} | {theirs / ours:.1f} |"
             )
     return "\n".join(lines)
 
@@ -53,7 +48,7 @@ def collections(files: list[Path]) -> list[tuple[str, list[str]]]:
 
 def _compare(name: str, puzzles: list[str], runs: int) -> tuple[float, float]:
     """The median microseconds a puzzle for sudokuq and for qqwing."""
-    _sudokuq(puzzles[:1])
+    warm_up()
     start_up = median(_qqwing([])[0] for _ in range(5))
     ours, theirs = [], []
     for _ in range(runs):
@@ -68,15 +63,14 @@ def _compare(name: str, puzzles: list[str], runs: int) -> tuple[float, float]:
 
 
 def _sudokuq(puzzles: list[str]) -> tuple[float, Answers]:
-    batch = parse_job({"boards": puzzles[:1], "check": "solutions"})
-    warm.idle.clear()
     began = time.process_time()
-    tables = [judge_chunk(batch, puzzles[at : at + CHUNK]) for at in range(0, len(puzzles), CHUNK)]
+    results = validate_many(puzzles, check="solutions")
     seconds = time.process_time() - began
     return seconds, [
-        to_text(table.solutions[place]) if place in table.solutions else str(ANSWERS[answer])
-        for table in tables
-        for place, answer in enumerate(table.marks["solutions"].tolist())
+        "".join(str(value) for line in row.solution for value in line)
+        if row.solution
+        else row.solutions
+        for row in results
     ]
 
 

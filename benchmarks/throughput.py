@@ -1,6 +1,8 @@
 """Jobs and boards a second, from the first submission to the last result read."""
 
-from benchmarks.harness import table
+import numpy as np
+
+from benchmarks.harness import table, validity
 from benchmarks.plot import draw
 from tests.support.boards import mixed_boards
 
@@ -19,7 +21,7 @@ def run(bench):
     stock, fastest, (chunked,) = jobs["stock Celery"], max(jobs.values()), boards.values()
 
     with bench.ours() as live:
-        client = live.client
+        client, expected = live.client, np.array(validity(len(million)))
 
         def valid(job_ids):
             return [status.result.valid for status in client.wait_many(job_ids)]
@@ -27,6 +29,12 @@ def run(bench):
         def counts():
             ended = client.wait_many(submit_batches(client, million))
             return sum(s.counts.valid for s in ended), sum(s.counts.invalid for s in ended)
+
+        def collected():
+            valid = np.concatenate(
+                [client.collect(job).valid for job in submit_batches(client, million)]
+            )
+            return np.array_equal(valid, expected)
 
         def rows(some):
             return [
@@ -40,7 +48,8 @@ def run(bench):
             lambda some: valid(client.submit_many(some)), many
         )
         boards["sudokuq, to the counts"] = len(million) / bench.seconds(counts, (900_000, 100_000))
-        boards["sudokuq, every row read"] = bench.rate(rows, million)
+        boards["sudokuq, every row by `collect`"] = len(million) / bench.seconds(collected, True)
+        boards["sudokuq, every row as an object"] = bench.rate(rows, million)
 
     if bench.plot:
         draw({"jobs a second": jobs, "boards a second, in batches": boards}, bench.plot)
