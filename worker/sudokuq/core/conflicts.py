@@ -35,12 +35,14 @@ class Conflicts(NamedTuple):
         return cls(heads, cells.astype(CELL))
 
     @classmethod
-    def join(cls, parts: Sequence["Conflicts"]) -> "Conflicts":
-        """Put `parts` end to end."""
-        parts = [part for part in parts if len(part.heads)]
-        if len(parts) < 2:
+    def join(cls, parts: Sequence["Conflicts"], starts: Sequence[int] = ()) -> "Conflicts":
+        """Put `parts` end to end. `starts` are added to the numbers of their boards."""
+        if not starts and len(parts := [part for part in parts if len(part.heads)]) < 2:
             return parts[0] if parts else NO_CONFLICTS
-        heads = np.concatenate([part.heads.view(np.uint8) for part in parts]).view(HEAD)
+        heads, at = np.concatenate([part.heads.view(np.uint8) for part in parts]).view(HEAD), 0
+        for start, part in zip(starts, parts, strict=False):
+            heads["board"][at : at + len(part.heads)] += start
+            at += len(part.heads)
         return cls(heads, np.concatenate([part.cells for part in parts]))
 
     @classmethod

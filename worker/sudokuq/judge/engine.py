@@ -60,7 +60,7 @@ def judge_parsed(
         is_whole = len(positions) == parsed.length
         rows = slice(None) if is_whole else positions
         marks["size"][rows] = rules.size
-        marks["complete"][rows] = cells.min() > 0 or cells.all(axis=1)
+        marks["complete"][rows] = np.count_nonzero(cells) == cells.size or cells.all(axis=1)
         found.append(
             conflicts if is_whole else conflicts.renumbered(positions[conflicts.heads["board"]])
         )

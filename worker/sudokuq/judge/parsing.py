@@ -7,7 +7,7 @@ through the same parser as a single job, which is also where every error comes f
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import compress, repeat
+from itertools import compress, filterfalse, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,16 +44,16 @@ def parse(batch: Job, items: Column, puzzles: Column | None = None) -> Parsed:
     refs = None
     if isinstance(items, np.ndarray) and (puzzles is None or isinstance(puzzles, np.ndarray)):
         stacks = list(_stack_numbers(batch, items, puzzles))
+    elif len(items) == 1 and type(items[0]) is str:  # An idle worker's task: NumPy would cost more.
+        stacks = []
     else:
         boards, givens, refs = _columns(batch, as_list(items), puzzles)
         stacks = list(_stack_texts(batch, boards, givens))
     if stacks and len(stacks[0].positions) == len(items):
         return Parsed(len(items), stacks, refs)
 
-    unread, cases, errors = np.ones(len(items), np.bool_), {}, {}
-    for stack in stacks:
-        unread[stack.positions] = False
-    for position in unread.nonzero()[0].tolist():
+    read, cases, errors = set().union(*[stack.positions.tolist() for stack in stacks]), {}, {}
+    for position in filterfalse(read.__contains__, range(len(items))):
         puzzle = None if puzzles is None else puzzles[position]
         try:
             cases[position] = batch.case_of(with_puzzle(items[position], puzzle))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
@@ -55,23 +55,23 @@ class Results(Sequence[Row]):
         if len(parts) == 1:
             return parts[0]
         marks = np.concatenate([part.marks.view(np.uint8) for part in parts]).view(MARKS)
-        conflicts = Conflicts.join([part.conflicts for part in parts])
+        starts = [*accumulate(map(len, parts[:-1]), initial=0)]
+        conflicts = Conflicts.join([part.conflicts for part in parts], starts)
         widths = [part.solved_cells.shape[1] for part in parts if part.solved_cells is not None]
         solved = np.zeros((len(marks), max(widths)), np.uint8) if widths else None
-        errors, start, boards = {}, 0, []
-        for part in parts:
-            boards.append(part.conflicts.heads["board"] + start)
+        errors = {}
+        for start, part in zip(starts, parts, strict=True):
             errors.update({start + position: error for position, error in part.errors.items()})
             if solved is not None and (cells := part.solved_cells) is not None:
                 solved[start : start + len(part), : cells.shape[1]] = cells
-            start += len(part)
         refs = None
         if any(part.refs for part in parts):
             refs = [ref for part in parts for ref in part.refs or [None] * len(part)]
-        conflicts = conflicts.renumbered(np.concatenate(boards))
         return cls(marks, conflicts, refs, errors, solved, _joined([part.places for part in parts]))
 
     def starting_at(self, index: int) -> Self:
+        if not index and self.indexes is None:
+            return self
         return replace(self, indexes=range(index, index + len(self)))
 
     def head(self, rows: int) -> Self:
@@ -179,13 +179,14 @@ class Results(Sequence[Row]):
         positions = range(len(self)) if positions is None else positions
         for start in range(0, len(positions), _ROWS_AT_ONCE):
             some = positions[start : start + _ROWS_AT_ONCE]
-            chosen = np.fromiter(some, np.uint32, len(some))
+            is_all = isinstance(some, range) and some == range(len(self))
+            marks = self.marks if is_all else self.marks[np.fromiter(some, np.uint32, len(some))]
             firsts = stops = [0] * len(some)
             if len(self.conflicts.heads):
-                boards, first_cells = self._owners
+                (boards, first_cells), chosen = self._owners, np.array(some, np.uint32)
                 firsts = boards.searchsorted(chosen).tolist()
                 stops = boards.searchsorted(chosen, "right").tolist()
-            rows = zip(some, self.marks[chosen].tolist(), firsts, stops, strict=True)
+            rows = zip(some, marks.tolist(), firsts, stops, strict=True)
             for position, (size, complete, answer), first, stop in rows:
                 conflicts, solution = [], None
                 if first < stop:

@@ -1,5 +1,6 @@
 """The Celery app. Celery delivers messages and runs processes; the store holds the truth."""
 
+import gc
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -87,6 +88,7 @@ def _get_ready_to_judge(sender: Any, **_: Any) -> None:
     """Before the pool forks, so that its processes share the code and no task waits for it."""
     if sender.app is app and not warm_up():
         log.warning("Numba is not installed, so judging will be slower: install sudokuq[fast]")
+    gc.freeze()  # Or each process would walk, and so copy, Numba's many objects.
 
 
 @signals.celeryd_init.connect

@@ -28,6 +28,7 @@ _RESULT_BYTES = 2**20
 # Claiming again costs less than a message does. But the time limit is for the whole message, so a
 # task is started only this early in it.
 _CLAIM_WITHIN = 0.05
+_PLAIN = Job.parse({"boards": [None]})
 
 _NOT_STORED = {
     "stale": "discarded work that was cancelled or done elsewhere",
@@ -113,7 +114,8 @@ def _judge_jobs(task: Task, texts: Mapping[str, bytes]) -> dict[str, bytes]:
     for shared, run_of_jobs in groupby(stored, itemgetter(1)):
         job_ids, _, items = zip(*run_of_jobs, strict=True)
         try:
-            results = _judge(Job.parse({**shared, "boards": [None]}), items, pulse, room)
+            batch = Job.parse({**shared, "boards": [None]}) if shared else _PLAIN
+            results = _judge(batch, items, pulse, room)
         except MalformedJob:
             results = Results.of_error(CORRUPT, [None] * len(items))
         for position, findings in enumerate(results.findings()):
