@@ -334,3 +334,8 @@ def test_a_reader_that_goes_away_is_not_reported_as_an_invalid_board(write):
 def test_a_crash_is_not_reported_as_an_invalid_board(monkeypatch):
     monkeypatch.setattr("sudokuq.cli.check.judge", None)
     assert sudokuq("check", SMALL).exit_code == 70
+
+
+def test_puzzles_beside_one_board_is_an_error_and_not_passed_over(write):
+    result = sudokuq("check", write([json.dumps({"board": SMALL, "puzzles": ["2" + "." * 15]})]))
+    assert (result.exit_code, "puzzles goes with boards" in result.output) == (2, True)

@@ -152,3 +152,28 @@ def test_a_rule_from_a_newer_release_reads_as_upgrade():
     assert read_status("a", record.replace("new", "row")).state == "done"
     with pytest.raises(Unavailable, match="upgrade"):
         read_status("a", record)
+
+
+@pytest.mark.parametrize("form", [pd.Series.to_numpy, pd.Series.tolist, pd.Series.convert_dtypes])
+def test_a_missing_puzzle_is_no_puzzle_in_whatever_pandas_gives(form):
+    assert validate_many([SOLVED] * 2, form(pd.Series([PUZZLE, None]))).solved.all()
+
+
+def test_text_may_come_as_bytes():
+    assert validate_many(np.array([SOLVED, PUZZLE], "S")).solved.tolist() == [True, False]
+
+
+@pytest.mark.parametrize("ref", [np.array([1, 2]), "\udc80"], ids=["array", "not Unicode"])
+def test_an_odd_ref_spoils_only_its_own_row(ref):
+    results = validate_many([{"board": SOLVED, "ref": ref}, SOLVED])
+    assert results.to_arrow()["valid"].to_pylist() == [None, True]
+
+
+@pytest.mark.parametrize("hole", [0, None])
+def test_lists_of_one_length_read_alike_with_and_without_nulls(hole):
+    rows = [[1, 2, 3, 4], [3, 4, 1, 2], [2, 1, 4, 3], [4, 3, 2, hole]]
+    column = pa.array([rows, rows[::-1], *[None] * (hole is None)])
+    column = column.cast(pa.list_(pa.list_(pa.int8(), 4), 4))
+    expected = [*validate_many(column.to_pylist()[1:])]
+    for form in (column, pa.chunked_array([column]), pl.from_arrow(column)):
+        assert [*validate_many(form[1:])] == expected

@@ -104,6 +104,8 @@ def translate(text: str, symbols: str) -> bytes:
 
 def _flatten(spelling: object, field: str) -> Sequence[object]:
     """Return the n² cells of any spelling: a string if they are all text, else a list."""
+    if isinstance(spelling, bytes):
+        spelling = spelling.decode(errors="replace")
     if isinstance(spelling, str):
         return _square(_squeeze(spelling, field), field)
     spelling = _as_list(spelling)

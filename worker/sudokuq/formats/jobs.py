@@ -155,7 +155,7 @@ def _read_job(job: Any, place: _Place) -> Found:
     if "board" in job and job.keys() <= _ITEM_FIELDS:
         return Entry(line, job)
     try:
-        if job.get("board") is None or job.get("boards") is not None:
+        if job.get("board") is None or (job.get("boards"), job.get("puzzles")) != (None, None):
             return _read_batch(job, place)
         shared = {name: job[name] for name in job.keys() - _ITEM_FIELDS - {"boards"}}
         _check_fields(to_json(shared))

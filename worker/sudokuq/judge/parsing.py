@@ -4,10 +4,12 @@ Arrays of numbers and boards in plain text are read all at once. Whatever that c
 through the same parser as a single job, which is also where every error comes from.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import compress, filterfalse, repeat
+from operator import is_
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +24,7 @@ from sudokuq.models.rules import rule_set
 from sudokuq.models.verdict import ErrorInfo
 
 _PLAIN_FIELDS = {"board", "puzzle", "ref"}
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Boards(NamedTuple):
@@ -78,7 +81,8 @@ def stack_cases(cases: Mapping[int, Case]) -> list[Boards]:
 def ref_of(item: object) -> str | None:
     """An item's ref, if it has a sound one, whatever else is wrong with the item."""
     ref = item.get("ref") if isinstance(item, dict) else None
-    return ref if isinstance(ref, str) and len(ref) <= MAX_REF else None
+    is_sound = isinstance(ref, str) and len(ref) <= MAX_REF and not _SURROGATE.search(ref)
+    return ref if is_sound else None
 
 
 def _columns(
@@ -104,7 +108,7 @@ def _columns(
     refs = list(map(ref_of, items)) if "ref" in names else None
 
     plain = names <= _PLAIN_FIELDS and set(map(type, boards)) == {str}
-    plain = plain and (not refs or refs == list(map(dict.get, items, repeat("ref"))))
+    plain = plain and (not refs or all(map(is_, refs, map(dict.get, items, repeat("ref")))))
     if plain and "puzzle" not in names and batch.puzzle is None:
         return boards, None, refs
     if plain and _match(puzzles, boards):
@@ -126,7 +130,7 @@ def _match(puzzles: Sequence[Any], boards: Sequence[str]) -> bool:
 def _texts(batch: Job, item: dict[str, Any]) -> tuple[str, str]:
     board, puzzle = item.get("board"), item.get("puzzle")
     puzzle = batch.puzzle if puzzle is None else puzzle
-    if type(board) is str and item.keys() <= _PLAIN_FIELDS and item.get("ref") == ref_of(item):
+    if type(board) is str and item.keys() <= _PLAIN_FIELDS and item.get("ref") is ref_of(item):
         if puzzle is None:
             return board, ""
         if type(puzzle) is str and len(puzzle) == len(board):

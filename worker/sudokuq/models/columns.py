@@ -16,6 +16,8 @@ def as_column(given: Any, field: str) -> Column:
     """Only their methods are used, so pandas, Polars and Arrow are never imported."""
     if isinstance(given, list | tuple):
         return given
+    if (numbers := _whole_numbers(given)) is not None:
+        return numbers
     if hasattr(given, "to_pylist"):
         return list(given.to_pylist())
     if hasattr(given, "to_list"):
@@ -35,9 +37,26 @@ def as_column(given: Any, field: str) -> Column:
 
 def as_puzzles(given: Any) -> Column:
     """What pandas holds for a missing value means no puzzle, as None does."""
-    if hasattr(given, "notna") and given.ndim == 1:
-        given = given.astype(object).where(given.notna(), None)
-    return as_column(given, "puzzles")
+    puzzles = as_column(given, "puzzles")
+    kinds = set() if isinstance(puzzles, np.ndarray) else set(map(type, puzzles))
+    if missing := {kind for kind in kinds if kind is float or kind.__name__ == "NAType"}:
+        return [None if type(p) in missing and str(p) in ("nan", "<NA>") else p for p in puzzles]
+    return puzzles
+
+
+def _whole_numbers(given: Any) -> NDArray[Any] | None:
+    """The array behind an Arrow or Polars column of lists of one length, unless it has a null."""
+    if hasattr(getattr(given, "dtype", None), "inner") and hasattr(given.dtype, "shape"):
+        numbers = np.asarray(given)
+    elif hasattr(getattr(given, "type", None), "list_size"):
+        given = given.combine_chunks() if hasattr(given, "chunks") else given
+        shape = [len(given)]
+        while hasattr(given.type, "list_size") and not given.null_count:
+            shape, given = [*shape, given.type.list_size], given.flatten()
+        numbers = np.asarray(given).reshape(shape)
+    else:
+        return None
+    return numbers if numbers.dtype.kind in "iu" else None
 
 
 def as_list(column: Column) -> Sequence[Any]:
