@@ -14,7 +14,7 @@ from sudokuq.errors import MalformedJob
 from sudokuq.formats import FORMATS, ReadOptions, read_blocks, read_json
 from sudokuq.formats.block import Block
 from sudokuq.models import ErrorInfo, ErrorRow, Job, Row, Rules, parse_job
-from sudokuq.models.job import Case
+from sudokuq.models.job import Case, parse_shared
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -179,7 +179,7 @@ def _job_fields(flags: Mapping[str, Any]) -> dict[str, Any]:
         "rules": rules or None,
     }
     fields = {name: value for name, value in given.items() if value is not None}
-    parse_job({**fields, "boards": [None]})  # Refuse a bad flag once, not for each file.
+    parse_shared(fields)  # Refuse a bad flag once, not for each file.
     return fields
 
 

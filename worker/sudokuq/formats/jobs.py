@@ -19,7 +19,7 @@ from sudokuq.formats.packing import Damaged, Entry, Found
 from sudokuq.formats.shapes import are_rows
 from sudokuq.formats.source import Text, open_text
 from sudokuq.models import BatchItem, ErrorInfo, parse_job
-from sudokuq.models.job import MAX_JOB_BYTES
+from sudokuq.models.job import MAX_JOB_BYTES, parse_shared
 
 MAX_SMALL_JSON = 2**20
 
@@ -175,7 +175,7 @@ def _read_batch(job: dict[str, Any], place: _Place) -> Block:
 
 @lru_cache(maxsize=64)
 def _check_fields(fields: bytes) -> None:
-    parse_job({**from_json(fields), "boards": [None]})
+    parse_shared(from_json(fields))
 
 
 def _given(fields: dict[str, Any]) -> dict[str, Any]:

@@ -217,3 +217,8 @@ def parse_job(job: object, **fields: Any) -> Job:
     if isinstance(job, str) or not isinstance(job, Mapping):
         return Job.parse({"board": job, **fields})
     return Job.parse({**job, **fields})
+
+
+def parse_shared(fields: Mapping[str, Any]) -> Job:
+    """A batch that has only what its boards share, for items that are kept apart from it."""
+    return Job.parse({**fields, "boards": [None]})

@@ -14,6 +14,7 @@ from sudokuq.judge import judge
 from sudokuq.judge.parsing import ref_of
 from sudokuq.models import ErrorInfo, Job, Results
 from sudokuq.models.columns import Column
+from sudokuq.models.job import parse_shared
 from sudokuq.queue import callers
 from sudokuq.queue.envelopes import Delivery
 from sudokuq.queue.runtime import link, log, run, set_aside, settings
@@ -28,7 +29,7 @@ _RESULT_BYTES = 2**20
 # Claiming again costs less than a message does. But the time limit is for the whole message, so a
 # task is started only this early in it.
 _CLAIM_WITHIN = 0.05
-_PLAIN = Job.parse({"boards": [None]})
+_PLAIN = parse_shared({})
 
 _NOT_STORED = {
     "stale": "discarded work that was cancelled or done elsewhere",
@@ -114,7 +115,7 @@ def _judge_jobs(task: Task, texts: Mapping[str, bytes]) -> dict[str, bytes]:
     for shared, run_of_jobs in groupby(stored, itemgetter(1)):
         job_ids, _, items = zip(*run_of_jobs, strict=True)
         try:
-            batch = Job.parse({**shared, "boards": [None]}) if shared else _PLAIN
+            batch = parse_shared(shared) if shared else _PLAIN
             results = _judge(batch, items, pulse, room)
         except MalformedJob:
             results = Results.of_error(CORRUPT, [None] * len(items))
@@ -149,7 +150,7 @@ def _judge_rows(task: Task, job_id: str, record: bytes) -> Results:
     if chunk is None:  # If the batch has just ended, these rows are never stored.
         return Results.of_error(CORRUPT, [None] * rows)
     try:
-        batch = Job.parse({**from_json(read_open_record(record)["job"]), "boards": [None]})
+        batch = parse_shared(from_json(read_open_record(record)["job"]))
         items = chunks.read(without_oversize_items(chunk), batch.symbols)
         items = items[task.start - task.chunk : task.stop - task.chunk]
         if len(items) != rows:
