@@ -47,6 +47,11 @@ def lowest_place(bits: int) -> int:
     return int(bits & -bits).bit_length() - 1
 
 
+def highest_place(bits: int) -> int:
+    """The place of the highest bit that is set, or -1 if none is."""
+    return int(bits).bit_length() - 1
+
+
 class Kernel(Generic[T]):
     def __init__(self, function: Callable[..., T]) -> None:
         self._function = function
@@ -110,12 +115,14 @@ def _compile(function: Callable[..., T]) -> Callable[..., T]:
 def _teach_bits() -> None:
     """Each is one instruction of the processor."""
     from numba import int64
-    from numba.cpython.unsafe.numbers import trailing_zeros
+    from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
     from numba.extending import intrinsic, overload
 
     ctpop = intrinsic(lambda _, bits: (int64(int64), lambda _, code, __, args: code.ctpop(*args)))
     overload(bit_count, jit_options=_OPTIONS)(_typed(lambda bits: ctpop(bits)))
     overload(lowest_place, jit_options=_OPTIONS)(_typed(lambda bits: trailing_zeros(int64(bits))))
+    highest = _typed(lambda bits: 63 - leading_zeros(int64(bits)))
+    overload(highest_place, jit_options=_OPTIONS)(highest)
 
 
 def _typed(implementation: F) -> Callable[[Any], F]:

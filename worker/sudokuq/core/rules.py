@@ -1,17 +1,22 @@
-"""A rule set is a table of cell groups, plus cage sums. The checker and the solver both read it.
+"""A rule set is a table of cell groups, plus cage sums and constraints.
 
 Cells are numbered row by row from 0. A size or a variant is data here, not a code path elsewhere.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from math import isqrt
-from typing import Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeAlias
 
+from sudokuq.core.blocks import Block, Values
 from sudokuq.core.board import cell_name
 from sudokuq.errors import MalformedJob
+
+if TYPE_CHECKING:
+    from sudokuq.core.conflicts import Conflicts
 
 Rule: TypeAlias = Literal[
     "row",
@@ -26,6 +31,31 @@ Rule: TypeAlias = Literal[
     "cage_sum",
     "given",
     "blank",
+    "even",
+    "odd",
+    "candidates",
+    "equal",
+    "thermo",
+    "arrow",
+    "whisper",
+    "renban",
+    "palindrome",
+    "between",
+    "zipper",
+    "region_sum",
+    "entropic",
+    "modular",
+    "white_dot",
+    "black_dot",
+    "x",
+    "v",
+    "greater",
+    "little_killer",
+    "sandwich",
+    "x_sum",
+    "skyscraper",
+    "quadruple",
+    "no_unmarked",
 ]
 # Stored results name a rule by its code, so a code never changes.
 RULE_CODES: dict[Rule, int] = {
@@ -41,6 +71,31 @@ RULE_CODES: dict[Rule, int] = {
     "cage_sum": 9,
     "given": 10,
     "blank": 11,
+    "even": 12,
+    "odd": 13,
+    "candidates": 14,
+    "equal": 15,
+    "thermo": 16,
+    "arrow": 17,
+    "whisper": 18,
+    "renban": 19,
+    "palindrome": 20,
+    "between": 21,
+    "zipper": 22,
+    "region_sum": 23,
+    "entropic": 24,
+    "modular": 25,
+    "white_dot": 26,
+    "black_dot": 27,
+    "x": 28,
+    "v": 29,
+    "greater": 30,
+    "little_killer": 31,
+    "sandwich": 32,
+    "x_sum": 33,
+    "skyscraper": 34,
+    "quadruple": 35,
+    "no_unmarked": 36,
 }
 Cell: TypeAlias = tuple[int, int]
 
@@ -70,6 +125,14 @@ class CageSum(NamedTuple):
     cells: tuple[int, ...]
 
 
+class Constraint(Protocol):
+    """What is asked of one. `models/constraints/` has the kinds."""
+
+    def blocks(self, rules: "RuleSet") -> Iterable[Block]: ...
+    def conflicts(self, values: Values, rules: "RuleSet", index: int) -> "Conflicts": ...
+    def title(self) -> str: ...
+
+
 @dataclass(frozen=True, eq=False)
 class RuleSet:
     """Compared and hashed by identity, which makes it a cheap key for what is derived from it."""
@@ -78,10 +141,30 @@ class RuleSet:
     groups: tuple[Group, ...]
     sums: tuple[CageSum, ...] = ()
     no_blanks: bool = False
+    constraints: Sequence[Constraint] = ()
 
     @property
     def is_classic(self) -> bool:
-        return self.groups == _lines(9) + _boxes(9, None)
+        return not self.constraints and self.groups == _lines(9) + _boxes(9, None)
+
+    @cached_property
+    def regions(self) -> list[int]:
+        """Each cell's box or region."""
+        homes = [group for group in self.groups if group.rule in ("box", "region")]
+        numbers = {cell: number for number, home in enumerate(homes) for cell in home.cells}
+        return [numbers[cell] for cell in range(self.size**2)]
+
+    def are_distinct(self, cells: Sequence[int]) -> bool:
+        """Whether one group has them all."""
+        return bool(set.intersection(*[self._memberships[cell] for cell in cells]))
+
+    @cached_property
+    def _memberships(self) -> list[set[int]]:
+        groups: list[set[int]] = [set() for _ in range(self.size**2)]
+        for number, group in enumerate(self.groups):
+            for cell in group.cells:
+                groups[cell].add(number)
+        return groups
 
 
 def build_rules(
@@ -95,6 +178,7 @@ def build_rules(
     no_blanks: bool = False,
     groups: Sequence[Sequence[Cell]] = (),
     cages: Sequence[tuple[int | None, Sequence[Cell]]] = (),
+    constraints: Sequence[Constraint] = (),
 ) -> RuleSet:
     """Lay out the table for one size. Its order is the order in which conflicts are reported."""
     listed = sum(map(len, groups)) + sum(len(cells) for _, cells in cages)
@@ -120,7 +204,7 @@ def build_rules(
         table += _pairs(size, "knight")
     if anti_king:
         table += _pairs(size, "king")
-    return RuleSet(size, tuple(table), tuple(sums), no_blanks)
+    return RuleSet(size, tuple(table), tuple(sums), no_blanks, constraints)
 
 
 def default_box(size: int) -> Cell:
@@ -178,16 +262,34 @@ def _listed(size: int, cells: Sequence[Cell], path: str) -> tuple[int, ...]:
     if not 1 <= len(cells) <= size:
         message = f"{name} has {len(cells)} cells; without a repeat it can have 1 to {size}"
         raise MalformedJob(message, pointer)
+    with within(path):
+        return tuple(sorted(numbers_of(cells, size)))
+
+
+def numbers_of(
+    cells: Sequence[Cell], size: int, pointer: str = "", may_repeat: bool = False
+) -> set[int]:
+    """Raises MalformedJob for a cell that is off the board, or listed twice."""
     seen = set()
     for place, (row, column) in enumerate(cells):
         if not (0 <= row < size and 0 <= column < size):
-            message = f"{name}: cell [{row}, {column}] is off the board (0 to {size - 1})"
+            message = f"cell [{row}, {column}] is off the board (0 to {size - 1})"
             raise MalformedJob(message, f"{pointer}/{place}")
-        if row * size + column in seen:
-            message = f"{name}: cell [{row}, {column}] ({cell_name(row, column)}) is listed twice"
+        if row * size + column in seen and not may_repeat:
+            message = f"cell [{row}, {column}] ({cell_name(row, column)}) is listed twice"
             raise MalformedJob(message, f"{pointer}/{place}")
         seen.add(row * size + column)
-    return tuple(sorted(seen))
+    return seen
+
+
+@contextmanager
+def within(path: str) -> Iterator[None]:
+    """Place an error at this path of the rules."""
+    try:
+        yield
+    except MalformedJob as error:
+        name = "rules." + path.replace("/", ".")
+        raise MalformedJob(f"{name}: {error}", f"/rules/{path}{error.pointer}") from None
 
 
 def _cage_total(size: int, total: int, number: int) -> int:

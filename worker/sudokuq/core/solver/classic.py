@@ -17,7 +17,6 @@ from numpy.typing import NDArray
 
 from sudokuq.core.board import Cells
 from sudokuq.core.kernels import Kernel, Numbers, bit_count, helper, lowest_place, read_only
-from sudokuq.core.rules import RuleSet
 from sudokuq.core.solutions import MANY, NO_SOLUTION, UNKNOWN
 
 _MOST_GUESSES = 5_000  # Some sparse boards need millions, and SAT answers those at once.
@@ -47,9 +46,7 @@ _PEERS = np.array(
 )
 
 
-def search(
-    _: RuleSet, puzzles: Cells, steps: int, answers: NDArray[np.uint8], solutions: Cells
-) -> int:
+def search(puzzles: Cells, steps: int, answers: NDArray[np.uint8], solutions: Cells) -> int:
     """Answer the first puzzles, and return how many. Only the last of them can be UNKNOWN."""
     puzzles, grids = puzzles[:_GUESSES_A_CALL], np.empty(_GRID * 82, np.int64)
     args = (read_only(puzzles), min(steps, _MOST_GUESSES), answers, solutions.ravel(), grids)
