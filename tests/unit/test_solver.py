@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from sudokuq import Rules, validate, validate_many
 from sudokuq.core.solutions import ANSWERS, ONE
 from sudokuq.core.solver import sat
+from sudokuq.core.solver.model import model_of
 from sudokuq.models.rules import rule_set
 from tests.support import cases, corpus
 from tests.support.boards import as_text, solved_grid, true_cage
@@ -34,8 +35,9 @@ def count(rules, puzzles):
 def count_by_sat(rules, puzzle):
     """The quick search would leave it none of these."""
     size = round(len(puzzle) ** 0.5)
-    solution, table = np.zeros(len(puzzle), np.uint8), rule_set(Rules(**rules), size)
-    *_, answer = sat.search(table, np.frombuffer(puzzle, np.uint8), 10_000, solution)
+    solution = np.zeros(len(puzzle), np.uint8)
+    model = model_of(rule_set(Rules(**rules), size), 10**6)
+    *_, answer = sat.search(model, np.frombuffer(puzzle, np.uint8), 10_000, solution)
     return ANSWERS[answer], solution.tobytes() if answer == ONE else None
 
 

@@ -13,7 +13,7 @@ from tests.support.boards import HARD, tangled_rules
 
 EMPTY = "." * 81
 BUDGETS = [1, 8, 9, *(round(1.7**power) for power in range(5, 25))]
-KILLER = {"board": EMPTY, "rules": tangled_rules(9, 60, 3)}
+KILLER = {"board": EMPTY, "rules": tangled_rules(9, 40, 4)}
 
 
 def count(job, **fields):

@@ -1,9 +1,10 @@
-"""Count solutions: a quick search first, and SAT for the puzzles on which that gives up.
+"""Count solutions: a quick search first, and SAT for the puzzles on which that is slow.
 
 Each puzzle starts afresh and work is counted, not timed, so an answer depends on nothing else.
 """
 
 from collections.abc import Iterator
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +13,13 @@ from sudokuq.core.board import Cells
 from sudokuq.core.rules import RuleSet
 from sudokuq.core.solutions import UNKNOWN
 from sudokuq.core.solver import classic, general
+from sudokuq.core.solver.model import Model, model_of
 
 __all__ = ["count_solutions"]
+
+_FREE_TRANSITIONS, _TRANSITIONS_A_STEP, _MOST_TRANSITIONS = 20_000, 20, 1_000_000
+# Pieces of the search before SAT starts, and then for each piece of SAT's.
+_HEAD_START, _TURN = 20, 5
 
 
 def count_solutions(
@@ -25,15 +31,42 @@ def count_solutions(
     """
     # A step takes time roughly in proportion to the board's side, so that is its price.
     steps = budget // rules.size
-    search = classic.search if rules.is_classic else general.search
-    done = 0
+    model = model_of(rules, min(_FREE_TRANSITIONS + steps * _TRANSITIONS_A_STEP, _MOST_TRANSITIONS))
+    if not model:
+        answers[:] = UNKNOWN
+        yield len(puzzles)
+        return
+    steps -= max(model.cost - _FREE_TRANSITIONS, 0) // _TRANSITIONS_A_STEP
+    search, done = None if rules.is_classic else general.Search(model, steps), 0
     while done < len(puzzles):
-        done += search(rules, puzzles[done:], steps, answers[done:], solutions[done:])
+        if search:
+            done += search.begin(puzzles[done:], answers[done:], solutions[done:])
+        else:
+            done += classic.search(puzzles[done:], steps, answers[done:], solutions[done:])
         last = done - 1
         if answers[last] == UNKNOWN and steps:
-            from sudokuq.core.solver import sat  # Few runs need it, and it is slow to load.
-
-            for answer in sat.search(rules, puzzles[last], steps, solutions[last]):
+            # On groups alone SAT is much the better of the two. Sums and lines can go either way.
+            rival = search if rules.sums or rules.constraints else None
+            for answer in _race(model, rival, puzzles[last], steps, solutions[last]):
                 answers[last] = answer
+                if answer != UNKNOWN:
+                    break
                 yield last
         yield done
+
+
+def _race(
+    model: Model,
+    search: general.Search | None,
+    puzzle: NDArray[np.uint8],
+    steps: int,
+    solution: NDArray[np.uint8],
+) -> Iterator[int]:
+    """The search and SAT take turns. Yields UNKNOWN after each piece, until one has the answer."""
+    searching = search.go_on(puzzle, solution) if search else iter(())
+    yield from islice(searching, _HEAD_START)
+    from sudokuq.core.solver import sat  # Few runs need it, and it is slow to load.
+
+    for answer in sat.search(model, puzzle, steps, solution):
+        yield from chain([answer], islice(searching, _TURN))
+    yield from searching

@@ -1,20 +1,27 @@
-"""Turn a rule set into a formula."""
+"""Turn a model into a formula."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from sudokuq.core.rules import RuleSet
+from sudokuq.core.solver.automata import Adding, Table, tabulate
 from sudokuq.core.solver.cages import encode_sums
 from sudokuq.core.solver.formula import Formula
+from sudokuq.core.solver.model import Model
 
 
-def encode(rules: RuleSet, formula: Formula) -> Iterator[None]:
-    """It yields after each cage, since all of them together can take a second."""
-    size = rules.size
+class TooLarge(Exception):
+    """A sum has too many states to be written out."""
+
+
+def encode(model: Model, formula: Formula) -> Iterator[None]:
+    """It yields often, since all of it can take seconds."""
+    size = model.size
     values = range(1, size + 1)
-    for cell in range(size * size):
+    for cell, allowed in enumerate(model.allowed):
         formula.exactly(1, [cell * size + value for value in values])
-    for cells in _needed_groups(rules):
+        if allowed != 2**size - 1:
+            formula.any_of(*(cell * size + value for value in values if allowed >> value - 1 & 1))
+    for cells in _needed_groups(model.groups):
         for value in values:
             places = formula.holds(cells, value)
             if len(cells) == size:
@@ -23,15 +30,60 @@ def encode(rules: RuleSet, formula: Formula) -> Iterator[None]:
                 formula.any_of(-places[0], -places[1])
             else:
                 formula.at_most(1, places)
-    yield from encode_sums(formula, rules.sums)
+    for (first, second), table in model.pairs.items():
+        _encode_pair(formula, first * size, second * size, table)
+        yield
+    for line, moves in model.lines:
+        yield from _encode_line(formula, line, moves)
+    for runs in model.sums:
+        alone = tuple((weight, 1) for weight, cells in runs.runs for _ in cells)
+        if not (adding := tabulate(Adding(size, alone, runs.total), size)):
+            raise TooLarge
+        yield from _encode_line(formula, runs.cells, adding)
+    yield from encode_sums(formula, model.cages)
 
 
-def _needed_groups(rules: RuleSet) -> Iterator[tuple[int, ...]]:
+def _needed_groups(groups: Sequence[tuple[int, ...]]) -> Iterator[tuple[int, ...]]:
     """Leave out a group that lies within another, as most cages and all side-by-side pairs do."""
     member_of: defaultdict[int, set[int]] = defaultdict(set)
-    longest_first = sorted((group.cells for group in rules.groups), key=len, reverse=True)
-    for number, cells in enumerate(longest_first):
+    for number, cells in enumerate(sorted(groups, key=len, reverse=True)):
         if not set.intersection(*(member_of[cell] for cell in cells)):
             for cell in cells:
                 member_of[cell].add(number)
             yield cells
+
+
+def _encode_pair(formula: Formula, first: int, second: int, table: Sequence[int]) -> None:
+    """Each value of either cell needs one that goes with it in the other."""
+    places = range(len(table))
+    for at in places:
+        formula.any_of(-first - at - 1, *(second + to + 1 for to in places if table[at] >> to & 1))
+        formula.any_of(-second - at - 1, *(first + to + 1 for to in places if table[to] >> at & 1))
+
+
+def _encode_line(formula: Formula, cells: Sequence[int], table: Table) -> Iterator[None]:
+    """A variable for each state before each cell, true on the path that the values take."""
+    here = {0: formula.new_variable()}
+    formula.any_of(here[0])
+    for cell in cells:
+        below = defaultdict[int, int](formula.new_variable)
+        parents, allowing, offset = defaultdict(set), defaultdict(list), cell * formula.size
+        for state, node in here.items():
+            moves = table.moves[state]
+            for value, after in moves.items():
+                formula.any_of(-node, -offset - value, below[after])
+                parents[below[after]].add(node)
+                allowing[value].append(node)
+            formula.any_of(-node, *(offset + value for value in moves))
+            # This and what follows only let propagation drop more values.
+            formula.any_of(-node, *{below[after] for after in moves.values()})
+        for child, nodes in parents.items():
+            formula.any_of(-child, *nodes)
+        for value in range(1, formula.size + 1):
+            formula.any_of(-offset - value, *allowing[value])
+        if len(below) > 1:
+            formula.at_most(1, [*below.values()])
+        here = dict(below)
+        yield
+    for state in here.keys() - table.accepting:
+        formula.any_of(-here[state])

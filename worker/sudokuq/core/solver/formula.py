@@ -15,7 +15,7 @@ class Formula:
     def __init__(self, size: int) -> None:
         self.size = size
         self.solver = Minicard()
-        self.variables = size**3
+        self.variables, self.clauses = size**3, 0
 
     def new_variable(self) -> int:
         self.variables += 1
@@ -26,6 +26,7 @@ class Formula:
         return [cell * self.size + value for cell in cells]
 
     def any_of(self, *literals: int) -> None:
+        self.clauses += 1
         self.solver.add_clause(literals)
 
     def at_most(self, count: int, literals: list[int]) -> None:

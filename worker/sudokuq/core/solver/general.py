@@ -1,219 +1,109 @@
-"""The search for any size and any rules: singles, the bounds of cage sums, and guesses.
+"""The search for any size and any rules: it lays a model out for the kernel in `propagate.py`."""
 
-A grid is a word for each cell, with a bit for each candidate, value 1 in bit 0. A *house* is a
-group of n cells, which holds every value. Lists of cells are kept flat: list i is from
-`lists[i]` to `lists[i + 1]` in that same array.
-"""
-
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain
+from typing import TypeAlias
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sudokuq.core.board import Cells
-from sudokuq.core.kernels import Kernel, Numbers, bit_count, helper, lowest_place, read_only
-from sudokuq.core.rules import RuleSet
-from sudokuq.core.solutions import MANY, NO_SOLUTION, UNKNOWN
+from sudokuq.core.kernels import read_only
+from sudokuq.core.solver import propagate
+from sudokuq.core.solver.automata import Table
+from sudokuq.core.solver.model import Model
+from sudokuq.core.solver.propagate import ACCEPTING, CELL, HOUSE, LINE, NEXT, PAIR, SUM, WORD
 
-# Work is counted in the cells that passes look at. This much takes as long as SAT does to start.
-_MOST_WORK = 2_000_000
-_SECONDS_A_CELL = 1e-4
-_SPREAD = 1 << 30  # On a cell whose value has been taken from its peers.
+_WORK_A_STEP = 16_000
+_SECONDS_A_CELL, _SECONDS_A_PIECE = 2e-4, 0.5
 
-
-def search(
-    rules: RuleSet, puzzles: Cells, steps: int, answers: NDArray[np.uint8], solutions: Cells
-) -> int:
-    """Answer the first puzzles, and return how many. Only the last of them can be UNKNOWN."""
-    puzzles, length = puzzles[:1_000], rules.size**2
-    grids = np.empty(length * (length + 1), np.int32)
-    args = (read_only(puzzles), rules.size, min(steps, _MOST_WORK), answers, solutions.ravel())
-    return _search(*args, grids, *_lists(rules), seconds=puzzles.size * _SECONDS_A_CELL)
+_Layout: TypeAlias = tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64], int]
+_layouts: WeakKeyDictionary[Model, _Layout] = WeakKeyDictionary()
 
 
-@lru_cache(maxsize=16)
-def _lists(rules: RuleSet) -> tuple[NDArray[np.uint32], ...]:
-    """Each cell's peers, the houses, and the cages, each with its sum before its cells."""
-    peers: list[set[int]] = [set() for _ in range(rules.size**2)]
-    for group in rules.groups:
-        for cell in group.cells:
-            peers[cell].update(group.cells)
-    return (
-        _flat([sorted(cells - {cell}) for cell, cells in enumerate(peers)]),
-        _flat([group.cells for group in rules.groups if len(group.cells) == rules.size]),
-        _flat([(cage.total, *cage.cells) for cage in rules.sums]),
-    )
+class Search:
+    """The state of one search at a time."""
+
+    def __init__(self, model: Model, steps: int) -> None:
+        if model not in _layouts:
+            _layouts[model] = _lay_out(model)
+        code, watchers, weights, longest = _layouts[model]
+        length, self._most = model.size**2, min(steps * _WORK_A_STEP, 2**60)
+        self._state = np.zeros(propagate.STATE, np.int64)
+        self._arrays = (
+            np.array(model.allowed),
+            code.copy(),  # The kernel leaves marks in it.
+            watchers,
+            weights,
+            self._state,
+            np.empty((length + 1) ** 2, np.int32),
+            np.zeros(len(watchers) // length, np.int64),
+            np.empty(length, np.int64),
+            np.empty(longest, np.int32),
+        )
+
+    def begin(self, puzzles: Cells, answers: NDArray[np.uint8], solutions: Cells) -> int:
+        """Answer the first puzzles, and return how many. Only the last of them can be UNKNOWN."""
+        args = (read_only(puzzles[:1_000]), 0, self._most, answers, solutions.ravel())
+        return propagate.search(*args, *self._arrays, seconds=len(args[0]) * _SECONDS_A_CELL)
+
+    def go_on(self, puzzle: NDArray[np.uint8], solution: NDArray[np.uint8]) -> Iterator[int]:
+        """With that last one. Yields the answer so far after each piece, while the steps last."""
+        answer = np.zeros(1, np.uint8)
+        while self._state[propagate.WORK] + propagate.PIECE < self._most:
+            args = (read_only(puzzle), 1, self._most, answer, solution)
+            propagate.search(*args, *self._arrays, seconds=_SECONDS_A_PIECE)
+            yield int(answer[0])
 
 
-def _flat(lists: Sequence[Sequence[int]]) -> NDArray[np.uint32]:
-    bounds = accumulate(map(len, lists), initial=len(lists) + 1)
-    return np.array([*bounds, *chain(*lists)], np.uint32)
+def _lay_out(model: Model) -> _Layout:
+    """The code, the watchers, each cell's first score, and the room that the longest line needs."""
+    sums = [*model.sums, *model.hinted_sums]
+    lines = sorted([*model.lines, *model.hinted_lines], key=lambda line: line[1].cost)
+    tables = _as_bits(model.peers) if lines else []
+    places: dict[object, int] = {}
+
+    def place_of(key: object, table: Table | Sequence[int]) -> list[int]:
+        if key not in places:
+            places[key] = len(tables)
+            tables.extend(_flat(table, model.size) if isinstance(table, Table) else table)
+        return [places[key]]
+
+    parts: list[tuple[int, Sequence[int], list[int]]] = [
+        *((CELL, [cell, *sorted(peers)], []) for cell, peers in enumerate(model.peers)),
+        *((PAIR, cells, place_of(table, table)) for cells, table in model.pairs.items()),
+        *((HOUSE, cells, []) for cells in model.houses),
+        *((SUM, s.cells, [s.total, *chain(*((w, len(run)) for w, run in s.runs))]) for s in sums),
+        *((LINE, cells, [*place_of(id(table), table), 0]) for cells, table in lines),
+    ]
+    starts = [
+        *accumulate((2 + len(cells) + len(facts) for _, cells, facts in parts), initial=len(parts))
+    ]
+    code, words = starts[:-1], len(parts) // WORD + 1
+    watchers, weights = [0] * (words * model.size**2), [1] * model.size**2
+    for number, (kind, cells, facts) in enumerate(parts):
+        offset = starts[-1] if kind in (PAIR, LINE) else 0  # Their facts are places in `tables`.
+        code += [kind, len(cells), *cells, *(fact + offset for fact in facts)]
+        for cell in cells[:1] if kind == CELL else cells:
+            watchers[cell * words + number // WORD] |= 1 << number % WORD
+            weights[cell] += 4 * (kind in (PAIR, SUM, LINE))
+    longest = max(((len(cells) + 1) * (len(table.moves) + 1) for cells, table in lines), default=0)
+    return np.array(code + tables), np.array(watchers), np.array(weights), longest + 1
 
 
-@Kernel
-def _search(
-    puzzles: Numbers,
-    size: int,
-    most: int,
-    answers: Numbers,
-    solutions: Numbers,
-    grids: Numbers,
-    peers: Numbers,
-    houses: Numbers,
-    cages: Numbers,
-) -> int:
-    length, done, work = size * size, 0, 0
-    while length * done < len(puzzles) and work < _MOST_WORK:
-        for cell in range(length):
-            value = puzzles[length * done + cell]
-            grids[cell] = 1 << value - 1 if value else (1 << size) - 1
-        solution = solutions[length * done : length * (done + 1)]
-        answer, passes = _count(grids, size, most, solution, peers, houses, cages)
-        answers[done] = answer
-        done, work = done + 1, work + passes * (len(houses) + len(cages))
-        if answer == UNKNOWN:
-            break
-    return done
+def _as_bits(peers: Sequence[set[int]]) -> list[int]:
+    starts = range(0, len(peers) + 1, WORD)
+    masks = [sum(1 << cell for cell in cells) for cells in peers]
+    return [mask >> start & 2**WORD - 1 for mask in masks for start in starts]
 
 
-@helper
-def _count(
-    grids: Numbers,
-    size: int,
-    most: int,
-    solution: Numbers,
-    peers: Numbers,
-    houses: Numbers,
-    cages: Numbers,
-) -> tuple[int, int]:
-    """The answer, and the passes that it took. Below the grid at `top` are those still to try."""
-    length, most_passes = size * size, _MOST_WORK // (len(houses) + 4 * len(cages))
-    answer, guesses, passes, top = NO_SOLUTION, 0, 0, 0
-    while top >= 0:
-        grid, changes = grids[top : top + length], 1
-        while changes > 0:
-            passes += 1
-            changes = (
-                _spread(grid, peers) or _place_hidden(grid, size, houses) or _bound(grid, cages)
-            )
-        cell = _cell_to_guess(grid) if changes == 0 else -1
-        if cell >= 0:
-            if guesses == most or passes > most_passes:
-                return UNKNOWN, passes
-            guesses, top = guesses + 1, top + length
-            for each in range(length):
-                grids[top + each] = grid[each]
-            grids[top + cell] &= -grid[cell]
-            grid[cell] &= grid[cell] - 1
-            continue
-        if changes == 0:
-            answer += 1
-            if answer == MANY:
-                break
-            for each in range(length):
-                solution[each] = lowest_place(grid[each]) + 1
-        top -= length
-    return answer, passes
-
-
-# Each of the three passes returns how many cells it changed, or -1 at a contradiction.
-
-
-@helper
-def _spread(grid: Numbers, peers: Numbers) -> int:
-    """Take each new value from its cell's peers."""
-    changes = 0
-    for cell in range(len(grid)):
-        bits = grid[cell]
-        if bits & (bits - 1) == 0:
-            if bits == 0 or bits == _SPREAD:
-                return -1
-            grid[cell] = bits | _SPREAD
-            for place in range(peers[cell], peers[cell + 1]):
-                grid[peers[place]] &= ~bits
-            changes += 1
-    return changes
-
-
-@helper
-def _place_hidden(grid: Numbers, size: int, houses: Numbers) -> int:
-    """Place each value that has one cell left in a house."""
-    changes = 0
-    for house in range(houses[0] - 1):
-        once = twice = placed = 0
-        for place in range(houses[house], houses[house + 1]):
-            bits = grid[houses[place]]
-            placed |= bits * (bits >> 30)
-            twice |= once & bits
-            once |= bits
-        if once & ~_SPREAD != (1 << size) - 1:
-            return -1
-        hidden = once & ~twice & ~placed
-        if hidden:
-            for place in range(houses[house], houses[house + 1]):
-                own = grid[houses[place]] & hidden
-                if own & (own - 1):
-                    return -1
-                if own:
-                    grid[houses[place]] = own
-                    changes += 1
-    return changes
-
-
-@helper
-def _bound(grid: Numbers, cages: Numbers) -> int:
-    """Keep the values of a cage's open cells with which the others could still make its sum."""
-    changes = 0
-    for cage in range(cages[0] - 1):
-        cells, left = cages[cages[cage] + 1 : cages[cage + 1]], cages[cages[cage]] + 0
-        open_cells = union = 0
-        for place in range(len(cells)):
-            bits = grid[cells[place]]
-            if bits & _SPREAD:
-                left -= lowest_place(bits) + 1
-            else:
-                open_cells, union = open_cells + 1, union | bits
-        if not open_cells and left:
-            return -1
-        fitting = _fitting(union, open_cells - 1, left)
-        for place in range(len(cells)):
-            bits = grid[cells[place]]
-            if bits & ~fitting and not bits & _SPREAD:
-                grid[cells[place]] = bits & fitting
-                changes += 1
-    return changes
-
-
-@helper
-def _fitting(values: int, others: int, total: int) -> int:
-    """Those of `values` beside which so many other ones, all different, may reach `total`."""
-    fitting, untried = 0, values
-    while untried and others < bit_count(values):
-        bit = untried & -untried
-        untried ^= bit
-        rest, left = values ^ bit, total - lowest_place(bit) - 1
-        if others == 1:
-            fits = 0 < left < 30 and rest >> left - 1 & 1 != 0
-        else:
-            least = most = 0
-            count = bit_count(rest)
-            for rank in range(count):
-                value = lowest_place(rest) + 1
-                rest &= rest - 1
-                least += value * (rank < others)
-                most += value * (rank >= count - others)
-            fits = least <= left <= most
-        fitting |= bit * fits
-    return fitting
-
-
-@helper
-def _cell_to_guess(grid: Numbers) -> int:
-    """The first with the fewest candidates, or -1 if none is open."""
-    best, fewest = -1, 32
-    for cell in range(len(grid)):
-        if not grid[cell] & _SPREAD and bit_count(grid[cell]) < fewest:
-            best, fewest = cell, bit_count(grid[cell])
-    return best
+def _flat(table: Table, size: int) -> list[int]:
+    flat = [0] * (len(table.moves) * (size + NEXT))
+    for state, moves in enumerate(table.moves):
+        at = state * (size + NEXT)
+        flat[at] = ACCEPTING * (state in table.accepting)
+        for value, after in moves.items():
+            flat[at] |= 1 << value - 1
+            flat[at + NEXT + value - 1] = after * (size + NEXT)
+    return flat

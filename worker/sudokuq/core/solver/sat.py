@@ -1,31 +1,33 @@
 """Count one puzzle's solutions by clause learning: find one, forbid it, look for another."""
 
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sudokuq.core.rules import RuleSet
 from sudokuq.core.solutions import MANY, NO_SOLUTION, ONE, UNKNOWN
-from sudokuq.core.solver.encode import encode
+from sudokuq.core.solver.encode import TooLarge, encode
 from sudokuq.core.solver.formula import Formula
+from sudokuq.core.solver.model import Model
 
 # A step is one dead end or this many deductions, whichever comes first. Dead ends alone would
 # be a poor measure: one takes a hundred times longer on a large killer than on a classic board.
 _DEDUCTIONS_A_STEP = 200
+_FREE_CLAUSES, _CLAUSES_A_STEP, _CLAUSES_A_PIECE = 300_000, 10, 10_000
 _STEPS_A_CALL = 1_000  # Python handles signals only between calls.
 
 
 def search(
-    rules: RuleSet, puzzle: NDArray[np.uint8], steps: int, solution: NDArray[np.uint8]
+    model: Model, puzzle: NDArray[np.uint8], steps: int, solution: NDArray[np.uint8]
 ) -> Iterator[int]:
     """Yield UNKNOWN after each piece of work, and at last the answer."""
-    size, formula = rules.size, Formula(rules.size)
+    size, formula = model.size, Formula(model.size)
     for cell in puzzle.nonzero()[0].tolist():
         formula.any_of(cell * size + int(puzzle[cell]))
-    for _ in encode(rules, formula):
-        yield UNKNOWN
     budget = _Budget(formula, steps)
+    if not (yield from budget.encode(model)):
+        return
     if not (solvable := (yield from budget.solve())):
         yield UNKNOWN if solvable is None else NO_SOLUTION
         return
@@ -38,7 +40,21 @@ def search(
 
 class _Budget:
     def __init__(self, formula: Formula, steps: int) -> None:
-        self._solver, self._steps_left = formula.solver, steps
+        self._formula, self._solver, self._steps_left = formula, formula.solver, steps
+
+    def encode(self, model: Model) -> Generator[int, None, bool]:
+        """Whether the steps were enough for that."""
+        written = 0
+        with suppress(TooLarge):
+            for _ in encode(model, self._formula):
+                if self._formula.clauses >= written + _CLAUSES_A_PIECE:
+                    new, written = self._formula.clauses - written, self._formula.clauses
+                    self._steps_left -= new // _CLAUSES_A_STEP * (written > _FREE_CLAUSES)
+                    yield UNKNOWN
+                    if self._steps_left <= 0:
+                        return False
+            return True
+        return False
 
     def solve(self) -> Generator[int, None, bool | None]:
         """Whether there is a solution, or None if the steps run out first."""
