@@ -18,6 +18,7 @@ def _whole(value: object) -> object:
 
 Whole = Annotated[int, Field(strict=True, ge=-(2**53), le=2**53), BeforeValidator(_whole)]
 """5 or 5.0, but not 5.5, "5" or true."""
+Cell = Annotated[tuple[Whole, Whole], Field(description="[row, column], counted from 0")]
 
 
 class Request(BaseModel):
@@ -73,11 +74,20 @@ def _as_malformed(error: ValidationError) -> MalformedJob:
     if isinstance(cause, MalformedJob):
         return cause
     path = [str(step)[:_LONGEST_NAME] for step in first["loc"]]
+    if "constraints" in path:  # After a constraint's number, Pydantic names its type.
+        del path[path.index("constraints") + 2 : path.index("constraints") + 3]
+    if first["type"].startswith("union_tag"):
+        path.append("type")
     pointer = "".join("/" + step.replace("~", "~0").replace("/", "~1") for step in path)
     name = ".".join(path)
     if first["type"] in ("extra_forbidden", "invalid_key"):
         return MalformedJob(f"unknown field {name!r}", pointer)
-    if first["type"] == "model_type":
+    if first["type"] in ("model_type", "model_attributes_type"):
         return MalformedJob(f"{name or 'this'} must be a JSON object", pointer)
+    if first["type"].startswith("union_tag"):
+        types = first["ctx"].get("expected_tags", "").replace("'", "")
+        return MalformedJob(
+            f"{name} must be one of {types}" if types else f"{name} is missing", pointer
+        )
     problem = str(cause) if cause else first["msg"].replace("tuple", "list")
     return MalformedJob(f"{name or 'job'}: {problem[0].lower()}{problem[1:]}", pointer)

@@ -1,0 +1,179 @@
+"""What the kinds of constraint share."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import ClassVar
+
+import numpy as np
+from pydantic import ConfigDict
+
+from sudokuq.core.blocks import Allowed, Block, Pairs, Sum, Truths, Values
+from sudokuq.core.board import MAX_SIZE, cell_name
+from sudokuq.core.conflicts import NONE, Conflicts
+from sudokuq.core.rules import RULE_CODES, RuleSet, numbers_of
+from sudokuq.models.base import Cell, Request
+from sudokuq.models.constraints.checks import Faults, bounds
+from sudokuq.models.constraints.fields import at_least
+
+
+class Kind(Request):
+    """Values come as an array with a row for each cell and a column for each board. A blank is 0.
+
+    `complaint` ends the sentence for a conflict. It may name `{cells}`, `{last}` and `{total}`.
+    """
+
+    model_config = ConfigDict(defer_build=True)
+
+    noun: ClassVar[str]
+    complaint: ClassVar[str]
+    largest_size: ClassVar[int] = MAX_SIZE
+    type: str
+
+    @property
+    def listed(self) -> Sequence[Cell]:
+        """Every cell that it names."""
+        return ()
+
+    def fit(self, size: int) -> None:
+        """Raise MalformedJob, with a pointer from here, if it means nothing at this size."""
+
+    def blocks(self, rules: RuleSet) -> Iterable[Block]:
+        raise NotImplementedError
+
+    def conflicts(self, values: Values, rules: RuleSet, index: int) -> Conflicts:
+        """`values` has all the cells of the board."""
+        raise NotImplementedError
+
+    def title(self) -> str:
+        return f"The {self.noun}"
+
+    @classmethod
+    def complain(cls, cells: str, last: str, total: int | None) -> str:
+        return cls.complaint.format(cells=cells, last=last, total=total)
+
+
+class OnCells(Kind):
+    """A constraint on `cells`, which is one conflict however it is broken."""
+
+    may_cross_itself: ClassVar[bool] = False
+    cells: tuple[Cell, ...] = at_least(1)
+
+    @property
+    def listed(self) -> Sequence[Cell]:
+        return self.cells
+
+    def fit(self, size: int) -> None:
+        numbers_of(self.cells, size, "/cells", self.may_cross_itself)
+
+    def numbers(self, rules: RuleSet) -> list[int]:
+        """Of the listed cells."""
+        return [row * rules.size + column for row, column in self.listed]
+
+    def faults(self, values: Values, rules: RuleSet) -> Faults:
+        """`values` has the listed cells. Be exact if all are filled, and never a false alarm."""
+        raise NotImplementedError
+
+    def conflicts(self, values: Values, rules: RuleSet, index: int) -> Conflicts:
+        numbers = np.array(self.numbers(rules))
+        faulty, totals = self.faults(values[numbers], rules)
+        boards = np.flatnonzero(faulty.any(axis=0))
+        if not len(boards):
+            return Conflicts.join([])
+        faulty = np.broadcast_to(faulty, (len(numbers), values.shape[1]))[:, boards]
+        for again, first in self._crossings:
+            faulty[first] |= faulty[again]
+            faulty[again] = False
+        cells, total = numbers[faulty.T.nonzero()[1]], NONE if totals is None else totals[boards]
+        code = RULE_CODES[self.type]  # type: ignore[index]
+        return Conflicts.of(cells, boards, code, index, total, faulty.sum(axis=0))
+
+    def title(self) -> str:
+        return f"The {self.noun} from {cell_name(*self.listed[0])}"
+
+    @cached_property
+    def _crossings(self) -> list[tuple[int, int]]:
+        firsts: dict[Cell, int] = {}
+        places = [(at, firsts.setdefault(cell, at)) for at, cell in enumerate(self.listed)]
+        return [(at, first) for at, first in places if at != first]
+
+
+class EachCell(OnCells):
+    """A constraint that limits each cell's value."""
+
+    may_cross_itself = True
+
+    def allowed(self, size: int) -> Sequence[int]:
+        raise NotImplementedError
+
+    def blocks(self, rules: RuleSet) -> Iterable[Block]:
+        yield Allowed(self.numbers(rules), self.allowed(rules.size))
+
+    def faults(self, values: Values, rules: RuleSet) -> Faults:
+        is_wrong = np.ones(rules.size + 1, np.bool_)
+        is_wrong[[0, *self.allowed(rules.size)]] = False
+        return Faults(is_wrong[values])
+
+    def title(self) -> str:
+        return f"The {self.noun}"
+
+
+class Relation(OnCells):
+    """A constraint that is one relation between pairs of its cells: by default, neighbours."""
+
+    cells: tuple[Cell, ...] = at_least(2)
+
+    def holds(self, first: Values, second: Values, size: int) -> Truths:
+        raise NotImplementedError
+
+    def pairs(self) -> Iterable[tuple[int, int]]:
+        """Places in `cells`."""
+        return pairwise(range(len(self.cells)))
+
+    def blocks(self, rules: RuleSet) -> Iterable[Block]:
+        cells = self.numbers(rules)
+        pairs = [(cells[first], cells[second]) for first, second in self.pairs()]
+        yield Pairs(pairs, lambda first, second: self.holds(first, second, rules.size))
+
+    def faults(self, values: Values, rules: RuleSet) -> Faults:
+        places = np.array([*self.pairs()]).T
+        first, second = values[places]
+        broken = ~self.holds(first, second, rules.size) & (first > 0) & (second > 0)
+        faulty = np.zeros(values.shape, np.bool_)
+        for pair in np.flatnonzero(broken.any(axis=1)):
+            faulty[places[:, pair]] |= broken[pair]
+        return Faults(faulty)
+
+
+class Mark(Relation):
+    """A relation between just two cells."""
+
+    cells: tuple[Cell, ...] = at_least(2, 2)
+
+    def title(self) -> str:
+        return f"The {self.noun}"
+
+
+class EqualSums(OnCells):
+    """A constraint that gives several parts of its line the same sum."""
+
+    may_cross_itself = True
+
+    def parts(self, rules: RuleSet) -> list[list[int]]:
+        """Places in `cells`."""
+        raise NotImplementedError
+
+    def blocks(self, rules: RuleSet) -> Iterable[Block]:
+        cells = self.numbers(rules)
+        shortest, *others = [
+            [cells[at] for at in part] for part in sorted(self.parts(rules), key=len)
+        ]
+        return (Sum.equal(shortest, other) for other in others)
+
+    def faults(self, values: Values, rules: RuleSet) -> Faults:
+        parts, faulty = self.parts(rules), np.zeros(values.shape, np.bool_)
+        least, most = np.stack([bounds(values[part], rules.size) for part in parts], axis=1)
+        is_out = (least > most.min(axis=0)) | (most < least.max(axis=0))
+        for part, boards in zip(parts, is_out, strict=True):
+            faulty[part] = boards
+        return Faults(faulty)
