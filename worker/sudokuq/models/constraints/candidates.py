@@ -1,0 +1,23 @@
+"""The constraint `candidates`."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from sudokuq.core.board import MAX_SIZE
+from sudokuq.models.constraints.base import EachCell
+from sudokuq.models.constraints.fields import Value, at_least, check_values
+
+
+class Candidates(EachCell):
+    """Each value is one of `values`."""
+
+    noun, complaint = "list of candidates", "does not have the value at {cells}"
+    type: Literal["candidates"]
+    values: tuple[Value, ...] = at_least(1, MAX_SIZE)
+
+    def fit(self, size: int) -> None:
+        super().fit(size)
+        check_values(self.values, size)
+
+    def allowed(self, size: int) -> Sequence[int]:
+        return self.values

@@ -1,0 +1,25 @@
+"""The constraint `equal`."""
+
+from typing import Literal
+
+import numpy as np
+
+from sudokuq.core.blocks import Truths, Values
+from sudokuq.core.rules import RuleSet
+from sudokuq.models.constraints.base import Relation
+from sudokuq.models.constraints.checks import Faults
+
+
+class Equal(Relation):
+    """All values are the same."""
+
+    noun, complaint = "set of equal cells", "differs at {cells}"
+    may_cross_itself = True
+    type: Literal["equal"]
+
+    def holds(self, first: Values, second: Values, size: int) -> Truths:
+        return np.equal(first, second)
+
+    def faults(self, values: Values, rules: RuleSet) -> Faults:
+        filled = values > 0
+        return Faults(filled & (filled & (values < values.max(axis=0))).any(axis=0))

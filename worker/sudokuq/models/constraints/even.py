@@ -1,0 +1,15 @@
+"""The constraint `even`."""
+
+from typing import Literal
+
+from sudokuq.models.constraints.base import EachCell
+
+
+class Even(EachCell):
+    """Each value is even."""
+
+    noun, complaint = "even mark", "is broken at {cells}"
+    type: Literal["even"]
+
+    def allowed(self, size: int) -> range:
+        return range(2, size + 1, 2)

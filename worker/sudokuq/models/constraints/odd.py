@@ -1,0 +1,15 @@
+"""The constraint `odd`."""
+
+from typing import Literal
+
+from sudokuq.models.constraints.base import EachCell
+
+
+class Odd(EachCell):
+    """Each value is odd."""
+
+    noun, complaint = "odd mark", "is broken at {cells}"
+    type: Literal["odd"]
+
+    def allowed(self, size: int) -> range:
+        return range(1, size + 1, 2)

@@ -1,0 +1,24 @@
+"""The constraint `white_dot`."""
+
+from typing import Literal
+
+import numpy as np
+
+from sudokuq.core.blocks import Truths, Values
+from sudokuq.models.constraints.base import Mark
+from sudokuq.models.constraints.fields import Value, check_range
+
+
+class WhiteDot(Mark):
+    """Two values that differ by `difference`."""
+
+    noun, complaint = "white dot", "between {cells} has the wrong difference"
+    type: Literal["white_dot"]
+    difference: Value = 1
+
+    def fit(self, size: int) -> None:
+        super().fit(size)
+        check_range("difference", self.difference, size - 1, size)
+
+    def holds(self, first: Values, second: Values, size: int) -> Truths:
+        return np.equal(first + self.difference, second) | np.equal(first, second + self.difference)
