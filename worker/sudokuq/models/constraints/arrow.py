@@ -1,0 +1,44 @@
+"""The constraint `arrow`."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+import numpy as np
+
+from sudokuq.core.blocks import Block, Sum, Values
+from sudokuq.core.rules import RuleSet, numbers_of
+from sudokuq.models.base import Cell
+from sudokuq.models.constraints.base import OnCells
+from sudokuq.models.constraints.checks import Faults, bounds, whole
+from sudokuq.models.constraints.fields import at_least
+
+
+class Arrow(OnCells):
+    """`cells` add up to the circle, whose values are read in order as a decimal number."""
+
+    noun, complaint = "arrow", "adds up to {total}, which does not fit its circle"
+    may_cross_itself = True
+    type: Literal["arrow"]
+    circle: tuple[Cell, ...] = at_least(1, 3)
+
+    @property
+    def listed(self) -> Sequence[Cell]:
+        return *self.circle, *self.cells
+
+    def fit(self, size: int) -> None:
+        super().fit(size)
+        numbers_of(self.circle, size, "/circle")
+
+    def blocks(self, rules: RuleSet) -> Iterable[Block]:
+        weights = [*-self._powers()[:, 0], *[1] * len(self.cells)]
+        yield Sum([*zip(self.numbers(rules), map(int, weights), strict=True)])
+
+    def faults(self, values: Values, rules: RuleSet) -> Faults:
+        circle, shaft = values[: len(self.circle)], values[len(self.circle) :]
+        least, most = bounds(shaft, rules.size)
+        smallest = (np.maximum(circle, 1) * self._powers()).sum(axis=0)
+        largest = (np.where(circle, circle, rules.size) * self._powers()).sum(axis=0)
+        return whole((least > largest) | (most < smallest), shaft.sum(axis=0))
+
+    def _powers(self) -> Values:
+        return np.array([[100], [10], [1]], np.int16)[-len(self.circle) :]

@@ -1,0 +1,50 @@
+"""The constraint `between`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from sudokuq.core.blocks import Automaton, Block, Line, Values
+from sudokuq.core.rules import RuleSet
+from sudokuq.models.base import Cell
+from sudokuq.models.constraints.base import OnCells
+from sudokuq.models.constraints.checks import Faults
+from sudokuq.models.constraints.fields import at_least
+
+
+class Between(OnCells):
+    """Each inner value lies strictly between the two ends."""
+
+    noun, complaint = "between line", "does not stay between its ends at {cells}"
+    type: Literal["between"]
+    cells: tuple[Cell, ...] = at_least(3)
+
+    def blocks(self, rules: RuleSet) -> Iterable[Block]:
+        first, *inner, last = self.numbers(rules)
+        yield Line([first, last, *inner], _Within())
+
+    def faults(self, values: Values, rules: RuleSet) -> Faults:
+        ends, inner = values[[0, -1]], values[1:-1]
+        low, high, filled = ends.min(axis=0), ends.max(axis=0), inner > 0
+        # With one end blank, the inner values must all be on one side of the other.
+        straddles = (inner > high).any(axis=0) & (filled & (inner < high)).any(axis=0)
+        outside = np.where(low, (inner <= low) | (inner >= high), (inner == high) | straddles)
+        faulty = np.zeros(values.shape, np.bool_)
+        faulty[1:-1] = outside & filled & (high > 0)
+        faulty[[0, -1]] = (ends > 0) & (faulty.any(axis=0) | ((low > 0) & (high - low < 2)))
+        return Faults(faulty)
+
+
+@dataclass(frozen=True)
+class _Within(Automaton):
+    """Reads the ends first. A state is those that it has read, in order of size."""
+
+    def start(self) -> tuple[int, ...]:
+        return ()
+
+    def step(self, ends: tuple[int, ...], value: int) -> tuple[int, ...] | None:
+        if len(ends) < 2:
+            return tuple(sorted([*ends, value]))
+        return ends if ends[0] < value < ends[1] else None

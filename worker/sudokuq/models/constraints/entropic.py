@@ -1,0 +1,41 @@
+"""The constraint `entropic`."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import numpy as np
+
+from sudokuq.core.blocks import Block, Pairs, Truths, Values
+from sudokuq.core.rules import RuleSet
+from sudokuq.errors import MalformedJob
+from sudokuq.models.base import Cell
+from sudokuq.models.constraints.base import Relation
+from sudokuq.models.constraints.checks import near_pairs
+from sudokuq.models.constraints.fields import at_least
+
+
+class Entropic(Relation):
+    """Any 3 values in a row come from different thirds of 1 to n."""
+
+    noun, complaint = "entropic line", "repeats low, middle or high at {cells}"
+    may_cross_itself, largest_size = True, 24
+    type: Literal["entropic"]
+    cells: tuple[Cell, ...] = at_least(3)
+
+    def fit(self, size: int) -> None:
+        super().fit(size)
+        if size % 3:
+            raise MalformedJob(f"1 to {size} has no thirds, which an entropic line needs", "/type")
+
+    def holds(self, first: Values, second: Values, size: int) -> Truths:
+        return np.not_equal((first - 1) // (size // 3), (second - 1) // (size // 3))
+
+    def pairs(self) -> Iterable[tuple[int, int]]:
+        return near_pairs(len(self.cells), 3)
+
+    def blocks(self, rules: RuleSet) -> Iterable[Block]:
+        yield from super().blocks(rules)
+        cells = self.numbers(rules)  # It follows that the thirds come round again.
+        yield Pairs(
+            [*zip(cells, cells[3:], strict=False)], lambda a, b: ~self.holds(a, b, rules.size)
+        )

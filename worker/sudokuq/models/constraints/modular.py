@@ -1,0 +1,41 @@
+"""The constraint `modular`."""
+
+from collections.abc import Iterable
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from sudokuq.core.blocks import Block, Pairs, Truths, Values
+from sudokuq.core.rules import RuleSet
+from sudokuq.errors import MalformedJob
+from sudokuq.models.constraints.base import Relation
+from sudokuq.models.constraints.checks import near_pairs
+from sudokuq.models.constraints.fields import Value, check_range
+
+
+class Modular(Relation):
+    """Any `modulus` values in a row leave different remainders."""
+
+    noun, complaint = "modular line", "repeats a remainder at {cells}"
+    may_cross_itself = True
+    type: Literal["modular"]
+    modulus: Annotated[Value, Field(ge=2)] = 3
+
+    def fit(self, size: int) -> None:
+        super().fit(size)
+        check_range("modulus", self.modulus, size, size)
+        if len(self.cells) < self.modulus:
+            raise MalformedJob(f"it needs at least {self.modulus} cells, its modulus", "/cells")
+
+    def holds(self, first: Values, second: Values, size: int) -> Truths:
+        return np.not_equal(first % self.modulus, second % self.modulus)
+
+    def pairs(self) -> Iterable[tuple[int, int]]:
+        return near_pairs(len(self.cells), self.modulus)
+
+    def blocks(self, rules: RuleSet) -> Iterable[Block]:
+        yield from super().blocks(rules)
+        cells = self.numbers(rules)  # It follows that the remainders come round again.
+        pairs = [*zip(cells, cells[self.modulus :], strict=False)]
+        yield Pairs(pairs, lambda a, b: ~self.holds(a, b, rules.size))

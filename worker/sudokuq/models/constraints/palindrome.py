@@ -1,0 +1,23 @@
+"""The constraint `palindrome`."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import numpy as np
+
+from sudokuq.core.blocks import Truths, Values
+from sudokuq.models.constraints.base import Relation
+
+
+class Palindrome(Relation):
+    """The line reads the same backwards."""
+
+    noun, complaint = "palindrome", "is not mirrored at {cells}"
+    may_cross_itself = True
+    type: Literal["palindrome"]
+
+    def holds(self, first: Values, second: Values, size: int) -> Truths:
+        return np.equal(first, second)
+
+    def pairs(self) -> Iterable[tuple[int, int]]:
+        return ((at, len(self.cells) - 1 - at) for at in range(len(self.cells) // 2))

@@ -1,0 +1,52 @@
+"""The constraint `renban`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Literal
+
+import numpy as np
+
+from sudokuq.core.blocks import Automaton, Block, Distinct, Line, Truths, Values
+from sudokuq.core.rules import RuleSet
+from sudokuq.models.constraints.base import Relation
+from sudokuq.models.constraints.fields import check_no_longer_than_a_row
+
+
+class Renban(Relation):
+    """The values are consecutive, in any order, with no repeat."""
+
+    noun, complaint = "renban line", "cannot be consecutive with {cells}"
+    type: Literal["renban"]
+
+    def fit(self, size: int) -> None:
+        super().fit(size)
+        check_no_longer_than_a_row(self.cells, size)
+
+    def holds(self, first: Values, second: Values, size: int) -> Truths:
+        return np.not_equal(first, second) & (abs(first - second) < len(self.cells))
+
+    def pairs(self) -> Iterable[tuple[int, int]]:
+        return combinations(range(len(self.cells)), 2)
+
+    def blocks(self, rules: RuleSet) -> Iterable[Block]:
+        cells = self.numbers(rules)
+        yield Distinct(cells)
+        if len(cells) <= 5 or rules.size <= 9:  # It prunes more, but has a state for each set.
+            yield Line(cells, _Consecutive(len(cells)))
+        else:
+            yield from super().blocks(rules)
+
+
+@dataclass(frozen=True)
+class _Consecutive(Automaton):
+    """A state is the values so far, as bits."""
+
+    length: int
+
+    def start(self) -> int:
+        return 0
+
+    def step(self, used: int, value: int) -> int | None:
+        more = used | 1 << value
+        return more if more != used and more < (more & -more) << self.length else None

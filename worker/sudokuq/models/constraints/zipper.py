@@ -1,0 +1,20 @@
+"""The constraint `zipper`."""
+
+from typing import Literal
+
+from sudokuq.core.rules import RuleSet
+from sudokuq.models.base import Cell
+from sudokuq.models.constraints.base import EqualSums
+from sudokuq.models.constraints.fields import at_least
+
+
+class Zipper(EqualSums):
+    """All pairs equally far from the middle have one sum, which a middle cell holds."""
+
+    noun, complaint = "zipper line", "has unequal sums at {cells}"
+    type: Literal["zipper"]
+    cells: tuple[Cell, ...] = at_least(3)
+
+    def parts(self, rules: RuleSet) -> list[list[int]]:
+        length = len(self.cells)
+        return [sorted({at, length - 1 - at}) for at in range((length + 1) // 2)]
