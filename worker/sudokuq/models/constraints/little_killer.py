@@ -1,0 +1,25 @@
+"""The constraint `little_killer`."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from sudokuq.core.blocks import Block, Sum, Values
+from sudokuq.core.rules import RuleSet
+from sudokuq.models.constraints.base import OnCells
+from sudokuq.models.constraints.checks import Faults, wrong_sum
+from sudokuq.models.constraints.fields import Total
+
+
+class LittleKiller(OnCells):
+    """The values add up to `sum`, and may repeat."""
+
+    noun, complaint = "little killer", "adds up to {total}, which does not fit its sum"
+    may_cross_itself = True
+    type: Literal["little_killer"]
+    sum: Total
+
+    def blocks(self, rules: RuleSet) -> Iterable[Block]:
+        yield Sum.of(self.numbers(rules), self.sum)
+
+    def faults(self, values: Values, rules: RuleSet) -> Faults:
+        return wrong_sum(values, self.sum, rules.size)

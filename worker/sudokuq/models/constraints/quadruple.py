@@ -1,0 +1,57 @@
+"""The constraint `quadruple`."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from sudokuq.core.blocks import Automaton, Block, Line, Values
+from sudokuq.core.board import MAX_SIZE
+from sudokuq.core.rules import RuleSet
+from sudokuq.errors import MalformedJob
+from sudokuq.models.base import Cell
+from sudokuq.models.constraints.base import OnCells
+from sudokuq.models.constraints.checks import Faults, whole
+from sudokuq.models.constraints.fields import Value, at_least, check_values
+
+
+class Quadruple(OnCells):
+    """Each of `values` is among the cells, at least as often as it is listed."""
+
+    noun, complaint = "quadruple", "lacks one of its values in {cells}"
+    type: Literal["quadruple"]
+    cells: tuple[Cell, ...] = at_least(1, MAX_SIZE)
+    values: tuple[Value, ...] = at_least(1, 9)
+
+    def fit(self, size: int) -> None:
+        super().fit(size)
+        check_values(self.values, size)
+        if len(self.values) > len(self.cells):
+            raise MalformedJob("it has more values than cells", "/values")
+
+    def blocks(self, rules: RuleSet) -> Iterable[Block]:
+        yield Line(self.numbers(rules), _Missing(tuple(sorted(self.values))))
+
+    def faults(self, values: Values, rules: RuleSet) -> Faults:
+        wanted = Counter(self.values).items()
+        found = sum(np.minimum((values == value).sum(axis=0), times) for value, times in wanted)
+        return whole(found + (values == 0).sum(axis=0) < len(self.values))
+
+
+@dataclass(frozen=True)
+class _Missing(Automaton):
+    """A state is the values that have not come yet."""
+
+    values: tuple[int, ...]
+
+    def start(self) -> tuple[int, ...]:
+        return self.values
+
+    def step(self, missing: tuple[int, ...], value: int) -> tuple[int, ...]:
+        at = missing.index(value) if value in missing else len(missing)
+        return missing[:at] + missing[at + 1 :]
+
+    def accepts(self, missing: tuple[int, ...]) -> bool:
+        return not missing

@@ -1,0 +1,82 @@
+"""The constraint `sandwich`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from sudokuq.core.blocks import Automaton, Block, Line, Values
+from sudokuq.core.board import MAX_SIZE
+from sudokuq.core.conflicts import NONE
+from sudokuq.core.rules import RuleSet
+from sudokuq.models.base import Cell, Whole
+from sudokuq.models.constraints.base import OnCells
+from sudokuq.models.constraints.checks import Faults, minds_repeats, since
+from sudokuq.models.constraints.fields import at_least
+
+
+class Sandwich(OnCells):
+    """1 and n are there, and the values between the first of each add up to `sum`."""
+
+    noun, complaint = "sandwich", "adds up to {total}, which does not fit its sum"
+    type: Literal["sandwich"]
+    cells: tuple[Cell, ...] = at_least(2, MAX_SIZE)
+    sum: Annotated[Whole, Field(ge=0, le=MAX_SIZE**2)]
+
+    def blocks(self, rules: RuleSet) -> Iterable[Block]:
+        cells = self.numbers(rules)
+        yield Line(cells, _Filling(rules.size, self.sum, minds_repeats(cells, rules)))
+
+    def faults(self, values: Values, rules: RuleSet) -> Faults:
+        low, high = since(values == 1), since(values == rules.size)
+        has_both, filling = low[-1] & high[-1], (low ^ high)[:-1] & (low ^ high)[1:]
+        total = (values[1:] * filling).sum(axis=0)
+        blanks = ((values[1:] == 0) & filling).sum(axis=0)
+        wrong = has_both & ((total + blanks > self.sum) | (total + blanks * rules.size < self.sum))
+        if not rules.are_distinct(self.numbers(rules)):  # A blank might become an earlier crust.
+            wrong &= ((values > 0) | (low & high)).all(axis=0)
+        faulty = (low ^ high) & wrong
+        faulty[1:] |= faulty[:-1].copy()
+        lacks_one = (values > 0).all(axis=0) & ~has_both
+        return Faults(faulty | lacks_one, np.where(lacks_one, NONE, total))
+
+    @classmethod
+    def complain(cls, cells: str, last: str, total: int | None) -> str:
+        return (
+            "lacks its lowest or highest value"
+            if total is None
+            else super().complain(cells, last, total)
+        )
+
+
+@dataclass(frozen=True)
+class _Filling(Automaton):
+    """A state is the crust that is due (0 before the first), the sum that is due, and the values
+    of the filling as bits. Past the second crust it is ().
+    """
+
+    size: int
+    total: int
+    minds_repeats: bool
+
+    def start(self) -> tuple[int, ...]:
+        return 0, self.total, 0
+
+    def step(self, state: tuple[int, ...], value: int) -> tuple[int, ...] | None:
+        crust, left, used = state or (-1, 0, 0)
+        if crust <= 0 and value not in (1, self.size):
+            return state
+        if crust < 0:
+            return None if self.minds_repeats else state
+        if not crust:
+            return self.size + 1 - value, left, self.minds_repeats << value
+        if value == crust:
+            return None if left else ()
+        if value > left or used >> value & 1:
+            return None
+        return crust, left - value, used | self.minds_repeats << value
+
+    def accepts(self, state: tuple[int, ...]) -> bool:
+        return not state

@@ -1,0 +1,58 @@
+"""The constraint `x_sum`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from sudokuq.core.blocks import Automaton, Block, Line, Values
+from sudokuq.core.board import MAX_SIZE
+from sudokuq.core.rules import RuleSet
+from sudokuq.models.base import Cell
+from sudokuq.models.constraints.base import OnCells
+from sudokuq.models.constraints.checks import Faults, minds_repeats
+from sudokuq.models.constraints.fields import Total, at_least
+
+
+class XSum(OnCells):
+    """The first X values add up to `sum`, where X is the first value."""
+
+    noun, complaint = "X-sum", "adds up to {total}, which does not fit its sum"
+    type: Literal["x_sum"]
+    cells: tuple[Cell, ...] = at_least(1, MAX_SIZE)
+    sum: Total
+
+    def blocks(self, rules: RuleSet) -> Iterable[Block]:
+        cells = self.numbers(rules)
+        yield Line(cells, _Leading(rules.size, self.sum, minds_repeats(cells, rules)))
+
+    def faults(self, values: Values, rules: RuleSet) -> Faults:
+        counted = np.arange(len(values))[:, None] < values[0]
+        total, blanks = (values * counted).sum(axis=0), (counted & (values == 0)).sum(axis=0)
+        wrong = (total + blanks > self.sum) | (total + blanks * rules.size < self.sum)
+        return Faults(counted & (wrong | (values[0] > len(values))), total)
+
+
+@dataclass(frozen=True)
+class _Leading(Automaton):
+    """A state is the cells that are due (-1 at first), their sum, and the values so far as bits."""
+
+    size: int
+    total: int
+    minds_repeats: bool
+
+    def start(self) -> tuple[int, int, int]:
+        return -1, self.total, 0
+
+    def step(self, state: tuple[int, int, int], value: int) -> tuple[int, int, int] | None:
+        cells, left, used = state
+        if not cells:
+            return state
+        cells, left = (value if cells < 0 else cells) - 1, left - value
+        if used >> value & 1 or not cells <= left <= cells * self.size:
+            return None
+        return cells, left, cells and used | self.minds_repeats << value
+
+    def accepts(self, state: tuple[int, int, int]) -> bool:
+        return not state[0]
