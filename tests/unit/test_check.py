@@ -108,18 +108,18 @@ def test_counting_stops_when_time_is_up_but_always_makes_progress():
 @pytest.mark.parametrize("own_rules", [False, True])
 def test_rule_checks_stop_early_too_and_the_rest_follows_on(limit, own_rules):
     rules = {"anti_king": True}
-    boards = ["11" + "." * 14, "bad", SMALL] * 300
+    boards = ["11" + "." * 14, "bad", SMALL] * 600
     items = [{"board": board, "ref": str(place)} for place, board in enumerate(boards)]
     if own_rules:
         items = [item | {"rules": rules} for item in items]
     batch = parse_job({"boards": items, "rules": None if own_rules else rules})
     rows = list(judge(batch, items))
-    assert [row.ref for row in rows] == [str(place) for place in range(900)]
-    assert [row.index for row in rows if row.error] == list(range(1, 900, 3))
+    assert [row.ref for row in rows] == [str(place) for place in range(1_800)]
+    assert [row.index for row in rows if row.error] == list(range(1, 1_800, 3))
     assert rows[897].conflicts == validate(boards[897], rules=rules).conflicts
 
     first = list(judge(batch, items, **limit))
-    assert 0 < len(first) < 300
+    assert 0 < len(first) < 900
     assert first == rows[: len(first)]
 
 

@@ -8,6 +8,7 @@ from sudokuq.core.board import SYMBOLS, Board, cell_name, to_rows
 from sudokuq.core.rules import Cell
 from sudokuq.formats.report import in_a_word, printable
 from sudokuq.models import Conflict, ErrorInfo, ErrorRow, Row, Verdict
+from sudokuq.models.constraints import KINDS
 from sudokuq.models.job import Case
 
 _CONFLICTS_IN_A_LINE = 2
@@ -30,7 +31,7 @@ def in_full(row: Row, case: Case | None) -> Iterator[str]:
         clashing = {cell for conflict in row.conflicts for cell in conflict.cells}
         yield from _grid(case, case.board, clashing)
     for conflict in row.conflicts:
-        yield sentence(conflict, case.symbols if case else None)
+        yield sentence(conflict, case)
     yield headline(row)
     if row.solution and not row.complete:
         board = bytes(value for values in row.solution for value in values)
@@ -40,10 +41,10 @@ def in_full(row: Row, case: Case | None) -> Iterator[str]:
             yield from (" ".join(SYMBOLS[value - 1] for value in line) for line in row.solution)
 
 
-def in_a_line(row: Row, symbols: str | None) -> str:
+def in_a_line(row: Row, case: Case | None) -> str:
     if isinstance(row, ErrorRow):
         return _error(row.error)
-    shown = [sentence(conflict, symbols) for conflict in row.conflicts[:_CONFLICTS_IN_A_LINE]]
+    shown = [sentence(conflict, case) for conflict in row.conflicts[:_CONFLICTS_IN_A_LINE]]
     if len(row.conflicts) > len(shown):
         shown.append("...")
     return "  ".join([headline(row), *shown])
@@ -56,17 +57,21 @@ def headline(verdict: Verdict) -> str:
     return ", ".join([paint(in_a_word(verdict), colour), *details])
 
 
-def sentence(conflict: Conflict, symbols: str | None) -> str:
-    """With no alphabet to hand, a value is given as a number."""
+def sentence(conflict: Conflict, case: Case | None) -> str:
+    """With no job to hand, a value is given as a number, and so is a constraint."""
     *others, last = [cell_name(*cell) for cell in conflict.cells]
     cells = f"{', '.join(others)} and {last}" if others else last
     number = (conflict.index or 0) + 1
+    if kind := KINDS.get(conflict.rule):
+        constraint = case.rules.constraints[number - 1] if case else None
+        title = constraint.title() if constraint else f"The {kind.noun} (constraint {number})"
+        return f"{title} {kind.complain(cells, last, conflict.value)}."
     if conflict.rule == "cage_sum":
         return f"Cage {number} ({cells}) adds up to {conflict.value}, which is not its sum."
     if conflict.value is None:
         few = len(conflict.cells) <= _BLANKS_NAMED
         return f"Still blank: {cells if few else plural(len(conflict.cells), 'cell')}."
-    value = symbols[conflict.value - 1] if symbols else f"value {conflict.value}"
+    value = case.symbols[conflict.value - 1] if case else f"value {conflict.value}"
     if conflict.rule == "given":
         return f"The given {value} at {cells} was not kept."
     if conflict.rule in ("knight", "king"):

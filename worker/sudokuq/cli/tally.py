@@ -146,7 +146,7 @@ class Tally:
         case = piece.case_at(row.index)
         if self._lone_board and (case or not piece.source):
             return list(describe.in_full(row, case))
-        return [f"{self._locate(piece, row)}: {describe.in_a_line(row, case and case.symbols)}"]
+        return [f"{self._locate(piece, row)}: {describe.in_a_line(row, case)}"]
 
     def _locate(self, piece: Piece, row: Row) -> str:
         where = f"line {piece.block.lines[row.index]}"

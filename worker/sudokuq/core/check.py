@@ -13,10 +13,13 @@ from sudokuq.core.rules import RULE_CODES, RuleSet
 
 
 def find_conflicts(rules: RuleSet, boards: Cells, givens: Cells | None = None) -> Conflicts:
-    """For each board its repeats, then cage sums, changed givens and blanks."""
+    """For each board its repeats, then cage sums, constraints, changed givens and blanks."""
     found = [find_repeats(rules, boards)]
     if rules.sums:
         found.append(_wrong_sums(rules, boards))
+    if rules.constraints:
+        values = np.ascontiguousarray(boards.T).astype(np.int16)
+        found += [each.conflicts(values, rules, at) for at, each in enumerate(rules.constraints)]
     if givens is not None:
         found.append(_changed_givens(boards, givens))
     if rules.no_blanks:

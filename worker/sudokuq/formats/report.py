@@ -12,6 +12,7 @@ from pydantic_core import to_json
 from sudokuq.core.board import cell_name, to_text
 from sudokuq.errors import MalformedJob
 from sudokuq.models import Conflict, ErrorRow, Row, Verdict
+from sudokuq.models.constraints import KINDS
 
 COLUMNS = ("line", "ref", "verdict", "conflicts", "solutions", "solution", "error")
 
@@ -53,7 +54,7 @@ def _describe(conflict: Conflict, symbols: str | None) -> str:
     cells = " ".join(cell_name(*cell) for cell in conflict.cells)
     if conflict.value is None:
         return f"{unit}: {cells}"
-    if symbols and conflict.rule != "cage_sum":
+    if symbols and conflict.rule != "cage_sum" and conflict.rule not in KINDS:
         return f"{unit}: {symbols[conflict.value - 1]} at {cells}"
     return f"{unit}: {conflict.value} at {cells}"
 

@@ -19,7 +19,7 @@ from sudokuq.models.results import MARKS
 
 # Boards parsed and checked at a time. Variants can give a board thousands of conflicts, and one
 # with rules of its own may need a table of its own.
-_STEP, _VARIANT_STEP, _OWN_RULES_STEP = 32_000, 250, 25
+_STEP, _OWN_RULES_STEP, _CELLS_A_STEP = 32_000, 25, 2_000_000
 
 
 def _never() -> bool:
@@ -104,4 +104,4 @@ def _step(batch: Job, items: Column) -> int:
     may_have_rules = not isinstance(items, np.ndarray) and dict in set(map(type, items))
     if may_have_rules and any(type(item) is dict and "rules" in item for item in items):
         return _OWN_RULES_STEP
-    return _VARIANT_STEP if batch.rules else _STEP
+    return _CELLS_A_STEP // (batch.rules.most_cells + 500) if batch.rules else _STEP

@@ -187,7 +187,8 @@ class Job(Request):
 
     def _check_shared_fields(self) -> None:
         """Refuse a batch whose shared fields could suit no board, not each of its rows."""
-        rules, size = self.rules or Rules(), MAX_SIZE
+        rules = self.rules or Rules()
+        size = min((each.largest_size for each in rules.constraints), default=MAX_SIZE)
         if self.puzzle is not None:
             size = puzzle_size(self.puzzle, self.symbols)
         elif rules.regions is not None:

@@ -1,19 +1,22 @@
 """The `rules` field of a job."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field, StrictBool
 
 from sudokuq.core.board import MAX_SIZE, MAX_TEXT
-from sudokuq.core.rules import RuleSet, build_rules
-from sudokuq.models.base import Request, Whole
+from sudokuq.core.rules import RuleSet, build_rules, within
+from sudokuq.errors import MalformedJob
+from sudokuq.models.base import Cell, Request, Whole
+from sudokuq.models.constraints import Constraint
 
 MAX_GROUPS = 1_000
 MAX_CAGES = 625
+MAX_CONSTRAINTS, MAX_CONSTRAINT_CELLS, MAX_NO_UNMARKED = 2_000, 5_000, 4
 _LONGEST_LABEL = 32
 
-Cell = Annotated[tuple[Whole, Whole], Field(description="[row, column], counted from 0")]
 Cells = Annotated[tuple[Cell, ...], Field(max_length=MAX_SIZE)]
 Side = Annotated[Whole, Field(ge=1, le=MAX_SIZE)]
 
@@ -68,6 +71,20 @@ class Rules(Request):
         description="More lists of cells that may not repeat a value",
     )
     cages: tuple[Cage, ...] = Field(default=(), max_length=MAX_CAGES, description="Killer cages")
+    constraints: tuple[Constraint, ...] = Field(
+        default=(), max_length=MAX_CONSTRAINTS, description="Lines, dots, arrows and other clues"
+    )
+
+    @property
+    def most_cells(self) -> int:
+        """About how many cells the variants can put in one board's conflicts."""
+        everywhere = self.anti_knight + self.anti_king + sum(not c.listed for c in self.constraints)
+        lists = [
+            *self.groups,
+            *(c.cells for c in self.cages),
+            *(c.listed for c in self.constraints),
+        ]
+        return 4 * MAX_SIZE**2 * everywhere + sum(map(len, lists))
 
 
 @lru_cache(maxsize=32)
@@ -75,6 +92,7 @@ def rule_set(rules: Rules | None, size: int) -> RuleSet:
     """Equal rules get the same object, and share what is made of it."""
     if rules is None:
         return build_rules(size)
+    _check_constraints(rules.constraints, size)
     return build_rules(
         size,
         box=rules.box,
@@ -85,4 +103,17 @@ def rule_set(rules: Rules | None, size: int) -> RuleSet:
         no_blanks=rules.no_blanks,
         groups=rules.groups,
         cages=[(cage.sum, cage.cells) for cage in rules.cages],
+        constraints=rules.constraints,
     )
+
+
+def _check_constraints(constraints: Sequence[Constraint], size: int) -> None:
+    if (cells := sum(len(each.listed) for each in constraints)) > MAX_CONSTRAINT_CELLS:
+        message = f"constraints list {cells:,} cells; the limit is {MAX_CONSTRAINT_CELLS:,}"
+        raise MalformedJob(message, "/rules/constraints")
+    if sum(not each.listed for each in constraints) > MAX_NO_UNMARKED:
+        message = f"constraints have more than {MAX_NO_UNMARKED} of no_unmarked: join their `of`"
+        raise MalformedJob(message, "/rules/constraints")
+    for number, constraint in enumerate(constraints):
+        with within(f"constraints/{number}"):
+            constraint.fit(size)

@@ -18,9 +18,9 @@ class Conflict(Reply):
     """One value that breaks one rule, and the cells involved."""
 
     rule: Rule
-    index: int | None = Field(description="Which row, column, box, cage and so on, from 0")
+    index: int | None = Field(description="Which row, box, cage, constraint and so on, from 0")
     value: int | None = Field(
-        description="The symbol's place in the alphabet; the total for `cage_sum`; null for `blank`"
+        description="The symbol's place in the alphabet, or a sum's total so far, or null"
     )
     cells: list[tuple[int, int]] = Field(description="[row, column], counted from 0")
 
