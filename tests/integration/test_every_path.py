@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,7 @@ import pytest
 from sudokuq import AsyncClient, MalformedJob, Verdict, validate, validate_many
 from tests.support import cases
 from tests.support.boards import HARD, PUZZLE, SMALL, SOLVED, mixed_boards, tangled_rules
+from tests.support.constraints import TYPES, true_constraints
 from tests.support.processes import ROOT, run_command
 
 PROGRAM = """
@@ -85,8 +87,11 @@ def test_a_verdict_near_its_budget_is_the_same_first_or_last_here_or_queued_comp
     service,
 ):
     boards = [{"board": board} for board in (*HARD, "." * 81, "." * 144)]
-    boards.append({"board": "." * 81, "rules": tangled_rules(9, 60, 3)})
+    boards.append({"board": "." * 81, "rules": tangled_rules(9, 40, 4)})
     budgets = [1, 20, 50, 100, 300, 1_000, 3_000, 30_000]
+    grid, rng = cases.rows_of([*map(int, SOLVED)], 9), random.Random(1)
+    constraints = [each for kind in TYPES for each in true_constraints(kind, grid, rng)]
+    boards.append({"board": SOLVED[:36].ljust(81, "."), "rules": {"constraints": constraints}})
     jobs = [job | {"check": "solutions", "budget": budget} for job in boards for budget in budgets]
     here = [*map(validate, jobs)]
     assert {verdict.solutions for verdict in here} == {"unknown", "one", "many"}

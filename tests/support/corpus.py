@@ -12,10 +12,9 @@ def board_files(*names):
     return [FOLDER / "boards" / name for name in names] if FOLDER else []
 
 
-def cases():
+def cases(name="cases.jsonl"):
     """Our own cases, then the public ones."""
-    files = [Path(__file__).parent.parent / "data" / "cases.jsonl"]
-    files += [FOLDER / "cases.jsonl"] if FOLDER else []
+    files = [Path(__file__).parent.parent / "data" / name, *([FOLDER / name] if FOLDER else [])]
     return [json.loads(line) for file in files for line in file.read_text().splitlines()]
 
 
