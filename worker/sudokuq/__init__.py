@@ -33,12 +33,14 @@ from sudokuq.models import (
 
 if TYPE_CHECKING:
     from sudokuq.client import AsyncClient, Client
+    from sudokuq.formats.fpuzzles import from_fpuzzles
 else:
 
-    def __getattr__(name: str) -> type:
-        """Load the clients on first use. `validate` needs no Redis, and starts sooner without."""
-        if name in ("AsyncClient", "Client"):
-            return getattr(import_module("sudokuq.client"), name)
+    def __getattr__(name: str) -> object:
+        """Load these on first use. `validate` needs none of them, and starts sooner without."""
+        homes = {"AsyncClient": "client", "Client": "client", "from_fpuzzles": "formats.fpuzzles"}
+        if name in homes:
+            return getattr(import_module(f"sudokuq.{homes[name]}"), name)
         raise AttributeError(f"module 'sudokuq' has no attribute {name!r}")
 
 
@@ -67,6 +69,7 @@ __all__ = [
     "Verdict",
     "VerdictRow",
     "WaitTimeout",
+    "from_fpuzzles",
     "validate",
     "validate_many",
 ]

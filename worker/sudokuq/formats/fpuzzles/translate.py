@@ -1,0 +1,183 @@
+"""Say an f-puzzles document in our rules."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import product
+from math import isqrt
+from typing import Any, TypeAlias
+
+from sudokuq.core.board import cell_name
+from sudokuq.core.rules import Cell
+from sudokuq.errors import MalformedJob
+from sudokuq.formats.fpuzzles.document import Clue, Document, lacking
+from sudokuq.models.job import MAX_REF
+
+Fields: TypeAlias = dict[str, Any]
+
+# By key: our type, and the field that the key's `value` sets.
+_LINES = {
+    "thermometer": ("thermo", None),
+    "palindrome": ("palindrome", None),
+    "renban": ("renban", None),
+    "whispers": ("whisper", "difference"),
+    "betweenline": ("between", None),
+    "regionsumline": ("region_sum", None),
+    "entropicline": ("entropic", None),
+    "modularline": ("modular", "modulus"),
+    "zipperline": ("zipper", None),
+}
+_DOTS = {"difference": "white_dot", "ratio": "black_dot"}
+_OUTSIDE = {
+    "littlekillersum": ("little_killer", "sum"),
+    "sandwichsum": ("sandwich", "sum"),
+    "xsum": ("x_sum", "sum"),
+    "skyscraper": ("skyscraper", "count"),
+}
+_DIAGONALS = {"UL": (-1, -1), "UR": (-1, 1), "DL": (1, -1), "DR": (1, 1)}
+_NEGATIVES = {"difference": ["white_dot"], "ratio": ["black_dot"], "xv": ["x", "v"]}
+
+
+def translate(document: Document) -> Fields:
+    """The fields of a job. Its title becomes the ref."""
+    grid = document.grid
+    if any(len(row) != len(grid) for row in grid):
+        raise MalformedJob("the grid is not square", "/grid")
+    regions = _regions(document)
+    kinds = (_in_cells, _marks, _lines, _outside, _negatives)
+    rules = {
+        "regions": None if regions == _boxes(len(grid)) != _rows(len(grid)) else regions,
+        "diagonal": document.falling and document.rising,
+        "anti_knight": document.antiknight,
+        "anti_king": document.antiking,
+        "groups": [*_groups(document, regions)],
+        "cages": [{"cells": c.cells, "sum": c.value or None} for c in document.killercage],
+        "constraints": [constraint for kind in kinds for constraint in kind(document)],
+    }
+    return {
+        "board": [[square.value or 0 for square in row] for row in grid],
+        "puzzle": [[(square.value or 0) * square.given for square in row] for row in grid],
+        "rules": {name: value for name, value in rules.items() if value},
+        "ref": str(document.title or "")[:MAX_REF] or None,
+    }
+
+
+def _boxes(size: int) -> list[int]:
+    height = max(rows for rows in range(1, isqrt(size) + 1) if size % rows == 0)
+    return [row // height * height + column * height // size for row, column in _everywhere(size)]
+
+
+def _rows(size: int) -> list[int]:
+    return [row for row, _ in _everywhere(size)]
+
+
+def _everywhere(size: int) -> Iterator[Cell]:
+    return product(range(size), range(size))
+
+
+def _regions(document: Document) -> list[int]:
+    """A cell names its region only where that is not its box."""
+    regions = []
+    for (row, column), box in zip(
+        _everywhere(size := len(document.grid)), _boxes(size), strict=True
+    ):
+        if (region := document.grid[row][column].region) is None:
+            raise lacking(f"{cell_name(row, column)} is in no region", f"/grid/{row}/{column}")
+        regions.append(box if region < 0 else region)
+    return regions
+
+
+def _groups(document: Document, regions: list[int]) -> Iterator[Sequence[Cell]]:
+    size = len(document.grid)
+    if document.falling != document.rising:
+        yield [(at, at if document.falling else size - 1 - at) for at in range(size)]
+    if document.disjointgroups:
+        members = defaultdict(list)
+        for cell, region in zip(_everywhere(size), regions, strict=True):
+            members[region].append(cell)
+        yield from zip(*members.values(), strict=False)
+    yield from (shape.cells for shape in document.extraregion)
+
+
+def _in_cells(document: Document) -> Iterator[Fields]:
+    size = len(document.grid)
+    for row, column in _everywhere(size):
+        if values := document.grid[row][column].candidates:
+            yield {"type": "candidates", "cells": [(row, column)], "values": values}
+    for name in ("odd", "even"):
+        yield from ({"type": name, "cells": [clue.cell]} for clue in getattr(document, name))
+    for clues, order in (document.maximum, 1), (document.minimum, -1):
+        cells = dict.fromkeys(clue.cell for clue in clues)
+        for (row, column), (down, across) in product(cells, [(-1, 0), (0, -1), (0, 1), (1, 0)]):
+            other = row + down, column + across
+            if other not in cells and (_is_on(other, size) or not _is_on((row, column), size)):
+                yield {"type": "greater", "cells": [(row, column), other][::order]}
+    for number, clone in enumerate(document.clone):
+        if len(clone.cells) != len(clone.clones):
+            raise MalformedJob("a clone's two halves differ in size", f"/clone/{number}")
+        pairs = zip(clone.cells, clone.clones, strict=True)
+        yield from ({"type": "equal", "cells": [*pair]} for pair in pairs)
+
+
+def _marks(document: Document) -> Iterator[Fields]:
+    for key, kind in _DOTS.items():
+        for dot in getattr(document, key):
+            yield {
+                "type": kind,
+                "cells": dot.cells,
+                **({} if dot.value is None else {key: dot.value}),
+            }
+    yield from ({"type": xv.value.lower(), "cells": xv.cells} for xv in document.xv if xv.value)
+    for circle in document.quadruple:
+        if circle.values:
+            yield {"type": "quadruple", "cells": circle.cells, "values": circle.values}
+
+
+def _lines(document: Document) -> Iterator[Fields]:
+    for arrow in document.arrow:
+        for line in arrow.lines:  # Each starts in the circle.
+            shaft = [cell for cell in line if cell not in arrow.cells]
+            yield {"type": "arrow", "circle": sorted(arrow.cells), "cells": shaft}
+    for key, (kind, field) in _LINES.items():
+        for shape in getattr(document, key):
+            more = {field: shape.value} if field and shape.value is not None else {}
+            for line in shape.lines or [shape.cells]:
+                cells = [*dict.fromkeys(line)] if kind == "renban" else line
+                if len(line) != 1:  # What a stray click leaves.
+                    yield {"type": kind, "cells": cells, **more}
+
+
+def _outside(document: Document) -> Iterator[Fields]:
+    for key, (kind, field) in _OUTSIDE.items():
+        for number, clue in enumerate(getattr(document, key)):
+            if clue.value is not None:
+                cells = _seen_from(clue, len(document.grid), kind == "little_killer")
+                if not cells:
+                    raise MalformedJob(
+                        f"{key}.{number} does not point at the grid", f"/{key}/{number}"
+                    )
+                yield {"type": kind, "cells": cells, field: clue.value}
+
+
+def _seen_from(clue: Clue, size: int, is_diagonal: bool) -> list[Cell]:
+    row, column = clue.cell
+    down, across = (row < 0) - (row >= size), (column < 0) - (column >= size)
+    if is_diagonal:
+        down, across = _DIAGONALS.get(clue.direction.upper(), (0, 0))
+    if _is_on(clue.cell, size) or abs(down) + abs(across) != 1 + is_diagonal:
+        return []
+    cells = [(row + down * step, column + across * step) for step in range(1, size + 1)]
+    return [cell for cell in cells if _is_on(cell, size)]
+
+
+def _negatives(document: Document) -> Iterator[Fields]:
+    names = dict.fromkeys(("difference",) * document.nonconsecutive + document.negative)
+    for name in names.keys() - _NEGATIVES:
+        raise lacking(f"negative {name}", "/negative")
+    if "ratio" in names and any(dot.value not in (None, 2) for dot in document.ratio):
+        raise lacking("negative ratio, with ratios other than 2", "/negative")
+    if names:
+        yield {"type": "no_unmarked", "of": [kind for name in names for kind in _NEGATIVES[name]]}
+
+
+def _is_on(cell: Cell, size: int) -> bool:
+    return 0 <= min(cell) <= max(cell) < size
