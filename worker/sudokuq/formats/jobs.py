@@ -13,6 +13,7 @@ from pydantic_core import from_json, to_json
 from sudokuq.core.board import MAX_SIZE, SIZE_OF_LENGTH
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.block import Block
+from sudokuq.formats.fpuzzles import is_fpuzzles, job_fields
 from sudokuq.formats.marks import is_remark
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.packing import Damaged, Entry, Found
@@ -150,6 +151,8 @@ def _is_row(item: object) -> bool:
 
 def _read_job(job: Any, place: _Place) -> Found:
     line = place.line
+    if is_fpuzzles(job):
+        return read_fpuzzles(line, job)
     if not isinstance(job, dict):
         return Damaged(line, _NULL) if job is None else Entry(line, job)
     if "board" in job and job.keys() <= _ITEM_FIELDS:
@@ -163,6 +166,13 @@ def _read_job(job: Any, place: _Place) -> Found:
         ref = job.get("ref")
         return Damaged(line, error, ref if isinstance(ref, str) else None)
     return Entry(line, {name: job[name] for name in job if name in _ITEM_FIELDS}, _given(shared))
+
+
+def read_fpuzzles(line: int, source: Any) -> Entry | Damaged:
+    try:
+        return Entry(line, job_fields(source))
+    except MalformedJob as error:
+        return Damaged(line, error)
 
 
 def _read_batch(job: dict[str, Any], place: _Place) -> Block:

@@ -15,6 +15,7 @@ from typing import NamedTuple, cast
 
 from sudokuq.core.board import SIZE_OF_LENGTH
 from sudokuq.errors import MalformedJob
+from sudokuq.formats.fpuzzles import LINK
 from sudokuq.formats.marks import Marks, starts_json
 from sudokuq.formats.options import ReadOptions
 
@@ -158,6 +159,8 @@ def _open(source: str, options: ReadOptions, stack: ExitStack) -> io.BufferedRea
 
 
 def _is_literal(source: str, marks: Marks) -> bool:
+    if LINK.match(source):
+        return True
     if _FILE_NAME.fullmatch(source) and not marks.all_plain([source], len(source)):
         return False
     return starts_json(source) or "\n" in source or marks.resembles_board(source)
