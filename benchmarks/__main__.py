@@ -14,6 +14,7 @@ from benchmarks import (
     sharing,
     solver,
     throughput,
+    variants,
 )
 from benchmarks.harness import Bench
 
@@ -24,6 +25,7 @@ SECTIONS = {
     "core": core.run,
     "resources": resources.run,
     "solver": lambda bench: solver.run(bench.puzzles, bench.runs),
+    "variants": variants.run,
     "scaling": scaling.run,
     "sharing": sharing.run,
     "cluster": cluster.run,
@@ -34,6 +36,7 @@ parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS
 parser.add_argument("--runs", type=int, default=5, help="runs to take the median of")
 parser.add_argument("--durable", action="store_true", help="Redis with appendfsync always")
 parser.add_argument("--plot", type=Path, help="draw the throughput here")
+parser.add_argument("--variants", type=Path, help="JSON Lines of `name`, `job` and `solutions`")
 parser.add_argument(
     "--puzzles",
     nargs="*",
@@ -48,6 +51,6 @@ if {"solver", "scaling", "sharing"} & set(options.only) and not shutil.which("qq
 if "core" in options.only and not shutil.which("cc"):
     parser.error("install a C compiler, or leave out core with --only")
 
-bench = Bench(options.runs, options.durable, options.puzzles, options.plot)
+bench = Bench(options.runs, options.durable, options.puzzles, options.plot, options.variants)
 for name in options.only:
     print(f"## {name}\n\n{SECTIONS[name](bench)}\n", flush=True)

@@ -22,6 +22,7 @@ class Bench:
     durable: bool
     puzzles: list[Path]
     plot: Path | None
+    variants: Path | None
 
     @contextmanager
     def deployment(self, topology="single"):
