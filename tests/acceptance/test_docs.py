@@ -1,5 +1,6 @@
 """The docs' examples run, and what they list matches the code."""
 
+import json
 import os
 import re
 import shutil
@@ -10,6 +11,8 @@ from pathlib import Path
 import httpx
 import pytest
 
+from sudokuq import validate_many
+from sudokuq.models.constraints import KINDS
 from sudokuq.settings import Settings
 from tests.support.processes import ROOT, run_command
 
@@ -48,13 +51,24 @@ def test_a_shell_example_prints_what_it_shows(service, gateway, session):
             command, shell=True, cwd=ROOT, env=env, capture_output=True, text=True
         )
         pattern = ".*".join(map(re.escape, shown.strip().split("...")))
-        assert re.fullmatch(pattern, done.stdout.strip()), done
+        assert re.fullmatch(pattern, done.stdout.strip(), re.DOTALL), done
 
 
 @pytest.mark.parametrize(("name", "text"), blocks(r"text file=(\S+)"))
 def test_a_sample_file_is_read(tmp_path, name, text):
     (tmp_path / name).write_text(text)
     assert run_command("check", tmp_path / name).returncode == 0
+
+
+def test_each_constraint_has_an_example_that_does_as_it_says():
+    page = (ROOT / "docs" / "rules.md").read_text()
+    rows = re.findall(r"^\| `(\w+)` \| .* \| `(\{.*\})` \| `(.*)` \| `(.*)` \|$", page, re.M)
+    assert [kind for kind, *_ in rows] == [*KINDS]
+    for kind, fields, *starts in rows:
+        rules = {"constraints": [{"type": kind, **json.loads(fields)}]}
+        boards = [start.replace(" ", "").ljust(81, ".") for start in starts]
+        found = [[c.rule for c in row.conflicts] for row in validate_many(boards, rules=rules)]
+        assert found == [[], [kind]]
 
 
 def test_every_setting_is_listed_with_its_default():
