@@ -70,7 +70,10 @@ def holds(constraint, grid, constraints=()):
     if kind == "region_sum":
         height, width = squarest_box(size)
         runs = groupby(constraint["cells"], lambda cell: (cell[0] // height, cell[1] // width))
-        return len({sum(grid[r][c] for r, c in run) for _, run in runs}) == 1
+        sums = [sum(grid[r][c] for r, c in run) for _, run in runs]
+        if constraint["cells"][0] == constraint["cells"][-1]:
+            sums = [sums[0] + sums[-1] - values[0], *sums[1:-1]]
+        return len(set(sums)) == 1
     return ON_VALUES[kind](values, size, constraint)
 
 

@@ -182,6 +182,12 @@ ROW = [(0, column) for column in range(9)]
         ("2.3", {"type": "even"}, [2], None),
         ("3.4", {"type": "equal"}, [0, 2], None),
         ("15.3", {"type": "thermo"}, [1, 3], None),
+        ("9..", {"type": "thermo"}, [0], None),
+        ("..2", {"type": "thermo"}, [2], None),
+        ("3..4", {"type": "thermo"}, [3], None),
+        (".5.", {"type": "whisper"}, [1], None),
+        ("5.", {"type": "black_dot"}, [0, 1], None),
+        ("1.", {"type": "greater"}, [0, 1], None),
         ("45.", {"type": "arrow", "circle": ROW[:1], "cells": ROW[1:3]}, [0, 1, 2], 5),
         (".73.", {"type": "whisper"}, [1, 2], None),
         ("1.4", {"type": "renban"}, [0, 2], None),
@@ -210,6 +216,12 @@ def test_it_catches_on_a_partly_filled_board_what_a_person_sees(start, constrain
     rules = {"constraints": [{"cells": ROW[: len(start)]} | constraint]}
     (conflict,) = validate(start.ljust(81, "."), rules=rules).conflicts
     assert (conflict.cells, conflict.value) == ([ROW[at] for at in at_fault], total)
+
+
+def test_a_region_sum_loop_has_no_ends():
+    loop = {"type": "region_sum", "cells": [(0, 2), (0, 3), (1, 3), (1, 2), (0, 2)]}
+    boards = [start.ljust(81, ".") for start in ("..12.......43", "..12.......53")]
+    assert validate_many(boards, rules={"constraints": [loop]}).valid.tolist() == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -262,7 +274,9 @@ def test_encoding_draws_on_the_budget_whether_or_not_it_was_done_before():
         {"type": "x_sum", "cells": [(r, c) for c in range(25)], "sum": sum(row[: row[0]])}
         for r, row in enumerate(grid[:6])
     ]
-    job = {"board": grid, "rules": {"constraints": lines}, "check": "solutions"}
+    job = {"board": [*grid[:24], [0] * 25], "rules": {"constraints": lines}, "check": "solutions"}
+    settled = validate_many([grid, grid[::-1]], rules=job["rules"], check="solutions", budget=25)
+    assert [(row.solutions, row.solution) for row in settled] == [("one", grid), ("none", None)]
     answers = [validate(job, budget=budget).solutions for budget in (25, MAX_BUDGET, 25)]
     assert answers == ["unknown", "one", "unknown"]
 

@@ -8,7 +8,7 @@ from sudokuq.core.board import MAX_SIZE, MIN_SIZE, SIZE_OF_LENGTH
 from sudokuq.formats.columns import find_columns
 from sudokuq.formats.grids import GridReader, is_box_line
 from sudokuq.formats.jobs import is_json, read_document, read_json_lines
-from sudokuq.formats.lines import LineReader, find_board, find_link
+from sudokuq.formats.lines import LineReader, find_board
 from sudokuq.formats.marks import WIDEST_ROW, Marks, is_remark, starts_json
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.packing import Found
@@ -30,10 +30,6 @@ def find_boards(text: Text, options: ReadOptions) -> Iterator[Found]:
         return read_document(text, options)
     if form == "jsonl":
         return read_json_lines(text, options)
-    marks, count = Marks(options.symbols), len(voters)
-    voters = [line for line in voters if not find_link(line, marks)]
-    if len(voters) < count and not (form or options.column or _grid_size(voters, options)):
-        form = "lines"
     if form != "lines" and options.column is None and (sheet := _sheet(head, options)):
         return GridReader(options, voters, *sheet).read(text)
     if form in (None, "csv"):

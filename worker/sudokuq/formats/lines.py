@@ -7,8 +7,6 @@ from statistics import median_low
 
 from sudokuq.core.board import MAX_SIZE, MIN_SIZE, SIZE_OF_LENGTH
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.fpuzzles import LINK
-from sudokuq.formats.jobs import read_fpuzzles
 from sudokuq.formats.marks import EXPONENT, NO_VALUE, Marks, is_remark, without_comment
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.packing import Damaged, Entry, Found, Run, item_of
@@ -83,8 +81,6 @@ class LineReader:
         # Some collections start with the number of their boards.
         if is_remark(line) or (number == 1 and not self._id_shapes and _COUNT.fullmatch(line)):
             return None
-        if link := find_link(line, self._marks):
-            return read_fpuzzles(number, link)
         ref, board = find_board(line, self._marks)
         if board is None:
             return self._without_board(number, line) if self._has_boards else None
@@ -176,15 +172,6 @@ def find_board(line: str, marks: Marks) -> tuple[str | None, str | None]:
         or _is_dotted(word, marks)
     )
     return line[: line.index(board)].strip(_AROUND_ID) or None, board
-
-
-def find_link(line: str, marks: Marks) -> str | None:
-    """A link to a puzzle, unless it is only a label beside a board."""
-    if "/" not in line and "fpuzzles" not in line:
-        return None
-    link = LINK.search(without_comment(line))
-    rest = line.replace(link[0], "") if link else ""
-    return link[0] if link and not any(map(marks.resembles_board, marks.words(rest))) else None
 
 
 def _is_rule(words: list[str]) -> bool:

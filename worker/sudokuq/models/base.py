@@ -89,5 +89,7 @@ def _as_malformed(error: ValidationError) -> MalformedJob:
         return MalformedJob(
             f"{name} must be one of {types}" if types else f"{name} is missing", pointer
         )
-    problem = str(cause) if cause else first["msg"].replace("tuple", "list")
+    problem = (
+        str(cause) if cause else first["msg"].replace("tuple", "list").replace("Tuple", "List")
+    )
     return MalformedJob(f"{name or 'job'}: {problem[0].lower()}{problem[1:]}", pointer)

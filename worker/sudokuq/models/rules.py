@@ -78,7 +78,7 @@ class Rules(Request):
     @property
     def most_cells(self) -> int:
         """About how many cells the variants can put in one board's conflicts."""
-        everywhere = self.anti_knight + self.anti_king + sum(not c.listed for c in self.constraints)
+        everywhere = self.anti_knight + self.anti_king + _count_no_unmarked(self.constraints)
         lists = [
             *self.groups,
             *(c.cells for c in self.cages),
@@ -107,11 +107,15 @@ def rule_set(rules: Rules | None, size: int) -> RuleSet:
     )
 
 
+def _count_no_unmarked(constraints: Sequence[Constraint]) -> int:
+    return sum(each.type == "no_unmarked" for each in constraints)
+
+
 def _check_constraints(constraints: Sequence[Constraint], size: int) -> None:
     if (cells := sum(len(each.listed) for each in constraints)) > MAX_CONSTRAINT_CELLS:
         message = f"constraints list {cells:,} cells; the limit is {MAX_CONSTRAINT_CELLS:,}"
         raise MalformedJob(message, "/rules/constraints")
-    if sum(not each.listed for each in constraints) > MAX_NO_UNMARKED:
+    if _count_no_unmarked(constraints) > MAX_NO_UNMARKED:
         message = f"constraints have more than {MAX_NO_UNMARKED} of no_unmarked: join their `of`"
         raise MalformedJob(message, "/rules/constraints")
     for number, constraint in enumerate(constraints):

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sudokuq.core.board import Cells
-from sudokuq.core.rules import RuleSet
-from sudokuq.core.solutions import UNKNOWN
+from sudokuq.core.check import find_conflicts
+from sudokuq.core.rules import RULE_CODES, RuleSet
+from sudokuq.core.solutions import NO_SOLUTION, ONE, UNKNOWN
 from sudokuq.core.solver import classic, general
 from sudokuq.core.solver.model import Model, model_of
 
@@ -33,7 +34,7 @@ def count_solutions(
     steps = budget // rules.size
     model = model_of(rules, min(_FREE_TRANSITIONS + steps * _TRANSITIONS_A_STEP, _MOST_TRANSITIONS))
     if not model:
-        answers[:] = UNKNOWN
+        _count_by_checking(rules, puzzles, answers, solutions)
         yield len(puzzles)
         return
     steps -= max(model.cost - _FREE_TRANSITIONS, 0) // _TRANSITIONS_A_STEP
@@ -53,6 +54,15 @@ def count_solutions(
                     break
                 yield last
         yield done
+
+
+def _count_by_checking(
+    rules: RuleSet, puzzles: Cells, answers: NDArray[np.uint8], solutions: Cells
+) -> None:
+    """That takes no encoding, and settles a board that is full or has a conflict."""
+    heads = find_conflicts(rules, puzzles).heads
+    answers[:], solutions[:] = np.where(puzzles.all(axis=1), ONE, UNKNOWN), puzzles
+    answers[heads["board"][heads["rule"] != RULE_CODES["blank"]]] = NO_SOLUTION
 
 
 def _race(

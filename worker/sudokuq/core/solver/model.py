@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from operator import and_
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -79,17 +80,14 @@ class Model:
         values = np.arange(1, self.size + 1, dtype=np.int16)
         related, bits = block.relation(values[:, None], values), 1 << np.arange(self.size)
         forwards, backwards = (related @ bits).tolist(), (bits @ related).tolist()
+        unequal, anything = (~bits).tolist(), [-1] * self.size
         for first, second in block.pairs:
             if first == second:
                 self._allow([first], int(related.diagonal() @ bits))
                 continue
             pair = min(first, second), max(first, second)
-            known = self.pairs.get(pair) or [
-                ~bit * (second in self.peers[first]) or -1 for bit in bits.tolist()
-            ]
-            self.pairs[pair] = tuple(
-                map(int.__and__, known, forwards if first < second else backwards)
-            )
+            known = self.pairs.get(pair) or (unequal if second in self.peers[first] else anything)
+            self.pairs[pair] = tuple(map(and_, known, forwards if first < second else backwards))
 
     def _add_sum(self, block: Sum, is_hint: bool) -> None:
         if shorter := without_houses(block, self.houses, self.size):
@@ -98,7 +96,8 @@ class Model:
 
     def _add_runs(self, runs: Runs, is_hint: bool) -> None:
         if not runs.cells:
-            self._allow([0], -1 if runs.total == 0 else 0)
+            if runs.total:  # No board can make it, so leave some cell no value.
+                self.allowed[0] = 0
         elif table := self._as_automaton(runs):
             (self.hinted_lines if is_hint else self.lines).append((runs.cells, table))
         else:

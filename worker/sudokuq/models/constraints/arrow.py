@@ -40,5 +40,9 @@ class Arrow(OnCells):
         largest = (np.where(circle, circle, rules.size) * self._powers()).sum(axis=0)
         return whole((least > largest) | (most < smallest), shaft.sum(axis=0))
 
+    @classmethod
+    def complain(cls, cells: str, last: str, total: int | None) -> str:
+        return super().complain(cells, last, total) if total else "cannot add up to its circle"
+
     def _powers(self) -> Values:
         return np.array([[100], [10], [1]], np.int16)[-len(self.circle) :]

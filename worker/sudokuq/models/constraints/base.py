@@ -13,7 +13,7 @@ from sudokuq.core.board import MAX_SIZE, cell_name
 from sudokuq.core.conflicts import NONE, Conflicts
 from sudokuq.core.rules import RULE_CODES, RuleSet, numbers_of
 from sudokuq.models.base import Cell, Request
-from sudokuq.models.constraints.checks import Faults, bounds
+from sudokuq.models.constraints.checks import Faults, bounds, whole
 from sudokuq.models.constraints.fields import at_least
 
 
@@ -149,6 +149,14 @@ class Mark(Relation):
     """A relation between just two cells."""
 
     cells: tuple[Cell, ...] = at_least(2, 2)
+
+    def faults(self, values: Values, rules: RuleSet) -> Faults:
+        """A blank stands for any value, so a value that goes with none is at fault already."""
+        each = np.arange(rules.size + 1, dtype=np.int16)
+        fits = self.holds(each[:, None], each, rules.size)
+        fits[0] = fits[1:].any(axis=0)
+        fits[:, 0] = fits[:, 1:].any(axis=1)
+        return whole(~fits.take(values[0] * len(each) + values[1]))
 
     def title(self) -> str:
         return f"The {self.noun}"

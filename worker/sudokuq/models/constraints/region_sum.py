@@ -10,7 +10,10 @@ from sudokuq.models.constraints.fields import at_least
 
 
 class RegionSum(EqualSums):
-    """Each unbroken run within a box or region has the same sum."""
+    """Each unbroken run within a box or region has the same sum.
+
+    A line that ends where it began is a loop, whose last run goes on into its first.
+    """
 
     noun, complaint = "region sum line", "has unequal sums at {cells}"
     type: Literal["region_sum"]
@@ -18,4 +21,7 @@ class RegionSum(EqualSums):
 
     def parts(self, rules: RuleSet) -> list[list[int]]:
         regions = [rules.regions[cell] for cell in self.numbers(rules)]
-        return [[*run] for _, run in groupby(range(len(regions)), regions.__getitem__)]
+        runs = [[*run] for _, run in groupby(range(len(regions)), regions.__getitem__)]
+        if self.cells[0] == self.cells[-1] and len(runs) > 1:
+            runs[0] += runs.pop()[:-1]
+        return runs

@@ -65,18 +65,15 @@ class _Filling(Automaton):
         return 0, self.total, 0
 
     def step(self, state: tuple[int, ...], value: int) -> tuple[int, ...] | None:
-        crust, left, used = state or (-1, 0, 0)
-        if crust <= 0 and value not in (1, self.size):
-            return state
-        if crust < 0:
-            return None if self.minds_repeats else state
+        is_crust, bit = value in (1, self.size), 1 << value if self.minds_repeats else 0
+        if not state:
+            return None if is_crust and self.minds_repeats else state
+        crust, left, used = state
         if not crust:
-            return self.size + 1 - value, left, self.minds_repeats << value
+            return (self.size + 1 - value, left, bit) if is_crust else state
         if value == crust:
             return None if left else ()
-        if value > left or used >> value & 1:
-            return None
-        return crust, left - value, used | self.minds_repeats << value
+        return None if value > left or used & bit else (crust, left - value, used | bit)
 
     def accepts(self, state: tuple[int, ...]) -> bool:
         return not state

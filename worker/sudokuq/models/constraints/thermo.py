@@ -1,7 +1,7 @@
 """The constraint `thermo`."""
 
 from collections.abc import Iterable
-from itertools import combinations, pairwise
+from itertools import accumulate, combinations, pairwise
 from typing import Literal
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from sudokuq.core.blocks import Block, Distinct, Pairs, Truths, Values
 from sudokuq.core.rules import RuleSet
 from sudokuq.models.constraints.base import Relation
+from sudokuq.models.constraints.checks import Faults
 from sudokuq.models.constraints.fields import check_no_longer_than_a_row
 
 
@@ -27,6 +28,23 @@ class Thermo(Relation):
 
     def pairs(self) -> Iterable[tuple[int, int]]:
         return combinations(range(len(self.cells)), 2)  # So that a blank hides nothing.
+
+    def faults(self, values: Values, rules: RuleSet) -> Faults:
+        """Those out of order, or else those that leave too few values for the blanks near them."""
+        faulty = super().faults(values, rules).cells
+        slack = values - np.arange(1, len(values) + 1, dtype=np.int16)[:, None]
+        filled, most = values > 0, rules.size - len(values)
+        before = np.stack([*accumulate(slack * filled, np.maximum, initial=0 * slack[0])])[:-1]
+        cramped = filled & ((slack < before) | (slack > most))
+        return Faults(faulty | (cramped & ~faulty.any(axis=0)))
+
+    @classmethod
+    def complain(cls, cells: str, last: str, total: int | None) -> str:
+        return (
+            f"has no room to rise at {last}"
+            if cells == last
+            else super().complain(cells, last, total)
+        )
 
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
         cells = self.numbers(rules)

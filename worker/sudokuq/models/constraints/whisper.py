@@ -2,17 +2,20 @@
 
 from typing import Literal
 
+import numpy as np
 from pydantic import Field
 
 from sudokuq.core.blocks import Truths, Values
+from sudokuq.core.rules import RuleSet
 from sudokuq.models.constraints.base import Relation
+from sudokuq.models.constraints.checks import Faults
 from sudokuq.models.constraints.fields import Value, check_range
 
 
 class Whisper(Relation):
     """Neighbours on the line differ by at least `difference`."""
 
-    noun, complaint = "whisper line", "has neighbours that are too close at {cells}"
+    noun, complaint = "whisper line", "is too close to a neighbour at {cells}"
     may_cross_itself = True
     type: Literal["whisper"]
     difference: Value | None = Field(default=None, description="By default (n + 1) // 2")
@@ -23,3 +26,10 @@ class Whisper(Relation):
 
     def holds(self, first: Values, second: Values, size: int) -> Truths:
         return abs(first - second) >= (self.difference or (size + 1) // 2)
+
+    def faults(self, values: Values, rules: RuleSet) -> Faults:
+        """A value that is near both 1 and n can have no neighbour, as 5 cannot on a 9×9 board."""
+        ends = (
+            self.holds(values, np.full_like(values, end), rules.size) for end in (1, rules.size)
+        )
+        return Faults(super().faults(values, rules).cells | (values > 0) & ~np.logical_or(*ends))

@@ -52,7 +52,7 @@ class _Leading(Automaton):
         cells, left = (value if cells < 0 else cells) - 1, left - value
         if used >> value & 1 or not cells <= left <= cells * self.size:
             return None
-        return cells, left, cells and used | self.minds_repeats << value
+        return cells, left, used | 1 << value if cells and self.minds_repeats else 0
 
     def accepts(self, state: tuple[int, int, int]) -> bool:
         return not state[0]
