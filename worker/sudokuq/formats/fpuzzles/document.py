@@ -1,18 +1,20 @@
 """The shape of f-puzzles JSON, as far as it says anything about the rules."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
 
 from sudokuq.core.board import MAX_SIZE, MIN_SIZE
 from sudokuq.errors import MalformedJob
 from sudokuq.models.base import Request
+from sudokuq.models.rules import MAX_CONSTRAINTS
 
 # Drawing, words for people, and settings of programs.
 _NO_RULES = {
     *("line", "rectangle", "circle", "text", "cage", "fogofwar", "foglight"),
-    *("author", "ruleset", "solution", "size", "successmessage"),
+    *("author", "ruleset", "solution", "successmessage"),
+    *("metadata", "id", "source"),
     *("highlightconflicts", "disabledlogic", "truecandidatesoptions"),
 }
 
@@ -25,6 +27,9 @@ def _cell(name: object) -> tuple[int, int]:
 
 Cell = Annotated[tuple[int, int], PlainValidator(_cell)]
 Number = Annotated[int | None, BeforeValidator(lambda value: None if value == "" else value)]
+T = TypeVar("T")
+_Some = Annotated[tuple[T, ...], Field(max_length=MAX_CONSTRAINTS)]
+_Cells = Annotated[tuple[Cell, ...], Field(max_length=MAX_SIZE**2)]
 
 
 class _Part(Request):
@@ -57,11 +62,12 @@ class Clue(_Part):
 
 
 class Shape(_Part):
-    cells: tuple[Cell, ...] = ()
-    lines: tuple[list[Cell], ...] = ()
+    cells: _Cells = ()
+    lines: _Some[_Cells] = ()
     value: Number = None
     values: tuple[int, ...] = ()
-    clones: tuple[Cell, ...] = Field((), alias="cloneCells")
+    clones: _Cells = Field((), alias="cloneCells")
+    unique: Literal[True] = True  # Our cages never repeat a value.
 
 
 class Letter(_Part):
@@ -71,6 +77,7 @@ class Letter(_Part):
 
 class Document(_Part):
     title: Any = None
+    size: int | None = None
     grid: list[list[Square]] = Field(min_length=MIN_SIZE, max_length=MAX_SIZE)
     falling: bool = Field(False, alias="diagonal-")
     rising: bool = Field(False, alias="diagonal+")
@@ -80,33 +87,33 @@ class Document(_Part):
     nonconsecutive: bool = False
     negative: tuple[str, ...] = ()
 
-    odd: tuple[Clue, ...] = ()
-    even: tuple[Clue, ...] = ()
-    minimum: tuple[Clue, ...] = ()
-    maximum: tuple[Clue, ...] = ()
-    littlekillersum: tuple[Clue, ...] = ()
-    sandwichsum: tuple[Clue, ...] = ()
-    xsum: tuple[Clue, ...] = ()
-    skyscraper: tuple[Clue, ...] = ()
+    odd: _Some[Clue] = ()
+    even: _Some[Clue] = ()
+    minimum: _Some[Clue] = ()
+    maximum: _Some[Clue] = ()
+    littlekillersum: _Some[Clue] = ()
+    sandwichsum: _Some[Clue] = ()
+    xsum: _Some[Clue] = ()
+    skyscraper: _Some[Clue] = ()
 
-    killercage: tuple[Shape, ...] = ()
-    extraregion: tuple[Shape, ...] = ()
-    clone: tuple[Shape, ...] = ()
-    quadruple: tuple[Shape, ...] = ()
-    difference: tuple[Shape, ...] = ()
-    ratio: tuple[Shape, ...] = ()
-    xv: tuple[Letter, ...] = ()
+    killercage: _Some[Shape] = ()
+    extraregion: _Some[Shape] = ()
+    clone: _Some[Shape] = ()
+    quadruple: _Some[Shape] = ()
+    difference: _Some[Shape] = ()
+    ratio: _Some[Shape] = ()
+    xv: _Some[Letter] = ()
 
-    arrow: tuple[Shape, ...] = ()
-    thermometer: tuple[Shape, ...] = ()
-    palindrome: tuple[Shape, ...] = ()
-    renban: tuple[Shape, ...] = ()
-    whispers: tuple[Shape, ...] = ()
-    betweenline: tuple[Shape, ...] = ()
-    regionsumline: tuple[Shape, ...] = ()
-    entropicline: tuple[Shape, ...] = ()
-    modularline: tuple[Shape, ...] = ()
-    zipperline: tuple[Shape, ...] = ()
+    arrow: _Some[Shape] = ()
+    thermometer: _Some[Shape] = ()
+    palindrome: _Some[Shape] = ()
+    renban: _Some[Shape] = ()
+    whispers: _Some[Shape] = ()
+    betweenline: _Some[Shape] = ()
+    regionsumline: _Some[Shape] = ()
+    entropicline: _Some[Shape] = ()
+    modularline: _Some[Shape] = ()
+    zipperline: _Some[Shape] = ()
 
     @model_validator(mode="before")
     @classmethod

@@ -7,17 +7,19 @@ from pydantic_core import from_json
 
 from sudokuq.errors import MalformedJob
 
-# What it unpacks to can grow with the square of this.
-MAX_PACKED = 20_000
+# What it unpacks to can grow with the square of this: to about 300 MB.
+MAX_PACKED = 16_000
 MAX_JSON = 2**20
 
-_HOSTS = (
-    r"f-puzzles\.com|sudokupad\.app|crackingthecryptic\.com|svencodes\.com|tinyurl\.com|bit\.ly"
-)
+_HOSTS = r"(?:f-puzzles\.com|sudokupad\.app|crackingthecryptic\.com|tinyurl\.com|bit\.ly)"
+_START = r"(?:[?&]load=|\bfpuz(?:zles)?|(?<![\w+/%])(?=N4Ig))"  # N4Ig is how {" looks, packed.
+_LONG = r"[A-Za-z0-9+/%=-]{24,}"
+PACKED_LINK = re.compile(_START + _LONG)
 LINK = re.compile(
-    rf"(?<![\w.-])((https?://)?([\w-]+\.)?({_HOSTS})/|fpuzzles(?=N4Ig))[^\s\"',;<>]*", re.IGNORECASE
+    rf"(?:https?://|(?<![\w.-])(?:\w+\.)?{_HOSTS}/|{_START}(?={_LONG}))[^\s\"',;<>|()]*",
+    re.IGNORECASE,
 )
-_PACKED = re.compile(r"(?:[?&]load=|(?:^|[/=])fpuz(?:zles)?)([^?&#]+)")
+_PACKED = re.compile(rf"{_START}([A-Za-z0-9+/%= -]{{24,}})")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]+=*")
 
 
@@ -29,24 +31,20 @@ def unpack(text: str) -> object:
     if len(text) > MAX_JSON:
         raise MalformedJob(f"the JSON is larger than {MAX_JSON >> 20} MiB")
     try:
-        return from_json(text)
+        return from_json(text.encode(errors="replace"))
     except ValueError as error:
         raise MalformedJob(f"bad JSON: {error}") from None
 
 
 def _decompress(link: str) -> str:
-    if found := _PACKED.search(link):
-        packed = found[1]
-    elif link.startswith("N4Ig"):  # How {" begins when it is packed.
-        packed = link
-    elif re.search(r"[/=](scl|ctc|scf)[^/]{30}", link):
+    if re.search(r"(?:app/|puzzleid=)(scl|ctc|scf)[^/]{30}", link):
         raise MalformedJob("the link is in SudokuPad's own format, which holds only a drawing")
-    else:
+    if not (found := _PACKED.search(re.sub(r"[\r\n]", "", link))):
         raise MalformedJob(
-            f"{link[:60]!r} holds no puzzle. A short link needs the network: "
+            f"{link[:60]!r} does not hold a puzzle. If it is a short link, that needs the network: "
             "give the long one, with ?load= or fpuzzles in it"
         )
-    packed = unquote(packed).replace(" ", "+").replace("-", "/")
+    packed = unquote(unquote(found[1].rstrip())).replace(" ", "+").replace("-", "/")
     if len(packed) > MAX_PACKED:
         raise MalformedJob(f"the link is over {MAX_PACKED:,} characters: give its JSON")
     from lzstring import LZString  # Few runs need it, and it is slow to load.

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import chain, islice, product
 from math import isqrt
 from typing import Any, TypeAlias
 
@@ -11,6 +11,7 @@ from sudokuq.core.rules import Cell
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.fpuzzles.document import Clue, Document, lacking
 from sudokuq.models.job import MAX_REF
+from sudokuq.models.rules import MAX_CONSTRAINTS
 
 Fields: TypeAlias = dict[str, Any]
 
@@ -42,16 +43,22 @@ def translate(document: Document) -> Fields:
     grid = document.grid
     if any(len(row) != len(grid) for row in grid):
         raise MalformedJob("the grid is not square", "/grid")
+    if document.size not in (None, len(grid)):
+        raise MalformedJob(
+            f"its size is {document.size}, but its grid has {len(grid)} rows", "/size"
+        )
     regions = _regions(document)
+    has_boxes = regions == _boxes(len(grid)) and len(set(regions[: len(grid)])) > 1
     kinds = (_in_cells, _marks, _lines, _outside, _negatives)
+    constraints = chain.from_iterable(kind(document) for kind in kinds)
     rules = {
-        "regions": None if regions == _boxes(len(grid)) != _rows(len(grid)) else regions,
+        "regions": None if has_boxes else regions,
         "diagonal": document.falling and document.rising,
         "anti_knight": document.antiknight,
         "anti_king": document.antiking,
         "groups": [*_groups(document, regions)],
         "cages": [{"cells": c.cells, "sum": c.value or None} for c in document.killercage],
-        "constraints": [constraint for kind in kinds for constraint in kind(document)],
+        "constraints": [*islice(constraints, MAX_CONSTRAINTS + 1)],  # One more is refused.
     }
     return {
         "board": [[square.value or 0 for square in row] for row in grid],
@@ -62,12 +69,9 @@ def translate(document: Document) -> Fields:
 
 
 def _boxes(size: int) -> list[int]:
+    """At a prime size they are the rows."""
     height = max(rows for rows in range(1, isqrt(size) + 1) if size % rows == 0)
     return [row // height * height + column * height // size for row, column in _everywhere(size)]
-
-
-def _rows(size: int) -> list[int]:
-    return [row for row, _ in _everywhere(size)]
 
 
 def _everywhere(size: int) -> Iterator[Cell]:
@@ -76,12 +80,13 @@ def _everywhere(size: int) -> Iterator[Cell]:
 
 def _regions(document: Document) -> list[int]:
     """A cell names its region only where that is not its box."""
-    regions = []
-    for (row, column), box in zip(
-        _everywhere(size := len(document.grid)), _boxes(size), strict=True
-    ):
+    regions, size = [], len(document.grid)
+    for (row, column), box in zip(_everywhere(size), _boxes(size), strict=True):
         if (region := document.grid[row][column].region) is None:
-            raise lacking(f"{cell_name(row, column)} is in no region", f"/grid/{row}/{column}")
+            message = (
+                f"{cell_name(row, column)} is in no region, and sudokuq needs one for each cell"
+            )
+            raise MalformedJob(message, f"/grid/{row}/{column}")
         regions.append(box if region < 0 else region)
     return regions
 
@@ -109,7 +114,9 @@ def _in_cells(document: Document) -> Iterator[Fields]:
         cells = dict.fromkeys(clue.cell for clue in clues)
         for (row, column), (down, across) in product(cells, [(-1, 0), (0, -1), (0, 1), (1, 0)]):
             other = row + down, column + across
-            if other not in cells and (_is_on(other, size) or not _is_on((row, column), size)):
+            if not _is_on((row, column), size):
+                raise MalformedJob(f"{cell_name(row, column)} is off the board", "")
+            if other not in cells and _is_on(other, size):
                 yield {"type": "greater", "cells": [(row, column), other][::order]}
     for number, clone in enumerate(document.clone):
         if len(clone.cells) != len(clone.clones):
@@ -134,9 +141,11 @@ def _marks(document: Document) -> Iterator[Fields]:
 
 def _lines(document: Document) -> Iterator[Fields]:
     for arrow in document.arrow:
-        for line in arrow.lines:  # Each starts in the circle.
-            shaft = [cell for cell in line if cell not in arrow.cells]
-            yield {"type": "arrow", "circle": sorted(arrow.cells), "cells": shaft}
+        circle = set(arrow.cells)
+        for line in arrow.lines or [()]:  # Each starts in the circle.
+            shaft = [cell for cell in line if cell not in circle]
+            if shaft or len(line) != 1:
+                yield {"type": "arrow", "circle": sorted(circle), "cells": shaft}
     for key, (kind, field) in _LINES.items():
         for shape in getattr(document, key):
             more = {field: shape.value} if field and shape.value is not None else {}
@@ -149,7 +158,7 @@ def _lines(document: Document) -> Iterator[Fields]:
 def _outside(document: Document) -> Iterator[Fields]:
     for key, (kind, field) in _OUTSIDE.items():
         for number, clue in enumerate(getattr(document, key)):
-            if clue.value is not None:
+            if clue.value or (clue.value == 0 and kind == "sandwich"):
                 cells = _seen_from(clue, len(document.grid), kind == "little_killer")
                 if not cells:
                     raise MalformedJob(
@@ -171,8 +180,8 @@ def _seen_from(clue: Clue, size: int, is_diagonal: bool) -> list[Cell]:
 
 def _negatives(document: Document) -> Iterator[Fields]:
     names = dict.fromkeys(("difference",) * document.nonconsecutive + document.negative)
-    for name in names.keys() - _NEGATIVES:
-        raise lacking(f"negative {name}", "/negative")
+    if others := names.keys() - _NEGATIVES:
+        raise lacking(f"negative {min(others)}", "/negative")
     if "ratio" in names and any(dot.value not in (None, 2) for dot in document.ratio):
         raise lacking("negative ratio, with ratios other than 2", "/negative")
     if names:
