@@ -4,11 +4,13 @@ import json
 from urllib.parse import quote
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 from lzstring import LZString
 
 from sudokuq import MalformedJob, Rules, from_fpuzzles, validate
+from sudokuq.cli import main
 
 A, B, C, D = "R1C1", "R1C2", "R1C3", "R2C3"
 a, b, c, d = (0, 0), (0, 1), (0, 2), (1, 2)
@@ -153,6 +155,8 @@ def test_a_cell_may_have_a_region_and_candidates_of_its_own():
         json.dumps,
         lambda value: json.dumps(value).encode(),
         packed,
+        lambda value: f"<https://f-puzzles.com/?load={quote(quote(packed(value), safe=''))}>.",
+        lambda value: f"https://f-puzzles.com/?load={packed(value)[:40]}\r\n{packed(value)[40:]}",
         lambda value: f"https://www.f-puzzles.com/?load={packed(value)}\n",
         lambda value: f"https://sudokupad.app/fpuzzles{quote(packed(value), safe='')}?setting-x=1",
         lambda value: (
@@ -178,14 +182,23 @@ def test_text_and_links_give_the_same_job(spell):
         (document(clone=[{"cells": [A], "cloneCells": []}]), "differ in size"),
         ({"grid": [[{"region": None}] * 4] * 4}, "r1c1 is in no region"),
         ({"grid": [[{}] * 5] * 4}, "not square"),
+        (document() | {"size": 4}, "its size is 4"),
+        (
+            document(entropicline=[{"lines": [[A, B]]}]),
+            "the entropic line on r1c1 r1c2: .*at least 3",
+        ),
+        (document(arrow=[{"cells": [A], "line": [[A, B]]}]), "the arrow on no cells"),
+        (document(arrow=[{"cells": [A] * 20_000, "lines": [[]] * 40_000}]), "at most"),
+        (document(killercage=[{"cells": [A, B], "unique": False}]), "killercage.0.unique"),
+        ('{"title": "\ud83d"}', "grid"),
         ("https://sudokupad.app/abc123", "'https://sudokupad.app/abc123'.*needs the network"),
         ("https://f-puzzles.com/?id=abc123", "needs the network"),
         ("https://sudokupad.app/scl" + packed(document()), "only a drawing"),
         ("fpuzzles" + packed(document())[:-9], "damaged or cut short"),
-        ("fpuzzles" + "A" * 20_001, "over 20,000 characters"),
+        ("fpuzzles" + "A" * 20_001, "over 16,000 characters"),
         ("fpuzzles" + packed(" " * 2**20), "larger than 1 MiB"),
     ],
-    ids=range(16),
+    ids=range(22),
 )
 def test_what_cannot_be_judged_in_full_is_an_error_that_names_it(source, words):
     with pytest.raises(MalformedJob, match=words):
@@ -196,3 +209,41 @@ def test_what_cannot_be_judged_in_full_is_an_error_that_names_it(source, words):
 def test_noise_in_a_link_is_malformed(noise):
     with pytest.raises(MalformedJob):
         from_fpuzzles(f"https://f-puzzles.com/?load={noise}")
+
+
+THERMO = {"grid": [[{}] * 4] * 4, "title": "T", "thermometer": [{"lines": [["R1C2", "R1C1"]]}]}
+LINK = f"https://f-puzzles.com/?load={packed(THERMO)}"
+
+
+def read_file(tmp_path, text, *flags):
+    (tmp_path / "links.csv").write_text(text)
+    result = CliRunner().invoke(main, ["check", "--json", str(tmp_path / "links.csv"), *flags])
+    return [*map(json.loads, result.stdout.splitlines())]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"Puzzle #2,{LINK}",
+        f"[Monday]({LINK})",
+        f"Try {LINK}.",
+        f"|Monday|{LINK}|",
+        f"Monday,https://tinyurl.com/abc,{LINK}",
+        LINK.replace("f-puzzles.com", "puzzles.example"),
+        packed(THERMO),
+    ],
+    ids=range(7),
+)
+def test_a_link_is_found_however_it_was_pasted(tmp_path, line):
+    rows = read_file(tmp_path, f"title,url\r\n{line}\r\n{LINK} {LINK}\r\n")
+    assert [(row["line"], row["ref"]) for row in rows] == [(2, "T"), (3, "T"), (3, "T")]
+
+
+def test_among_links_one_that_holds_no_puzzle_is_an_error_whatever_its_host(tmp_path):
+    _, short = read_file(tmp_path, f"{LINK}\nhttps://short.example/abc\n")
+    assert "https://short.example/abc" in short["error"]["message"]
+
+
+def test_a_board_beside_a_link_is_judged_under_its_rules(tmp_path):
+    rows = read_file(tmp_path, f"link,board\n{LINK},1234341221434321\n{LINK},4321214334121234\n")
+    assert [[c["rule"] for c in row["conflicts"]] for row in rows] == [["thermo"], []]

@@ -6,9 +6,11 @@ from statistics import mode
 
 from sudokuq.core.board import MAX_SIZE, MIN_SIZE, SIZE_OF_LENGTH
 from sudokuq.formats.columns import find_columns
+from sudokuq.formats.fpuzzles import LINK
 from sudokuq.formats.grids import GridReader, is_box_line
 from sudokuq.formats.jobs import is_json, read_document, read_json_lines
 from sudokuq.formats.lines import LineReader, find_board
+from sudokuq.formats.links import has_links, read_links
 from sudokuq.formats.marks import WIDEST_ROW, Marks, is_remark, starts_json
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.packing import Found
@@ -30,6 +32,8 @@ def find_boards(text: Text, options: ReadOptions) -> Iterator[Found]:
         return read_document(text, options)
     if form == "jsonl":
         return read_json_lines(text, options)
+    if form != "grid" and _are_links(voters, options):
+        return read_links(text, options, voters)
     if form != "lines" and options.column is None and (sheet := _sheet(head, options)):
         return GridReader(options, voters, *sheet).read(text)
     if form in (None, "csv"):
@@ -48,6 +52,12 @@ def _json_form(lines: list[str], suffix: str) -> str | None:
     if len(lines) > 1 and 2 * whole >= len(lines):
         return "jsonl"
     return "json" if lines and starts_json(lines[0]) else None
+
+
+def _are_links(lines: list[str], options: ReadOptions) -> bool:
+    """Above a grid, a link is its title."""
+    others = [line for line in lines if not LINK.search(line)]
+    return has_links(lines, Marks(options.symbols)) and not _grid_size(others, options)
 
 
 def _sheet(head: list[str], options: ReadOptions) -> tuple[int, str] | None:

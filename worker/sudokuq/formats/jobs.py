@@ -168,9 +168,10 @@ def _read_job(job: Any, place: _Place) -> Found:
     return Entry(line, {name: job[name] for name in job if name in _ITEM_FIELDS}, _given(shared))
 
 
-def read_fpuzzles(line: int, source: Any) -> Entry | Damaged:
+def read_fpuzzles(line: int, source: Any, board: str | None = None) -> Entry | Damaged:
+    """`board` is a player's, in place of the one that the source has."""
     try:
-        return Entry(line, job_fields(source))
+        return Entry(line, job_fields(source) | ({"board": board} if board else {}))
     except MalformedJob as error:
         return Damaged(line, error)
 

@@ -159,7 +159,7 @@ def _open(source: str, options: ReadOptions, stack: ExitStack) -> io.BufferedRea
 
 
 def _is_literal(source: str, marks: Marks) -> bool:
-    if LINK.match(source):
+    if LINK.fullmatch(source):
         return True
     if _FILE_NAME.fullmatch(source) and not marks.all_plain([source], len(source)):
         return False
