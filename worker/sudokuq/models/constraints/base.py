@@ -13,7 +13,7 @@ from sudokuq.core.board import MAX_SIZE, cell_name
 from sudokuq.core.conflicts import NONE, Conflicts
 from sudokuq.core.rules import RULE_CODES, RuleSet, numbers_of
 from sudokuq.models.base import Cell, Request
-from sudokuq.models.constraints.checks import Faults, bounds, whole
+from sudokuq.models.constraints.checks import Faults, bounds, whole, wrong_sum
 from sudokuq.models.constraints.fields import at_least
 
 
@@ -160,6 +160,18 @@ class Mark(Relation):
 
     def title(self) -> str:
         return f"The {self.noun}"
+
+
+class SumMark(Mark):
+    """Two cells that add up to `total`."""
+
+    total: ClassVar[int]
+
+    def holds(self, first: Values, second: Values, size: int) -> Truths:
+        return np.equal(first, self.total - second)
+
+    def faults(self, values: Values, rules: RuleSet) -> Faults:
+        return wrong_sum(values, self.total, rules.size)
 
 
 class EqualSums(OnCells):
