@@ -207,10 +207,14 @@ def build_rules(
     return RuleSet(size, tuple(table), tuple(sums), no_blanks, constraints)
 
 
+def box_height(size: int) -> int:
+    """Of the default box. It is 1 at a prime size, which has none."""
+    return max(rows for rows in range(1, isqrt(size) + 1) if size % rows == 0)
+
+
 def default_box(size: int) -> Cell:
     """The squarest box with rows ≤ columns."""
-    rows = max(rows for rows in range(1, isqrt(size) + 1) if size % rows == 0)
-    if rows == 1:
+    if (rows := box_height(size)) == 1:
         message = f"a {size}×{size} board has no boxes: give rules.regions"
         raise MalformedJob(message, "/rules/regions")
     return rows, size // rows

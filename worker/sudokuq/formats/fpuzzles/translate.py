@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, product
-from math import isqrt
 from typing import Any, TypeAlias
 
 from sudokuq.core.board import cell_name
-from sudokuq.core.rules import Cell
+from sudokuq.core.rules import Cell, box_height
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.fpuzzles.document import Clue, Document, lacking
 from sudokuq.models.job import MAX_REF
@@ -48,7 +47,7 @@ def translate(document: Document) -> Fields:
             f"its size is {document.size}, but its grid has {len(grid)} rows", "/size"
         )
     regions = _regions(document)
-    has_boxes = regions == _boxes(len(grid)) and len(set(regions[: len(grid)])) > 1
+    has_boxes = regions == _boxes(len(grid)) and box_height(len(grid)) > 1
     kinds = (_in_cells, _marks, _lines, _outside, _negatives)
     constraints = chain.from_iterable(kind(document) for kind in kinds)
     rules = {
@@ -70,7 +69,7 @@ def translate(document: Document) -> Fields:
 
 def _boxes(size: int) -> list[int]:
     """At a prime size they are the rows."""
-    height = max(rows for rows in range(1, isqrt(size) + 1) if size % rows == 0)
+    height = box_height(size)
     return [row // height * height + column * height // size for row, column in _everywhere(size)]
 
 
