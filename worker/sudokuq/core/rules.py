@@ -143,7 +143,7 @@ class RuleSet:
     no_blanks: bool = False
     constraints: Sequence[Constraint] = ()
 
-    @property
+    @cached_property
     def is_classic(self) -> bool:
         return not self.constraints and self.groups == _lines(9) + _boxes(9, None)
 

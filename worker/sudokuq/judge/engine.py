@@ -1,18 +1,14 @@
 """The one way from boards to results: parse, check the rules, count solutions."""
 
-from collections.abc import Callable, Iterator
-from itertools import pairwise
+from collections.abc import Callable
 from math import inf
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sudokuq.core.board import Cells
 from sudokuq.core.check import find_conflicts
 from sudokuq.core.conflicts import Conflicts
-from sudokuq.core.solutions import ONE
-from sudokuq.core.solver import count_solutions
-from sudokuq.judge.parsing import Boards, Parsed, parse
+from sudokuq.judge.parsing import Parsed, parse
+from sudokuq.judge.solving import Solving
 from sudokuq.models import Job, Results
 from sudokuq.models.columns import Column
 from sudokuq.models.results import MARKS
@@ -69,35 +65,7 @@ def judge_parsed(
         widest = max((boards.rules.size**2 for boards in parsed.stacks), default=0)
         solutions = np.zeros((parsed.length, widest), np.uint8)
     results = Results(marks, Conflicts.merge(found), parsed.refs, parsed.errors, solutions)
-    if budget and solutions is not None:
-        for done in _count(parsed.stacks, budget, marks["solutions"], solutions):
-            if time_is_up() and done:
-                return results.head(done)
-    return results
-
-
-def _count(
-    stacks: list[Boards], budget: int, answers: NDArray[np.uint8], solutions: Cells
-) -> Iterator[int]:
-    """Count in input order. After each piece of work, yield how many leading rows are done."""
-    runs = [
-        (boards.positions[run.start], run, boards) for boards in stacks for run in _runs(boards)
-    ]
-    for first, run, (rules, _, cells, givens) in sorted(runs, key=lambda each: each[0]):
-        puzzles = (cells if givens is None else givens)[run]
-        counted, solved, kept = np.zeros(len(puzzles), np.uint8), np.zeros_like(puzzles), 0
-        for done in count_solutions(rules, puzzles, budget, counted, solved):
-            new, rows = slice(kept, done), slice(first + kept, first + done)
-            answers[rows] = counted[new]
-            solutions[rows, : rules.size**2] = solved[new] * (counted[new, None] == ONE)
-            kept = done
-            yield first + done
-
-
-def _runs(boards: Boards) -> list[slice]:
-    """Those of its boards that follow each other in the input."""
-    gaps = np.flatnonzero(np.diff(boards.positions) > 1) + 1
-    return [slice(*bounds) for bounds in pairwise([0, *gaps.tolist(), len(boards.positions)])]
+    return Solving(results, budget, time_is_up).of(parsed.stacks) if budget else results
 
 
 def _step(batch: Job, items: Column) -> int:

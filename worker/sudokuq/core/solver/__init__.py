@@ -10,73 +10,77 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sudokuq.core.board import Cells
-from sudokuq.core.check import find_conflicts
-from sudokuq.core.rules import RULE_CODES, RuleSet
-from sudokuq.core.solutions import NO_SOLUTION, ONE, UNKNOWN
+from sudokuq.core.rules import RuleSet
+from sudokuq.core.solutions import MANY, UNKNOWN, Goal
 from sudokuq.core.solver import classic, general
 from sudokuq.core.solver.model import Model, model_of
 
-__all__ = ["count_solutions"]
+__all__ = ["Solver"]
 
 _FREE_TRANSITIONS, _TRANSITIONS_A_STEP, _MOST_TRANSITIONS = 20_000, 20, 1_000_000
 # Pieces of the search before SAT starts, and then for each piece of SAT's.
 _HEAD_START, _TURN = 20, 5
 
 
-def count_solutions(
-    rules: RuleSet, puzzles: Cells, budget: int, answers: NDArray[np.uint8], solutions: Cells
-) -> Iterator[int]:
-    """Fill in `answers`, and `solutions` where there is one, in order.
+class Solver:
+    """Each puzzle may take `steps`, and `spent` is about how many all have taken.
 
-    After each short piece of work it yields how many puzzles are answered. It may be dropped there.
+    With ONE as `enough`, it looks for no second solution.
     """
-    # A step takes time roughly in proportion to the board's side, so that is its price.
-    steps = budget // rules.size
-    model = model_of(rules, min(_FREE_TRANSITIONS + steps * _TRANSITIONS_A_STEP, _MOST_TRANSITIONS))
-    if not model:
-        _count_by_checking(rules, puzzles, answers, solutions)
-        yield len(puzzles)
-        return
-    steps -= max(model.cost - _FREE_TRANSITIONS, 0) // _TRANSITIONS_A_STEP
-    search, done = None if rules.is_classic else general.Search(model, steps), 0
-    while done < len(puzzles):
-        if search:
-            done += search.begin(puzzles[done:], answers[done:], solutions[done:])
-        else:
-            done += classic.search(puzzles[done:], steps, answers[done:], solutions[done:])
-        last = done - 1
-        if answers[last] == UNKNOWN and steps:
-            # On groups alone SAT is much the better of the two. Sums and lines can go either way.
-            rival = search if rules.sums or rules.constraints else None
-            for answer in _race(model, rival, puzzles[last], steps, solutions[last]):
-                answers[last] = answer
-                if answer != UNKNOWN:
-                    break
-                yield last
-        yield done
 
+    def __init__(self, rules: RuleSet, budget: int, enough: int = MANY) -> None:
+        # A step takes time roughly in proportion to the board's side, so that is its price.
+        self.steps, self.spent, self._enough = budget // rules.size, 0.0, enough
+        most = min(_FREE_TRANSITIONS + self.steps * _TRANSITIONS_A_STEP, _MOST_TRANSITIONS)
+        self._model = model = model_of(rules, most)
+        self._search = None
+        if model and not rules.is_classic:
+            self.steps -= max(model.cost - _FREE_TRANSITIONS, 0) // _TRANSITIONS_A_STEP
+            self._search = general.Search(model)
+        # On groups alone SAT is much the better of the two. Sums and lines can go either way.
+        self._rival = self._search if rules.sums or rules.constraints else None
 
-def _count_by_checking(
-    rules: RuleSet, puzzles: Cells, answers: NDArray[np.uint8], solutions: Cells
-) -> None:
-    """That takes no encoding, and settles a board that is full or has a conflict."""
-    heads = find_conflicts(rules, puzzles).heads
-    answers[:], solutions[:] = np.where(puzzles.all(axis=1), ONE, UNKNOWN), puzzles
-    answers[heads["board"][heads["rule"] != RULE_CODES["blank"]]] = NO_SOLUTION
+    @property
+    def is_encoded(self) -> bool:
+        """Whether the budget was enough for that. If not, every answer is UNKNOWN."""
+        return self._model is not None
+
+    def count(
+        self, puzzles: Cells, answers: NDArray[np.uint8], solutions: Cells, may_guess: bool = True
+    ) -> Iterator[int]:
+        """Fill in `answers` in order, and `solutions` with one for each puzzle that has any.
+
+        After each short piece of work it yields how many are answered. It may be dropped there.
+        """
+        if not self._model:
+            answers[:] = UNKNOWN
+            yield len(puzzles)
+            return
+        goal, done = Goal(self.steps * may_guess, self._enough, self._spend), 0
+        begin = self._search.begin if self._search else classic.search
+        while done < len(puzzles):
+            done += begin(puzzles[done:], goal, answers[done:], solutions[done:])
+            last = done - 1
+            if answers[last] == UNKNOWN and goal.steps:
+                for answer in _race(self._model, self._rival, puzzles[last], goal, solutions[last]):
+                    answers[last] = answer
+                    if answer != UNKNOWN:
+                        break
+                    yield last
+            yield done
+
+    def _spend(self, steps: float) -> None:
+        self.spent += steps
 
 
 def _race(
-    model: Model,
-    search: general.Search | None,
-    puzzle: NDArray[np.uint8],
-    steps: int,
-    solution: NDArray[np.uint8],
+    model: Model, search: general.Search | None, puzzle: Cells, goal: Goal, solution: Cells
 ) -> Iterator[int]:
     """The search and SAT take turns. Yields UNKNOWN after each piece, until one has the answer."""
-    searching = search.go_on(puzzle, solution) if search else iter(())
+    searching = search.go_on(puzzle, goal, solution) if search else iter(())
     yield from islice(searching, _HEAD_START)
     from sudokuq.core.solver import sat  # Few runs need it, and it is slow to load.
 
-    for answer in sat.search(model, puzzle, steps, solution):
+    for answer in sat.search(model, puzzle, goal, solution):
         yield from chain([answer], islice(searching, _TURN))
     yield from searching

@@ -17,10 +17,11 @@ from numpy.typing import NDArray
 
 from sudokuq.core.board import Cells
 from sudokuq.core.kernels import Kernel, Numbers, bit_count, helper, lowest_place, read_only
-from sudokuq.core.solutions import MANY, NO_SOLUTION, UNKNOWN
+from sudokuq.core.solutions import NO_SOLUTION, NOT, ONE, UNKNOWN, Goal
 
 _MOST_GUESSES = 5_000  # Some sparse boards need millions, and SAT answers those at once.
 _GUESSES_A_CALL = 2_000
+_GUESSES_A_STEP = 32  # Where many puzzles share a budget.
 _SECONDS_A_PUZZLE = 0.005
 
 _SEEN, _OPEN, _GRID = 27, 54, 57
@@ -46,26 +47,29 @@ _PEERS = np.array(
 )
 
 
-def search(puzzles: Cells, steps: int, answers: NDArray[np.uint8], solutions: Cells) -> int:
+def search(puzzles: Cells, goal: Goal, answers: NDArray[np.uint8], solutions: Cells) -> int:
     """Answer the first puzzles, and return how many. Only the last of them can be UNKNOWN."""
     puzzles, grids = puzzles[:_GUESSES_A_CALL], np.empty(_GRID * 82, np.int64)
-    args = (read_only(puzzles), min(steps, _MOST_GUESSES), answers, solutions.ravel(), grids)
-    return _search(*args, seconds=len(puzzles) * _SECONDS_A_PUZZLE)
+    most, seconds = min(goal.steps, _MOST_GUESSES), len(puzzles) * _SECONDS_A_PUZZLE
+    args = (read_only(puzzles), most, goal.enough, answers, solutions.ravel(), grids)
+    done, guesses = _search(*args, seconds=seconds)
+    goal.spend(guesses / _GUESSES_A_STEP)
+    return done
 
 
 @Kernel
 def _search(
-    puzzles: Numbers, most: int, answers: Numbers, solutions: Numbers, grids: Numbers
-) -> int:
+    puzzles: Numbers, most: int, enough: int, answers: Numbers, solutions: Numbers, grids: Numbers
+) -> tuple[int, int]:
     done = work = 0
     while 81 * done < len(puzzles) and work < _GUESSES_A_CALL:
         _set_up(grids, puzzles[81 * done : 81 * done + 81])
-        answer, guesses = _count(grids, most, solutions[81 * done : 81 * done + 81])
+        answer, guesses = _count(grids, most, enough, solutions[81 * done : 81 * done + 81])
         answers[done] = answer
         done, work = done + 1, work + guesses + 1
         if answer == UNKNOWN:
             break
-    return done
+    return done, work
 
 
 @helper
@@ -73,12 +77,18 @@ def _set_up(grid: Numbers, puzzle: Numbers) -> None:
     for word in range(27):
         grid[word], grid[_SEEN + word] = _BAND, 0
     for band in range(3):
-        given = 0
+        given = denied = 0
         for cell in range(27):
             given |= (puzzle[27 * band + cell] != 0) << cell
+            denied |= (puzzle[27 * band + cell] > NOT) << cell
+        given ^= denied
         for digit in range(9):
             grid[3 * digit + band] = _BAND ^ given
         grid[_OPEN + band] = _BAND ^ given
+        while denied:
+            cell = lowest_place(denied)
+            denied &= denied - 1
+            grid[3 * (puzzle[27 * band + cell] - NOT - 1) + band] ^= 1 << cell
         while given:
             cell = lowest_place(given)
             given &= given - 1
@@ -91,7 +101,7 @@ def _set_up(grid: Numbers, puzzle: Numbers) -> None:
 
 
 @helper
-def _count(grids: Numbers, most: int, solution: Numbers) -> tuple[int, int]:
+def _count(grids: Numbers, most: int, enough: int, solution: Numbers) -> tuple[int, int]:
     """The answer, and the guesses that it took. After the first grid come those still to try."""
     answer, guesses, top = NO_SOLUTION, 0, 0
     while True:
@@ -103,9 +113,10 @@ def _count(grids: Numbers, most: int, solution: Numbers) -> tuple[int, int]:
                 _guess(grids, grids[top : top + _GRID])
                 continue
             answer += 1
-            if answer == MANY:
+            if answer == ONE:
+                _write(grids, solution)
+            if answer == enough:
                 return answer, guesses
-            _write(grids, solution)
         if not top:
             return answer, guesses
         other = grids[top : top + _GRID]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from sudokuq.core.board import Cells
 from sudokuq.core.kernels import read_only
+from sudokuq.core.solutions import Goal
 from sudokuq.core.solver import propagate
 from sudokuq.core.solver.automata import Table
 from sudokuq.core.solver.model import Model
@@ -25,11 +26,11 @@ _layouts: WeakKeyDictionary[Model, _Layout] = WeakKeyDictionary()
 class Search:
     """The state of one search at a time."""
 
-    def __init__(self, model: Model, steps: int) -> None:
+    def __init__(self, model: Model) -> None:
         if model not in _layouts:
             _layouts[model] = _lay_out(model)
         code, watchers, weights, longest = _layouts[model]
-        length, self._most = model.size**2, min(steps * _WORK_A_STEP, 2**60)
+        length = model.size**2
         self._state = np.zeros(propagate.STATE, np.int64)
         self._arrays = (
             np.array(model.allowed),
@@ -43,18 +44,28 @@ class Search:
             np.empty(longest, np.int32),
         )
 
-    def begin(self, puzzles: Cells, answers: NDArray[np.uint8], solutions: Cells) -> int:
+    def begin(
+        self, puzzles: Cells, goal: Goal, answers: NDArray[np.uint8], solutions: Cells
+    ) -> int:
         """Answer the first puzzles, and return how many. Only the last of them can be UNKNOWN."""
-        args = (read_only(puzzles[:1_000]), 0, self._most, answers, solutions.ravel())
-        return propagate.search(*args, *self._arrays, seconds=len(args[0]) * _SECONDS_A_CELL)
+        return self._run(puzzles[:1_000], False, goal, answers, solutions)
 
-    def go_on(self, puzzle: NDArray[np.uint8], solution: NDArray[np.uint8]) -> Iterator[int]:
+    def go_on(self, puzzle: Cells, goal: Goal, solution: Cells) -> Iterator[int]:
         """With that last one. Yields the answer so far after each piece, while the steps last."""
         answer = np.zeros(1, np.uint8)
-        while self._state[propagate.WORK] + propagate.PIECE < self._most:
-            args = (read_only(puzzle), 1, self._most, answer, solution)
-            propagate.search(*args, *self._arrays, seconds=_SECONDS_A_PIECE)
+        while int(self._state[propagate.WORK]) + propagate.PIECE < goal.steps * _WORK_A_STEP:
+            self._run(puzzle, True, goal, answer, solution)
             yield int(answer[0])
+
+    def _run(
+        self, puzzles: Cells, resume: bool, goal: Goal, answers: NDArray[np.uint8], solutions: Cells
+    ) -> int:
+        most = min(goal.steps * _WORK_A_STEP, 2**60)
+        args = (read_only(puzzles), int(resume), most, goal.enough, answers, solutions.ravel())
+        seconds = _SECONDS_A_PIECE if resume else puzzles.size * _SECONDS_A_CELL
+        done, work = propagate.search(*args, *self._arrays, seconds=seconds)
+        goal.spend(work / _WORK_A_STEP)
+        return done
 
 
 def _lay_out(model: Model) -> _Layout:

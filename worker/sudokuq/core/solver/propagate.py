@@ -7,7 +7,7 @@ which is the cheapest, runs first. `watchers` has the same words for each cell.
 """
 
 from sudokuq.core.kernels import Kernel, Numbers, bit_count, helper, highest_place, lowest_place
-from sudokuq.core.solutions import MANY, NO_SOLUTION, UNKNOWN
+from sudokuq.core.solutions import NO_SOLUTION, NOT, ONE, UNKNOWN
 
 CELL, PAIR, HOUSE, SUM, LINE = range(5)
 WORD = 62  # The bits that are used of each word of `pending`.
@@ -24,6 +24,7 @@ def search(
     puzzles: Numbers,
     resume: int,
     most: int,
+    enough: int,
     answers: Numbers,
     solutions: Numbers,
     allowed: Numbers,
@@ -35,29 +36,34 @@ def search(
     pending: Numbers,
     scores: Numbers,
     scratch: Numbers,
-) -> int:
-    """Returns how many puzzles it took up. The last may be UNKNOWN, and can then be resumed."""
-    length, done, work = len(allowed), 0, 0
+) -> tuple[int, int]:
+    """Returns how many puzzles it took up, and its work. The last may be UNKNOWN, and resumed."""
+    length, done, work = len(allowed), 0, -state[WORK] * resume
     while length * done < len(puzzles) and work < PIECE:
         if not resume:
-            state[ANSWER] = state[TOP] = state[WORK] = state[GUESSED] = state[FAILURES] = 0
+            state[ANSWER] = NO_SOLUTION
+            state[TOP] = state[WORK] = state[GUESSED] = state[FAILURES] = 0
             for cell in range(length):
                 value = puzzles[length * done + cell]
-                grids[cell] = allowed[cell] & (1 << value - 1 if value else -1)
+                bit = 1 << value % NOT >> 1
+                grids[cell] = allowed[cell] & (bit if 0 < value < NOT else ~bit)
                 scores[cell] = weights[cell]
                 _wake(pending, watchers, cell)
         solution = solutions[length * done : length * (done + 1)]
-        answer = _count(most, solution, code, watchers, state, grids, pending, scores, scratch)
+        answer = _count(
+            most, enough, solution, code, watchers, state, grids, pending, scores, scratch
+        )
         answers[done] = answer
         done, work = done + 1, work + state[WORK]
         if answer == UNKNOWN:
             break
-    return done
+    return done, work
 
 
 @helper
 def _count(
     most: int,
+    enough: int,
     solution: Numbers,
     code: Numbers,
     watchers: Numbers,
@@ -92,17 +98,18 @@ def _count(
                 _wake(pending, watchers, cell)
                 continue
             state[ANSWER] += 1
-            if state[ANSWER] == MANY - NO_SOLUTION:
+            if state[ANSWER] == ONE:
+                for each in range(length):
+                    solution[each] = lowest_place(grid[each]) + 1
+            if state[ANSWER] == enough:
                 break
-            for each in range(length):
-                solution[each] = lowest_place(grid[each]) + 1
         for word in range(len(pending)):
             pending[word] = 0
         state[TOP] = top - length - 1
         if top:
             state[GUESSED] = grids[top - 1]
             _wake(pending, watchers, grids[top - 1])
-    answer: int = NO_SOLUTION + state[ANSWER]
+    answer: int = state[ANSWER]
     return answer
 
 

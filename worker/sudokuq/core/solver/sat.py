@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
-from sudokuq.core.solutions import MANY, NO_SOLUTION, ONE, UNKNOWN
+from sudokuq.core.solutions import MANY, NO_SOLUTION, NOT, ONE, UNKNOWN, Goal
 from sudokuq.core.solver.encode import TooLarge, encode
 from sudokuq.core.solver.formula import Formula
 from sudokuq.core.solver.model import Model
@@ -19,13 +19,15 @@ _STEPS_A_CALL = 1_000  # Python handles signals only between calls.
 
 
 def search(
-    model: Model, puzzle: NDArray[np.uint8], steps: int, solution: NDArray[np.uint8]
+    model: Model, puzzle: NDArray[np.uint8], goal: Goal, solution: NDArray[np.uint8]
 ) -> Iterator[int]:
     """Yield UNKNOWN after each piece of work, and at last the answer."""
     size, formula = model.size, Formula(model.size)
     for cell in puzzle.nonzero()[0].tolist():
-        formula.any_of(cell * size + int(puzzle[cell]))
-    budget = _Budget(formula, steps)
+        is_denied, value = divmod(int(puzzle[cell]), NOT)
+        formula.any_of(-cell * size - value if is_denied else cell * size + value)
+    budget = _Budget(formula, goal)
+    goal.spend(size**3 / _CLAUSES_A_STEP)  # For the groups.
     if not (yield from budget.encode(model)):
         return
     if not (solvable := (yield from budget.solve())):
@@ -34,13 +36,14 @@ def search(
     chosen = [literal for literal in formula.solver.get_model()[: size**3] if literal > 0]
     solution[:] = [(literal - 1) % size + 1 for literal in chosen]
     formula.any_of(*(-literal for literal in chosen))
-    another = yield from budget.solve()
+    another = False if goal.enough == ONE else (yield from budget.solve())
     yield UNKNOWN if another is None else MANY if another else ONE
 
 
 class _Budget:
-    def __init__(self, formula: Formula, steps: int) -> None:
-        self._formula, self._solver, self._steps_left = formula, formula.solver, steps
+    def __init__(self, formula: Formula, goal: Goal) -> None:
+        self._formula, self._solver = formula, formula.solver
+        self._steps_left, self._spend = goal.steps, goal.spend
 
     def encode(self, model: Model) -> Generator[int, None, bool]:
         """Whether the steps were enough for that."""
@@ -50,6 +53,7 @@ class _Budget:
                 if self._formula.clauses >= written + _CLAUSES_A_PIECE:
                     new, written = self._formula.clauses - written, self._formula.clauses
                     self._steps_left -= new // _CLAUSES_A_STEP * (written > _FREE_CLAUSES)
+                    self._spend(new / _CLAUSES_A_STEP)
                     yield UNKNOWN
                     if self._steps_left <= 0:
                         return False
@@ -67,8 +71,8 @@ class _Budget:
             # out of the solver's code with an error of its own.
             answer = self._solver.solve_limited(expect_interrupt=True)
             used = {name: n - before[name] for name, n in self._solver.accum_stats().items()}
-            self._steps_left -= max(
-                used["conflicts"], used["propagations"] // _DEDUCTIONS_A_STEP, 1
-            )
+            steps = max(used["conflicts"], used["propagations"] // _DEDUCTIONS_A_STEP, 1)
+            self._steps_left -= steps
+            self._spend(steps)
             yield UNKNOWN
         return answer
