@@ -87,6 +87,15 @@ def page(link: Link, job_id: str, offset: int, limit: int, only_problems: bool) 
             if len(rows) == limit or conflicts >= _CONFLICTS_A_PAGE:
                 return Page(rows=rows, next=rows[-1].index + 1)
             rows.append(row)
-            conflicts += len(row.conflicts) if isinstance(row, VerdictRow) else 0
+            conflicts += _weight(row) if isinstance(row, VerdictRow) else 0
         if cursor.exhausted or not chunks:
             return Page(rows=rows, next=None if cursor.exhausted else cursor.offset)
+
+
+def _weight(row: VerdictRow) -> int:
+    """Its conflicts, and one more for each ten cells in its answers."""
+    if not row.model_extra:
+        return len(row.conflicts)
+    listed = row.mistakes, row.culprits, row.redundant, row.ambiguity and row.ambiguity.cells
+    cells = sum(len(each) for each in listed if each) + len(row.board or ()) ** 2
+    return len(row.conflicts) + cells // 10

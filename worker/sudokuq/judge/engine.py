@@ -1,6 +1,6 @@
-"""The one way from boards to results: parse, check the rules, count solutions."""
+"""The one way from boards to results: parse, check the rules, count solutions, answer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import inf
 
 import numpy as np
@@ -10,12 +10,13 @@ from sudokuq.core.conflicts import Conflicts
 from sudokuq.judge.parsing import Parsed, parse
 from sudokuq.judge.solving import Solving
 from sudokuq.models import Job, Results
+from sudokuq.models.answers import Include
 from sudokuq.models.columns import Column
 from sudokuq.models.results import MARKS
 
 # Boards parsed and checked at a time. Variants can give a board thousands of conflicts, and one
-# with rules of its own may need a table of its own.
-_STEP, _OWN_RULES_STEP, _CELLS_A_STEP = 32_000, 25, 2_000_000
+# with rules of its own may need a table of its own. Answers can be ten times the board.
+_STEP, _OWN_RULES_STEP, _CELLS_A_STEP, _ANSWERS_STEP = 32_000, 25, 2_000_000, 500
 
 
 def _never() -> bool:
@@ -32,7 +33,7 @@ def judge(
 ) -> Results:
     """Judge `items` under the shared fields of `batch`. With a `budget`, count their solutions.
 
-    `time_is_up` is asked after each short piece of work. Once it says so, or the conflicts take
+    `time_is_up` is asked after each short piece of work. Once it says so, or the results take
     `most_bytes`, the results are those of the leading items, and always of one at least.
     """
     step = _step(batch, items)
@@ -40,15 +41,19 @@ def judge(
     for start in range(0, max(len(items), 1), step):
         some = slice(start, start + step)
         parsed = parse(batch, items[some], None if puzzles is None else puzzles[some])
-        parts.append(judge_parsed(parsed, budget, time_is_up).starting_at(start))
+        parts.append(judge_parsed(parsed, budget, batch.include, time_is_up).starting_at(start))
         most_bytes -= sum(array.nbytes for array in parts[-1].conflicts)
+        most_bytes -= sum(map(len, parts[-1].answers or ()))
         if len(parts[-1]) < parsed.length or most_bytes < 0 or time_is_up():
             break
     return Results.join(parts)
 
 
 def judge_parsed(
-    parsed: Parsed, budget: int | None, time_is_up: Callable[[], bool] = _never
+    parsed: Parsed,
+    budget: int | None,
+    include: Sequence[Include],
+    time_is_up: Callable[[], bool] = _never,
 ) -> Results:
     marks, found = np.zeros(parsed.length, MARKS), []
     for rules, positions, cells, givens in parsed.stacks:
@@ -64,12 +69,19 @@ def judge_parsed(
     if budget:
         widest = max((boards.rules.size**2 for boards in parsed.stacks), default=0)
         solutions = np.zeros((parsed.length, widest), np.uint8)
-    results = Results(marks, Conflicts.merge(found), parsed.refs, parsed.errors, solutions)
-    return Solving(results, budget, time_is_up).of(parsed.stacks) if budget else results
+    answers = [""] * parsed.length if include else None
+    conflicts = Conflicts.merge(found)
+    results = Results(
+        marks, conflicts, parsed.refs, parsed.errors, solutions, include=include, answers=answers
+    )
+    if budget or include:
+        return Solving(results, budget or 0, time_is_up).of(parsed.stacks)
+    return results
 
 
 def _step(batch: Job, items: Column) -> int:
     may_have_rules = not isinstance(items, np.ndarray) and dict in set(map(type, items))
     if may_have_rules and any(type(item) is dict and "rules" in item for item in items):
         return _OWN_RULES_STEP
-    return _CELLS_A_STEP // (batch.rules.most_cells + 500) if batch.rules else _STEP
+    step = _CELLS_A_STEP // (batch.rules.most_cells + 500) if batch.rules else _STEP
+    return min(step, _ANSWERS_STEP) if batch.include else step

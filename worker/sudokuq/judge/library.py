@@ -11,7 +11,8 @@ from sudokuq.judge.engine import judge, judge_parsed
 from sudokuq.judge.parsing import Parsed, stack_cases
 from sudokuq.models import Job, JobLike, Results, Verdict, parse_job
 from sudokuq.models.columns import as_column, as_puzzles, check_lengths
-from sudokuq.models.verdict import verdict_fields
+
+_SOLVED = [(3 * row + row // 3 + column) % 9 + 1 for row in range(9) for column in range(9)]
 
 
 def validate(job: JobLike, **fields: Any) -> Verdict:
@@ -22,8 +23,8 @@ def validate(job: JobLike, **fields: Any) -> Verdict:
     parsed = parse_job(job, **fields)
     if parsed.boards is not None:
         raise MalformedJob("validate takes one board: for many, use validate_many", "/boards")
-    (findings,) = judge_parsed(Parsed(1, stack_cases({0: parsed.case})), _budget(parsed)).findings()
-    return Verdict.assemble(verdict_fields(findings))
+    alone = Parsed(1, stack_cases({0: parsed.case}))
+    return Verdict.of(*judge_parsed(alone, _budget(parsed), parsed.include).findings())
 
 
 def validate_many(
@@ -46,6 +47,7 @@ def warm_up() -> bool:
     import_module("sudokuq.core.solver.sat")
     compile_from_now_on()
     validate_many(["1" * 81, "1" * 256] * 16, check="solutions")  # Each kernel, on each type.
+    validate(_SOLVED, include=["canonical", "difficulty"])
     return has_numba()
 
 

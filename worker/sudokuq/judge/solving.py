@@ -1,4 +1,4 @@
-"""Count solutions, row by row in input order, for as long as there is time."""
+"""Count solutions and give answers, row by row in input order, for as long as there is time."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -46,6 +46,14 @@ class Solving:
             if (solutions := self.results.solved_cells) is not None:
                 self.results.marks["solutions"][rows] = counted[new]
                 solutions[rows, : rules.size**2] = solved[new] * (counted[new, None] == ONE)
+            if answers := self.results.answers:
+                from sudokuq.judge.answers import Question, answer_all  # Its tables take a while.
+
+                for at in range(kept, done):
+                    facts = boards[at], puzzles[at], counted.item(at), solved[at]
+                    question = Question(rules, *facts, self.budget, self._pause)
+                    answers[first + at] = answer_all(question, self.results.include)
+                    self._pause(first + at + 1)
             kept = done
             self._pause(first + done)
 

@@ -18,6 +18,16 @@ if TYPE_CHECKING:
     from sudokuq.models.results import Results
 
 _ERROR = pa.struct([(name, pa.string()) for name in ("code", "message", "pointer")])
+_TEXT, _NUMBERS = pa.string(), pa.large_list(pa.uint8())
+_CELLS, _GIVEN = pa.large_list(_NUMBERS), {"cell": _NUMBERS, "value": pa.uint8()}
+_ANSWERS = {
+    **dict.fromkeys(["board", "mistakes", "culprits", "redundant"], _CELLS),
+    "ambiguity": pa.struct({"cells": _CELLS, "repair": pa.large_list(pa.struct(_GIVEN))}),
+    "canonical": _TEXT,
+    "difficulty": pa.struct({"technique": _TEXT, "level": _TEXT}),
+    "hint": pa.struct({**_GIVEN, "technique": _TEXT, "because": _CELLS, "text": _TEXT}),
+    "unanswered": pa.large_list(_TEXT),
+}
 
 
 def to_arrow(results: "Results") -> pa.Table:
@@ -38,7 +48,8 @@ def to_arrow(results: "Results") -> pa.Table:
         "solution": _solutions(results, sizes * (answers == ONE)),
         "error": pa.array([None, *map(dict, errors.values())], _ERROR).take(error_at),
     }
-    return pa.table(columns)
+    answered = {name: pa.array(rows, _ANSWERS[name]) for name, rows in results.included.items()}
+    return pa.table(columns | answered)
 
 
 def _conflicts(results: "Results", sizes: NDArray[np.intp]) -> pa.Array:

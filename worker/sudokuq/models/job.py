@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self, TypeAlias
 
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     ConfigDict,
     Field,
     PlainValidator,
@@ -19,6 +20,7 @@ from pydantic import (
 from sudokuq.core.board import MAX_SIZE, MIN_SIZE, Board, parse_boards, puzzle_size, size_of
 from sudokuq.core.rules import RuleSet
 from sudokuq.errors import MalformedJob
+from sudokuq.models.answers import INCLUDES, NEED_NO_COUNT, Include
 from sudokuq.models.base import Request, Whole
 from sudokuq.models.columns import as_column, as_list, as_puzzles, check_lengths
 from sudokuq.models.rules import Rules, rule_set
@@ -112,6 +114,12 @@ _JobId = Annotated[
     Field(json_schema_extra={"pattern": f"^{JOB_ID.pattern}$"}),
     AfterValidator(check_id),
 ]
+_Includes = Annotated[
+    tuple[Include, ...],
+    Field(max_length=4 * len(INCLUDES)),
+    BeforeValidator(lambda names: () if names is None else names),
+    AfterValidator(lambda names: tuple(name for name in INCLUDES if name in names)),
+]
 _EXAMPLE = "53..7....6..195....98....6.8...6...34..8.3..17...2...6.6....28....419..5....8..79"
 
 
@@ -137,6 +145,9 @@ class Job(Request):
         default=None, description="In place of `puzzle`: the givens of each of `boards`"
     )
     check: Check = Field(default="rules", description="`solutions` also counts the solutions")
+    include: _Includes = Field(
+        default=(), description="More answers. All but `board` and `canonical` count solutions"
+    )
     symbols: _Symbols | None = Field(default=None, description="The alphabet, in order")
     rules: Rules | None = None
     budget: Annotated[Whole, Field(ge=1)] | None = Field(
@@ -168,6 +179,8 @@ class Job(Request):
 
     @model_validator(mode="after")
     def _check_boards(self) -> Self:
+        if self.include and not NEED_NO_COUNT.issuperset(self.include):
+            vars(self)["check"] = "solutions"
         if self.boards is None:
             if self.board is None:
                 raise MalformedJob("a job needs board, or boards for a batch", "/board")

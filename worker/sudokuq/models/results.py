@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic_core import from_json
 
 from sudokuq.core.board import Cells
 from sudokuq.core.conflicts import NO_CONFLICTS, Conflicts
 from sudokuq.core.solutions import ANSWERS, NOT_ASKED, ONE
+from sudokuq.models.answers import Include
 from sudokuq.models.status import Counts
-from sudokuq.models.verdict import ErrorInfo, ErrorRow, Findings, Row, VerdictRow, verdict_fields
+from sudokuq.models.verdict import ErrorInfo, ErrorRow, Findings, Row, VerdictRow
 
 if TYPE_CHECKING:
     import pyarrow
@@ -28,7 +30,8 @@ class Results(Sequence[Row]):
     """A sequence of rows, and NumPy arrays with an entry for each.
 
     All fields go by a row's position here. A row with an error has size 0. `solved_cells` is None
-    unless solutions were counted, and `indexes` unless they differ from the positions.
+    unless solutions were counted, and `indexes` unless they differ from the positions. `answers`
+    has the JSON of what `include` asked for.
     """
 
     marks: NDArray[Any]
@@ -37,6 +40,8 @@ class Results(Sequence[Row]):
     errors: Mapping[int, ErrorInfo] = field(default_factory=dict)
     solved_cells: Cells | None = None
     indexes: range | NDArray[np.intp] | None = None
+    include: Sequence[Include] = ()
+    answers: list[str] | None = None
 
     @classmethod
     def of_error(cls, error: ErrorInfo, refs: Sequence[str | None]) -> Self:
@@ -67,7 +72,11 @@ class Results(Sequence[Row]):
         refs = None
         if any(part.refs for part in parts):
             refs = [ref for part in parts for ref in part.refs or [None] * len(part)]
-        return cls(marks, conflicts, refs, errors, solved, _joined([part.places for part in parts]))
+        include, answers = max((part.include for part in parts), key=len), None
+        if include:
+            answers = [each for part in parts for each in part.answers or [""] * len(part)]
+        places = _joined([part.places for part in parts])
+        return cls(marks, conflicts, refs, errors, solved, places, include, answers)
 
     def starting_at(self, index: int) -> Self:
         if not index and self.indexes is None:
@@ -82,6 +91,8 @@ class Results(Sequence[Row]):
             {position: error for position, error in self.errors.items() if position < rows},
             None if self.solved_cells is None else self.solved_cells[:rows],
             self.places[:rows],
+            self.include,
+            self.answers and self.answers[:rows],
         )
 
     @property
@@ -118,6 +129,13 @@ class Results(Sequence[Row]):
         answers: NDArray[np.object_] = np.array(ANSWERS, object)[self.marks["solutions"]]
         return answers
 
+    @cached_property
+    def included(self) -> dict[str, list[Any]]:
+        """For each name in `include`, and `unanswered`, every row's answer as plain JSON values."""
+        rows: list[dict[str, Any]] = [from_json(text or "{}") for text in self.answers or ()]
+        names = [*self.include, "unanswered"] if self.include else []
+        return {name: [row.get(name) for row in rows] for name in names}
+
     @property
     def counts(self) -> Counts:
         return Counts.of(self.tally(), self.solved_cells is not None)
@@ -135,9 +153,11 @@ class Results(Sequence[Row]):
         return tally
 
     def problems(self) -> list[int]:
-        """The positions of rows that are invalid, have an error, or lack a unique solution."""
+        """The positions of rows that have an error, a conflict, a mistake or no unique solution."""
         answers = self.marks["solutions"]
         found = ~self.valid | ((answers != NOT_ASKED) & (answers != ONE))
+        if "mistakes" in self.include:
+            found |= np.fromiter(map(bool, self.included["mistakes"]), np.bool_)
         positions: list[int] = found.nonzero()[0].tolist()
         return positions
 
@@ -171,9 +191,7 @@ class Results(Sequence[Row]):
             if position in errors:
                 yield ErrorRow(index=index, ref=ref, error=errors[position])
             else:
-                fields = verdict_fields(findings)
-                fields["index"], fields["ref"] = index, ref
-                yield VerdictRow.assemble(fields)
+                yield VerdictRow.of(findings, index=index, ref=ref)
 
     def findings(self, positions: Sequence[int] | None = None) -> Iterator[Findings]:
         positions = range(len(self)) if positions is None else positions
@@ -193,7 +211,8 @@ class Results(Sequence[Row]):
                     conflicts = [*self.conflicts.flat(slice(first, stop), first_cells.item(first))]
                 if answer == ONE and self.solved_cells is not None:
                     solution = self.solved_cells[position, : size * size].tobytes()
-                yield size, complete, conflicts, ANSWERS[answer], solution
+                answers = self.answers[position] if self.answers else ""
+                yield size, complete, conflicts, ANSWERS[answer], solution, answers
 
     @cached_property
     def _owners(self) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
-from pydantic import Field
+from pydantic import ConfigDict, Field, GetJsonSchemaHandler, model_validator
+from pydantic_core import CoreSchema, from_json
 
 from sudokuq.core.board import Board, to_rows
 from sudokuq.core.conflicts import FlatConflict
 from sudokuq.core.rules import Rule
 from sudokuq.core.solutions import Solutions
 from sudokuq.errors import IdConflict, MalformedJob, SudokuqError
+from sudokuq.models.answers import Answers
 from sudokuq.models.base import Reply
 
 
@@ -25,8 +27,45 @@ class Conflict(Reply):
     cells: list[tuple[int, int]] = Field(description="[row, column], counted from 0")
 
 
-class Verdict(Reply):
-    """The judgement of a well-formed board."""
+class _WithAnswers(Reply):
+    """Answers are Pydantic's extra fields, so those that nobody asked for take no time or room."""
+
+    model_config = ConfigDict(extra="allow")
+
+    def __getattr__(self, name: str) -> Any:
+        if name in Answers.model_fields:
+            return (self.__pydantic_extra__ or {}).get(name)
+        return super().__getattr__(name)  # type: ignore[misc]
+
+    @model_validator(mode="after")
+    def _read_answers(self) -> Self:
+        if extra := self.__pydantic_extra__:
+            known = {name: v for name, v in Answers.model_validate(extra) if name in extra}
+            self.model_fields_set.difference_update(extra.keys() - known)
+            extra.clear()
+            extra.update(known)
+        return self
+
+    @classmethod
+    def __get_pydantic_json_schema__(
+        cls, schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> dict[str, Any]:
+        reference = handler(schema)
+        own = handler.resolve_ref_schema(reference)
+        answers = handler.resolve_ref_schema(handler(Answers.__pydantic_core_schema__))
+        own["properties"] |= answers["properties"]
+        own.pop("additionalProperties", None)
+        return reference
+
+
+if TYPE_CHECKING:
+    _Answered = Answers
+else:
+    _Answered = _WithAnswers
+
+
+class Verdict(_Answered):
+    """The judgement of a well-formed board, and the answers that its job asked for."""
 
     valid: bool = Field(description="No conflict. It does not say that the board can be solved")
     complete: bool = Field(description="No blank")
@@ -39,24 +78,27 @@ class Verdict(Reply):
 
     @property
     def is_problem(self) -> bool:
-        """It breaks a rule, or its solutions were counted and are not exactly one."""
-        return not self.valid or self.solutions not in (None, "one")
+        """It breaks a rule, has a mistake, or was counted and has not exactly one solution."""
+        return not self.valid or self.solutions not in (None, "one") or bool(self.mistakes)
+
+    @classmethod
+    def of(cls, findings: "Findings", **more: object) -> Self:
+        size, complete, conflicts, solutions, solution, answers = findings
+        fields = {
+            "valid": not conflicts,
+            "complete": complete,
+            "solved": complete and not conflicts,
+            "conflicts": [_conflict(size, *each) for each in conflicts] if conflicts else [],
+            "solutions": solutions,
+            "solution": solution and to_rows(solution),
+            **more,
+        }
+        return cls.model_validate(fields | from_json(answers)) if answers else cls.assemble(fields)
 
 
-Findings: TypeAlias = tuple[int, bool, Sequence[FlatConflict], Solutions | None, Board | None]
-"""A verdict as it is stored: the size, whether it is complete, conflicts, solutions, solution."""
-
-
-def verdict_fields(findings: Findings) -> dict[str, Any]:
-    size, complete, conflicts, solutions, solution = findings
-    return {
-        "valid": not conflicts,
-        "complete": complete,
-        "solved": complete and not conflicts,
-        "conflicts": [_conflict(size, *conflict) for conflict in conflicts] if conflicts else [],
-        "solutions": solutions,
-        "solution": solution and to_rows(solution),
-    }
+Findings: TypeAlias = tuple[int, bool, Sequence[FlatConflict], Solutions | None, Board | None, str]
+"""A verdict as it is stored: the size, whether it is complete, conflicts, solutions, solution, and
+the JSON of any answers."""
 
 
 def _conflict(

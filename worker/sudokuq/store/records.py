@@ -13,7 +13,7 @@ from sudokuq.core.board import MAX_SIZE, SYMBOLS, to_text, translate
 from sudokuq.core.rules import RULE_CODES
 from sudokuq.errors import Unavailable
 from sudokuq.models import Counts, ErrorInfo, JobStatus, Verdict
-from sudokuq.models.verdict import Findings, verdict_fields
+from sudokuq.models.verdict import Findings
 
 VERSION = 1  # Of records. Each says its own, as `v`.
 CORRUPT = ErrorInfo(code="corrupt_record", message="the record of this job could not be read")
@@ -31,7 +31,7 @@ def pack_ending(record: Mapping[str, Any], outcome: Findings | ErrorInfo) -> byt
     """A single job's ended record, as lua/lib/jobs.lua takes it: without its times and its brace.
 
     Findings are JSON in a string: [size, complete, [[rule, index, value, cells], ...]], then the
-    solutions and the solution.
+    solutions and the solution. Answers are a field apart, which the first release passes over.
     """
     ended = {"state": "done", "submitted": record["submitted"], "v": VERSION}
     ended["digest"] = record["digest"]
@@ -39,10 +39,12 @@ def pack_ending(record: Mapping[str, Any], outcome: Findings | ErrorInfo) -> byt
         ended["ref"] = record["ref"]
     if isinstance(outcome, ErrorInfo):
         ended |= {"state": "failed", "error": outcome.model_dump(exclude_none=True)}
-    elif outcome[3] is None:
-        ended["findings"] = to_json(outcome[:3])
     else:
-        ended["findings"] = to_json((*outcome[:4], outcome[4] and to_text(outcome[4])))
+        solutions, solution, answers = outcome[3:]
+        counted = (solutions, solution and to_text(solution)) if solutions else ()
+        ended["findings"] = to_json(outcome[:3] + counted)
+        if answers:
+            ended["answers"] = answers
     return to_json(ended)[1:]
 
 
@@ -86,8 +88,10 @@ def _status_of(job_id: str, record: dict[str, Any]) -> JobStatus:
         "counts": None,
     }
     if findings:
-        read = _read_short_findings if len(findings) <= _SHORT_FINDINGS else _read_findings
-        fields["result"] = Verdict.assemble(verdict_fields(read(findings)))
+        answers = record.get("answers", "")
+        is_short = len(findings) + len(answers) <= _SHORT_FINDINGS
+        read = _read_short_findings if is_short else _read_findings
+        fields["result"] = Verdict.of(read(findings, answers))
     if "total" not in record and record["state"] in ("queued", "running", "done"):
         return JobStatus.assemble(fields)  # These come by the thousand.
     if "total" in record:
@@ -102,14 +106,15 @@ def time_of(milliseconds: int) -> datetime:
     return datetime.fromtimestamp(milliseconds / 1000, UTC)
 
 
-def _read_findings(text: str) -> Findings:
+def _read_findings(text: str, answers: str) -> Findings:
     size, complete, conflicts, *counted = from_json(text)
     if size > MAX_SIZE:
         raise ValueError("no board is that large")
     if any(rule not in RULE_CODES for rule, *_ in conflicts):
         raise _Newer
     solutions, solution = counted or (None, None)
-    return size, complete, conflicts, solutions, solution and translate(solution, SYMBOLS[:size])
+    solution = solution and translate(solution, SYMBOLS[:size])
+    return size, complete, conflicts, solutions, solution, answers
 
 
 # Findings this short are a valid board's, and there are few kinds of them.

@@ -34,6 +34,8 @@ def pack(results: Results) -> bytes:
         "errors": list(results.errors.items()),
         "solutions": _solutions_as_text(results),
     }
+    if results.answers:
+        header |= {"include": results.include, "answers": results.answers}
     arrays = [array.tobytes() for array in (results.marks, heads.astype(_HEADS[version]), cells)]
     return zlib.compress(b"".join([to_json(header), b"\n", *arrays]), level=1)
 
@@ -56,7 +58,9 @@ def unpack(job_id: str, packed: bytes, has_solutions: bool) -> Results:
         values = translate("".join([text.ljust(width, ".") for text in texts]), SYMBOLS)
         solved = np.zeros((len(marks), width), np.uint8)
         solved[list(rows)] = np.frombuffer(values, np.uint8).reshape(len(rows), width)
-    results = Results(marks, Conflicts(heads.astype(HEAD), cells), header["refs"], errors, solved)
+    conflicts = Conflicts(heads.astype(HEAD), cells)
+    asked = {name: header[name] for name in ("include", "answers") if name in header}
+    results = Results(marks, conflicts, header["refs"], errors, solved, **asked)
     return results.starting_at(header["first"])
 
 

@@ -87,6 +87,8 @@ def _options(job: Job) -> dict[str, Any]:
     options: dict[str, Any] = {}
     if job.check != "rules":
         options["check"] = job.check
+    if job.include:
+        options["include"] = job.include
     if job.budget is not None:
         options["budget"] = job.budget
     if job.rules is not None and (rules := job.rules.model_dump(exclude_defaults=True)):
