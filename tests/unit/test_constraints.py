@@ -1,21 +1,20 @@
 """Each kind of constraint, held to a definition that is written apart from it."""
 
 import random
-from functools import cache
-from itertools import permutations, product
+from itertools import product
 
 import numpy as np
 import pytest
 
 from sudokuq import MalformedJob, Rules, validate, validate_many
-from sudokuq.core.solutions import ANSWERS, MAX_BUDGET, UNKNOWN
+from sudokuq.core.solutions import ANSWERS, MAX_BUDGET, UNKNOWN, Goal
 from sudokuq.core.solver import sat
 from sudokuq.core.solver.model import model_of
 from sudokuq.models.constraints import KINDS
 from sudokuq.models.rules import rule_set
-from tests.support import corpus, naive
+from tests.support import corpus
 from tests.support.boards import solved_grid
-from tests.support.cases import rows_of, squarest_box
+from tests.support.cases import rows_of
 from tests.support.constraints import (
     TYPES,
     holds,
@@ -23,6 +22,7 @@ from tests.support.constraints import (
     true_constraints,
     unmarked_pairs,
 )
+from tests.support.grids import all_grids
 
 
 def at_sizes(*sizes):
@@ -76,32 +76,16 @@ def test_no_part_of_a_solution_raises_an_alarm(kind, size):
         assert validate_many(parts, rules=rules).valid.all(), rules
 
 
-@cache
-def grids_that_keep(puzzle):
-    """Every solution under the classic rules, row by row."""
-    size, grids = len(puzzle), [[]]
-    for givens in puzzle:
-        rows = [
-            r
-            for r in permutations(range(1, size + 1))
-            if all(g in (0, x) for g, x in zip(givens, r, strict=True))
-        ]
-        grids = [
-            [*grid, list(row)]
-            for grid in grids
-            for row in rows
-            if all(a != b for above in grid for a, b in zip(above, row, strict=True))
-        ]
-    return [grid for grid in grids if not naive.conflicts(grid, squarest_box(size))]
-
-
 def by_sat(rules, puzzle):
     size = len(puzzle)
     model, solution = (
         model_of(rule_set(Rules.parse(rules), size), 10**6),
         np.zeros(size**2, np.uint8),
     )
-    *_, answer = UNKNOWN, *sat.search(model, np.array(puzzle, np.uint8).ravel(), 10**5, solution)
+    *_, answer = (
+        UNKNOWN,
+        *sat.search(model, np.array(puzzle, np.uint8).ravel(), Goal(10**5), solution),
+    )
     return ANSWERS[answer], rows_of(solution.tolist(), size) if ANSWERS[answer] == "one" else None
 
 
@@ -121,7 +105,7 @@ SPARSE = {
 @at_sizes(4, 6)
 def test_the_search_and_sat_both_count_as_brute_force_does(kind, size):
     rng, puzzle, seen = random.Random(size), SPARSE[size], set()
-    grids = grids_that_keep(puzzle)
+    grids = all_grids(puzzle)
     for trial in range(18):
         grid, constraints = rng.choice(grids), []
         for each in [kind] * (1 + trial % 6 * 2) + rng.sample(TYPES[:10], trial % 2):
@@ -142,7 +126,7 @@ def test_the_search_and_sat_both_count_as_brute_force_does(kind, size):
 
 
 def test_neighbouring_little_killers_are_counted_as_brute_force_does():
-    rng, grids, seen = random.Random(1), grids_that_keep(SPARSE[6]), set()
+    rng, grids, seen = random.Random(1), all_grids(SPARSE[6]), set()
     for trial in range(40):
         grid, shifts = rng.choice(grids), rng.sample(range(6), 3 + trial % 3)
         lines = [[(row, (row + shift) % 6) for row in range(6)] for shift in shifts]
