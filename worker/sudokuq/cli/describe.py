@@ -1,10 +1,11 @@
 """Verdicts in words and pictures."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 
-from sudokuq.cli.terminal import paint, plural
-from sudokuq.core.board import SYMBOLS, Board, cell_name, to_rows
+from sudokuq.cli import answers
+from sudokuq.cli.terminal import listed, paint, plural
+from sudokuq.core.board import Board, cell_name, to_rows, to_text
 from sudokuq.core.rules import Cell
 from sudokuq.formats.report import in_a_word, printable
 from sudokuq.models import Conflict, ErrorInfo, ErrorRow, Row, Verdict
@@ -28,17 +29,20 @@ def in_full(row: Row, case: Case | None) -> Iterator[str]:
         yield _error(row.error)
         return
     if case:
-        clashing = {cell for conflict in row.conflicts for cell in conflict.cells}
-        yield from _grid(case, case.board, clashing)
+        yield from _grid(case, case.board, answers.marks(row))
+    elif row.board:
+        yield from _bare(row.board)
     for conflict in row.conflicts:
         yield sentence(conflict, case)
     yield headline(row)
-    if row.solution and not row.complete:
+    yield from answers.sentences(row, case and case.symbols, in_full=True, has_grid=bool(case))
+    wants_help = {"hint", "mistakes"} & {*(row.model_extra or ())}  # The solution would spoil it.
+    if row.solution and not row.complete and not wants_help:
         board = bytes(value for values in row.solution for value in values)
         if case:
-            yield from _grid(case, board, ())
+            yield from _grid(case, board, {})
         else:
-            yield from (" ".join(SYMBOLS[value - 1] for value in line) for line in row.solution)
+            yield from _bare(row.solution)
 
 
 def in_a_line(row: Row, case: Case | None) -> str:
@@ -47,7 +51,7 @@ def in_a_line(row: Row, case: Case | None) -> str:
     shown = [sentence(conflict, case) for conflict in row.conflicts[:_CONFLICTS_IN_A_LINE]]
     if len(row.conflicts) > len(shown):
         shown.append("...")
-    return "  ".join([headline(row), *shown])
+    return "  ".join([headline(row), *shown, *answers.sentences(row, case and case.symbols)])
 
 
 def headline(verdict: Verdict) -> str:
@@ -59,8 +63,8 @@ def headline(verdict: Verdict) -> str:
 
 def sentence(conflict: Conflict, case: Case | None) -> str:
     """With no job to hand, a value is given as a number, and so is a constraint."""
-    *others, last = [cell_name(*cell) for cell in conflict.cells]
-    cells = f"{', '.join(others)} and {last}" if others else last
+    names = [cell_name(*cell) for cell in conflict.cells]
+    cells, last = listed(names), names[-1]
     number = (conflict.index or 0) + 1
     if kind := KINDS.get(conflict.rule):
         constraint = case.rules.constraints[number - 1] if case else None
@@ -97,18 +101,23 @@ def _error(error: ErrorInfo) -> str:
     return f"{paint(word, 'red')}: {printable(error.message)}"
 
 
-def _grid(case: Case, board: Board, marked: Collection[Cell]) -> Iterator[str]:
-    """Marked cells are in brackets, so that they show without colour too."""
+def _bare(rows: list[list[int]]) -> Iterator[str]:
+    return (" ".join(to_text(bytes(row))) for row in rows)
+
+
+def _grid(case: Case, board: Board, marked: Mapping[Cell, answers.Mark]) -> Iterator[str]:
     size = case.rules.size
     box = next((group.cells for group in case.rules.groups if group.rule == "box"), None)
     height, width = (box[-1] // size + 1, box[-1] % size + 1) if box else (size, size)
-    marks = "." + case.symbols if "." not in case.symbols else " " + case.symbols
+    signs = "." + case.symbols if "." not in case.symbols else " " + case.symbols
     rule = "+" + "+".join(["---" * width] * (size // width)) + "+"
     for row, values in enumerate(to_rows(board)):
         if row % height == 0:
             yield rule
         cells = [
-            paint(f"[{marks[value]}]", "red") if (row, column) in marked else f" {marks[value]} "
+            paint(mark.shape.format(signs[value]), mark.colour)
+            if (mark := marked.get((row, column)))
+            else f" {signs[value]} "
             for column, value in enumerate(values)
         ]
         boxes = ("".join(cells[left : left + width]) for left in range(0, size, width))

@@ -14,6 +14,7 @@ from sudokuq.errors import MalformedJob
 from sudokuq.formats import FORMATS, ReadOptions, read_blocks, read_json
 from sudokuq.formats.block import Block
 from sudokuq.models import ErrorInfo, ErrorRow, Job, Row, Rules, parse_job
+from sudokuq.models.answers import INCLUDES
 from sudokuq.models.job import Case, parse_shared
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -24,6 +25,12 @@ SMALL = 2_000
 _OPTIONS = (
     click.argument("files", metavar="FILE...", nargs=-1, required=True),
     click.option("--solutions", is_flag=True, help="Also count solutions: none, one or many."),
+    click.option(
+        "--include",
+        multiple=True,
+        metavar="A,B",
+        help=f"More answers: {', '.join(INCLUDES)}.",
+    ),
     click.option("--budget", type=click.IntRange(1), help="The solver's work on each board."),
     click.option("--no-blanks", is_flag=True, help="A board that is not full is invalid."),
     click.option("--symbols", help="The alphabet, in order, such as 0123456789ABCDEF."),
@@ -129,6 +136,12 @@ class Inputs:
                 self.count = None
                 break
 
+    @property
+    def include(self) -> list[str]:
+        """What the flags and the first jobs ask for."""
+        jobs = [piece.batch.include for piece in self._ahead if isinstance(piece, Piece)]
+        return [name for name in INCLUDES if name in chain(self._fields.get("include", ()), *jobs)]
+
     def __iter__(self) -> Iterator[Piece | BadFile]:
         ahead = (self._ahead.pop(0) for _ in range(len(self._ahead)))
         return chain(ahead, self._rest)
@@ -148,6 +161,8 @@ class Inputs:
 def _apply_flags(block: Block, flags: dict[str, Any]) -> None:
     """Flags say what to check. Of what a board is, they only fill in what its file leaves out."""
     own = {name: block.fields.get(name) for name in ("symbols", "rules")}
+    if "include" in flags:
+        own["include"] = [*{*flags["include"], *block.fields.get("include", ())}]
     block.fields = block.fields | flags | {name: v for name, v in own.items() if v is not None}
     if "rules" not in flags:
         return
@@ -174,6 +189,7 @@ def _job_fields(flags: Mapping[str, Any]) -> dict[str, Any]:
         rules["no_blanks"] = True
     given = {
         "check": "solutions" if flags["solutions"] else None,
+        "include": " ".join(flags["include"]).lower().replace(",", " ").split() or None,
         "budget": flags["budget"],
         "symbols": flags["symbols"],
         "rules": rules or None,

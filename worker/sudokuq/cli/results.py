@@ -5,11 +5,10 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
 
 import click
 
-from sudokuq.cli import describe
+from sudokuq.cli import answers, describe
 from sudokuq.cli.exits import Exit
 from sudokuq.cli.patience import PatientClient
 from sudokuq.cli.tally import PROBLEMS_LISTED, count_row, exit_for
@@ -18,7 +17,7 @@ from sudokuq.client import Client
 from sudokuq.client.paging import only_row
 from sudokuq.errors import JobNotFound, WaitTimeout
 from sudokuq.formats.report import json_line, printable
-from sudokuq.models import Counts, ErrorInfo, JobStatus, Row
+from sudokuq.models import Counts, ErrorInfo, JobStatus, Results, Row
 
 _ids = click.argument("job_ids", metavar="ID...", nargs=-1, required=True)
 
@@ -108,14 +107,25 @@ def _show_batch(client: Client, status: JobStatus, counts: Counts, as_json: bool
         for row in client.results(status.id):
             extra = {"id": status.id, "state": status.state, "index": row.index}
             sys.stdout.write(json_line(row, None, extra) + "\n")
+            totals["problems"] += row.is_problem
     else:
-        problems = client.results(status.id, only_problems=True)
-        for row in islice(problems, PROBLEMS_LISTED):
-            say(_labelled(f"board {row.index + 1}", row))
-        if next(problems, None):
+        summary = answers.Summary()
+        for _, table in client.parts(status.id):
+            totals["problems"] += _show_chunk(table.results, totals["problems"], summary)
+        if totals["problems"] > PROBLEMS_LISTED:
             say("... and more: --json lists them all")
-        say(f"{status.id}  {status.state}, {describe.summary(totals)}")
+        headline = f"{status.id}  {status.state}, {describe.summary(totals)}"
+        say("\n".join([headline, *summary.lines()]))
     return exit_for(totals) if status.state == "done" else Exit.NO_RESULT
+
+
+def _show_chunk(results: Results, problems_before: int, summary: answers.Summary) -> int:
+    """Returns how many problems it has."""
+    problems = results.problems()
+    for row in results.rows(problems[: max(0, PROBLEMS_LISTED - problems_before)]):
+        say(_labelled(f"board {row.index + 1}", row))
+    summary.add(results.included, lambda at: f"board {results.places[at] + 1}")
+    return len(problems)
 
 
 def _labelled(label: str, row: Row) -> str:

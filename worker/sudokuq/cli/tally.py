@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from sudokuq.cli import describe
+from sudokuq.cli import answers, describe
 from sudokuq.cli.exits import Exit
 from sudokuq.cli.inputs import BadFile, Inputs, Piece
 from sudokuq.cli.terminal import complain, progress_bar, say
@@ -26,15 +26,14 @@ def exit_for(counts: Counter[str]) -> Exit:
         return Exit.NO_RESULT
     if counts["malformed"]:
         return Exit.MALFORMED
-    troubled = any(counts[kind] for kind in ("invalid", "none", "many", "unknown"))
-    return Exit.INVALID if troubled else Exit.OK
+    return Exit.INVALID if counts["problems"] else Exit.OK
 
 
 def count_row(row: Row) -> Counter[str]:
     if isinstance(row, ErrorRow):
         return Counter(["malformed" if row.error.is_refusal else "failed"])
     counts = Counter(filter(None, ["valid" if row.valid else "invalid", row.solutions]))
-    counts["solved"] = int(row.solved)
+    counts["solved"], counts["problems"] = int(row.solved), int(row.is_problem)
     return counts
 
 
@@ -56,6 +55,8 @@ class Tally:
         self._show_progress = show_progress
         self._with_ids = with_ids
         self._counts = Counter[str]()
+        self._answers = answers.Summary()
+        self._hides_answers = bool(inputs.include and not self._lists_all and not report)
         self.done = 0
         self._problems = 0
         self._lines: list[str] = []
@@ -75,8 +76,13 @@ class Tally:
 
     def add_results(self, piece: Piece, results: Results, batch_id: str | None = None) -> None:
         """Rows are built only if someone is going to see them."""
-        self._counts.update(results.tally())
         problems = results.problems()
+        self._counts.update(results.tally(), problems=len(problems))
+        if results.answers and not self._as_json:
+            places, refs = results.places, results.refs or [None] * len(results)
+            self._answers.add(
+                results.included, lambda at: self._locate(piece, places[at], refs[at])
+            )
         if self._as_json or self._report:
             for row in results:
                 self._write_row(piece, piece.explained(row), batch_id, row.index)
@@ -91,8 +97,12 @@ class Tally:
         """A board that was a job of its own is always shown, for the sake of its ID."""
         row = piece.explained(row)
         self._counts.update(count_row(row))
+        self._hides_answers = False
         self._write_row(piece, row, job_id, None)
         if not self._as_json:
+            asked = row.model_dump(include={*(row.model_extra or ())})
+            included = {name: [value] for name, value in asked.items()}
+            self._answers.add(included, lambda _: self._locate(piece, row.index, row.ref))
             lines = self._describe(piece, row)
             if self._lone_board:
                 lines = [f"job {job_id}", *lines] if job_id else lines
@@ -105,13 +115,15 @@ class Tally:
         """A board that will get no verdict, in a run that prints only IDs."""
         explained = piece.explained(row)
         line = click.unstyle(describe.in_a_line(explained, None))
-        self.fault(f"{self._locate(piece, explained)}: {line}", Exit.MALFORMED)
+        self.fault(f"{self._locate(piece, explained.index, explained.ref)}: {line}", Exit.MALFORMED)
 
     def advance(self, boards: int) -> None:
         self.done += boards
         self._show_progress(self.done, self.total)
 
     def conclude(self) -> None:
+        if self._report and (names := sorted(self._report.left_out - {"unanswered"})):
+            complain(f"--output lacks answers that later jobs had: add --include {','.join(names)}")
         if self._as_json:
             return
         for line in self._lines:
@@ -119,10 +131,13 @@ class Tally:
         if self._problems > PROBLEMS_LISTED:
             say(f"... and {self._problems - PROBLEMS_LISTED:,} more: --output lists them all")
         if self._counts and self.done > 1:
-            say(describe.summary(self._counts))
+            say("\n".join([describe.summary(self._counts), *self._answers.lines()]))
+            if self._hides_answers:
+                say("--output or --json gives the answers for each board")
 
     def _write_row(self, piece: Piece, row: Row, job_id: str | None, index: int | None) -> None:
-        case = piece.case_at(row.index) if self._report and row.valid is False else None
+        has_symbols = self._report and (row.valid is False or row.model_extra)
+        case = piece.case_at(row.index) if has_symbols else None
         self._write(piece.source, piece.block.lines[row.index], row, job_id, index, case)
 
     def _write(
@@ -146,12 +161,12 @@ class Tally:
         case = piece.case_at(row.index)
         if self._lone_board and (case or not piece.source):
             return list(describe.in_full(row, case))
-        return [f"{self._locate(piece, row)}: {describe.in_a_line(row, case)}"]
+        return [f"{self._locate(piece, row.index, row.ref)}: {describe.in_a_line(row, case)}"]
 
-    def _locate(self, piece: Piece, row: Row) -> str:
-        where = f"line {piece.block.lines[row.index]}"
+    def _locate(self, piece: Piece, index: int, ref: str | None) -> str:
+        where = f"line {piece.block.lines[index]}"
         where = f"{piece.source} {where}".lstrip() if self._names_files else where
-        return printable(f"{where} ({row.ref})" if row.ref else where)
+        return printable(f"{where} ({ref})" if ref else where)
 
 
 @contextmanager
@@ -162,7 +177,11 @@ def open_tally(
         raise MalformedJob(f"--output {output} is also an input, and would be overwritten")
     with ExitStack() as stack:
         # With no board to report on, as after a mistyped name, an earlier report is kept.
-        report = stack.enter_context(open_report(output)) if output and inputs.count != 0 else None
+        report = (
+            stack.enter_context(open_report(output, inputs.include))
+            if output and inputs.count != 0
+            else None
+        )
         show_progress = stack.enter_context(progress_bar(inputs.count != 1))
         tally = Tally(inputs, as_json, report, show_progress, with_ids)
         try:

@@ -2,16 +2,19 @@
 
 import csv
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from textwrap import wrap
 from typing import Self, TextIO
 
 from pydantic_core import to_json
 
 from sudokuq.core.board import cell_name, to_text
+from sudokuq.core.rules import Cell
 from sudokuq.errors import MalformedJob
 from sudokuq.models import Conflict, ErrorRow, Row, Verdict
+from sudokuq.models.answers import Ambiguity, Difficulty, Given, Hint
 from sudokuq.models.constraints import KINDS
 
 COLUMNS = ("line", "ref", "verdict", "conflicts", "solutions", "solution", "error")
@@ -31,7 +34,7 @@ def printable(text: str) -> str:
 
 def json_line(row: Row, line: int | None, extra: Mapping[str, object]) -> str:
     """The row as one JSON object, with no line end."""
-    fields = {"line": line, "ref": row.ref, **vars(row)}
+    fields = {"line": line, "ref": row.ref, **vars(row), **(row.model_extra or {})}
     del fields["index"]
     try:
         text = to_json(fields | dict(extra)).decode()
@@ -51,7 +54,7 @@ def in_a_word(verdict: Verdict) -> str:
 def _describe(conflict: Conflict, symbols: str | None) -> str:
     """A conflict as people count: `row 1: 5 at r1c1 r1c9`."""
     unit = conflict.rule if conflict.index is None else f"{conflict.rule} {conflict.index + 1}"
-    cells = " ".join(cell_name(*cell) for cell in conflict.cells)
+    cells = _names(conflict.cells)
     if conflict.value is None:
         return f"{unit}: {cells}"
     if symbols and conflict.rule != "cage_sum" and conflict.rule not in KINDS:
@@ -62,7 +65,9 @@ def _describe(conflict: Conflict, symbols: str | None) -> str:
 class Report:
     """A file with a row for each board. Raises MalformedJob if it cannot be written."""
 
-    def __init__(self, file: TextIO, is_csv: bool) -> None:
+    def __init__(self, file: TextIO, is_csv: bool, include: Sequence[str]) -> None:
+        self._answers = [*include, "unanswered"] if include else []
+        self.left_out: set[str] = set()  # Answers that rows had, but for which there is no column.
         self._file = file
         self._csv = csv.writer(file) if is_csv else None
         self._needs_header = is_csv
@@ -82,24 +87,27 @@ class Report:
                 self._file.write(json_line(row, line, extra) + "\n")
             else:
                 self._write_header(extra)
-                cells = (line, row.ref, *_outcome(row, symbols), *extra.values())
+                if row.model_extra:
+                    self.left_out.update(row.model_extra.keys() - self._answers)
+                answers = [_answer(name, row, symbols) for name in self._answers]
+                cells = (line, row.ref, *_outcome(row, symbols), *answers, *extra.values())
                 self._csv.writerow([_as_text(c) if c and type(c) is str else c for c in cells])
         except OSError as error:
             raise _unwritable(error) from None
 
     def _write_header(self, extra: Mapping[str, object]) -> None:
         if self._csv and self._needs_header:
-            self._csv.writerow([*COLUMNS, *extra])
+            self._csv.writerow([*COLUMNS, *self._answers, *extra])
             self._needs_header = False
 
 
-def open_report(path: Path) -> Report:
+def open_report(path: Path, include: Sequence[str] = ()) -> Report:
     """Start a `.csv` or `.jsonl` file. Use the report as a context manager."""
     suffix = path.suffix.lower()
     if suffix not in (".csv", ".jsonl"):
         raise MalformedJob("--output needs a file name that ends in .csv or .jsonl")
     with _writing():
-        return Report(path.open("w", encoding="utf-8", newline=""), suffix == ".csv")
+        return Report(path.open("w", encoding="utf-8", newline=""), suffix == ".csv", include)
 
 
 def _outcome(row: Row, symbols: str | None) -> tuple[str | None, ...]:
@@ -109,9 +117,37 @@ def _outcome(row: Row, symbols: str | None) -> tuple[str | None, ...]:
         return verdict, None, None, None, row.error.message
     verdict = in_a_word(row)
     conflicts = "; ".join(_describe(conflict, symbols) for conflict in row.conflicts)
-    # With a space after each row, a spreadsheet does not round the solution as a number.
-    solution = " ".join(to_text(bytes(cells)) for cells in row.solution) if row.solution else None
-    return verdict, conflicts, row.solutions, solution, None
+    return verdict, conflicts, row.solutions, _spaced(row.solution or ()), None
+
+
+def _answer(name: str, row: Row, symbols: str | None) -> str | None:
+    """An empty cell means that it does not apply."""
+    match name, getattr(row, name, None):
+        case _, None:
+            return None
+        case "board", rows:
+            return _spaced(rows)
+        case "canonical", form:
+            return str(form) if form.count(".") > 1 else " ".join(wrap(form, 9))
+        case "unanswered", names:
+            return " ".join(names)
+        case _, Ambiguity(cells=cells, repair=repair):
+            givens = [given.spelt(symbols) for given in repair]
+            return f"{_names(cells)}; repair: {' '.join(givens)}"
+        case _, Difficulty(technique=technique, level=level):
+            return f"{level}: {technique}"
+        case _, Hint(cell=cell, value=value) as hint:
+            return f"{Given(cell=cell, value=value).spelt(symbols)}: {hint.spelt(symbols)}"
+    return _names(getattr(row, name)) or "none"
+
+
+def _names(cells: Iterable[Cell]) -> str:
+    return " ".join(cell_name(*cell) for cell in cells)
+
+
+def _spaced(rows: Iterable[list[int]]) -> str:
+    """With a space after each row, a spreadsheet does not round a board as a number."""
+    return " ".join(to_text(bytes(cells)) for cells in rows)
 
 
 def _as_text(cell: str) -> str:
