@@ -115,6 +115,14 @@ def test_its_client_and_its_command_submit_to_new_workers_and_read_the_results(
     assert_nothing_is_left_open(live)
 
 
+def test_its_client_reads_the_verdicts_of_jobs_with_answers(live, old):
+    live.worker()
+    jobs = [{"board": PUZZLE}, {"boards": [PUZZLE, CLASHING]}]
+    plain = live.client.submit_many([job | {"check": "solutions"} for job in jobs])
+    asked = live.client.submit_many([job | {"include": ["hint", "culprits"]} for job in jobs])
+    assert rows(old(READ, asked)) == rows(read(live, plain))
+
+
 def test_either_client_cancels_what_the_other_submitted(live, old):
     live.worker("-Q", "sudokuq")  # It takes over their work, and runs none of it.
     jobs = [{"board": SMALL, "check": "solutions"}, {"boards": mixed_boards(9_000)}] * 2

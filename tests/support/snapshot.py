@@ -6,6 +6,7 @@ from base64 import b64decode, b64encode
 from pathlib import Path
 
 from sudokuq import Client
+from sudokuq.models.answers import INCLUDES
 from tests.support import faulty
 from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED
 from tests.support.deployment import Deployment
@@ -36,6 +37,12 @@ JOBS = {
     "counted": {"board": PUZZLE, "check": "solutions", "budget": 50_000},
     "batch": {"boards": ITEMS},
     "counted-batch": {"boards": ITEMS, "check": "solutions"},
+}
+_THERMO = {"constraints": [{"type": "thermo", "cells": [[0, 0], [0, 1]]}], "no_blanks": True}
+_SINCE_FORMAT_2 = {
+    "constraints": {"board": PUZZLE, "rules": _THERMO},
+    "answers": {"board": PUZZLE, "include": INCLUDES},
+    "answers-batch": {"boards": ITEMS, "include": ["board", "mistakes", "culprits"]},
 }
 
 
@@ -82,21 +89,21 @@ def read_job(client, job_id):
 def _record(folder):
     """Ended jobs of each kind, the same jobs queued, and a Celery caller's job left running."""
     with Deployment(folder, max_attempts=1) as live, make_app(live.url) as theirs:
-        client = live.client
+        client, jobs = live.client, JOBS | _SINCE_FORMAT_2
         client.cancel(client.submit({"boards": ITEMS}, id="ended-cancelled"))
         worker = live.worker(program=faulty.PROGRAM, test_gate=folder)
-        ended = [client.submit(job, id=f"ended-{name}") for name, job in JOBS.items()]
+        ended = [client.submit(job, id=f"ended-{name}") for name, job in jobs.items()]
         ended += [client.submit(faulty.RAISES, id="ended-failed"), "ended-cancelled"]
         client.wait_many(ended)
         theirs.send_task("sudokuq.validate", [faulty.GATED], queue="sudokuq", task_id="caller")
         eventually(faulty.Gate(folder).arrivals)
         worker.kill()
         with Client(live.url, tenant="other") as other:
-            for name, job in JOBS.items():
+            for name, job in jobs.items():
                 client.submit(job, id=f"open-{name}")
                 other.submit(job, id=f"open-{name}")
         return {
-            "jobs": JOBS,
+            "jobs": jobs,
             "tenants": ["default", "other"],
             "keys": dump(live.redis.raw),
             "ended": {job_id: read_job(client, job_id) for job_id in ended},
