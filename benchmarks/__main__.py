@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from benchmarks import (
+    answers,
     cluster,
     core,
     gateway,
@@ -25,6 +26,7 @@ SECTIONS = {
     "core": core.run,
     "resources": resources.run,
     "solver": lambda bench: solver.run(bench.puzzles, bench.runs),
+    "answers": answers.run,
     "variants": variants.run,
     "scaling": scaling.run,
     "sharing": sharing.run,
@@ -46,8 +48,8 @@ parser.add_argument(
     help="9×9 puzzles with one solution, a line each, hardest file last (default: generated)",
 )
 options = parser.parse_args()
-if {"solver", "scaling", "sharing"} & set(options.only) and not shutil.which("qqwing"):
-    parser.error("install qqwing, or leave out solver, scaling and sharing with --only")
+if {"solver", "answers", "scaling", "sharing"} & set(options.only) and not shutil.which("qqwing"):
+    parser.error("install qqwing, or leave out solver, answers, scaling and sharing with --only")
 if "core" in options.only and not shutil.which("cc"):
     parser.error("install a C compiler, or leave out core with --only")
 

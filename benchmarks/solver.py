@@ -31,7 +31,7 @@ def run(files: list[Path], runs: int) -> str:
         "| puzzles | count | sudokuq, µs a puzzle | qqwing, µs a puzzle | times as fast |",
         "| --- | ---: | ---: | ---: | ---: |",
     ]
-    with _one_core():
+    with one_core():
         for name, puzzles in collections(files):
             ours, theirs = _compare(name, puzzles, runs)
             lines.append(
@@ -75,9 +75,7 @@ def _sudokuq(puzzles: list[str]) -> tuple[float, Answers]:
 
 
 def _qqwing(puzzles: list[str]) -> tuple[float, Answers]:
-    began = _child_seconds()
-    output = _call_qqwing("--solve", "--count-solutions", lines=puzzles)
-    seconds = _child_seconds() - began
+    seconds, output = time_qqwing("--solve", "--count-solutions", lines=puzzles)
     answers, solution = [], ""
     for line in output:
         if PUZZLE.fullmatch(line):
@@ -89,6 +87,12 @@ def _qqwing(puzzles: list[str]) -> tuple[float, Answers]:
         elif "solutions" in line:
             answers.append("many")
     return seconds, answers
+
+
+def time_qqwing(*options: str, lines: list[str]) -> tuple[float, list[str]]:
+    began = _child_seconds()
+    output = _call_qqwing(*options, lines=lines)
+    return _child_seconds() - began, output
 
 
 def _call_qqwing(*options: str, lines: list[str]) -> list[str]:
@@ -117,7 +121,7 @@ def _read(file: Path) -> list[str]:
 
 
 @contextmanager
-def _one_core() -> Iterator[None]:
+def one_core() -> Iterator[None]:
     """Pin this process and its children, where the system allows it."""
     if not hasattr(os, "sched_setaffinity"):
         yield
