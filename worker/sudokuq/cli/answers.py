@@ -31,7 +31,7 @@ class Mark(NamedTuple):
     colour: str
 
 
-CONFLICT, _MISTAKE, _CULPRIT = Mark("[{}]", "red"), Mark("!{}!", "red"), Mark("<{}>", "red")
+_CONFLICT, _MISTAKE, _CULPRIT = Mark("[{}]", "red"), Mark("!{}!", "red"), Mark("<{}>", "red")
 _OPEN, _REDUNDANT, _HINT = Mark(" ? ", "yellow"), Mark("({})", "yellow"), Mark("*{}*", "green")
 
 
@@ -40,7 +40,7 @@ def marks(verdict: Verdict) -> dict[Cell, Mark]:
     marked = {
         _REDUNDANT: verdict.redundant,
         _OPEN: verdict.ambiguity and verdict.ambiguity.cells,
-        CONFLICT: [cell for conflict in verdict.conflicts for cell in conflict.cells],
+        _CONFLICT: [cell for conflict in verdict.conflicts for cell in conflict.cells],
         _HINT: verdict.hint and [verdict.hint.cell],
         _MISTAKE: verdict.mistakes,
         _CULPRIT: verdict.culprits,

@@ -30,11 +30,7 @@ def check(as_json: bool, output: Path | None, **flags: Any) -> Exit:
                 tally.add_bad_file(piece)
                 continue
             batch = piece.batch
-            step = (
-                _SLOW_BLOCK
-                if batch.rules or batch.include or batch.check == "solutions"
-                else _BLOCK
-            )
+            step = _SLOW_BLOCK if batch.rules or batch.check == "solutions" else _BLOCK
             for first in range(0, len(piece), step):
                 items = piece.block.items[first : first + step]
                 results = judge(batch, items, None, settings.budget_for(batch.check, batch.budget))

@@ -136,7 +136,10 @@ class Tally:
                 say("--output or --json gives the answers for each board")
 
     def _write_row(self, piece: Piece, row: Row, job_id: str | None, index: int | None) -> None:
-        has_symbols = self._report and (row.valid is False or row.model_extra)
+        asked = row.model_extra or {}
+        has_symbols = self._report and (
+            row.valid is False or asked.get("ambiguity") or asked.get("hint")
+        )
         case = piece.case_at(row.index) if has_symbols else None
         self._write(piece.source, piece.block.lines[row.index], row, job_id, index, case)
 
