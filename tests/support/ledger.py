@@ -68,7 +68,7 @@ class Ledger:
         valid = sum(verdict["valid"] for verdict in wanted)
         return (
             [vars(row) for row in rows]
-            == [verdict | {"index": at, "ref": None} for at, verdict in enumerate(wanted)]
+            == [each | {"index": at, "ref": None, "line": None} for at, each in enumerate(wanted)]
         ) and (status.counts.valid, status.counts.invalid) == (valid, len(wanted) - valid)
 
 

@@ -48,6 +48,8 @@ def to_arrow(results: "Results") -> pa.Table:
         "solution": _solutions(results, sizes * (answers == ONE)),
         "error": pa.array([None, *map(dict, errors.values())], _ERROR).take(error_at),
     }
+    if results.lines is not None:
+        columns["line"] = results.lines[columns["index"]]
     answered = {name: pa.array(rows, _ANSWERS[name]) for name, rows in results.included.items()}
     return pa.table(columns | answered)
 

@@ -13,6 +13,7 @@ from pydantic import (
     PlainValidator,
     SerializeAsAny,
     SkipValidation,
+    StrictInt,
     StrictStr,
     model_validator,
 )
@@ -31,8 +32,11 @@ MAX_JOB_BYTES = 64 * 2**20
 MAX_ITEM_BYTES = 2**20
 # An item over that limit travels as {OVERSIZE: its bytes}, so that no worker has to parse it.
 OVERSIZE = "$oversize"
+# What stands for a board that could not be read from its file: {UNREAD: the reason}.
+UNREAD = "$unread"
 JOB_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,127}")
 ID_RULE = "an ID is 1 to 128 of A-Z a-z 0-9 _ . : - and starts with a letter or a digit"
+_LONGEST_REASON = 300
 
 Check: TypeAlias = Literal["rules", "solutions"]
 CellSpelling: TypeAlias = int | float | str | None
@@ -106,6 +110,9 @@ _Puzzles = Annotated[
         json_schema_input_type=list[BoardSpelling | Any],
     ),
 ]
+_Lines = Annotated[
+    list[Annotated[StrictInt, Field(ge=0, le=2**53)]], Field(max_length=MAX_BATCH, fail_fast=True)
+]
 _Symbols = Annotated[
     StrictStr, Field(min_length=MIN_SIZE, max_length=MAX_SIZE), AfterValidator(_check_symbols)
 ]
@@ -144,6 +151,9 @@ class Job(Request):
     puzzles: _Puzzles | None = Field(
         default=None, description="In place of `puzzle`: the givens of each of `boards`"
     )
+    lines: _Lines | None = Field(
+        default=None, description="Where in your file each of `boards` is, for its row's `line`"
+    )
     check: Check = Field(default="rules", description="`solutions` also counts the solutions")
     include: _Includes = Field(
         default=(), description="More answers. All but `board` and `canonical` count solutions"
@@ -173,6 +183,8 @@ class Job(Request):
         if isinstance(item, Mapping) and type(size := item.get(OVERSIZE)) is int:
             limit = f"{MAX_ITEM_BYTES // 2**20} MiB"
             raise MalformedJob(f"this item is {size:,} bytes as JSON; the limit is {limit}")
+        if isinstance(item, Mapping) and type(reason := item.get(UNREAD)) is str:
+            raise MalformedJob(reason[:_LONGEST_REASON])
         own = BatchItem.parse(item)
         puzzle = self.puzzle if own.puzzle is None else own.puzzle
         return Case.parse(own.board, puzzle, self.symbols, own.rules or self.rules)
@@ -181,6 +193,8 @@ class Job(Request):
     def _check_boards(self) -> Self:
         if self.include and not NEED_NO_COUNT.issuperset(self.include):
             vars(self)["check"] = "solutions"
+        if self.lines is not None and len(self.lines) != len(self.boards or ()):
+            raise MalformedJob("lines needs a number for each of boards", "/lines")
         if self.boards is None:
             if self.board is None:
                 raise MalformedJob("a job needs board, or boards for a batch", "/board")

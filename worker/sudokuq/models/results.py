@@ -31,7 +31,7 @@ class Results(Sequence[Row]):
 
     All fields go by a row's position here. A row with an error has size 0. `solved_cells` is None
     unless solutions were counted, and `indexes` unless they differ from the positions. `answers`
-    has the JSON of what `include` asked for.
+    has the JSON of what `include` asked for. `lines` alone goes by a row's index in its batch.
     """
 
     marks: NDArray[Any]
@@ -42,6 +42,7 @@ class Results(Sequence[Row]):
     indexes: range | NDArray[np.intp] | None = None
     include: Sequence[Include] = ()
     answers: list[str] | None = None
+    lines: NDArray[np.int64] | None = None
 
     @classmethod
     def of_error(cls, error: ErrorInfo, refs: Sequence[str | None]) -> Self:
@@ -76,7 +77,7 @@ class Results(Sequence[Row]):
         if include:
             answers = [each for part in parts for each in part.answers or [""] * len(part)]
         places = _joined([part.places for part in parts])
-        return cls(marks, conflicts, refs, errors, solved, places, include, answers)
+        return cls(marks, conflicts, refs, errors, solved, places, include, answers, parts[0].lines)
 
     def starting_at(self, index: int) -> Self:
         if not index and self.indexes is None:
@@ -93,6 +94,7 @@ class Results(Sequence[Row]):
             self.places[:rows],
             self.include,
             self.answers and self.answers[:rows],
+            self.lines,
         )
 
     @property
@@ -185,13 +187,14 @@ class Results(Sequence[Row]):
         return f"<Results of {len(self):,} boards: {self.counts}>"
 
     def rows(self, positions: Sequence[int]) -> Iterator[Row]:
-        indexes, refs, errors = self.places, self.refs, self.errors
+        indexes, refs, errors, lines = self.places, self.refs, self.errors, self.lines
         for position, findings in zip(positions, self.findings(positions), strict=True):
             index, ref = int(indexes[position]), refs[position] if refs else None
+            line = None if lines is None else lines.item(index)
             if position in errors:
-                yield ErrorRow(index=index, ref=ref, error=errors[position])
+                yield ErrorRow(index=index, ref=ref, line=line, error=errors[position])
             else:
-                yield VerdictRow.of(findings, index=index, ref=ref)
+                yield VerdictRow.of(findings, index=index, ref=ref, line=line)
 
     def findings(self, positions: Sequence[int] | None = None) -> Iterator[Findings]:
         positions = range(len(self)) if positions is None else positions

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeAlias
 
 from pydantic import ConfigDict, Field, GetJsonSchemaHandler, model_validator
 from pydantic_core import CoreSchema, from_json
@@ -131,11 +131,18 @@ class ErrorInfo(Reply):
         return cls(code=error.code, message=str(error), pointer=getattr(error, "pointer", None))
 
 
+_Line = Annotated[
+    int | None,
+    Field(exclude_if=lambda line: line is None, description="Set when the batch has `lines`"),
+]
+
+
 class VerdictRow(Verdict):
     """The verdict on one board of a batch."""
 
     index: int = Field(description="The board's place in the batch, from 0")
     ref: str | None = None
+    line: _Line = None
 
     @property
     def error(self) -> None:
@@ -147,6 +154,7 @@ class ErrorRow(Reply):
 
     index: int = Field(description="The board's place in the batch, from 0")
     ref: str | None = None
+    line: _Line = None
     error: ErrorInfo
 
     @property

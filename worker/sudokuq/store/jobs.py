@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from sudokuq.errors import JobNotFound
 from sudokuq.models import JobStatus, Results
@@ -9,7 +10,7 @@ from sudokuq.models.job import JOB_ID
 from sudokuq.store import hub, result_chunks
 from sudokuq.store.keys import Partition
 from sudokuq.store.link import Call, Link, milliseconds
-from sudokuq.store.records import read_status
+from sudokuq.store.records import read_lines, read_status
 from sudokuq.store.replicas import ended_since, has_ended
 from sudokuq.store.steps import Command, Op
 
@@ -64,11 +65,12 @@ def read_results(link: Link, job_id: str, offset: int) -> Op[tuple[JobStatus, li
         raise not_found(job_id)
     status, chunks = read_status(job_id, record), []
     has_solutions = bool(status.counts and status.counts.solutions)
+    lines = read_lines(record) if packed else None
     for each in packed:
         chunk = result_chunks.unpack(job_id, each, has_solutions)
         if chunk.places[0] > offset and not status.ended:
             break
-        chunks.append(chunk)
+        chunks.append(chunk if lines is None else replace(chunk, lines=lines))
         offset = chunk.places[-1] + 1
     return status, chunks
 

@@ -1,12 +1,16 @@
 """The stored forms of a job's record and findings. Every later release must read them."""
 
-from collections.abc import Mapping
+import zlib
+from base64 import b64decode, b64encode
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from time import time_ns
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic_core import from_json, to_json
 
 from sudokuq.core.board import MAX_SIZE, SYMBOLS, to_text, translate
@@ -46,6 +50,18 @@ def pack_ending(record: Mapping[str, Any], outcome: Findings | ErrorInfo) -> byt
         if answers:
             ended["answers"] = answers
     return to_json(ended)[1:]
+
+
+def pack_lines(lines: Sequence[int]) -> str:
+    """A batch's `lines`, as the steps between them. Those repeat, and pack to very little."""
+    return b64encode(zlib.compress(np.diff(lines, prepend=0).astype("<i8").tobytes())).decode()
+
+
+def read_lines(text: bytes) -> NDArray[np.int64] | None:
+    with suppress(ValueError, TypeError, LookupError, zlib.error):
+        steps = zlib.decompress(b64decode(from_json(text)["lines"]))
+        return np.frombuffer(steps, "<i8").cumsum()
+    return None
 
 
 def read_open_record(text: bytes) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from sudokuq.models.job import MAX_ITEM_BYTES, Case, Job
 from sudokuq.store.chunks import Chunk, as_json, cut
 from sudokuq.store.ids import new_batch_id, new_ids
 from sudokuq.store.keys import BULK_QUEUE, QUEUE
+from sudokuq.store.records import pack_lines
 
 # The digest tells whether a job sent again under its ID is the same job. Records of every release
 # hold one, so how it is made must not change.
@@ -71,7 +72,14 @@ def _batch(job_id: str, job: Job, items: Sequence[Any]) -> Submission:
         raise MalformedJob(f"puzzle and rules are over {limit} as JSON", "/puzzle")
     digest = sha256(b"%s,%s," % (text, to_json(job.ref)))
     chunks = cut(items, job.check, digest.update)
-    progress = {"total": len(items), "done": 0, "check": job.check, "counts": {"valid": 0}}
+    progress: dict[str, Any] = {
+        "total": len(items),
+        "done": 0,
+        "check": job.check,
+        "counts": {"valid": 0},
+    }
+    if job.lines:  # They are no part of the digest: the same boards elsewhere are the same job.
+        progress["lines"] = pack_lines(job.lines)
     record = _record(digest.hexdigest(), job.ref, text, **progress)
     return Submission(job_id, BULK_QUEUE, record, chunks=chunks)
 
