@@ -1,5 +1,6 @@
 """The group of commands, and the one place where an error becomes a line and an exit status."""
 
+import atexit
 import gc
 import io
 import os
@@ -84,3 +85,4 @@ def main() -> None:
     """
     # Boards come by the thousand and hold no cycles. By default the collector runs every 700.
     gc.set_threshold(20_000)
+    atexit.register(gc.freeze)  # A last collection would take half a second on Numba's objects.

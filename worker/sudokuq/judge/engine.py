@@ -1,7 +1,9 @@
 """The one way from boards to results: parse, check the rules, count solutions, answer."""
 
 from collections.abc import Callable, Sequence
+from itertools import repeat
 from math import inf
+from operator import contains
 
 import numpy as np
 
@@ -80,8 +82,9 @@ def judge_parsed(
 
 
 def _step(batch: Job, items: Column) -> int:
-    may_have_rules = not isinstance(items, np.ndarray) and dict in set(map(type, items))
-    if may_have_rules and any(type(item) is dict and "rules" in item for item in items):
+    kinds = set() if isinstance(items, np.ndarray) else set(map(type, items))
+    objects = items if kinds == {dict} else (item for item in items if type(item) is dict)
+    if dict in kinds and any(map(contains, objects, repeat("rules"))):
         return _OWN_RULES_STEP
     step = _CELLS_A_STEP // (batch.rules.most_cells + 500) if batch.rules else _STEP
     return min(step, _ANSWERS_STEP) if batch.include else step
