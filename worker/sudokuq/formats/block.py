@@ -1,18 +1,21 @@
-"""What every reader yields."""
+"""The boards of a file, as the commands take them."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeAlias
 
 from sudokuq.models import ErrorInfo
+
+Kept: TypeAlias = tuple[str | None, ...]
 
 
 @dataclass
 class Block:
-    """Consecutive boards of one file that share their job fields.
+    """Consecutive boards of one file, or of one `sheet` in it, that share their job fields.
 
     `items` are batch items: a board, or a dict of `board`, `puzzle`, `ref` and `rules`.
-    `lines` has the line on which each starts. A board that could not be read keeps its place
-    as None, with its error in `errors` under that position, and its ref, if any, in `refs`.
+    `lines` has the line on which each starts, and `kept` its cells in the columns to keep, if any.
+    A board that could not be read keeps its place as None, with its error in `errors` under that
+    position, and its ref, if any, in `refs`.
 
     `fields` are job fields from a JSON job (`check`, `symbols`, `budget`, `id`, ...), already
     validated. A job with an `id` is alone in its block, and so is a JSON batch (`is_batch`).
@@ -24,3 +27,18 @@ class Block:
     refs: dict[int, str] = field(default_factory=dict)
     fields: dict[str, Any] = field(default_factory=dict)
     is_batch: bool = False
+    kept: dict[int, Kept] = field(default_factory=dict)
+    sheet: str | None = None
+
+    def slice(self, start: int, stop: int) -> Self:
+        def within(by_position: dict[int, Any]) -> dict[int, Any]:
+            return {at - start: value for at, value in by_position.items() if start <= at < stop}
+
+        return replace(
+            self,
+            items=self.items[start:stop],
+            lines=self.lines[start:stop],
+            errors=within(self.errors),
+            refs=within(self.refs),
+            kept=within(self.kept),
+        )

@@ -1,0 +1,41 @@
+"""A grid of pencil marks: 729 characters, nine for each cell, with each value in its own place."""
+
+import re
+from collections import defaultdict
+from textwrap import wrap
+from typing import Any
+
+from sudokuq.core.board import cell_name
+from sudokuq.errors import MalformedJob
+
+_GRID = re.compile("(?:{}){{81}}".format("".join(f"[{value}.0*_-]" for value in range(1, 10))))
+
+
+def are_candidates(board: object) -> bool:
+    return isinstance(board, str) and len(board) == 9**3 and _GRID.fullmatch(board) is not None
+
+
+def as_item(board: Any, puzzle: Any = None, ref: str | None = None) -> Any:
+    """A batch item. Of pencil marks, a lone one is a given, and the others are constraints."""
+    item, constraints = {"board": board, "puzzle": puzzle, "ref": ref or None}, []
+    for field in ("puzzle", "board"):
+        if are_candidates(item[field]):
+            item[field], more = _read(item[field], field)
+            constraints += more
+    item["rules"] = {"constraints": constraints} if constraints else None
+    given = {name: value for name, value in item.items() if value is not None}
+    return given if len(given) > 1 else item["board"]
+
+
+def _read(text: str, field: str) -> tuple[str, list[dict[str, Any]]]:
+    marks = [re.sub("[^1-9]", "", cell) for cell in wrap(text, 9, break_on_hyphens=False)]
+    cells = defaultdict(list)
+    for at, values in enumerate(marks):
+        if not values:
+            raise MalformedJob(f"{cell_name(*divmod(at, 9))} has no candidate", f"/{field}")
+        if 1 < len(values) < 9:
+            cells[values].append([*divmod(at, 9)])
+    return "".join(values if len(values) == 1 else "." for values in marks), [
+        {"type": "candidates", "cells": places, "values": [*map(int, values)]}
+        for values, places in cells.items()
+    ]
