@@ -1,0 +1,48 @@
+"""Work out whether lines are the rows of grids, and of what size."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from sudokuq.core.board import MAX_SIZE, MIN_SIZE, SIZE_OF_LENGTH, SYMBOLS, symbol_values
+from sudokuq.errors import MalformedJob
+from sudokuq.formats.drawings import is_box_line
+from sudokuq.formats.marks import Marks
+from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.readers.line_parts import find_board
+
+_VALUES = {**symbol_values(SYMBOLS), **{str(value): value for value in range(MAX_SIZE + 1)}}
+
+
+def grid_size(lines: Sequence[str], options: ReadOptions) -> int | None:
+    marks = Marks(options)
+    rows = [row for line in lines if not is_box_line(line) and (row := marks.row(line))]
+    widths = Counter(len(row) for row in rows if MIN_SIZE <= len(row) <= MAX_SIZE)
+    if not (width := max(widths, key=lambda width: (widths[width], width), default=0)):
+        return None
+    if options.format == "grid":
+        is_grid = True
+    elif width in SIZE_OF_LENGTH:
+        is_grid = are_rows(rows, width, options)
+    else:  # They are rows if there are enough for half a grid, or else fragments.
+        boards = sum(find_board(line, marks) is not None for line in lines) - len(rows)
+        is_grid = widths[width] >= width or (2 * widths[width] >= width and len(rows) > boards)
+    return (options.known_size or width) if is_grid else None
+
+
+def are_rows(lines: Sequence[Sequence[str]], width: int, options: ReadOptions) -> bool:
+    """Whether lines of 16 or 25 cells are the rows of a large grid, or each a small board."""
+    small = SIZE_OF_LENGTH[width]
+    if size := options.known_size:
+        return size == width
+    if 2 * len(lines) > width and 4 * sum(highest(line) > small for line in lines) > len(lines):
+        return True
+    if len(lines) == width:
+        raise MalformedJob(
+            f"{width} rows of {width} cells may be one {width}×{width} board or {width} "
+            f"{small}×{small} boards: say which with --size {width} or --size {small}"
+        )
+    return False
+
+
+def highest(cells: Sequence[str]) -> int:
+    return max((_VALUES.get(cell, 0) for cell in cells), default=0)
