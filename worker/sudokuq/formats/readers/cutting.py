@@ -1,0 +1,119 @@
+"""Cut a run of rows into grids, so that a lost or extra row spoils only its own grid.
+
+The evidence is the gaps between rows: a wider gap is likelier to lie between two grids than
+between two bands of one.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
+
+from sudokuq.formats.findings import Damaged, Entry
+
+MAX_HELD_GRIDS = 1_000  # How far to look ahead for the gaps that show where grids start.
+
+# What each kind of line adds to a gap. One of a kind outweighs two of each lesser kind.
+Gap: TypeAlias = int
+BOX_LINE, BLANK_LINE, TITLE = 1, 3, 9
+
+
+class GridRow(NamedTuple):
+    line: int
+    cells: Sequence[str]
+    gap: Gap = 0
+
+
+def cut_all(
+    lines: Iterable[GridRow | Gap | Entry | Damaged], size: int
+) -> Iterator[list[GridRow] | Entry | Damaged]:
+    """Yield the rows in grids, and what needs no cutting in its place between them."""
+    held: list[GridRow] = []
+    gap = 0
+    for line in lines:
+        if isinstance(line, Gap):
+            gap += 0 if gap // line % 3 == 2 else line  # More than two of a kind say no more.
+        elif not isinstance(line, GridRow):
+            yield from (*cut(held, size), line)
+            held = []
+        else:
+            held.append(line._replace(gap=gap) if gap else line)
+            gap = 0
+            if len(held) == MAX_HELD_GRIDS * size:
+                grids = list(cut(held, size))
+                held = grids.pop() if len(grids) > 1 else []
+                yield from grids
+    yield from cut(held, size)
+
+
+def cut(rows: list[GridRow], size: int) -> Iterator[list[GridRow]]:
+    """Yield every row, in grids. One that has not `size` rows is damaged."""
+    if not rows:
+        return
+    widest = max((row.gap for row in rows[1:]), default=0)
+    even = [rows[start : start + size] for start in range(0, len(rows), size)]
+    if len(rows) % size == 0 and (all(grid[0].gap for grid in even[1:]) or _drawn_alike(even)):
+        yield from even
+        return
+    if widest >= TITLE and (grids := _with_titles_as_rows(rows, size)):
+        yield from grids
+        return
+    pieces = _split(rows, widest) if widest else [rows]
+    heights = list(map(len, pieces))
+    if _any_cut_is_a_guess(heights, size) or (len(rows) < 1.5 * size and size not in heights):
+        yield rows
+        return
+    for piece in _gather(pieces, size):
+        yield from cut(piece, size)
+
+
+def _drawn_alike(grids: list[list[GridRow]]) -> bool:
+    """Whether the grids all have the same gaps within them, and those make equal bands."""
+    if len({tuple(row.gap for row in grid[1:]) for grid in grids}) > 1:
+        return False
+    edges = [0, *(at for at, row in enumerate(grids[0]) if at and row.gap), len(grids[0])]
+    return len({stop - start for start, stop in pairwise(edges)}) == 1
+
+
+def _any_cut_is_a_guess(heights: list[int], size: int) -> bool:
+    """Whether no gap marks a grid, or a grid may end where there is no gap."""
+    if len(set(heights)) == 1:
+        return len(heights) == 1 or 2 * heights[0] <= size
+    band = max((band for band in range(1, size) if size % band == 0), key=heights.count, default=1)
+    is_banded = heights.count(band) >= max(heights.count(size), 2)
+    # One row too many is damage, but more are two bands that meet.
+    return is_banded and max(heights) >= min(2 * band, band + 2)
+
+
+def _with_titles_as_rows(rows: list[GridRow], size: int) -> list[list[GridRow]] | None:
+    """The grids, if they come out whole when words within one stand for a ruined row."""
+    grids: list[list[GridRow]] = []
+    room = 0
+    for row in rows:
+        if room and row.gap >= TITLE:
+            room -= 1
+        if not room:
+            if grids and not row.gap:
+                return None
+            grids.append([])
+            room = size
+        grids[-1].append(row)
+        room -= 1
+    return None if room else grids
+
+
+def _split(rows: list[GridRow], gap: int) -> list[list[GridRow]]:
+    starts = [0, *(at for at, row in enumerate(rows) if at and row.gap == gap), len(rows)]
+    return [rows[start:stop] for start, stop in pairwise(starts)]
+
+
+def _gather(pieces: list[list[GridRow]], size: int) -> Iterator[list[GridRow]]:
+    """Join pieces that are less than a grid, for as long as that brings them nearer to one."""
+    grid = pieces[0]
+    for piece in pieces[1:]:
+        joined = len(grid) + len(piece)
+        if len(piece) < size and joined < 1.5 * size and abs(joined - size) < size - len(grid):
+            grid = grid + piece
+        else:
+            yield grid
+            grid = piece
+    yield grid

@@ -1,0 +1,169 @@
+"""Grids, a row a line: bare, under titles, or drawn with box lines."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, starmap
+from typing import TypeAlias
+
+from sudokuq.core.board import BLANKS, MAX_SIZE, MIN_SIZE
+from sudokuq.errors import MalformedJob
+from sudokuq.formats.drawings import is_box_line
+from sudokuq.formats.findings import Damaged, Entry, Reading, damaged, sized
+from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.readers.cutting import BLANK_LINE, BOX_LINE, TITLE, Gap, GridRow, cut_all
+from sudokuq.formats.readers.lines import LineReader
+from sudokuq.formats.readers.sizes import grid_size
+from sudokuq.formats.remarks import is_remark
+from sudokuq.formats.source import Source
+
+Line: TypeAlias = GridRow | Gap | Entry | Damaged
+
+_LONGEST_PARAGRAPH = 10_000
+_STUB = re.compile(r"[\d.]+")
+_CHECKSUM = re.compile(r"\s*(?:[A-Za-z][\w-]{1,11}\s*[:= ]\s*)?([A-Za-z\d+/]+={0,2})\s*")
+_EMPTY_ROW = re.compile(r"\s*\|[|\s]*")
+
+
+def recognise(source: Source, options: ReadOptions) -> Reading | None:
+    if not (size := grid_size(source.sample, options)):
+        return None
+    boards = GridReader(options, size, source.sample).read(source.lines())
+    return Reading("grids, a row a line", boards, sized(size))
+
+
+class GridReader:
+    """Reads grids of mostly `size` rows, and any whole boards between them."""
+
+    advice_for_a_lost_row = ""
+
+    def __init__(self, options: ReadOptions, size: int, sample: Sequence[str] = ()) -> None:
+        self.size, self._any_size = size, options.size is None
+        self._lines, self._last = LineReader(options), (0, "")
+        self.marks = self._lines.speller.marks
+        rows = [line for line in sample if len(self._cells(line)) == size and not is_box_line(line)]
+        self._blank = _usual_blank(map(self._cells, rows)) or BLANKS[0]
+        # The lengths of checksums, in hex and in base 64, that no row or board here can have.
+        is_spaced = 2 * sum(" " in row.strip() for row in rows) > len(rows)
+        lengths = {24, 28, 32, 40, 44, 56, 128} | ({8, 64} if size > 9 else set())
+        self._checksums = lengths - {size} | ({16} if size > 9 and is_spaced else set())
+
+    def read(self, lines: Iterable[tuple[int, str]]) -> Iterator[Entry | Damaged]:
+        settled = self._settled(starmap(self._read_and_note, lines))
+        for found in cut_all(settled, self.size):
+            yield self._grid(found) if isinstance(found, list) else found
+        # A short number is a title only above a grid. At the end, it is a row that was cut off.
+        number, last = self._last
+        is_short = 2 * len(last) <= self.size and len(last) not in self._checksums
+        if is_short and _STUB.fullmatch(last):
+            yield damaged(number, "the file ends in part of a row: it may have been cut short")
+
+    def read_line(self, number: int, line: str) -> Line:
+        if is_remark(line):
+            return TITLE if line.strip() else BLANK_LINE
+        if (word := _CHECKSUM.fullmatch(line)) and len(word[1]) in self._checksums:
+            return TITLE
+        cells = self._cells(line)
+        if is_box_line(line):
+            # One that could be a row is marked, for `_settled`.
+            could_be_row = len(cells) == self.size and len(set(cells)) == 1
+            return GridRow(number, cells, BOX_LINE) if could_be_row else BOX_LINE
+        if cells:
+            return GridRow(number, cells)
+        if found := self._lines.board_on(number, line):
+            return found
+        cells = self.marks.cells(line)
+        return GridRow(number, cells, TITLE) if len(cells) == self.size else TITLE
+
+    def entry(self, rows: list[GridRow]) -> Entry | Damaged:
+        texts = [row.cells for row in rows if isinstance(row.cells, str)]
+        cells = "".join(texts) if len(texts) == len(rows) else [c for r in rows for c in r.cells]
+        try:
+            return Entry(rows[0].line, self._lines.speller.spell_cells(cells))
+        except MalformedJob as error:
+            return Damaged(rows[0].line, error)
+
+    def _cells(self, line: str) -> Sequence[str]:
+        return self.marks.row(line) or ""
+
+    def _read_and_note(self, number: int, line: str) -> Line:
+        above = self._last[1] if self._last[0] == number - 1 else ""
+        if line.strip():
+            self._last = number, line.strip(" ")
+        if _EMPTY_ROW.fullmatch(line) and "|" not in above and not is_box_line(above):
+            return BOX_LINE  # A Markdown table needs a header, and this is none.
+        return self.read_line(number, line)
+
+    def _settled(self, lines: Iterable[Line]) -> Iterator[Line]:
+        """A doubtful row carries the gap that it may be. The rows that it touches decide.
+
+        Dashes are a row if those have dashes for blanks. Words as long as a row are rows in another
+        alphabet, if there are several or they make up a grid.
+        """
+        for paragraph in _paragraphs(lines):
+            if not isinstance(paragraph, list):
+                yield paragraph
+                continue
+            blank = self._blank
+            if any(row.gap for row in paragraph):
+                blank = _usual_blank(row.cells for row in paragraph if not row.gap) or blank
+            settled: list[Line] = []
+            for gap, group in groupby(paragraph, lambda row: row.gap):
+                run = list(group)
+                if gap == BOX_LINE:
+                    settled += [row._replace(gap=0) if blank in row.cells else gap for row in run]
+                elif gap == TITLE:
+                    are_rows = len(run) > 2 or len(paragraph) == self.size
+                    settled += [row._replace(gap=0) if are_rows else gap for row in run]
+                else:
+                    settled += run
+            for part in _paragraphs(settled):
+                yield from self.without_fillers(part) if isinstance(part, list) else [part]
+
+    def without_fillers(self, rows: list[GridRow]) -> Iterator[Line]:
+        """Rows that make a square are a grid of another size, and a short one alone is a title."""
+        size = len(rows)
+        is_square = MIN_SIZE <= size <= MAX_SIZE and all(len(row.cells) == size for row in rows)
+        if is_square and self._any_size and size != self.size:
+            yield self.entry(rows)
+            return
+        for is_short, group in groupby(rows, lambda row: 2 * len(row.cells) <= self.size):
+            run = list(group)
+            yield from [TITLE] if is_short and len(run) == 1 else run
+
+    def _grid(self, rows: list[GridRow]) -> Entry | Damaged:
+        size, where = self.size, f"on lines {rows[0].line} to {rows[-1].line}"
+        if len(rows) >= 1.5 * size:
+            problem = (
+                f"the {len(rows):,} rows {where} do not make whole {size}×{size} grids: "
+                "put an empty line after each grid to find the damaged one"
+            )
+        elif len(rows) != size:
+            problem = f"the grid {where} has {len(rows)} rows, but a {size}×{size} board has {size}"
+            problem += self.advice_for_a_lost_row if len(rows) < size else ""
+        elif odd := next((row for row in rows if len(row.cells) != size), None):
+            problem = f"the row on line {odd.line} has {len(odd.cells)} cells, not {size}"
+        else:
+            return self.entry(rows)
+        return damaged(rows[0].line, problem)
+
+
+def _paragraphs(lines: Iterable[Line]) -> Iterator[list[GridRow] | Gap | Entry | Damaged]:
+    """Gather the rows that touch each other."""
+    rows: list[GridRow] = []
+    for line in lines:
+        if rows and (not isinstance(line, GridRow) or len(rows) == _LONGEST_PARAGRAPH):
+            yield rows
+            rows = []
+        if isinstance(line, GridRow):
+            rows.append(line)
+        else:
+            yield line
+    if rows:
+        yield rows
+
+
+def _usual_blank(rows: Iterable[Sequence[str]]) -> str | None:
+    used = Counter(cell for row in rows for cell in row)
+    blank = max(BLANKS + "-", key=used.__getitem__)
+    return blank if used[blank] else None

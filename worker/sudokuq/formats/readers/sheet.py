@@ -1,0 +1,125 @@
+"""Grids in a spreadsheet, a cell a cell. An empty cell is a blank, or part of a margin."""
+
+import re
+from collections.abc import Iterator, Sequence
+from statistics import mode
+
+from sudokuq.core.board import MIN_SIZE, SIZE_OF_LENGTH
+from sudokuq.errors import MalformedJob
+from sudokuq.formats.findings import Damaged, Entry, Reading, sized
+from sudokuq.formats.marks import WIDEST_ROW, Marks
+from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.readers.cutting import BLANK_LINE, TITLE, GridRow
+from sudokuq.formats.readers.delimited import DELIMITERS, Record, split_record
+from sudokuq.formats.readers.grids import GridReader, Line
+from sudokuq.formats.readers.sizes import are_rows, highest
+from sudokuq.formats.remarks import is_remark
+from sudokuq.formats.source import Source
+
+_BOXLESS, _USUAL = {5, 7, 11, 13, 17, 19, 23}, {4, 6, 9, 12, 16, 25}
+_LIST_SYNTAX = re.compile(r"^\s*\w+\s*=\s*(?=\[)|[\[\]]")  # A row may be a list in a program.
+
+
+def recognise(source: Source, options: ReadOptions) -> Reading | None:
+    marks = Marks(options)
+    lines = [line for line in source.head if not is_remark(line) or "\t" in line]
+    delimiter = max(DELIMITERS, key="".join(lines).count)
+    records = [_split(line, delimiter, marks) for line in lines]
+    rows = [
+        record
+        for record in records
+        if MIN_SIZE <= len(record) <= WIDEST_ROW
+        and not any(map(marks.resembles_board, record))
+        and marks.mostly([cell for cell in record if cell], letters=len(record) > 10)
+    ]
+    if options.column is not None or 2 * len(rows) <= len(lines) or not any(map(any, rows)):
+        return None
+    width = mode(map(len, rows))
+    if width in SIZE_OF_LENGTH and options.format != "grid":
+        high = sum(highest(row) > SIZE_OF_LENGTH[width] for row in rows)
+        is_large = not options.known_size and high >= max(MIN_SIZE, sum(map(any, rows)) / 2)
+        if not is_large and not are_rows(rows, width, options):
+            return None  # Each line is a small board.
+    size, margin = _place(rows, width, options.known_size, has_top_margin=not any(rows[0]))
+    boards = _SheetReader(options, size, delimiter, margin).read(source.lines())
+    return Reading("grids, a cell a cell", boards, sized(size))
+
+
+def _split(line: str, delimiter: str, marks: Marks) -> Record:
+    return split_record(marks.fill(_LIST_SYNTAX.sub("", line)), delimiter)
+
+
+def _place(
+    rows: list[Record], width: int, size: int | None, has_top_margin: bool
+) -> tuple[int, int]:
+    """The size of the grids, and the number of columns to their left."""
+    filled = [row for row in rows if any(row)]
+    full = [row for row in filled if len(row) == width]
+    used = [at for row in full for at, cell in enumerate(row) if cell] or [0, width - 1]
+    left, right = min(used), max(used) + 1
+    least = max(MIN_SIZE, right - left, *map(highest, full))
+    is_set_off = right not in _USUAL or len(filled) % least == 0 or left > right / 3
+    if not size and len(filled) == 9 and right - left > 10 and max(map(highest, filled)) <= 9:
+        raise MalformedJob("something stands beside the 9×9 grid: move it below, or give --size")
+    if not size and left and least in _USUAL and is_set_off:
+        size = least
+    elif not size:
+        sizes = [n for n in range(max(least, right), width + 1) if n not in _BOXLESS] or [width]
+        size, *others = [n for n in sizes if n in (len(filled), len(rows))] or sizes[:1]
+        if others:
+            choice = f"--size {size} or --size {others[0]}"
+            raise MalformedJob(
+                f"the sheet's empty edges may be margins or blanks: say which with {choice}"
+            )
+    margin = max(right - size, 0) if right - left <= size else 0
+    if margin < left and margin + size < width and (margin or has_top_margin):
+        raise MalformedJob("the grid's first or last column has no givens: put a 0 in it")
+    return size, margin
+
+
+class _SheetReader(GridReader):
+    advice_for_a_lost_row = "; if one has no givens, put a 0 in it"
+
+    def __init__(self, options: ReadOptions, size: int, delimiter: str, margin: int) -> None:
+        super().__init__(options, size)
+        self._delimiter, self._margin = delimiter, margin
+
+    def read_line(self, number: int, line: str) -> Line:
+        if self._delimiter not in line:
+            return super().read_line(number, line)
+        cells = _split(line, self._delimiter, self.marks)
+        start, stop = self._margin, self._margin + self.size
+        if not any(cells[:start] + cells[stop:]):
+            cells = cells[start:stop]
+        # A title is padded with empty cells too, so only the others tell it from a row.
+        filled = [cell for cell in cells if cell]
+        words = [cell for cell in filled if any(map(str.isalpha, cell))]
+        strays = sum(not self.marks.mostly([word], self.size > 9) for word in words)
+        if 2 * strays <= len(filled) or self._is_in_other_symbols(cells):
+            return GridRow(number, cells)
+        if len(filled) == len("".join(filled)) == self.size:
+            return GridRow(number, cells, TITLE)  # It may as well name the columns.
+        whole = filter(self.marks.is_whole_board, filled)
+        return super().read_line(number, line) if any(whole) else TITLE
+
+    def _is_in_other_symbols(self, cells: Sequence[str]) -> bool:
+        return all(len(cell) < 2 for cell in cells) and not all(cells) and sum(map(bool, cells)) > 1
+
+    def without_fillers(self, rows: list[GridRow]) -> Iterator[Line]:
+        """Empty rows are margins, unless there is just one way to make up the grid with them."""
+        filled = [at for at, row in enumerate(rows) if any(row.cells)]
+        if filled and len(filled) < self.size <= len(rows):
+            earliest = max(filled[-1] + 1 - self.size, 0)
+            if earliest == min(filled[0], len(rows) - self.size):
+                yield from rows[earliest : earliest + self.size]
+                return
+        for line in super().without_fillers(rows):
+            yield BLANK_LINE if isinstance(line, GridRow) and not any(line.cells) else line
+
+    def entry(self, rows: list[GridRow]) -> Entry | Damaged:
+        """Drop the numbers that pandas gives to rows and columns. No sound board looks so."""
+        corner, *across = rows[0].cells
+        is_counted = any(across == [str(n + at) for at in range(len(across))] for n in (0, 1))
+        if is_counted and not corner and across == [row.cells[0] for row in rows[1:]]:
+            rows = [GridRow(row.line, row.cells[1:]) for row in rows[1:]]
+        return super().entry(rows)
