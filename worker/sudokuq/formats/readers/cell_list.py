@@ -1,0 +1,53 @@
+"""A cell a line, row by row."""
+
+from collections.abc import Iterator
+from itertools import starmap
+
+from sudokuq.formats.findings import Damaged, Entry, Reading, damaged, sized
+from sudokuq.formats.marks import Marks
+from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.readers.cutting import BLANK_LINE, TITLE, GridRow, cut_all
+from sudokuq.formats.readers.grids import Line
+from sudokuq.formats.readers.lines import LineReader
+from sudokuq.formats.readers.sizes import highest
+from sudokuq.formats.remarks import is_remark
+from sudokuq.formats.source import Source
+
+_SIZES = (4, 6, 9, 12, 16, 25)
+
+
+def recognise(source: Source, options: ReadOptions) -> Reading | None:
+    marks = Marks(options)
+    cells = [cell for line in source.sample if (cell := _cell_on(line, marks))]
+    if not options.format and (len(cells) < 16 or len(cells) < 0.9 * len(source.sample)):
+        return None
+    # One high value may be a slip. Those that fit more than one board have filled the sample.
+    high = sorted(highest([cell]) for cell in cells)[-2:][:1] or [0]
+    sizes = [size for size in _SIZES if size >= high[0]]
+    fitting = [size for size in sizes if len(cells) % size**2 == 0]
+    size = options.known_size or (fitting or sizes)[0]
+    return Reading("a cell a line", _read(source, LineReader(options), size), sized(size))
+
+
+def _cell_on(line: str, marks: Marks) -> str | None:
+    words = marks.words(marks.fill(line).replace(".0", ""))
+    return words[0] if len(words) == 1 and len(words[0]) <= 2 else None
+
+
+def _read(source: Source, others: LineReader, size: int) -> Iterator[Entry | Damaged]:
+    def read_line(number: int, line: str) -> Line:
+        if is_remark(line):
+            return TITLE if line.strip() else BLANK_LINE
+        cell = _cell_on(line, others.speller.marks)
+        return GridRow(number, cell) if cell else others.board_on(number, line) or TITLE
+
+    for cells in cut_all(starmap(read_line, source.lines()), size**2):
+        if not isinstance(cells, list):
+            yield cells
+        elif len(cells) == size**2:
+            yield Entry(cells[0].line, others.speller.marks.spell([str(c.cells) for c in cells]))
+        else:
+            count = f"lines {cells[0].line} to {cells[-1].line} hold {len(cells):,} cells"
+            yield damaged(
+                cells[0].line, f"{count}, but a {size}×{size} board has {size**2} (--size)"
+            )
