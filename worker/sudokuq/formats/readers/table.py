@@ -1,0 +1,171 @@
+"""CSV and TSV with a board a row."""
+
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
+from statistics import mode
+
+from sudokuq.core.board import MIN_SIZE
+from sudokuq.errors import MalformedJob
+from sudokuq.formats.findings import Damaged, Entry, Found, Reading, Run
+from sudokuq.formats.marks import WIDEST_ROW, Marks
+from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.readers.columns import BOARD_NAMES, Header, plain_name
+from sudokuq.formats.readers.delimited import DELIMITERS, Record, read_records
+from sudokuq.formats.readers.rows import RowReader
+from sudokuq.formats.readers.values import board_length, board_text
+from sudokuq.formats.remarks import FOOTER, NO_VALUE, is_remark
+from sudokuq.formats.source import Page, Source
+
+# Dashes and colons make up the rule under a Markdown header, and a row of no units.
+_FILLERS = " \t\xa0-:"
+# A bare `#` is no comment here: it also starts an ID, and a spreadsheet's `#N/A`.
+_COMMENT_STARTS = ("# ", "##", "//", "```")
+
+
+def recognise(source: Source, options: ReadOptions) -> Reading | None:
+    """A lone column makes a table only in a file that is called one."""
+    starts = [_Start(source.head, delimiter, options) for delimiter in DELIMITERS + "|"]
+    start = max(starts, key=_Start.likelihood)
+    holding = len(start.header.holding)
+    is_csv = options.format == "csv" or source.suffix in (".csv", ".tsv")
+    if not (
+        options.column is not None
+        or (start.named and (is_csv or (start.is_wide and holding)))
+        or 1 < holding < MIN_SIZE  # More than that, side by side, are the rows of one board.
+        or (holding == 1 and start.is_wide and (start.line or options.needs_columns))
+    ):
+        return None
+    rows = RowReader(start.header.choose(options), start.rows, options)
+    header = f"a header on line {start.line}" if start.line else "no header"
+    form = f"a table with {header}, split at {start.delimiter!r}"
+    return Reading(form, _TableReader(start, rows).read(source), rows.choices)
+
+
+class _Start:
+    """The start of a file, as it reads with one delimiter. `line` is its header's, or 0."""
+
+    def __init__(self, head: list[str], delimiter: str, options: ReadOptions) -> None:
+        self.delimiter, self._marks = delimiter, Marks(options)
+        flags = filter(None, (options.column, options.puzzle_column, options.ref_column))
+        self._wanted = BOARD_NAMES | set(map(plain_name, flags))
+        pages = read_records([Page(range(1, len(head) + 1), head)], delimiter, self._marks)
+        numbered = (row for page in pages for row in zip(*page, strict=True))
+        records = {number: record for number, record in numbered if any(map(str.strip, record))}
+        self.line = self._find_header(records)
+        self.named = self._count_names(records.get(self.line, []))
+        self.rows = [
+            record
+            for number, record in records.items()
+            if number > self.line
+            and (not is_remark(record[0] or "-") or (self.named and self._boards_in(record)))
+        ]
+        self.is_wide = 2 * sum(len(row) > 1 for row in self.rows) >= max(len(self.rows), 1)
+        self.header = Header(records.get(self.line, []), self.rows, self._marks)
+
+    def likelihood(self) -> tuple[int, ...]:
+        holding = len(self.header.holding)
+        return 1 < holding < MIN_SIZE, self.named, self.is_wide, holding
+
+    def _find_header(self, records: dict[int, Record]) -> int:
+        """Of the lines above the first board, the one with most known names, else the last."""
+        first = next((number for number, row in records.items() if self._boards_in(row)), None)
+        above = {n: self._count_names(row) for n, row in records.items() if not first or n < first}
+        last = max(above, default=0)
+        if first and last and sum(map(bool, records[last])) == len(records[first]) > 1:
+            # Then a line of one word, such as "Sudoku", is a title.
+            above |= {n: 0 for n in above if sum(map(bool, records[n])) == 1}
+        line = max(above, key=lambda number: (above[number], number), default=0)
+        if not line or above[line]:
+            return line
+        # A header of unknown names has to look like one: alone, as wide as the rows, and words,
+        # with a name over each board. Otherwise it is a row that has lost its board.
+        names, row = [*map(plain_name, records[line])], records.get(first or 0, [])
+        is_header = (
+            len(names) == len(row)
+            and all(name[:1].isalpha() for name in names if name)
+            and all(
+                names[at] and not NO_VALUE.search(records[line][at]) for at in self._boards_in(row)
+            )
+            and not is_remark(records[line][0] or "-")
+            and not any(self._marks.resembles_board(" ".join(records[at])) for at in above)
+        )
+        return line if is_header else 0
+
+    def _count_names(self, record: Record) -> int:
+        return sum(plain_name(cell) in self._wanted for cell in record)
+
+    def _boards_in(self, record: Record) -> list[int]:
+        return [at for at, cell in enumerate(record) if board_length(cell, self._marks)]
+
+
+class _TableReader:
+    def __init__(self, start: _Start, rows: RowReader) -> None:
+        self._start, self._rows, self._names = start, rows, start.header.names
+        # The rows that show where boards belong: those that fit the header, or else the usual.
+        widths = [len(row) for row in start.rows] or [len(self._names)]
+        self._width = len(self._names) or mode(widths)
+        self._full = self._width if self._width in widths else min(mode(widths), self._width)
+        places = [self._places(row) for row in start.rows if len(row) == self._full]
+        self._usual_places = mode(filter(None, places)) if any(places) else tuple(sorted(rows.used))
+        self._needed = max([*rows.used, rows.columns.ref or 0, *rows.columns.kept]) + 1
+
+    def read(self, source: Source) -> Iterator[Found]:
+        pages = read_records(source.pages(), self._start.delimiter, self._rows.marks)
+        for numbers, records in pages:
+            if numbers and numbers[0] > self._start.line and (run := self._run(numbers, records)):
+                yield run
+                continue
+            for number, record in zip(numbers, records, strict=True):
+                if any(record) and not self._is_filler(number, record):
+                    yield self._entry(number, record)
+
+    def _run(self, numbers: Sequence[int], records: list[Record]) -> Run | None:
+        widths = set(map(len, records))
+        if min(widths) < self._needed or (
+            widths != {self._full} and any(map(self._is_shifted, records))
+        ):
+            return None
+        return self._rows.run(numbers, lambda at: [*map(itemgetter(at), records)])
+
+    def _entry(self, number: int, record: Record) -> Entry | Damaged:
+        cell = [*record, *[""] * self._needed].__getitem__
+        found = self._rows.entry(number, cell)
+        if isinstance(found, Damaged) or not self._is_shifted(record):
+            return found
+        cause = f"restore a lost line break, or quote a cell with {self._start.delimiter!r}"
+        if len(record) < self._width:
+            cause = "a cell is missing, so its boards may be in the wrong columns"
+        error = MalformedJob(f"the row has {len(record)} cells, not {self._width}: {cause}")
+        return self._rows.damaged(number, error, cell)
+
+    def _places(self, record: Record) -> tuple[int, ...]:
+        """The columns in which a row has boards."""
+        speller = self._rows.speller
+        return tuple(
+            at
+            for at, cell in enumerate(record)
+            if len(cell) >= speller.length
+            and (speller.stretch.search(cell) or speller.marks.resembles_board(cell))
+        )
+
+    def _is_shifted(self, record: Record) -> bool:
+        """Whether a delimiter or a line break, lost or stray, may have moved a board."""
+        if "".join(record[self._width :]).strip():
+            if any(self._rows.used) and self._names:
+                return True
+        elif len(record) >= self._full:
+            return False
+        return self._places(record) != self._usual_places
+
+    def _is_filler(self, number: int, record: Record) -> bool:
+        """A title, an empty row, a comment, or the header, also where two files were joined."""
+        marks, text = self._rows.marks, "".join(record)
+        is_header = [*map(plain_name, record)] == self._names
+        if not text.strip(_FILLERS) or FOOTER.match(text):
+            return True
+        if is_header or (number < self._start.line and not is_remark(text)):
+            return not any(len(c) > WIDEST_ROW and marks.resembles_board(c) for c in record)
+        # A board in its column is judged whatever comes before it.
+        boards = [board_text(record[at]) for at in self._rows.used if 0 < at < len(record)]
+        is_comment = number < self._start.line or record[0].lstrip().startswith(_COMMENT_STARTS)
+        return is_comment and not any(map(marks.resembles_board, boards))
