@@ -1,0 +1,106 @@
+"""A board, a job or a batch in JSON."""
+
+from difflib import get_close_matches
+from functools import lru_cache
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from sudokuq.errors import MalformedJob
+from sudokuq.formats.block import Block
+from sudokuq.formats.candidates import are_candidates, as_item
+from sudokuq.formats.findings import Damaged, Entry, Found
+from sudokuq.formats.fpuzzles import is_fpuzzles, job_fields
+from sudokuq.formats.marks import Marks
+from sudokuq.formats.readers.columns import BOARD_NAMES
+from sudokuq.formats.readers.json_nodes import Node
+from sudokuq.formats.readers.values import as_text, filled, is_link
+from sudokuq.models import BatchItem, ErrorInfo, Job, Rules, parse_job
+from sudokuq.models.job import parse_shared
+
+_ITEM_FIELDS, _JOB_FIELDS = frozenset(BatchItem.model_fields), frozenset(Job.model_fields)
+_NULL = MalformedJob("board must be a string or a list, not null", "/board")
+
+
+def is_job(fields: dict[str, Any]) -> bool:
+    """Whether an object is a job, or is meant as one and has a misspelt field."""
+    meant = {meant_by(name) for name in fields.keys() - _JOB_FIELDS}
+    if not {"board", "boards"} & (fields.keys() | meant):
+        return False
+    return bool(meant - {None}) if meant else isinstance(fields.get("id"), str | None)
+
+
+@lru_cache(maxsize=1024)
+def meant_by(name: str) -> str | None:
+    """The field of a job, or of its rules, that is about one slip away from `name`."""
+    known = {*_JOB_FIELDS, *Rules.model_fields} - {"id", "lines"}
+    fields = [field for field in known if abs(len(field) - len(name)) <= 1]
+    is_column = name in _JOB_FIELDS or name.lower() in {*BOARD_NAMES, "ref"}
+    return None if is_column else next(iter(get_close_matches(name.lower(), fields, 1, 0.8)), None)
+
+
+def read_job(node: Node, marks: Marks) -> Found:
+    line, job = node.line, node.value
+    try:
+        if not isinstance(job, dict) or is_fpuzzles(job):
+            return Damaged(line, _NULL) if job is None else Entry(line, _item(job, marks))
+        is_item = "board" in job and job.keys() <= _ITEM_FIELDS
+        has_lists = any(job.get(name) is not None for name in ("boards", "puzzles", "lines"))
+        if has_lists or (job.get("board") is None and not is_item):
+            return _batch(node, marks)
+        return as_entry(line, _item(job, marks))
+    except MalformedJob as error:
+        return Damaged(line, error, _ref(job.get("ref")) if isinstance(job, dict) else None)
+
+
+def as_entry(line: int, job: dict[str, Any]) -> Entry:
+    """Part a single job into an item and the fields that it can share. Raises MalformedJob."""
+    if job.keys() <= _ITEM_FIELDS:
+        return Entry(line, job)
+    shared = {name: job[name] for name in job.keys() - _ITEM_FIELDS - {"boards"}}
+    _check_fields(to_json(shared))
+    return Entry(line, {name: job[name] for name in job if name in _ITEM_FIELDS}, _given(shared))
+
+
+def _batch(node: Node, marks: Marks) -> Block:
+    job = _item(node.value, marks)
+    items = list(parse_job(job).items())
+    lines = [item.line for _, item in dict(node.children())["boards"].children()]
+    errors = {at: ErrorInfo.of(_NULL) for at, item in enumerate(items) if item is None}
+    for at, item in enumerate(items):
+        try:
+            items[at] = _item(item, marks)
+        except MalformedJob as error:
+            items[at], errors[at] = None, ErrorInfo.of(error)
+    fields = _given(job | {"boards": None, "puzzles": None, "lines": None})
+    return Block(items, lines, errors, fields=fields, is_batch=True)
+
+
+def _item(job: Any, marks: Marks) -> Any:
+    """Turn what only a file may hold into what a job takes."""
+    if is_fpuzzles(job) or (isinstance(job, str) and is_link(job)):
+        return job_fields(job)
+    if not isinstance(job, dict):
+        return as_item(job) if are_candidates(job) else filled(job, marks)
+    board = job.get("board")
+    if isinstance(board, str) and "rules" not in job and (is_link(board) or are_candidates(board)):
+        own = _item(board, marks)
+        job = job | (own if isinstance(own, dict) else {"board": own})
+    if "ref" in job and type(job["ref"]) is not str:
+        job = job | {"ref": _ref(job["ref"])}
+    if marks.blanks:
+        job = job | {name: filled(job[name], marks) for name in ("board", "puzzle") if name in job}
+    return job
+
+
+def _ref(ref: Any) -> Any:
+    return as_text(ref) if type(ref) is int or (type(ref) is float and ref.is_integer()) else ref
+
+
+@lru_cache(maxsize=64)
+def _check_fields(fields: bytes) -> None:
+    parse_shared(from_json(fields))
+
+
+def _given(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}

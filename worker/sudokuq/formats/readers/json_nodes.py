@@ -1,0 +1,57 @@
+"""Parsed JSON that knows on which line each of its values starts."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from pydantic_core import from_json
+
+from sudokuq.errors import MalformedJob
+from sudokuq.formats.source import Source
+
+# No JSON string runs over two lines, so these cannot be part of one.
+_REMARK_LINE = re.compile(r"^[ \t]*(#|//|```).*", re.MULTILINE)
+_BETWEEN_VALUES = re.compile(r"[^\s,:]")
+_DECODER = json.JSONDecoder()
+
+
+class Node(NamedTuple):
+    value: Any
+    line: int
+    text: str = ""
+    offset: int = 0
+
+    def children(self) -> Iterator[tuple[str, "Node"]]:
+        """The members of an object or the items of a list, each with its key or index."""
+        is_object, line, end = isinstance(self.value, dict), self.line, self.offset + 1
+        count, counted, key = 0, self.offset, None
+        while (found := _BETWEEN_VALUES.search(self.text, end)) and found[0] not in "]}":
+            value, end = _DECODER.raw_decode(self.text, found.start())
+            if is_object and key is None:
+                key = value
+                continue
+            line += self.text.count("\n", counted, counted := found.start())
+            yield str(count) if key is None else key, Node(value, line, self.text, counted)
+            count, key = count + 1, None
+
+
+def read_document(source: Source, limit: int, advice: str = "") -> Node:
+    if len(text := source.text(limit + 1)) > limit:
+        raise MalformedJob(f"the JSON document is larger than {limit >> 20} MiB{advice}")
+    return parse(_REMARK_LINE.sub("", text))
+
+
+def parse(text: str, line: int | None = None) -> Node:
+    """A document, or what stands on one `line` of a file."""
+    try:
+        value = from_json(text)  # It takes the NaN that Python writes for a missing number.
+    except ValueError as error:
+        problem = str(error).replace("recursion limit exceeded", "nested too deeply")
+        if line:
+            problem = problem.replace("line 1 ", "")
+        elif problem.startswith("trailing characters"):
+            problem += "; for a value a line, use --format jsonl"
+        raise MalformedJob(f"bad JSON: {problem}") from None
+    offset = len(text) - len(text.lstrip())
+    return Node(value, line or 1 + text.count("\n", 0, offset), text, offset)
