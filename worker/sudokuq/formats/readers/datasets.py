@@ -1,0 +1,80 @@
+"""The records of a data set in JSON: a table whose columns are the records' keys."""
+
+from collections import Counter
+from typing import Any
+
+from sudokuq.errors import MalformedJob
+from sudokuq.formats.findings import Damaged, Entry, Found, damaged
+from sudokuq.formats.fpuzzles import is_fpuzzles
+from sudokuq.formats.marks import Marks
+from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.readers.columns import BOARD_NAMES, Header, plain_name
+from sudokuq.formats.readers.jobs import as_entry, is_job, meant_by, read_job
+from sudokuq.formats.readers.json_nodes import Node
+from sudokuq.formats.readers.rows import RowReader
+from sudokuq.formats.readers.values import board_length
+
+MAX_KEYS = 1_000
+# The job fields that a record may have too. With another type, they are the data set's own.
+SETTINGS = {"rules": dict, "symbols": str, "check": str, "include": list, "budget": int}
+
+
+def is_data_set(objects: list[dict[str, Any]], options: ReadOptions) -> bool:
+    """Most objects are records, or a flag speaks of their keys."""
+    objects = [fields for fields in objects if not is_fpuzzles(fields) and "boards" not in fields]
+    keys = {plain_name(key) for fields in objects for key in fields}
+    if keys and (options.needs_columns or plain_name(options.column or "") in keys - {"board", ""}):
+        return True
+    marks = Marks(options)
+    records = [
+        fields
+        for fields in objects
+        if not is_job(fields)
+        and any(plain_name(k) in BOARD_NAMES or board_length(v, marks) for k, v in fields.items())
+    ]
+    jobs = sum(map(is_job, objects))
+    return len(records) > jobs
+
+
+class RecordReader:
+    def __init__(self, first: list[dict[str, Any]], options: ReadOptions) -> None:
+        records = [_by_name(fields) for fields in first if not is_fpuzzles(fields)]
+        uses = Counter(name for record in records for name in record)
+        self._names = [*uses][:MAX_KEYS]
+        self._usual = {name for name in uses if 2 * uses[name] > len(records)}
+        self._unseen = BOARD_NAMES - uses.keys() if options.column is None else set()
+        rows = [[record.get(name) for name in self._names] for record in records]
+        self._marks = Marks(options)
+        self._rows = RowReader(
+            Header(self._names, rows, self._marks).choose(options), rows, options
+        )
+        self.choices = self._rows.choices
+
+    def read(self, node: Node) -> Found:
+        if not isinstance(node.value, dict) or is_fpuzzles(node.value) or "boards" in node.value:
+            return read_job(node, self._marks)
+        record = _by_name(node.value)
+        if "board" in node.value and any(map(meant_by, record.keys() - self._usual)):
+            return read_job(node, self._marks)
+        for name in self._unseen.intersection(record):
+            if board_length(record[name], self._marks):
+                return damaged(node.line, f"the first records have no {name!r}: split the file")
+        found = self._rows.entry(node.line, lambda at: record.get(self._names[at]))
+        settings = {
+            name: record[name] for name in record if type(record[name]) is SETTINGS.get(name)
+        }
+        if isinstance(found, Damaged) or not settings:
+            return found
+        item = found.item if isinstance(found.item, dict) else {"board": found.item}
+        try:
+            entry: Entry = as_entry(node.line, item | settings)
+        except MalformedJob as error:
+            return Damaged(node.line, error, item.get("ref"), found.kept)
+        return entry._replace(kept=found.kept)
+
+
+def _by_name(fields: dict[str, Any]) -> dict[str, Any]:
+    """With the keys of the objects just inside it too, as `outer.inner`."""
+    record = {plain_name(key): value for key, value in fields.items()}
+    inner = [(name, value) for name, value in record.items() if type(value) is dict]
+    return record | {f"{n}.{plain_name(k)}": v for n, each in inner for k, v in each.items()}

@@ -1,0 +1,166 @@
+"""Find the boards, jobs and records in JSON, inside whatever lists and objects wrap them."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import Any
+
+from sudokuq.core.board import MAX_SIZE, SIZE_OF_LENGTH
+from sudokuq.errors import MalformedJob
+from sudokuq.formats.findings import Damaged
+from sudokuq.formats.fpuzzles import is_fpuzzles
+from sudokuq.formats.marks import Marks
+from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.readers.columns import BOARD_NAMES, kind_of, plain_name
+from sudokuq.formats.readers.datasets import SETTINGS
+from sudokuq.formats.readers.jobs import is_job
+from sudokuq.formats.readers.json_nodes import Node
+from sudokuq.formats.readers.sizes import are_rows
+from sudokuq.formats.readers.values import board_length, is_most_of_a_board
+
+MAX_WRAPPERS = 8
+
+
+class Unwrapper:
+    def __init__(self, options: ReadOptions) -> None:
+        self._options, self._marks = options, Marks(options)
+        self._flagged = {*map(plain_name, filter(None, (options.column, options.puzzle_column)))}
+
+    def items(self, root: Node) -> Iterator[Node | Damaged]:
+        """Those in the list that --records points at, or else in each list that has a board."""
+        node, pointer = root, self._options.records or ""
+        for step in pointer.removeprefix("/").split("/") if pointer else ():
+            members = node.children() if isinstance(node.value, list | dict) else ()
+            key = step.replace("~1", "/").replace("~0", "~")
+            if not (found := next((child for name, child in members if name == key), None)):
+                known = f"; there are boards in {places}" if (places := self._places(root)) else ""
+                raise MalformedJob(f"--records {pointer!r} points at nothing{known}")
+            node = found
+        return self._walk(node, MAX_WRAPPERS)
+
+    def choices(self, root: Node) -> dict[str, str]:
+        places = self._options.records or self._places(root)
+        return {"--records": f"the boards are in {places}"} if places else {}
+
+    def _places(self, root: Node) -> str:
+        members = root.value.items() if self._is_wrapper(root.value) else ()
+        keys = [key for key, value in members if self._holds_boards(value, key)]
+        return ", ".join("/" + key.replace("~", "~0").replace("/", "~1") for key in keys[:20])
+
+    def _walk(self, node: Node, depth: int, is_item: bool = False) -> Iterator[Node | Damaged]:
+        value = node.value
+        if isinstance(value, list) and not is_item and not self._is_one_board(value):
+            for _, item in node.children():
+                yield from self._walk(item, depth, True) if type(item.value) is dict else [item]
+        elif not self._is_wrapper(value):
+            yield node
+        elif not depth:
+            yield Damaged(node.line, MalformedJob("the boards lie too deep: give --records"))
+        elif rows := self._as_rows(node):
+            yield from rows
+        else:
+            for key, member in node.children():
+                if self._holds_boards(member.value, key):
+                    yield from self._walk(member, depth - 1)
+
+    def _is_wrapper(self, value: Any) -> bool:
+        """An object with boards further in, and none of its own under a board's name."""
+        if type(value) is not dict or not {list, dict} & set(map(type, value.values())):
+            return False
+        if is_fpuzzles(value) or any(type(value.get(n)) is kind for n, kind in SETTINGS.items()):
+            return False
+        if is_job(value):  # A list of records may be called `boards`, and still be no batch.
+            first = items[0] if type(items := value.get("boards")) is list and items else None
+            return (
+                type(first) is dict
+                and len(value) == 1
+                and not is_job(first)
+                and self._holds_boards(first)
+            )
+        names = {*BOARD_NAMES, plain_name(self._options.column or "board")}
+        if any(plain_name(key) in names and self._is_board(each) for key, each in value.items()):
+            return False
+        return any(self._holds_boards(v, key) and not self._is_board(v) for key, v in value.items())
+
+    def _as_rows(self, node: Node) -> list[Node]:
+        """The records of an object that holds a table as pandas writes it: split, or by column."""
+        members, names, rows = dict(node.children()), *map(node.value.get, ("columns", "data"))
+        is_split = type(names) is list and type(rows) is list
+        if is_split and all(type(row) is list and len(row) == len(names) for row in rows):
+            return [
+                Node(dict(zip(map(str, names), row.value, strict=True)), row.line)
+                for _, row in members["data"].children()
+            ]
+        named = {
+            plain_name(key): column
+            for key, column in node.value.items()
+            if type(column) in (list, dict) and self._is_column(plain_name(key), column)
+        }
+        is_indexed = any(type(column) is dict for column in named.values())
+        if len(named) < 2 and not is_indexed and not named.keys() & self._flagged:
+            return []
+        lengths = set(map(len, named.values()))
+        columns = {
+            key: [cell for _, cell in member.children()]
+            for key, member in members.items()
+            if type(member.value) in (list, dict) and len(member.value) in lengths
+        }
+        return [
+            Node({key: cell and cell.value for key, cell in zip(columns, row, strict=True)}, line)
+            for row in zip_longest(*columns.values())
+            for line in [min(cell.line for cell in row if cell)]
+        ]
+
+    def _is_column(self, name: str, cells: Any) -> bool:
+        """A list of boards under a telling name, or an object of them under their row numbers."""
+        if type(cells) is dict and not all(map(str.isdigit, cells)) and name not in BOARD_NAMES:
+            return False
+        first = next(iter(cells.values() if type(cells) is dict else cells), None)
+        is_record = type(cells) is dict and any(kind_of(plain_name(k)) is not None for k in cells)
+        is_telling = name in self._flagged or kind_of(name) is not None
+        return (
+            is_telling and not is_record and type(first) is not dict and self._holds_boards(cells)
+        )
+
+    def _holds_boards(self, value: Any, key: str = "") -> bool:
+        if type(value) is list and value and plain_name(key) in BOARD_NAMES:
+            return True
+        if self._is_board(value):
+            return True
+        if type(value) is dict:
+            texts = (v for k, v in value.items() if type(v) is str and plain_name(k) in BOARD_NAMES)
+            members = map(self._holds_boards, value.values(), value)
+            return any(map(self._marks.resembles_board, texts)) or any(members)
+        return type(value) is list and any(map(self._holds_boards, value))
+
+    def _is_board(self, value: Any) -> bool:
+        if type(value) not in (str, list):
+            return is_fpuzzles(value)
+        if not is_most_of_a_board(value, self._marks) and not board_length(value, self._marks):
+            return False
+        return type(value) is str or self._is_one_board(value)
+
+    def _is_one_board(self, items: list[Any]) -> bool:
+        """Whether most of a list's items are cells or rows, and not boards or jobs."""
+        sample = items[: MAX_SIZE**2 + 1]
+        sequences = [
+            "".join(item.split()) if isinstance(item, str) else item
+            for item in sample
+            if isinstance(item, list) or (isinstance(item, str) and len(item) > 2)
+        ]
+        if 2 * (sum(isinstance(item, dict) for item in sample) + len(sequences)) < len(sample):
+            return True
+        rows = [
+            [str(cell or "") for cell in row]
+            for row in sequences
+            if len(row) <= MAX_SIZE and not any(map(_is_row, row))
+        ]
+        if 2 * len(rows) <= len(sample):
+            return False
+        width = max(widths := [*map(len, rows)], key=widths.count)
+        if width in SIZE_OF_LENGTH:
+            return are_rows(rows, width, self._options)
+        return len(items) <= 2 * width
+
+
+def _is_row(item: object) -> bool:
+    return isinstance(item, list) or (isinstance(item, str) and len(item) > 3)
