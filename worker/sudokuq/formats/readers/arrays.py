@@ -1,0 +1,84 @@
+"""NumPy's `.npy`: one board, or a stack of them. A board's line is its place, from 1."""
+
+from collections.abc import Iterator
+from math import isqrt, prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sudokuq.core.board import MAX_SIZE, MIN_SIZE, SIZE_OF_LENGTH, to_text
+from sudokuq.errors import MalformedJob
+from sudokuq.formats.binary import failing_as
+from sudokuq.formats.findings import Entry, Found, Reading, Run
+from sudokuq.formats.marks import Marks
+from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.readers.sizes import are_rows
+from sudokuq.formats.readers.values import as_text, filled
+from sudokuq.formats.source import MAX_LINE, Source
+
+_BYTES_AT_ONCE = 2**18
+
+
+def recognise(source: Source, options: ReadOptions) -> Reading | None:
+    if not source.start.startswith(np.lib.format.MAGIC_PREFIX):
+        return None
+    return Reading("a NumPy array", _read(source, options))
+
+
+def as_texts(numbers: NDArray[Any], options: ReadOptions) -> list[str] | None:
+    """A row of cells for each board as text, if all are values or blanks."""
+    length = numbers.shape[1]
+    if numbers.dtype.kind not in "iuf" or length not in SIZE_OF_LENGTH or options.symbols:
+        return None
+    blanks = [float(mark) for mark in options.blanks if mark.lstrip("-").isdigit()]
+    if blanks:
+        numbers = np.where(np.isin(numbers, blanks), 0, numbers)
+    with np.errstate(invalid="ignore"):
+        cells = numbers.astype(np.uint8)
+    if (cells != numbers).any() or cells.max(initial=0) > isqrt(length):
+        return None
+    text = to_text(cells.tobytes())
+    return [text[start : start + length] for start in range(0, len(text), length)]
+
+
+def _read(source: Source, options: ReadOptions) -> Iterator[Found]:
+    marks = Marks(options)
+    with source.on_disk() as path:
+
+        def boards() -> NDArray[Any]:
+            """Mapped anew each time, which lets go of the pages that have been read."""
+            with failing_as("NumPy file, or one of Python objects"):
+                return _as_stack(np.load(path, mmap_mode="r", allow_pickle=False), options)
+
+        stack = boards()
+        step = max(1, _BYTES_AT_ONCE // max(1, stack[:1].nbytes))
+        for start in range(0, len(stack), step):
+            some = np.array(boards()[start : start + step])
+            lines = range(start + 1, start + 1 + len(some))
+            if texts := as_texts(some.reshape(len(some), -1), options):
+                yield Run(lines, texts)
+                continue
+            if some.dtype.kind == "S":
+                some = np.vectorize(as_text, otypes=[object])(some)
+            elif some.dtype.kind == "f":
+                some = np.where(np.isnan(some), 0, some)
+            yield from map(Entry, lines, (filled(board, marks) for board in some.tolist()))
+
+
+def _as_stack(array: NDArray[Any], options: ReadOptions) -> NDArray[Any]:
+    shape, is_text = array.shape, array.dtype.kind in "SU"
+    if array.dtype.kind not in "iufSU" or not 0 < array.itemsize <= MAX_LINE:
+        raise MalformedJob(f"the array holds {array.dtype}, not numbers or boards as text")
+    while len(shape) > 3 and 1 in shape[1:]:  # An axis for the channel, as image models have.
+        shape = (array := array.squeeze(shape.index(1, 1))).shape
+    if is_text and len(shape) == 1 and len(array) and len(as_text(array[0])) >= 16:
+        return array
+    is_square = len(shape) > 1 and shape[-2] == shape[-1] and MIN_SIZE <= shape[-1] <= MAX_SIZE
+    if len(shape) == 2 and is_square and shape[1] in SIZE_OF_LENGTH:
+        is_square = are_rows([[*map(as_text, row)] for row in array.tolist()], shape[1], options)
+    if (len(shape) == 1 and prod(shape) <= MAX_SIZE**2) or (len(shape) == 2 and is_square):
+        return array[np.newaxis]
+    if (len(shape) == 2 and shape[1] in SIZE_OF_LENGTH) or (len(shape) == 3 and is_square):
+        return array
+    raise MalformedJob(f"the array has shape {shape}, not (N, n, n), (N, n²) or (n, n)")
