@@ -1,0 +1,113 @@
+"""Excel's `.xlsx`. Each sheet reads as the CSV file that it would make, with a row a line."""
+
+import csv
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from decimal import Decimal
+from itertools import chain, islice
+from typing import Any
+
+from sudokuq.core.board import MAX_SIZE
+from sudokuq.errors import MalformedJob
+from sudokuq.formats.binary import check_growth, failing_as, needing_tables
+from sudokuq.formats.marks import Marks
+from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.readers.values import as_text
+from sudokuq.formats.source import Source
+
+MAX_ROWS = 2**20  # As in Excel.
+MAX_COLUMNS = 2_000
+MAX_WORKBOOK = 512 * 2**20  # Unpacked. Its text is held in memory.
+_SMALL = 16 * 2**20
+_SAMPLE = 200
+# A program that writes a formula does not work it out. Its cell is not empty, so the text is read.
+_FORMULA_WITH_NO_VALUE = re.compile(rb'\d"><f>[^<]*</f>(<v ?/>|<v></v>)?</c>')
+_LONGEST_EXACT = 10**15  # Excel puts zeros in place of any further digits.
+
+
+def is_workbook(source: Source) -> bool:
+    return source.start.startswith(b"PK\x03\x04")
+
+
+def sheets(source: Source, options: ReadOptions) -> Iterator[tuple[str | None, Source]]:
+    """Each sheet that is not empty, or the one that --records names. A lone sheet has no name."""
+    with needing_tables("reading a workbook"):
+        import defusedxml  # noqa: F401 (openpyxl refuses XML entities only with it)
+        from openpyxl import load_workbook
+    with (
+        source.on_disk() as path,
+        path.open("rb") as file,
+        warnings.catch_warnings(action="ignore"),
+    ):
+        with failing_as("workbook, or a zip file of something else"):
+            with zipfile.ZipFile(file) as archive:
+                _check_size(archive, size := path.stat().st_size)
+                parts = (archive.read(name) for name in archive.namelist() if "sheets/" in name)
+                has_values = not any(map(_FORMULA_WITH_NO_VALUE.search, parts))
+            book = load_workbook(file, read_only=True, data_only=has_values, keep_links=False)
+        with closing(book):
+            for sheet in _chosen(book.worksheets, options.records):
+                cells = Source(_as_csv(sheet, Marks(options), size), ".csv")
+                if cells.start or cells.fault:
+                    yield sheet.title if len(book.worksheets) > 1 else None, cells
+
+
+def _check_size(archive: zipfile.ZipFile, size: int) -> None:
+    unpacked = sum(member.file_size for member in archive.infolist())
+    check_growth(size, unpacked, _SMALL)
+    if unpacked > MAX_WORKBOOK:
+        raise MalformedJob(f"the workbook unpacks to over {MAX_WORKBOOK >> 20} MiB: save it as CSV")
+
+
+def _chosen(sheets: list[Any], name: str | None) -> list[Any]:
+    found = [s for s in sheets if not name or s.title.casefold() == name.lstrip("/").casefold()]
+    if name and not found:
+        known = ", ".join(repr(sheet.title) for sheet in sheets[:20])
+        raise MalformedJob(f"--records {name!r} is not a sheet of this workbook, which has {known}")
+    return found
+
+
+def _as_csv(sheet: Any, marks: Marks, size: int) -> Iterator[bytes]:
+    with failing_as("workbook"):
+        sheet.reset_dimensions()  # Some programs get them wrong.
+        stored = sheet.iter_rows(values_only=True)
+        rows: Iterator[list[str]] = map(_texts, islice(stored, MAX_ROWS))
+        first = list(islice(rows, _SAMPLE))
+        if len(first) < _SAMPLE and not any(first):
+            return
+        width = max(map(len, first))
+        if not any(map(marks.resembles_board, chain(*first))):
+            # A file does not hold the empty cells around a grid, which may be its blanks.
+            width = max(width, 12)
+            rows = chain(rows, [[]] * (MAX_SIZE + 1))
+        rows, cells = chain(first, rows), 0
+        while some := list(islice(rows, _SAMPLE)):
+            cells += sum(max(len(row), width) for row in some)  # A file leaves out the empty ones.
+            check_growth(size, cells, _SMALL)
+            yield _written([*row, *[""] * (width - len(row))] for row in some)
+        if next(stored, None) is not None:
+            raise MalformedJob(f"the sheet has more than {MAX_ROWS:,} rows")
+
+
+def _texts(row: Sequence[object]) -> list[str]:
+    """Up to the last cell that holds something."""
+    if any(row[MAX_COLUMNS:]):
+        raise MalformedJob(f"the sheet has more than {MAX_COLUMNS:,} columns")
+    end = max((at for at, value in enumerate(row[:MAX_COLUMNS], 1) if value is not None), default=0)
+    return [_text(value).replace("\r", " ").replace("\n", " ") for value in row[:end]]
+
+
+def _text(value: object) -> str:
+    """A long number is shown as the spreadsheet shows it, since its last digits are lost."""
+    if isinstance(value, int) and value >= _LONGEST_EXACT and value % 10 == 0:
+        return f"{Decimal(value):.5E}"
+    return as_text(value)
+
+
+def _written(rows: Iterable[list[str]]) -> bytes:
+    csv.writer(text := io.StringIO()).writerows(rows)
+    return text.getvalue().encode(errors="replace")
