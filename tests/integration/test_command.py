@@ -3,49 +3,14 @@
 import csv
 import json
 import subprocess
-from collections import Counter
 
 import pytest
-from click.testing import CliRunner
 
 from sudokuq import validate
-from sudokuq.cli import main
 from sudokuq.cli.local import free_port
-from tests.support import corpus
 from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED, mixed_boards
-from tests.support.processes import ROOT, SUDOKUQ, environment, run_command
-
-
-def sudokuq(*args, url=None, stdin=None, **settings):
-    env = {f"SUDOKUQ_{name.upper()}": str(value) for name, value in settings.items()}
-    env["SUDOKUQ_REDIS_URL"] = url
-    return CliRunner().invoke(main, list(map(str, args)), stdin, env, catch_exceptions=False)
-
-
-def objects(result):
-    return [json.loads(line) for line in result.stdout.splitlines()]
-
-
-def word(row):
-    if "error" in row:
-        return "malformed"
-    return "solved" if row["solved"] else "valid" if row["valid"] else "invalid"
-
-
-@pytest.fixture(params=["check", "submit --wait", "submit --wait --batch"])
-def judge(request):
-    """Each way of getting verdicts, which must all say the same."""
-    url = None if request.param == "check" else request.getfixturevalue("service").url
-    return lambda *args, **options: sudokuq(*request.param.split(), *args, url=url, **options)
-
-
-@pytest.fixture
-def write(tmp_path):
-    def write_lines(lines, name="boards.txt"):
-        (tmp_path / name).write_text("".join(f"{line}\n" for line in lines))
-        return tmp_path / name
-
-    return write_lines
+from tests.support.command import objects, sudokuq, word
+from tests.support.processes import SUDOKUQ, environment, run_command
 
 
 def test_one_board_is_drawn_with_its_clashes_marked(judge):
@@ -93,7 +58,7 @@ def test_every_kind_of_conflict_has_a_sentence(write):
         ([PUZZLE, "--box", "2x3"], 2),
         ([PUZZLE, "--symbols", "aa"], 2),
         ([PUZZLE, "--rules", "no-such-file.json"], 2),
-        ([PUZZLE, "--output", "verdicts.xlsx"], 2),
+        ([PUZZLE, "--output", "verdicts.ods"], 2),
     ],
 )
 def test_the_highest_exit_status_applies(judge, args, status):
@@ -143,58 +108,6 @@ def test_control_characters_never_reach_the_terminal(judge, write):
 
 def test_an_ambiguous_board_names_the_flag(judge):
     assert "--symbols" in judge("0" * 255 + "1").output
-
-
-ANSWERS = {
-    "puzzles.txt": {"valid": 3},
-    "tdoku_test_puzzles.txt": {"valid": 43},
-    "top95.txt": {"valid": 95},
-    "hardest375.txt": {"valid": 375},
-    "17clue.txt": {"valid": 1000},
-    "diabolical.txt": {"valid": 1000},
-    "d1_4x4_test.csv": {"solved": 500},
-    "qqwing.csv": {"solved": 5},
-    "titled_grids.txt": ["valid", "invalid", "valid"],
-    "drawn.txt": ["valid", "invalid"],
-    "commented.txt": ["valid", "invalid", "valid"],
-    "answers.csv": ["solved", "invalid", "invalid"],
-    "rated.csv": ["solved", "malformed", "solved"],
-    "jobs.jsonl": ["valid", "invalid", "solved"],
-    "evil.sdk": ["valid"],
-    "forcingchain1.sdk": ["valid"],
-    "top12.ss": ["valid"],
-    "hexadoku_easy.txt": ["valid"],
-    "cells.csv": ["valid"],
-    "nested.json": ["valid"],
-}
-
-
-@pytest.mark.parametrize(
-    "file",
-    [ROOT / "examples" / "puzzles.txt", *corpus.board_files(*list(ANSWERS)[1:])],
-    ids=lambda file: file.name,
-)
-def test_each_sample_file_gives_its_answer(judge, file):
-    words, expected = [word(row) for row in objects(judge(file, "--json"))], ANSWERS[file.name]
-    assert (Counter(words) if isinstance(expected, dict) else words) == expected
-
-
-COUNTS = {
-    "puzzles.txt": {"one": 2, "many": 1},
-    "tdoku_test_puzzles.txt": {"one": 18, "none": 10, "many": 15},
-    "d1_4x4_test.csv": {"one": 376, "many": 124},
-    "top95.txt": {"one": 95},
-}
-
-
-@pytest.mark.parametrize(
-    "file",
-    [ROOT / "examples" / "puzzles.txt", *corpus.board_files(*list(COUNTS)[1:])],
-    ids=lambda file: file.name,
-)
-def test_each_sample_file_gives_its_solution_counts(judge, file):
-    rows = objects(judge(file, "--json", "--solutions"))
-    assert Counter(row["solutions"] for row in rows) == COUNTS[file.name]
 
 
 def test_submit_prints_ids_that_result_understands(service, write):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sudokuq.core.board import to_text
 from sudokuq.formats import ReadOptions, read_blocks
+from sudokuq.formats.advice import advised
 from sudokuq.judge import judge
 from sudokuq.models import parse_job
 
@@ -38,12 +39,17 @@ def outcomes(blocks, options=DEFAULTS):
         rows = judge(batch, block.items)
         for row, line, item in zip(rows, block.lines, block.items, strict=True):
             error = block.errors.get(row.index) or row.error
+            error = error and advised(error, item)
             found = f"error: {error.message}" if error else to_text(batch.case_of(item).board)
             yield line, block.refs.get(row.index, row.ref), found
 
 
 def read(data, options=DEFAULTS, name="boards"):
     return list(outcomes(blocks_in(data, options, name), options))
+
+
+def items_in(data, name="boards", **options):
+    return [item for block in blocks_in(data, ReadOptions(**options), name) for item in block.items]
 
 
 def boards_in(data, options=DEFAULTS, name="boards"):

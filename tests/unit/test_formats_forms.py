@@ -1,7 +1,7 @@
 """Each form gives back the boards that were written in it, however it was saved."""
 
-import gzip
 import json
+from random import Random
 
 import pytest
 from hypothesis import given, settings
@@ -10,70 +10,17 @@ from hypothesis import strategies as st
 from sudokuq.core.board import SYMBOLS
 from sudokuq.errors import MalformedJob
 from sudokuq.formats import FORMATS, ReadOptions
-from tests.support.reading import SOLVED, A, B, C, boards_in, read, rows_of
-
-
-def numbers(board):
-    return [[SYMBOLS.find(mark) + 1 for mark in row] for row in rows_of(board)]
-
-
-def drawn(board):
-    rows = rows_of(board)
-    band = {4: 2, 6: 2, 9: 3, 12: 3, 16: 4, 25: 5}[len(rows)]
-    wide = len(rows) // band
-    lines = []
-    for at, row in enumerate(rows):
-        if at % band == 0:
-            lines.append("+" + ("-" * (2 * wide + 1) + "+") * band)
-        boxes = [" ".join(row[start : start + wide]) for start in range(0, len(row), wide)]
-        lines.append(f"| {' | '.join(boxes)} |")
-    return "\n".join([*lines, lines[0]])
-
-
-def spaced(board):
-    return "\n".join(" ".join(f"{value or '-':>2}" for value in row) for row in numbers(board))
-
-
-def sheet(board):
-    return "\n".join(",".join(str(value or "") for value in row) for row in numbers(board))
-
-
-def each(write, between="\n"):
-    return lambda boards: between.join(map(write, boards)) + "\n"
-
-
-FORMS = {
-    "lines": each(str),
-    "labelled": each("0a1b2c3d4e5f {}  7.2 hard # note".format),
-    "counted": each("{0}:1:{0}".format),
-    "zeros": each(lambda board: board.replace(".", "0") if len(board) != 256 else board),
-    "cells on a line": each(lambda board: sheet(board).replace("\n", ",")),
-    "bare": each(lambda board: "\n".join(rows_of(board))),
-    "apart": each(lambda board: "\n".join(rows_of(board.replace(".", "*"))), "\n\n"),
-    "dashes": each(lambda board: "\n".join(rows_of(board.replace(".", "-"))), "\n\n"),
-    "titled": each(lambda board: "\n".join(["Grid 01", *rows_of(board.replace(".", "_"))])),
-    "drawn": each(drawn, "\n\n"),
-    "spaced": each(spaced, "\n\n"),
-    "sheet": each(sheet, "\n\n"),
-    "tab sheet": each(lambda board: sheet(board).replace(",", "\t"), "\n\n"),
-    "csv": lambda boards: "id,puzzle,rating\n" + each("7,{},3".format)(boards),
-    "tsv": lambda boards: "Quizzes\tSolutions\n" + each("{0}\t{0}".format)(boards),
-    "json": json.dumps,
-    "json rows": lambda boards: json.dumps([numbers(board) for board in boards], indent=1),
-    "json batch": lambda boards: json.dumps({"boards": boards}),
-    "jsonl": each(lambda board: json.dumps({"board": rows_of(board)})),
-}
-SAVINGS = {
-    "plain": str.encode,
-    "bom": lambda text: text.encode("utf-8-sig"),
-    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
-    "cr": lambda text: text.replace("\n", "\r").encode(),
-    "no final newline": lambda text: text.rstrip("\n").encode(),
-    "trailing spaces": lambda text: text.replace("\n", " \n").encode(),
-    "empty lines": lambda text: f"\n \n{text}\n\n".encode(),
-    "fenced": lambda text: f"```\n{text}\n```\n".encode(),
-    "gzip": lambda text: gzip.compress(text.encode()),
-}
+from tests.support.files import (
+    FORMS,
+    MORE_FORMS,
+    SAVINGS,
+    numbers,
+    opensudoku,
+    pencil_marks,
+    saved_game,
+    sheet,
+)
+from tests.support.reading import SOLVED, A, B, C, boards_in, items_in, read, rows_of
 
 
 @st.composite
@@ -91,6 +38,13 @@ def collections(draw):
 @given(boards=collections(), saving=st.sampled_from(list(SAVINGS)))
 def test_random_boards_are_read_back(form, boards, saving):
     assert boards_in(SAVINGS[saving](FORMS[form](boards))) == boards
+
+
+@pytest.mark.parametrize("saving", sorted(SAVINGS.keys() - {"fenced"}))
+@pytest.mark.parametrize("form", MORE_FORMS)
+def test_each_form_of_classic_boards_is_read_back(form, saving):
+    boards = [A, "." * 9 + B[9:], C]
+    assert boards_in(SAVINGS[saving](MORE_FORMS[form](boards))) == boards
 
 
 FRAGMENTS = [A, SOLVED, A[:9], A[:40], "1.3.", "1234341221434321", "puzzle", "solution", "4.3E+78"]
@@ -234,3 +188,88 @@ def test_each_grid_has_its_own_blank():
     sparse = "." * 9 + A[9:36] + "." * 9 + A[45:]
     grids = ["\n".join(rows_of(board)) for board in (sparse.replace(".", "-"), B, C)]
     assert boards_in("\n\n".join(grids)) == [sparse, B, C]
+
+
+LARGE = "".join(SYMBOLS[(at * 7) % 16] if at % 3 else "." for at in range(256))
+
+
+@pytest.mark.parametrize("form", ["bare", "spaced", "drawn"])
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_a_large_grid_reads_the_same_whatever_its_checksum(form, gap):
+    random = Random(1)
+    for length in (8, 32, 40, 64):
+        for marks in ("0", "0123456789", "0123456789a", "0123456789ABCDEF", "abcdef", "qZ7+/"):
+            checksum = "".join(random.choices(marks, k=length))
+            for line in (checksum, f"md5: {checksum}\n"):
+                assert boards_in(FORMS[form]([LARGE]) + gap + line) == [LARGE], line
+
+
+def test_a_saved_game_is_its_state_held_to_its_puzzle():
+    state = A.replace(".", "2", 1)
+    assert items_in(saved_game(A, state)) == [{"board": state, "puzzle": A}]
+    line = f":0300:2:{A.replace('.', '+2', 1)}:314 315:226::"
+    assert items_in(line) == [{"board": state, "puzzle": A, "ref": "0300:2"}]
+    cells = "".join(
+        f"{s.replace('.', '0')}|-|{int(p == '.')}|" for p, s in zip(A, state, strict=True)
+    )
+    (game,) = items_in(opensudoku([f"version: 1&#10;{cells}"]))
+    assert ["".join(game[field]).replace("0", ".") for field in ("board", "puzzle")] == [state, A]
+
+
+def test_boxes_may_have_spaces_for_blanks():
+    rows = [" ".join(row.replace(".", " ")) for row in rows_of(A)]
+    assert boards_in("\n".join(f"║ {row[:5]} │ {row[6:11]} │ {row[12:]} ║" for row in rows)) == [A]
+
+
+def test_pencil_marks_become_constraints():
+    marks = pencil_marks(A)
+    marks = marks[:9] + ".23......" * 2 + marks[27:]
+    constraint = {"type": "candidates", "cells": [[0, 1], [0, 2]], "values": [2, 3]}
+    item = {"board": A, "rules": {"constraints": [constraint]}}
+    assert items_in(marks) == items_in(f'["{marks}"]') == [item]
+    assert items_in(f"puzzle,solution\n{marks},{SOLVED}") == [item | {"board": SOLVED, "puzzle": A}]
+    assert "r1c1 has no candidate" in boards_in("." * 9 + marks[9:])[0]
+    assert "729 cells" in boards_in(A * 9)[0]
+
+
+@pytest.mark.parametrize(
+    ("mark", "flag"), [("X", "--blanks X"), ("?", "--blanks='?'"), ("-1", "--blanks=-1")]
+)
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda cells: " ".join(cells),
+        lambda cells: "id,puzzle\nx-1," + " ".join(cells),
+        lambda cells: "\n".join(" ".join(row) for row in rows_of(cells)),
+        lambda cells: "\n".join("\t".join(row) for row in rows_of(cells)),
+        lambda cells: "\n".join(cells),
+        lambda cells: json.dumps([int(cell) if cell[-1].isdigit() else cell for cell in cells]),
+        lambda cells: json.dumps({"Puzzle": rows_of(cells), "level": 1}),
+    ],
+)
+def test_an_error_suggests_the_blanks_that_make_a_board_readable(write, mark, flag):
+    text = write([mark if cell == "." else cell for cell in A])
+    assert boards_in(text)[0].endswith(f"give {flag}")
+    ((_, ref, board),) = read(text, ReadOptions(blanks=(mark,)))
+    assert (ref, board) in [(None, A), ("x-1", A)]
+
+
+@pytest.mark.parametrize("letters", ["ABCDEFGHI", "abcdefghi", "SUDOKWRTZ", "一二三四五六七八九"])
+@pytest.mark.parametrize("form", ["lines", "labelled", "csv", "apart", "drawn", "sheet"])
+@pytest.mark.parametrize("board", [B, SOLVED], ids=["puzzle", "full"])
+def test_a_board_in_another_alphabet_is_reported(board, form, letters):
+    board = board[9:] + board[:9]
+    if form == "sheet":
+        other = sheet(board).translate(str.maketrans("123456789", letters))
+        text = "\n\n".join([sheet(A), other, sheet(C)])
+    else:
+        text = FORMS[form]([A, board.translate(str.maketrans("123456789", letters)), C])
+    first, *errors, last = boards_in(text)
+    assert (first, last) == (A, C)
+    assert errors
+    assert all(error.startswith("error") for error in errors)
+
+
+@pytest.mark.parametrize("ref", ["#1", "Puzzle #12"])
+def test_a_number_sign_before_a_board_is_no_comment(ref):
+    assert read(f"# {C}\n#{C}\n{ref} {A}\n{ref} {B}") == [(3, ref, A), (4, ref, B)]

@@ -9,8 +9,9 @@ import tracemalloc
 import pytest
 
 from sudokuq.errors import MalformedJob
-from sudokuq.formats import ReadOptions, jobs, read_blocks, read_json
+from sudokuq.formats import ReadOptions, read_blocks, read_json
 from sudokuq.formats.source import MAX_LINE
+from sudokuq.models.job import MAX_JOB_BYTES
 from tests.support.reading import DEFAULTS, A, B, blocks_in, outcomes, read, rows_of
 
 
@@ -88,7 +89,7 @@ def test_a_directory_is_refused(tmp_path):
         (b"puzzle,solution\n", "a.csv", "no board"),
         (A.encode("utf-16"), "a.txt", "save it as UTF-8"),
         (A.encode("utf-16-le"), "a.txt", "save it as UTF-8"),
-        (b"PK\x03\x04\x14\x00\x06\x00", "a.xlsx", "binary"),
+        (b"PK\x03\x04\x14\x00\x06\x00", "a.xlsx", "damaged workbook"),
         (b"plain", "a.gz", "bad gzip"),
         (b"[" * 100_000, "a.json", "nested too deeply"),
     ],
@@ -99,31 +100,33 @@ def test_a_fault_of_the_whole_file_names_its_cause(data, name, problem):
         read(data, name=name)
 
 
-@pytest.mark.parametrize(
-    ("data", "problem"),
-    [
-        (gzip.compress(f"{A}\n{B}\n{A[:16]}".encode())[:-8], "truncated"),
-        (f"{A}\n{B}\n# café\n".encode("latin-1"), "UTF-8"),
-        (f"{A}\n{B}\n{'1' * (MAX_LINE + 1)}\n{A}".encode(), "line 3 is longer than 65,536"),
-    ],
-    ids=["gzip", "encoding", "line"],
-)
-def test_boards_before_a_fault_come_first(data, problem):
-    blocks = blocks_in(data)
+def test_boards_before_a_fault_come_first():
+    blocks = blocks_in(gzip.compress(f"{A}\n{B}\n{A[:16]}".encode())[:-8])
     assert next(blocks).items == [A, B]
-    with pytest.raises(MalformedJob, match=problem):
+    with pytest.raises(MalformedJob, match="truncated"):
         next(blocks)
 
 
+@pytest.mark.parametrize("length", [MAX_LINE + 1, 5 * MAX_LINE])
 @pytest.mark.parametrize(
-    ("unit", "problem"), [(b"1", "longer than"), (b"\0", "binary"), (b"[", "larger than 1 MiB")]
+    ("start", "end"),
+    [(A, B), (f"id,puzzle\n1,{A}", f"2,{B}"), ("\n".join(rows_of(A)), "\n".join(rows_of(B)))],
+    ids=["lines", "table", "grids"],
 )
-def test_endless_input_is_refused_early(monkeypatch, unit, problem):
-    monkeypatch.setattr(jobs, "MAX_JOB_BYTES", 2**20)
+def test_a_line_that_is_too_long_spoils_only_itself(start, end, length):
+    first, (line, _, error), last = read(f"{start}\n{'1' * length}\n{end}")
+    assert (first[2], last[0], last[2]) == (A, line + 1, B)
+    assert error == f"error: line {start.count(chr(10)) + 2} is longer than 65,536 characters"
+
+
+@pytest.mark.parametrize(
+    ("unit", "problem"), [(b"1", "longer than"), (b"\0", "binary"), (b"[", "larger than 64 MiB")]
+)
+def test_endless_input_is_refused(monkeypatch, unit, problem):
     give_stdin(monkeypatch, io.BufferedReader(endless := Endless(unit)))
     with pytest.raises(MalformedJob, match=problem):
         boards_from("-")
-    assert endless.given < 2**21
+    assert endless.given < MAX_JOB_BYTES + 2**20
 
 
 def test_blocks_are_full_and_their_lines_run_on():
@@ -133,7 +136,7 @@ def test_blocks_are_full_and_their_lines_run_on():
 
 
 def test_memory_stays_flat_when_boards_are_large():
-    data = gzip.compress(("1" * 625 + "\n").encode() * 40_000, 1)
+    data = ("1" * 625 + "\n").encode() * 40_000
     tracemalloc.start()
     sizes = [len(block.items) for block in blocks_in(data, block_size=100_000)]
     _, peak = tracemalloc.get_traced_memory()
@@ -154,10 +157,21 @@ def test_a_small_json_document_is_read_up_to_its_limit(tmp_path):
 
 @pytest.mark.parametrize("rows", [1, 2000])
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
-def test_text_that_is_not_utf8_is_refused_with_its_line(rows, end):
-    text = end.join(["id,puzzle", *[f"Ann,{A}"] * rows, f"José,{A}", f"Bo,{A}"])
-    with pytest.raises(MalformedJob, match=f"line {rows + 2} .* rest were not read.*CSV UTF-8"):
-        read(text.encode("cp1252"))
+def test_text_that_is_not_utf8_spoils_only_a_row_that_needs_it(rows, end):
+    lines = [
+        "Café",
+        "id,puzzle,note",
+        *[f"Ann,{A},é"] * rows,
+        f"José,{A},",
+        f"Bo,·{A[1:]},",
+        f"Cy,{B},",
+    ]
+    *sound, ref, board, last = read(end.join(lines).encode("cp1252"))
+    assert [found for _, _, found in [*sound, last]] == [*[A] * rows, B]
+    assert [(line, "CSV UTF-8" in error) for line, _, error in (ref, board)] == [
+        (rows + 3, True),
+        (rows + 4, True),
+    ]
 
 
 def test_an_argument_in_letters_may_end_like_a_file_name():

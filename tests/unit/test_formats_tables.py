@@ -6,13 +6,9 @@ import pytest
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats import ReadOptions
-from tests.support.reading import SOLVED, A, B, C, blocks_in, boards_in, read, rows_of
+from tests.support.reading import SOLVED, A, B, C, blocks_in, boards_in, items_in, read, rows_of
 
 TABLE = f"id,puzzle,solution,note\na,{A},{SOLVED},x\nb,{B},{SOLVED},y\n"
-
-
-def items_in(text, name="boards.csv", **options):
-    return [item for block in blocks_in(text, ReadOptions(**options), name) for item in block.items]
 
 
 def by_cell(change):
@@ -52,7 +48,7 @@ def test_a_table_gives_answers_held_to_their_puzzles_however_it_is_saved(text, n
 
 
 @pytest.mark.parametrize("column", ["puzzle", " PUZZLE", "2"])
-def test_column_judges_one_column_alone(column):
+def test_a_column_of_puzzles_is_judged_alone(column):
     assert items_in(TABLE, column=column) == [{"board": A, "ref": "a"}, {"board": B, "ref": "b"}]
 
 
@@ -60,12 +56,58 @@ def test_the_only_column_of_boards_is_judged_whatever_its_name():
     assert read(f"id;Rätsel\n7;{A}\n8;{B}\n") == [(2, "7", A), (3, "8", B)]
 
 
-@pytest.mark.parametrize("header", ["", "Rätsel,Lösung\n", "puzzle,attempt\n", "puzzle,quiz\n"])
+@pytest.mark.parametrize("header", ["", "Rätsel,Lösung\n", "puzzle,quiz\n"])
 def test_two_columns_of_boards_need_names_or_a_choice(header):
     text = f"{header}{A},{SOLVED}\n"
     with pytest.raises(MalformedJob, match="choose one with --column"):
         read(text)
     assert items_in(text, column="2") == [SOLVED]
+
+
+GUESSES = f"run,puzzle,solution,guess\n7,{A},{SOLVED},{B}\n"
+
+
+@pytest.mark.parametrize(
+    ("options", "item"),
+    [
+        ({}, {"board": SOLVED, "puzzle": A}),
+        ({"column": "guess"}, {"board": B, "puzzle": A}),
+        ({"column": "solution"}, {"board": SOLVED, "puzzle": A}),
+        ({"column": "guess", "puzzle_column": "none"}, B),
+        ({"column": "4", "puzzle_column": "Solution"}, {"board": B, "puzzle": SOLVED}),
+        ({"puzzle_column": "none", "ref_column": "run"}, {"board": SOLVED, "ref": "7"}),
+    ],
+)
+def test_columns_can_be_named_and_a_board_keeps_the_givens_that_are_found(options, item):
+    assert items_in(GUESSES, **options) == [item]
+
+
+def test_only_a_column_of_boards_is_found_to_be_the_givens():
+    assert items_in(f"question,answer\nSolve this,{SOLVED}", column="answer") == [SOLVED]
+    some = f"puzzle,answer\n{A},{SOLVED}\n,{SOLVED}"
+    assert items_in(some, column="answer") == [{"board": SOLVED, "puzzle": A}, SOLVED]
+    with pytest.raises(MalformedJob, match="give --puzzle-column"):
+        items_in(f"puzzle,quiz,guess\n{A},{B},{SOLVED}", column="guess")
+
+
+@pytest.mark.parametrize("header", ["input,output", "puzzle_text,Solution text", "clues,solved"])
+def test_other_usual_names_tell_givens_from_answers(header):
+    assert items_in(f"{header}\n{A},{SOLVED}") == [{"board": SOLVED, "puzzle": A}]
+
+
+def test_kept_cells_go_with_sound_and_damaged_rows_alike():
+    rows = [f"{n},{A[: 80 if n == 1500 else 81]},x{n}" for n in range(2000)]
+    options = ReadOptions(keep=("Note", "1"))
+    blocks = blocks_in("\n".join(["n,puzzle,note", *rows]), options, block_size=700)
+    kept = [block.kept[at] for block in blocks for at in range(len(block.items))]
+    assert kept == [(f"x{n}", str(n)) for n in range(2000)]
+    with pytest.raises(MalformedJob, match="need columns, but this reads as a board a line"):
+        read(A, options)
+
+
+def test_qqwings_footer_is_no_row():
+    footer = "2 puzzles generated in 0.0016 seconds."
+    assert boards_in(f"Puzzle,Time,\n{A},0.4,\n{footer}") == boards_in(f"1 {A}\n{footer}") == [A]
 
 
 def test_an_unknown_column_is_refused_with_the_known_ones():
@@ -119,7 +161,6 @@ def test_jobs_share_a_block_while_their_fields_are_equal():
     [
         ('{"board": "53..', None, "bad JSON"),
         ('{"board": "\\ud800"}', None, "bad JSON"),
-        ('{"board": NaN}', None, "bad JSON"),
         ("[" * 5000, None, "nested too deeply"),
         (f'{{"board": "{A}", "ref": "x", "chek": 1}}', "x", "unknown field 'chek'"),
         (f'{{"board": "{A}", "budget": true}}', None, "budget"),

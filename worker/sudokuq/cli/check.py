@@ -6,12 +6,16 @@ from typing import Any
 import click
 
 from sudokuq.cli.exits import Exit
-from sudokuq.cli.inputs import BadFile, Inputs, board_options
+from sudokuq.cli.flags import board_options
+from sudokuq.cli.inputs import BadFile, Inputs
 from sudokuq.cli.tally import open_tally
+from sudokuq.cli.terminal import note, say
+from sudokuq.core.kernels import compile_from_now_on
 from sudokuq.judge import judge
 from sudokuq.settings import Settings
 
 _BLOCK = 4_000
+_WORTH_COMPILING = 2**25  # Bytes of input.
 _SLOW_BLOCK = 250  # Keeps the progress bar moving, and a variant's many conflicts in bounds.
 
 
@@ -23,7 +27,9 @@ def check(as_json: bool, output: Path | None, **flags: Any) -> Exit:
     FILE may be -, for standard input, or a board itself.
     """
     settings = Settings.load()
-    inputs = Inputs(flags, _BLOCK)
+    inputs = Inputs(flags, _BLOCK, note if as_json else say)
+    if inputs.size > _WORTH_COMPILING:
+        compile_from_now_on()
     with open_tally(inputs, as_json, output) as tally:
         for piece in inputs:
             if isinstance(piece, BadFile):

@@ -7,7 +7,7 @@ from sudokuq.cli import answers
 from sudokuq.cli.terminal import listed, paint, plural
 from sudokuq.core.board import Board, cell_name, to_rows, to_text
 from sudokuq.core.rules import Cell
-from sudokuq.formats.report import in_a_word, printable
+from sudokuq.formats.reports.text import in_a_word, printable
 from sudokuq.models import Conflict, ErrorInfo, ErrorRow, Row, Verdict
 from sudokuq.models.constraints import KINDS
 from sudokuq.models.job import Case

@@ -1,55 +1,26 @@
-"""The FILE arguments and the flags about boards, which `check` and `submit` share."""
+"""The FILE arguments of `check` and `submit`, as a stream of batches."""
 
 import os
-import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import chain
+from functools import partial
+from itertools import chain, pairwise
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeGuard
 
-import click
-
+from sudokuq.cli.flags import job_fields, read_options
 from sudokuq.errors import MalformedJob
-from sudokuq.formats import FORMATS, ReadOptions, read_blocks, read_json
-from sudokuq.formats.block import Block
-from sudokuq.models import ErrorInfo, ErrorRow, Job, Row, Rules, parse_job
+from sudokuq.formats import Block, Reading, read_blocks
+from sudokuq.formats.advice import advised
+from sudokuq.formats.reports import kept_name
+from sudokuq.formats.reports.text import printable
+from sudokuq.judge.parsing import ref_of
+from sudokuq.models import ErrorInfo, ErrorRow, Job, Row, parse_job
 from sudokuq.models.answers import INCLUDES
-from sudokuq.models.job import Case, parse_shared
-
-F = TypeVar("F", bound=Callable[..., Any])
+from sudokuq.models.job import UNREAD, Case
 
 # Up to this many boards, an input is small: it is counted in advance, and shown board by board.
 SMALL = 2_000
-
-_OPTIONS = (
-    click.argument("files", metavar="FILE...", nargs=-1, required=True),
-    click.option("--solutions", is_flag=True, help="Also count solutions: none, one or many."),
-    click.option(
-        "--include",
-        multiple=True,
-        metavar="A,B",
-        help=f"More answers: {', '.join(INCLUDES)}.",
-    ),
-    click.option("--budget", type=click.IntRange(1), help="The solver's work on each board."),
-    click.option("--no-blanks", is_flag=True, help="A board that is not full is invalid."),
-    click.option("--symbols", help="The alphabet, in order, such as 0123456789ABCDEF."),
-    click.option("--box", metavar="2x3", help="Rows and columns of a box."),
-    click.option("--rules", type=Path, metavar="FILE.json", help="Variant rules."),
-    click.option(
-        "--format", type=click.Choice(FORMATS, case_sensitive=False), help="How to read the files."
-    ),
-    click.option("--size", type=click.IntRange(4, 25), help="Cells in a row of a board."),
-    click.option("--column", metavar="NAME", help="Judge this column of a CSV file alone."),
-    click.option("--json", "as_json", is_flag=True, help="Print an object for each board."),
-    click.option("--output", "-o", type=Path, help="Write a row a board to a .csv or .jsonl file."),
-)
-
-
-def board_options(command: F) -> F:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
 
 
 @dataclass(frozen=True)
@@ -65,7 +36,22 @@ class Piece:
 
     @classmethod
     def of(cls, source: str, block: Block) -> Self:
-        return cls(source, block, parse_job({**block.fields, "boards": block.items}))
+        """Where the block's fields make no batch, each of its boards gets that error."""
+        try:
+            return cls(source, block, parse_job({**block.fields, "boards": block.items}))
+        except MalformedJob as error:
+            errors = dict.fromkeys(range(len(block.items)), ErrorInfo.of(error)) | block.errors
+            refs = {at: ref for at, item in enumerate(block.items) if (ref := ref_of(item))}
+            items, refs = [None] * len(errors), refs | block.refs
+            block = replace(block, items=items, errors=errors, refs=refs, fields={}, is_batch=False)
+            return cls(source, block, parse_job({"boards": items}))
+
+    def to_store(self) -> Job:
+        """The batch, with what its rows need to make sense to someone without the file."""
+        block, items = self.block, [*self.block.items]
+        for at, error in () if block.is_batch else block.errors.items():
+            items[at] = {UNREAD: error.message, "ref": block.refs.get(at)}
+        return parse_job(self.batch, boards=items, lines=block.lines)
 
     def job_at(self, position: int) -> Job:
         """One of the boards as a job of its own. Raises MalformedJob."""
@@ -83,27 +69,13 @@ class Piece:
         """Prefer the reader's account of an error, and name the flag for a field."""
         if not isinstance(row, ErrorRow):
             return row
-        error = self.block.errors.get(row.index, row.error)
-        if error.pointer == "/symbols":
-            error = error.model_copy(update={"message": f"{error.message} (--symbols)"})
-        return ErrorRow(index=row.index, ref=self.block.refs.get(row.index, row.ref), error=error)
+        block, at = self.block, row.index
+        error = advised(block.errors.get(at, row.error), block.items[at])
+        return ErrorRow(index=at, ref=block.refs.get(at, row.ref), error=error)
 
-    def halves(self) -> "tuple[Piece, Piece]":
-        middle = len(self) // 2
-        return self._slice(0, middle), self._slice(middle, len(self))
-
-    def _slice(self, start: int, stop: int) -> "Piece":
-        def within(by_position: Mapping[int, Any]) -> dict[int, Any]:
-            return {at - start: value for at, value in by_position.items() if start <= at < stop}
-
-        block = replace(
-            self.block,
-            items=self.block.items[start:stop],
-            lines=self.block.lines[start:stop],
-            errors=within(self.block.errors),
-            refs=within(self.block.refs),
-        )
-        return Piece.of(self.source, block)
+    def halves(self) -> "Iterator[Piece]":
+        for start, stop in pairwise([0, len(self) // 2, len(self)]):
+            yield Piece.of(self.source, self.block.slice(start, stop))
 
 
 @dataclass(frozen=True)
@@ -117,15 +89,13 @@ class BadFile:
 class Inputs:
     """Streams the files as pieces. `count` is their number of boards, if that is small."""
 
-    def __init__(self, flags: Mapping[str, Any], block_size: int) -> None:
+    def __init__(
+        self, flags: Mapping[str, Any], block_size: int, explain: Callable[[str], None]
+    ) -> None:
         self.files: tuple[str, ...] = flags["files"]
-        self._fields = _job_fields(flags)
-        self._options = ReadOptions(
-            format=flags["format"],
-            size=flags["size"],
-            column=flags["column"],
-            symbols=flags["symbols"],
-        )
+        self._fields, self._options = job_fields(flags), read_options(flags)
+        self.kept_names = [*map(kept_name, self._options.keep)]
+        self._explain = explain if flags["explain"] else lambda _: None
         self._rest = self._read(block_size)
         self._ahead: list[Piece | BadFile] = []
         self.count: int | None = 0
@@ -135,6 +105,11 @@ class Inputs:
             if self.count > SMALL:
                 self.count = None
                 break
+
+    @property
+    def size(self) -> int:
+        """The bytes of the files, as far as that is known before reading them."""
+        return sum(Path(file).stat().st_size for file in self.files if _exists(file))
 
     @property
     def include(self) -> list[str]:
@@ -148,14 +123,29 @@ class Inputs:
 
     def _read(self, block_size: int) -> Iterator[Piece | BadFile]:
         for file in self.files:
-            # Unlike Path.exists, this takes a board that is too long to be a file name.
-            source = file if os.path.exists(file) or file == "-" else ""  # noqa: PTH110
+            source = file if _exists(file) or file == "-" else ""
             try:
-                for block in read_blocks(file, self._options, block_size):
+                explain = partial(self._describe, source)
+                for block in read_blocks(file, self._options, block_size, explain):
                     _apply_flags(block, self._fields)
-                    yield Piece.of(source, block)
+                    yield Piece.of(_named(source, block.sheet), block)
             except MalformedJob as error:
                 yield BadFile(source, ErrorInfo.of(error))
+
+    def _describe(self, source: str, reading: Reading) -> None:
+        name = _named(source, reading.sheet) or "the argument"
+        self._explain(printable(f"{name}: read as {reading.form} (--format)"))
+        for flag, choice in reading.choices.items():
+            self._explain(printable(f"  {choice} ({flag})"))
+
+
+def _exists(file: str) -> bool:
+    """Unlike Path.exists, this takes a board that is too long to be a file name."""
+    return os.path.exists(file)  # noqa: PTH110
+
+
+def _named(source: str, sheet: str | None) -> str:
+    return f"{source}[{sheet}]" if sheet else source
 
 
 def _apply_flags(block: Block, flags: dict[str, Any]) -> None:
@@ -176,35 +166,13 @@ def _apply_flags(block: Block, flags: dict[str, Any]) -> None:
             }
             if flags["rules"].get("no_blanks"):
                 filled["no_blanks"] = True
+            if _are_pencil_marks(marks := rules.get("constraints")):
+                filled["constraints"] = [*flags["rules"].get("constraints", ()), *marks]
             holder["rules"] = rules | filled
 
 
-def _job_fields(flags: Mapping[str, Any]) -> dict[str, Any]:
-    rules = _read_rules(flags["rules"]) if flags["rules"] else {}
-    if flags["box"]:
-        if not (box := re.fullmatch(r"(\d{1,2})\s*[xX×]\s*(\d{1,2})", flags["box"].strip())):
-            raise click.BadParameter("give rows and columns, such as 2x3", param_hint="--box")
-        rules["box"] = [int(side) for side in box.groups()]
-    if flags["no_blanks"]:
-        rules["no_blanks"] = True
-    given = {
-        "check": "solutions" if flags["solutions"] else None,
-        "include": " ".join(flags["include"]).lower().replace(",", " ").split() or None,
-        "budget": flags["budget"],
-        "symbols": flags["symbols"],
-        "rules": rules or None,
-    }
-    fields = {name: value for name, value in given.items() if value is not None}
-    parse_shared(fields)  # Refuse a bad flag once, not for each file.
-    return fields
-
-
-def _read_rules(path: Path) -> dict[str, Any]:
-    """The file holds the rules, bare or as {"rules": ...}."""
-    try:
-        rules = read_json(path)
-        if isinstance(rules, dict) and rules.keys() == {"rules"}:
-            rules = rules["rules"]
-        return Rules.parse(rules).model_dump(exclude_defaults=True)
-    except MalformedJob as error:
-        raise MalformedJob(f"--rules {path}: {error}") from None
+def _are_pencil_marks(constraints: Any) -> TypeGuard[list[Any]]:
+    """They say nothing of a puzzle's other constraints."""
+    return type(constraints) is list and all(
+        isinstance(each, dict) and each.get("type") == "candidates" for each in constraints
+    )

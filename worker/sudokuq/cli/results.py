@@ -4,20 +4,24 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
+from pathlib import Path
 
 import click
 
 from sudokuq.cli import answers, describe
 from sudokuq.cli.exits import Exit
+from sudokuq.cli.flags import output_option
 from sudokuq.cli.patience import PatientClient
 from sudokuq.cli.tally import PROBLEMS_LISTED, count_row, exit_for
 from sudokuq.cli.terminal import complain, say
 from sudokuq.client import Client
 from sudokuq.client.paging import only_row
 from sudokuq.errors import JobNotFound, WaitTimeout
-from sudokuq.formats.report import json_line, printable
-from sudokuq.models import Counts, ErrorInfo, JobStatus, Results, Row
+from sudokuq.formats.reports import Report, open_report
+from sudokuq.formats.reports.text import json_line, printable
+from sudokuq.models import Counts, ErrorInfo, ErrorRow, JobStatus, Results, Row
+from sudokuq.models.answers import INCLUDES
 
 _ids = click.argument("job_ids", metavar="ID...", nargs=-1, required=True)
 
@@ -27,22 +31,35 @@ _ids = click.argument("job_ids", metavar="ID...", nargs=-1, required=True)
 @click.option("--wait", is_flag=True, help="Wait for the jobs to end.")
 @click.option("--timeout", type=click.FloatRange(0), metavar="SECONDS", help="Wait no longer.")
 @click.option("--json", "as_json", is_flag=True, help="Print an object for each board.")
-def result(job_ids: tuple[str, ...], wait: bool, timeout: float | None, as_json: bool) -> Exit:
+@output_option
+def result(
+    job_ids: tuple[str, ...], wait: bool, timeout: float | None, as_json: bool, output: Path | None
+) -> Exit:
     """Print the verdicts of jobs or batches. An ID of - reads IDs from standard input."""
     client = PatientClient(None, timeout if wait else 0)
 
     def show(job_id: str) -> Exit:
-        status = client.get(job_id)
+        try:
+            status = client.get(job_id)
+        except JobNotFound as error:
+            _write_error(report, job_id, ErrorInfo.of(error))
+            raise
         if wait and not status.ended:
             with suppress(WaitTimeout):
                 client.wait(job_id, client.time_left)
             status = client.get(job_id)
+        if report:
+            _write_rows(report, client, status)
         if status.counts and status.ended:
             return _show_batch(client, status, status.counts, as_json)
         return _show_job(status, as_json, alone=len(job_ids) == 1 and job_ids != ("-",))
 
-    with client:
-        return _for_each(job_ids, show, as_json)
+    with client, open_report(output) if output else nullcontext() as report:
+        code = _for_each(job_ids, show, as_json)
+    if report and report.left_out:
+        names = ", ".join(sorted(report.left_out))
+        complain(f"--output lacks answers that later jobs had ({names}): a .jsonl file has all")
+    return code
 
 
 @click.command()
@@ -85,6 +102,26 @@ def _job_ids(arguments: Iterable[str]) -> Iterator[str]:
                 yield from line.decode("utf-8-sig", "replace").split()
 
 
+def _write_rows(report: Report, client: Client, status: JobStatus) -> None:
+    """A job with no verdict, or not all of them, gets a row that says so."""
+    if row := only_row(status):
+        report.include = report.include or [*filter((row.model_extra or {}).__contains__, INCLUDES)]
+        report.write(row, None, {"id": status.id, "index": None})
+        return
+    for _, table in client.parts(status.id) if status.counts and status.ended else ():
+        report.include = report.include or table.results.include
+        for row in table.results:
+            report.write(row, row.line, {"id": status.id, "index": row.index})
+    if status.state != "done":
+        error = ErrorInfo(code=status.state, message=f"the job is {status.state}")
+        _write_error(report, status.id, error)
+
+
+def _write_error(report: Report | None, job_id: str, error: ErrorInfo) -> None:
+    if report:
+        report.write(ErrorRow(index=0, error=error), None, {"id": job_id, "index": None})
+
+
 def _show_job(status: JobStatus, as_json: bool, alone: bool) -> Exit:
     row = only_row(status)
     if not row:
@@ -106,7 +143,7 @@ def _show_batch(client: Client, status: JobStatus, counts: Counts, as_json: bool
     if as_json:
         for row in client.results(status.id):
             extra = {"id": status.id, "state": status.state, "index": row.index}
-            sys.stdout.write(json_line(row, None, extra) + "\n")
+            sys.stdout.write(json_line(row, row.line, extra) + "\n")
             totals["problems"] += row.is_problem
     else:
         summary = answers.Summary()
@@ -123,7 +160,7 @@ def _show_chunk(results: Results, problems_before: int, summary: answers.Summary
     """Returns how many problems it has."""
     problems = results.problems()
     for row in results.rows(problems[: max(0, PROBLEMS_LISTED - problems_before)]):
-        say(_labelled(f"board {row.index + 1}", row))
+        say(_labelled(f"line {row.line}" if row.line else f"board {row.index + 1}", row))
     summary.add(results.included, lambda at: f"board {results.places[at] + 1}")
     return len(problems)
 

@@ -77,9 +77,10 @@ class Sender:
         return SentJobs(piece, [outcomes[at] for at in range(len(piece))], cut_short)
 
     def _submit_batch(self, piece: Piece, make_room: Callable[[], bool]) -> str:
+        batch = piece.to_store()
         while True:
             try:
-                return self.client.submit(piece.batch)
+                return self.client.submit(batch)
             except QueueFull as error:
                 if not error.never_fits and make_room():
                     continue

@@ -9,7 +9,7 @@ import click
 from sudokuq.cli.exits import Exit
 from sudokuq.cli.terminal import complain, plural, say
 from sudokuq.client import Client
-from sudokuq.formats.report import printable
+from sudokuq.formats.reports.text import printable
 from sudokuq.models import ServiceStatus
 
 _SET_ASIDE_SHOWN = 5

@@ -10,14 +10,15 @@ import click
 
 from sudokuq.cli import local
 from sudokuq.cli.exits import Exit
-from sudokuq.cli.inputs import SMALL, BadFile, Inputs, Piece, board_options
+from sudokuq.cli.flags import board_options
+from sudokuq.cli.inputs import SMALL, BadFile, Inputs, Piece
 from sudokuq.cli.patience import PatientClient
 from sudokuq.cli.sending import Sender, Sent, SentBatch, SentJobs
 from sudokuq.cli.tally import Tally, open_tally
 from sudokuq.cli.terminal import note, say
 from sudokuq.client.paging import only_row
 from sudokuq.errors import SudokuqError
-from sudokuq.formats.report import json_line
+from sudokuq.formats.reports.text import json_line
 from sudokuq.judge.parsing import parse, ref_of
 from sudokuq.models import ErrorInfo, ErrorRow
 from sudokuq.models.job import MAX_BATCH
@@ -50,7 +51,9 @@ def submit(
     wait = wait or embedded
     if output and not wait:
         raise click.UsageError("--output writes verdicts, so it needs --wait")
-    inputs = Inputs(flags, _WAITED_BATCH if wait else MAX_BATCH if batch else SMALL)
+    if flags["keep"] and not wait:
+        raise click.UsageError("--keep copies columns to the verdicts, so it needs --wait")
+    inputs = Inputs(flags, _WAITED_BATCH if wait else MAX_BATCH if batch else SMALL, note)
     with ExitStack() as stack:
         url = stack.enter_context(local.embedded()) if embedded else None
         sender = Sender(stack.enter_context(PatientClient(url, timeout if wait or batch else 0)))
@@ -100,7 +103,7 @@ def _print_ids(sent: Sent, tally: Tally, as_json: bool) -> None:
 
 
 def _print_batch(sent: SentBatch, tally: Tally, as_json: bool) -> None:
-    """Stored rows have no line numbers, so malformed boards are pointed out now."""
+    """Malformed boards are pointed out now, while the file can still be mended."""
     piece, items = sent.piece, sent.piece.block.items
     fields = {"id": sent.id, "file": piece.source or None, "line": piece.block.lines[0]}
     say(json.dumps({**fields, "boards": len(piece)}) if as_json else sent.id)

@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import zip_longest
 from pathlib import Path
 
 import click
@@ -13,7 +14,9 @@ from sudokuq.cli.exits import Exit
 from sudokuq.cli.inputs import BadFile, Inputs, Piece
 from sudokuq.cli.terminal import complain, progress_bar, say
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.report import Report, json_line, open_report, printable
+from sudokuq.formats.block import Kept
+from sudokuq.formats.reports import Report, open_report
+from sudokuq.formats.reports.text import json_line, printable
 from sudokuq.models import ErrorRow, Results, Row
 from sudokuq.models.job import Case
 
@@ -50,6 +53,7 @@ class Tally:
         self._lone_board = inputs.count == 1
         self._lists_all = inputs.count is not None and inputs.count <= _ALL_LISTED
         self._names_files = len(inputs.files) > 1
+        self._kept_names = inputs.kept_names
         self._as_json = as_json
         self._report = report
         self._show_progress = show_progress
@@ -122,7 +126,7 @@ class Tally:
         self._show_progress(self.done, self.total)
 
     def conclude(self) -> None:
-        if self._report and (names := sorted(self._report.left_out - {"unanswered"})):
+        if self._report and (names := sorted(self._report.left_out)):
             complain(f"--output lacks answers that later jobs had: add --include {','.join(names)}")
         if self._as_json:
             return
@@ -141,7 +145,8 @@ class Tally:
             row.valid is False or asked.get("ambiguity") or asked.get("hint")
         )
         case = piece.case_at(row.index) if has_symbols else None
-        self._write(piece.source, piece.block.lines[row.index], row, job_id, index, case)
+        line, kept = piece.block.lines[row.index], piece.block.kept.get(row.index, ())
+        self._write(piece.source, line, row, job_id, index, case, kept)
 
     def _write(
         self,
@@ -151,10 +156,13 @@ class Tally:
         job_id: str | None = None,
         index: int | None = None,
         case: Case | None = None,
+        kept: Kept = (),
     ) -> None:
         extra: dict[str, object] = {"file": source or None}
         if self._with_ids:
             extra |= {"id": job_id, "index": index}
+        if self._kept_names:
+            extra.update(zip_longest(self._kept_names, kept))
         if self._as_json:
             sys.stdout.write(json_line(row, line, extra) + "\n")
         if self._report:
@@ -168,7 +176,8 @@ class Tally:
 
     def _locate(self, piece: Piece, index: int, ref: str | None) -> str:
         where = f"line {piece.block.lines[index]}"
-        where = f"{piece.source} {where}".lstrip() if self._names_files else where
+        if self._names_files or piece.block.sheet:
+            where = f"{piece.source} {where}".lstrip()
         return printable(f"{where} ({ref})" if ref else where)
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import click
 
-from sudokuq.formats.report import printable
+from sudokuq.formats.reports.text import printable
 
 
 def say(text: str) -> None:

@@ -1,31 +1,48 @@
 """Read boards from files as people have them, and write verdicts to files.
 
-`source` turns a FILE argument into text, `detect` picks a reader from how that text starts, the
-reader (`lines`, `grids`, `table` or `jobs`) finds the boards, and `packing` puts them in blocks.
+`opening` turns a FILE argument into a `source`, `forms` picks one of the `readers` from how that
+starts, the reader finds the boards, and `packing` puts them in blocks.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from os import PathLike, fspath
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.block import Block
-from sudokuq.formats.detect import find_boards
-from sudokuq.formats.jobs import read_json
+from sudokuq.formats.findings import Reading
+from sudokuq.formats.forms import decide
+from sudokuq.formats.opening import open_source
 from sudokuq.formats.options import FORMATS, ReadOptions
 from sudokuq.formats.packing import pack
-from sudokuq.formats.source import open_text
+from sudokuq.formats.readers.json_nodes import read_document
 
-__all__ = ["FORMATS", "Block", "ReadOptions", "read_blocks", "read_json"]
+__all__ = ["FORMATS", "Block", "ReadOptions", "Reading", "read_blocks", "read_json"]
+
+MAX_SMALL_JSON = 2**20
 
 
-def read_blocks(source: str, options: ReadOptions, block_size: int = 5000) -> Iterator[Block]:
-    """Read a path, `-` for standard input, or a board itself.
+def read_blocks(
+    source: str,
+    options: ReadOptions,
+    block_size: int = 5000,
+    explain: Callable[[Reading], None] = lambda _: None,
+) -> Iterator[Block]:
+    """Read a path, `-` for standard input, or a board itself. `explain` is told how, first.
 
     A fault of the whole file raises MalformedJob, after the boards that came before it.
     """
-    with open_text(source, options) as text:
-        empty = True
-        for block in pack(find_boards(text, options), block_size):
-            empty = False
-            yield block
-        if empty:
+    with open_source(source, options) as file:
+        is_empty = True
+        for reading in decide(file, options):
+            explain(reading)
+            for block in pack(reading.boards, block_size):
+                block.sheet, is_empty = reading.sheet, False
+                yield block
+        if is_empty:
             raise MalformedJob("no board found; if there is one, name its form with --format")
+
+
+def read_json(path: str | PathLike[str]) -> object:
+    """Read a small JSON document, such as a file of rules. Raises MalformedJob."""
+    with open_source(fspath(path), ReadOptions()) as file:
+        return read_document(file, MAX_SMALL_JSON).value

@@ -1,34 +1,25 @@
-"""Turn a FILE argument into text, a piece at a time and without seeking."""
+"""A file whose start can be looked at before it is read, a piece at a time and without seeking."""
 
-import codecs
-import errno
 import gzip
 import io
-import re
-import sys
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, cast
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
-from sudokuq.core.board import SIZE_OF_LENGTH
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.fpuzzles import LINK
-from sudokuq.formats.marks import Marks, starts_json
-from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.remarks import is_remark
+from sudokuq.models.job import MAX_JOB_BYTES
 
 MAX_LINE = 65_536
-_HEAD = 65_536
-_PIECE = 32_768
-_GZIP_START = b"\x1f"
-_NO_FILE = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG)
-_FILE_NAME = re.compile(r"(.{0,60}|.*/.*)\.[A-Za-z]{2}[A-Za-z0-9]{0,4}")
-_NOT_TEXT = (
-    "line {} is not UTF-8 text, so it and the rest were not read: if the file is in another "
-    'encoding, a workbook or other binary, save it as UTF-8 text (in Excel, "CSV UTF-8")'
-)
+PIECE = 32_768
+_START, _SAMPLE = 2 * MAX_LINE, 200
+# Every reader takes this for a damaged board, so the line keeps its place among the rows.
+_IN_PLACE_OF_A_LONG_LINE = "1." * 100
 
 
 class Page(NamedTuple):
@@ -38,135 +29,107 @@ class Page(NamedTuple):
     lines: list[str]
 
 
-class Text:
-    """A stream of text whose start, `head`, can be looked at first.
+class Source:
+    """A fault ends its bytes early and waits in `fault`, so a reader finishes what it holds."""
 
-    A fault ends the stream early and waits in `fault`, so a reader finishes what it holds.
-    """
-
-    def __init__(self, stream: io.BufferedIOBase, suffix: str = "") -> None:
-        self.suffix = suffix
+    def __init__(self, pieces: Iterable[bytes], suffix: str = "", path: Path | None = None) -> None:
+        self.suffix, self._path = suffix, path
         self.fault: MalformedJob | None = None
-        self.head = ""
-        self._rest = self._decode(stream)
-        while len(self.head) < _HEAD and (piece := next(self._rest, None)) is not None:
-            self.head += piece
-        if "\0" in self.head.partition("\n")[0]:
-            raise MalformedJob(_NOT_TEXT.format(1))
+        self.too_long: dict[int, MalformedJob] = {}
+        self.start, self.pieces = look_ahead(self._until_fault(pieces), _START)
 
-    def head_lines(self) -> list[str]:
-        lines = self.head.split("\n")
-        return lines if len(self.head) < _HEAD else lines[:-1] or lines
+    @cached_property
+    def head(self) -> list[str]:
+        """The first lines, up to the end of `sample`."""
+        lines = _as_text([self.start]).read().split("\n")
+        lines = lines if len(self.start) < _START else lines[:-1] or lines
+        ends = [at for at, line in enumerate(lines[: 20 * _SAMPLE]) if not is_remark(line)]
+        return lines[: ends[_SAMPLE]] if len(ends) > _SAMPLE else lines
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """The first lines that are no remarks. They vote, so a damaged one misleads no reader."""
+        return [line for line in self.head if not is_remark(line)][:_SAMPLE]
 
     def pages(self, limit: int = MAX_LINE) -> Iterator[Page]:
-        """Every line from the first, as long as none has more than `limit` characters."""
-        number, length = 1, 0
-        unfinished: list[str] = []
-        for piece in chain([self.head], self._rest):
-            *lines, tail = piece.split("\n")
-            if lines:
-                lines[0] = "".join([*unfinished, lines[0]])
-                unfinished, length = [], 0
-            unfinished.append(tail)
-            length += len(tail)
-            too_long = length > limit
-            if lines and len(lines[0]) + len(piece) > limit and max(map(len, lines)) > limit:
-                too_long = True
-                del lines[next(at for at, line in enumerate(lines) if len(line) > limit) :]
+        text, number = _as_text(self.pieces), 1
+        while page := text.read(PIECE):
+            *lines, last = page.split("\n")
+            last += text.readline(limit + 1 - len(last))
+            if last.endswith("\n") or (0 < len(last) <= limit and not self.fault):
+                lines.append(last.removesuffix("\n"))
+            elif len(last) > limit:
+                error = MalformedJob(
+                    f"line {number + len(lines)} is longer than {limit:,} characters"
+                )
+                rests = (text.readline(PIECE) for _ in range(MAX_JOB_BYTES // PIECE))
+                if all(rest and not rest.endswith("\n") for rest in rests):  # No end is in sight.
+                    self.fault, text = error, _as_text([])
+                else:
+                    self.too_long[number + len(lines)] = error
+                    lines.append(_IN_PLACE_OF_A_LONG_LINE)
             if lines:
                 yield Page(range(number, number + len(lines)), lines)
-                number += len(lines)
-            if too_long:
-                self.fault = MalformedJob(f"line {number} is longer than {limit:,} characters")
-                return
-        if length and not self.fault:
-            yield Page([number], ["".join(unfinished)])
+            number += len(lines)
 
     def lines(self, limit: int = MAX_LINE) -> Iterator[tuple[int, str]]:
-        for page in self.pages(limit):
-            yield from zip(*page, strict=True)
+        return (line for page in self.pages(limit) for line in zip(*page, strict=True))
 
-    def whole(self, limit: int) -> str | None:
-        """All of the text, or None if it has more than `limit` characters."""
-        pieces, length = [], 0
-        for piece in chain([self.head], self._rest):
-            pieces.append(piece)
-            if (length := length + len(piece)) > limit:
-                return None
-        return "".join(pieces)
+    def text(self, most: int) -> str:
+        return _as_text(self.pieces).read(most)
 
-    def _decode(self, stream: io.BufferedIOBase) -> Iterator[str]:
-        decoder = codecs.getincrementaldecoder("utf-8-sig")()
-        newlines = io.IncrementalNewlineDecoder(None, translate=True)
-        last, line = "", 1
+    @contextmanager
+    def on_disk(self) -> Iterator[Path]:
+        """For a library that seeks. What comes from a pipe is copied first."""
+        if self._path:
+            yield self._path
+            return
+        with TemporaryDirectory() as folder:
+            with (path := Path(folder, "copy")).open("wb") as file:
+                file.writelines(self.pieces)
+            yield path
+
+    def _until_fault(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
         try:
-            while data := stream.read1(_PIECE):
-                piece = newlines.decode(decoder.decode(data))
-                line += piece.count("\n")
-                yield piece
-            last = decoder.decode(b"", final=True)
-        except UnicodeDecodeError as error:
-            last = newlines.decode(error.object[: error.start].decode(), final=True)
-            self.fault = MalformedJob(_NOT_TEXT.format(line + last.count("\n")))
+            yield from pieces
+        except MalformedJob as error:
+            self.fault = error
         except EOFError:
             self.fault = MalformedJob("the gzip data is truncated: fetch or compress it again")
         except (gzip.BadGzipFile, zlib.error) as error:
             self.fault = MalformedJob(f"bad gzip data: {error}")
         except OSError as error:
-            self.fault = _unreadable(error)
-        yield newlines.decode(last, final=True)
+            self.fault = unreadable(error)
 
 
-@contextmanager
-def open_text(source: str, options: ReadOptions) -> Iterator[Text]:
-    """Open a FILE argument. A fault in its text is raised on leaving."""
-    with ExitStack() as stack:
-        name = source.lower()
-        stream = _open(source, options, stack)
-        if name.endswith(".gz") or stream.peek(1).startswith(_GZIP_START):
-            text = Text(stack.enter_context(gzip.open(stream)), Path(name).with_suffix("").suffix)
-        else:
-            text = Text(stream, Path(name).suffix)
-        try:
-            yield text
-        except MalformedJob as error:
-            # What a reader makes of text that broke off is only a symptom.
-            raise text.fault or error from None
-        if text.fault:
-            raise text.fault
+class Stream(io.RawIOBase):
+    """Pieces of bytes as a file."""
 
+    def __init__(self, pieces: Iterable[bytes]) -> None:
+        self._pieces, self._piece = filter(None, pieces), io.BytesIO()
 
-def _open(source: str, options: ReadOptions, stack: ExitStack) -> io.BufferedReader:
-    if source == "-":
-        if sys.stdin is None:
-            raise MalformedJob("standard input is closed")
-        stream: io.BufferedReader = io.BufferedReader(cast(io.RawIOBase, sys.stdin.buffer))
-        stack.callback(stream.detach)
-        return stream
-    try:
-        return stack.enter_context(open(source, "rb"))  # noqa: PTH123 (a Path of "" is ".")
-    except OSError as error:
-        if error.errno not in _NO_FILE:
-            raise _unreadable(error) from None
-    marks = Marks(options.symbols)
-    if not _is_literal(source, marks):
-        raise MalformedJob(f"no such file: {source}")
-    # As in a job, spaces within a board count for nothing, wherever they fall.
-    squeezed = source.replace(" ", "")
-    if len(squeezed) in SIZE_OF_LENGTH and marks.all_plain([squeezed], len(squeezed)):
-        source = squeezed
-    return io.BufferedReader(io.BytesIO(source.encode(errors="replace")))
-
-
-def _is_literal(source: str, marks: Marks) -> bool:
-    if LINK.fullmatch(source):
+    def readable(self) -> bool:
         return True
-    if _FILE_NAME.fullmatch(source) and not marks.all_plain([source], len(source)):
-        return False
-    return starts_json(source) or "\n" in source or marks.resembles_board(source)
+
+    def readinto(self, buffer: Any) -> int:
+        if not (count := self._piece.readinto(buffer)):
+            self._piece = io.BytesIO(next(self._pieces, b""))
+        return count or self._piece.readinto(buffer)
 
 
-def _unreadable(error: OSError) -> MalformedJob:
+def look_ahead(pieces: Iterator[bytes], length: int) -> tuple[bytes, Iterator[bytes]]:
+    """About the first `length` bytes, and all the pieces still."""
+    start = bytearray()
+    while len(start) < length and (piece := next(pieces, None)) is not None:
+        start += piece
+    return bytes(start), chain([bytes(start)], pieces)
+
+
+def unreadable(error: OSError) -> MalformedJob:
     if isinstance(error, IsADirectoryError):
         return MalformedJob("is a directory: name the files in it")
     return MalformedJob(f"cannot be read: {(error.strerror or str(error)).lower()}")
+
+
+def _as_text(pieces: Iterable[bytes]) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BufferedReader(Stream(pieces)), "utf-8-sig", "replace")

@@ -1,0 +1,86 @@
+"""The forms that a file can have. The first to recognise the file's start reads all of it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeAlias
+
+from sudokuq.core.board import MIN_SIZE
+from sudokuq.errors import MalformedJob
+from sudokuq.formats.advice import NOT_UTF8
+from sudokuq.formats.findings import Damaged, Found, Reading
+from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.readers import (
+    arrays,
+    arrow,
+    cell_list,
+    grids,
+    json_files,
+    library,
+    lines,
+    opensudoku,
+    sadman,
+    sheet,
+    table,
+    workbook,
+)
+from sudokuq.formats.source import Source
+
+Recogniser: TypeAlias = Callable[[Source, ReadOptions], Reading | None]
+
+
+def _refuse_binary(source: Source, _: ReadOptions) -> None:
+    if "\0" in source.head[0]:
+        raise MalformedJob(f"it is a binary file of no known form, or {NOT_UTF8}")
+
+
+# Each with the values of --format under which it is tried. None: whatever that says.
+FORMS: tuple[tuple[Recogniser, set[str] | None], ...] = (
+    (arrow.recognise, None),
+    (arrays.recognise, None),
+    (_refuse_binary, None),
+    (opensudoku.recognise, set()),
+    (json_files.recognise, {"json", "jsonl"}),
+    (sadman.recognise, set()),
+    (library.recognise, {"lines"}),
+    (lines.recognise_links, {"lines", "csv"}),
+    (sheet.recognise, {"grid", "csv"}),
+    (table.recognise, {"csv"}),
+    (cell_list.recognise, {"cells"}),
+    (grids.recognise, {"grid", "csv"}),
+)
+
+
+def decide(source: Source, options: ReadOptions) -> Iterator[Reading]:
+    """A file has one reading. A workbook has one for each sheet, read as if it were a CSV file."""
+    if not workbook.is_workbook(source):
+        yield _reading(source, options)
+        return
+    for name, cells in workbook.sheets(source, options):
+        try:
+            yield _reading(cells, options)._replace(sheet=name)
+        except MalformedJob as error:
+            if name is None:
+                raise cells.fault or error from None
+            if sum(map(str.isdigit, "".join(cells.head))) >= MIN_SIZE**2:  # Else it is only notes.
+                yield Reading("unclear", [Damaged(1, error)], sheet=name)
+        if cells.fault:
+            raise cells.fault
+
+
+def _reading(source: Source, options: ReadOptions) -> Reading:
+    tried = (
+        recognise(source, options)
+        for recognise, formats in FORMS
+        if not options.format or formats is None or options.format in formats
+    )
+    reading = next(filter(None, tried), None) or lines.read(source, options)
+    if options.needs_columns and "--column" not in reading.choices:
+        flags = "--keep, --puzzle-column and --ref-column"
+        raise MalformedJob(f"{flags} need columns, but this reads as {reading.form}")
+    return reading._replace(boards=_with_long_lines(reading.boards, source))
+
+
+def _with_long_lines(findings: Iterable[Found], source: Source) -> Iterator[Found]:
+    for found in findings:
+        if source.too_long and isinstance(found, Damaged):
+            found = found._replace(error=source.too_long.pop(found.line, found.error))
+        yield found
