@@ -4,12 +4,15 @@ import json
 import pickle
 import subprocess
 import time
+from itertools import product
 
 import pytest
 
 from sudokuq import Client, validate
-from tests.support import release, snapshot
+from tests.support import corpus, release, snapshot
 from tests.support.boards import CLASHING, PUZZLE, SMALL, mixed_boards
+from tests.support.command import objects, sudokuq
+from tests.support.files import FORMS, SAVINGS
 from tests.support.processes import CAPPED, eventually
 from tests.support.their_app import make_app
 
@@ -113,6 +116,22 @@ def test_its_client_and_its_command_submit_to_new_workers_and_read_the_results(
     command = [*old_python, "-m", "sudokuq", "submit", "--wait", "--solutions", PUZZLE]
     assert b"exactly one solution" in subprocess.check_output(command, env=live.env())
     assert_nothing_is_left_open(live)
+
+
+def test_the_files_that_it_read_give_the_same_rows(old_python, tmp_path):
+    collections = [[PUZZLE], [PUZZLE, CLASHING, "." * 80 + "1"], ["1.G" + "." * 253] * 2]
+    for at, (write, save, boards) in enumerate(
+        product(FORMS.values(), SAVINGS.values(), collections)
+    ):
+        (tmp_path / str(at)).write_bytes(save(write(boards)))
+    files = [*tmp_path.iterdir(), *corpus.board_files("answers.csv", "drawn.txt", "jobs.jsonl")]
+    command = [*old_python, "-m", "sudokuq", "check", "--json", *files]
+    theirs = subprocess.run(command, capture_output=True, text=True)
+    refused = {row["file"] for row in objects(theirs) if "error" in row}
+    assert len(refused) < len(files) / 4
+    assert [
+        row for row in objects(sudokuq("check", "--json", *files)) if row["file"] not in refused
+    ] == [row for row in objects(theirs) if row["file"] not in refused]
 
 
 def test_its_client_reads_the_verdicts_of_jobs_with_answers(live, old):
