@@ -1,4 +1,4 @@
-"""The rule check alone, and `sudokuq check` on a large CSV file. No Redis."""
+"""The rule check alone, and `sudokuq check` on large tables. No Redis."""
 
 import csv
 import ctypes
@@ -9,6 +9,8 @@ from collections import deque
 from pathlib import Path
 
 import numpy as np
+import pyarrow.csv
+import pyarrow.parquet
 
 from benchmarks.harness import table, validity
 from benchmarks.peers.plain import is_valid
@@ -24,7 +26,7 @@ def run(bench):
     warm_up()
     texts = mixed_boards(ROWS)
     array = np.frombuffer("".join(texts).encode(), np.uint8).reshape(-1, 9, 9) - ord("0")
-    return "\n\n".join([_rule_check(bench, texts, array), _growth(bench, array), _csv_file(bench)])
+    return "\n\n".join([_rule_check(bench, texts, array), _growth(bench, array), _tables(bench)])
 
 
 def _rule_check(bench, texts, array):
@@ -75,12 +77,15 @@ def _in_c():
     return check
 
 
-def _csv_file(bench):
+def _tables(bench):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "answers.csv"
         with path.open("w") as file:
             file.write("quizzes,solutions\n")
             file.writelines(f"{'0' * 50}{board[50:]},{board}\n" for board in mixed_boards(ROWS))
+        texts = pyarrow.csv.ConvertOptions(column_types={"quizzes": "str", "solutions": "str"})
+        parquet = path.with_suffix(".parquet")
+        pyarrow.parquet.write_table(pyarrow.csv.read_csv(path, convert_options=texts), parquet)
 
         def read():
             with path.open(newline="") as file:
@@ -88,13 +93,19 @@ def _csv_file(bench):
                 deque(reader, maxlen=0)
                 return reader.line_num
 
-        reading = bench.seconds(read, ROWS + 1)
-        checking = bench.seconds(
-            lambda: run_command("check", path).stdout.splitlines()[-1],
-            "1,000,000 boards: 900,000 valid, 100,000 invalid; 900,000 solved",
-        )
+        def check(file):
+            return bench.seconds(
+                lambda: run_command("check", file).stdout.splitlines()[-1],
+                "1,000,000 boards: 900,000 valid, 100,000 invalid; 900,000 solved",
+            )
+
+        seconds = {
+            "Python's `csv`, reading only": bench.seconds(read, ROWS + 1),
+            "`sudokuq check` on CSV, start-up included": check(path),
+            "the same on Parquet": check(parquet),
+        }
+    reading = next(iter(seconds.values()))
     return table(
-        ["a CSV of a million puzzles and solutions", "seconds", "× csv"],
-        ["Python's `csv`, reading only", reading, 1.0],
-        ["`sudokuq check`, start-up included", checking, checking / reading],
+        ["a million puzzles and solutions", "seconds", "× csv"],
+        *([name, taken, taken / reading] for name, taken in seconds.items()),
     )
