@@ -17,7 +17,8 @@ from sudokuq.models.job import MAX_JOB_BYTES
 
 MAX_LINE = 65_536
 PIECE = 32_768
-_START, _SAMPLE = 2 * MAX_LINE, 200
+SAMPLE = 200  # The lines, rows or records that decide how a file is read.
+_START = 2 * MAX_LINE
 # Every reader takes this for a damaged board, so the line keeps its place among the rows.
 _IN_PLACE_OF_A_LONG_LINE = "1." * 100
 
@@ -43,13 +44,13 @@ class Source:
         """The first lines, up to the end of `sample`."""
         lines = _as_text([self.start]).read().split("\n")
         lines = lines if len(self.start) < _START else lines[:-1] or lines
-        ends = [at for at, line in enumerate(lines[: 20 * _SAMPLE]) if not is_remark(line)]
-        return lines[: ends[_SAMPLE]] if len(ends) > _SAMPLE else lines
+        ends = [at for at, line in enumerate(lines[: 20 * SAMPLE]) if not is_remark(line)]
+        return lines[: ends[SAMPLE]] if len(ends) > SAMPLE else lines
 
     @cached_property
     def sample(self) -> list[str]:
         """The first lines that are no remarks. They vote, so a damaged one misleads no reader."""
-        return [line for line in self.head if not is_remark(line)][:_SAMPLE]
+        return [line for line in self.head if not is_remark(line)][:SAMPLE]
 
     def pages(self, limit: int = MAX_LINE) -> Iterator[Page]:
         text, number = _as_text(self.pieces), 1

@@ -14,8 +14,9 @@ from sudokuq.errors import MalformedJob
 from sudokuq.formats.binary import check_growth
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.arrays import as_texts
+from sudokuq.formats.source import SAMPLE
 
-_SAMPLE, _ROWS_AT_ONCE, _BYTES_AT_ONCE = 200, 4_000, 2**24
+_ROWS_AT_ONCE, _BYTES_AT_ONCE = 4_000, 2**24
 _BOARD_BYTES = 81  # The least that a row counts for, so that empty ones are bounded too.
 _FRAME_STARTS = (0xFD2FB528, 0x184D2204)  # Of Zstandard and of LZ4.
 
@@ -31,7 +32,7 @@ class ArrowFile(ABC):
         """Those columns, at most so many rows at a time."""
 
     def first_rows(self) -> list[Sequence[Any]]:
-        batch = next(self.batches(range(len(self.names)), _SAMPLE), None)
+        batch = next(self.batches(range(len(self.names)), SAMPLE), None)
         if batch is None:
             raise MalformedJob("the table has no rows")
         return [*zip(*(array.to_pylist() for array in batch.columns), strict=True)]

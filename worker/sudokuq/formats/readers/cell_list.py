@@ -9,11 +9,9 @@ from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.cutting import BLANK_LINE, TITLE, GridRow, cut_all
 from sudokuq.formats.readers.grids import Line
 from sudokuq.formats.readers.lines import LineReader
-from sudokuq.formats.readers.sizes import highest
+from sudokuq.formats.readers.sizes import USUAL_SIZES, highest
 from sudokuq.formats.remarks import is_remark
 from sudokuq.formats.source import Source
-
-_SIZES = (4, 6, 9, 12, 16, 25)
 
 
 def recognise(source: Source, options: ReadOptions) -> Reading | None:
@@ -23,7 +21,7 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
         return None
     # One high value may be a slip. Those that fit more than one board have filled the sample.
     high = sorted(highest([cell]) for cell in cells)[-2:][:1] or [0]
-    sizes = [size for size in _SIZES if size >= high[0]]
+    sizes = [size for size in USUAL_SIZES if size >= high[0]]
     fitting = [size for size in sizes if len(cells) % size**2 == 0]
     size = options.known_size or (fitting or sizes)[0]
     return Reading("a cell a line", _read(source, LineReader(options), size), sized(size))

@@ -15,10 +15,8 @@ from sudokuq.formats.readers.jobs import read_job
 from sudokuq.formats.readers.json_nodes import Node, parse, read_document
 from sudokuq.formats.readers.wrappers import Unwrapper
 from sudokuq.formats.remarks import is_remark
-from sudokuq.formats.source import MAX_LINE, Source
+from sudokuq.formats.source import MAX_LINE, SAMPLE, Source
 from sudokuq.models.job import MAX_JOB_BYTES
-
-_SAMPLE = 200
 
 
 def recognise(source: Source, options: ReadOptions) -> Reading | None:
@@ -70,6 +68,6 @@ def _first(nodes: Iterator[Node | Damaged]) -> list[Node | Damaged]:
         first.append(node)
         if isinstance(node, Node) and len(node.text) > MAX_LINE:
             texts.add(id(node.text))
-        if len(first) == _SAMPLE or len(texts) > 1:
+        if len(first) == SAMPLE or len(texts) > 1:
             break
     return first

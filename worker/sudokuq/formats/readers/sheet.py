@@ -12,11 +12,11 @@ from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.cutting import BLANK_LINE, TITLE, GridRow
 from sudokuq.formats.readers.delimited import DELIMITERS, Record, split_record
 from sudokuq.formats.readers.grids import GridReader, Line
-from sudokuq.formats.readers.sizes import are_rows, highest
+from sudokuq.formats.readers.sizes import USUAL_SIZES, are_rows, highest
 from sudokuq.formats.remarks import is_remark
 from sudokuq.formats.source import Source
 
-_BOXLESS, _USUAL = {5, 7, 11, 13, 17, 19, 23}, {4, 6, 9, 12, 16, 25}
+_BOXLESS = {5, 7, 11, 13, 17, 19, 23}
 _LIST_SYNTAX = re.compile(r"^\s*\w+\s*=\s*(?=\[)|[\[\]]")  # A row may be a list in a program.
 
 
@@ -58,10 +58,10 @@ def _place(
     used = [at for row in full for at, cell in enumerate(row) if cell] or [0, width - 1]
     left, right = min(used), max(used) + 1
     least = max(MIN_SIZE, right - left, *map(highest, full))
-    is_set_off = right not in _USUAL or len(filled) % least == 0 or left > right / 3
+    is_set_off = right not in USUAL_SIZES or len(filled) % least == 0 or left > right / 3
     if not size and len(filled) == 9 and right - left > 10 and max(map(highest, filled)) <= 9:
         raise MalformedJob("something stands beside the 9×9 grid: move it below, or give --size")
-    if not size and left and least in _USUAL and is_set_off:
+    if not size and left and least in USUAL_SIZES and is_set_off:
         size = least
     elif not size:
         sizes = [n for n in range(max(least, right), width + 1) if n not in _BOXLESS] or [width]

@@ -10,6 +10,8 @@ from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.line_parts import find_board
 
+USUAL_SIZES = (4, 6, 9, 12, 16, 25)
+
 _VALUES = {**symbol_values(SYMBOLS), **{str(value): value for value in range(MAX_SIZE + 1)}}
 
 

@@ -17,13 +17,12 @@ from sudokuq.formats.binary import check_growth, failing_as, needing_tables
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.values import as_text
-from sudokuq.formats.source import Source
+from sudokuq.formats.source import SAMPLE, Source
 
 MAX_ROWS = 2**20  # As in Excel.
 MAX_COLUMNS = 2_000
 MAX_WORKBOOK = 512 * 2**20  # Unpacked. Its text is held in memory.
 _SMALL = 16 * 2**20
-_SAMPLE = 200
 # A program that writes a formula does not work it out. Its cell is not empty, so the text is read.
 _FORMULA_WITH_NO_VALUE = re.compile(rb'\d"><f>[^<]*</f>(<v ?/>|<v></v>)?</c>')
 _LONGEST_EXACT = 10**15  # Excel puts zeros in place of any further digits.
@@ -76,8 +75,8 @@ def _as_csv(sheet: Any, marks: Marks, size: int) -> Iterator[bytes]:
         sheet.reset_dimensions()  # Some programs get them wrong.
         stored = sheet.iter_rows(values_only=True)
         rows: Iterator[list[str]] = map(_texts, islice(stored, MAX_ROWS))
-        first = list(islice(rows, _SAMPLE))
-        if len(first) < _SAMPLE and not any(first):
+        first = list(islice(rows, SAMPLE))
+        if len(first) < SAMPLE and not any(first):
             return
         width = max(map(len, first))
         if not any(map(marks.resembles_board, chain(*first))):
@@ -85,7 +84,7 @@ def _as_csv(sheet: Any, marks: Marks, size: int) -> Iterator[bytes]:
             width = max(width, 12)
             rows = chain(rows, [[]] * (MAX_SIZE + 1))
         rows, cells = chain(first, rows), 0
-        while some := list(islice(rows, _SAMPLE)):
+        while some := list(islice(rows, SAMPLE)):
             cells += sum(max(len(row), width) for row in some)  # A file leaves out the empty ones.
             check_growth(size, cells, _SMALL)
             yield _written([*row, *[""] * (width - len(row))] for row in some)
