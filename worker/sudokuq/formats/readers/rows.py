@@ -12,7 +12,7 @@ from sudokuq.formats.fpuzzles import job_fields
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.columns import NO_COLUMN, Columns
-from sudokuq.formats.readers.values import as_text, board_text, filled, flattened, is_link
+from sudokuq.formats.readers.values import as_text, board_text, filled, flat_text, is_link
 from sudokuq.formats.spelling import Speller
 
 
@@ -24,8 +24,7 @@ class RowReader:
     ) -> None:
         self.columns = columns
         self.used = [at for at in (columns.board, columns.puzzle) if at is not None]
-        cells = [row[at] for row in sample for at in self.used if at < len(row)]
-        texts = [flattened(cell) if isinstance(cell, list) else board_text(cell) for cell in cells]
+        texts = [flat_text(row[at]) for row in sample for at in self.used if at < len(row)]
         self.marks = Marks(options)
         self.speller = Speller(options, filter(self.marks.resembles_board, texts))
         self.choices = columns.choices | sized(self.speller.size)
@@ -54,24 +53,25 @@ class RowReader:
 
     def entry(self, line: int, cell: Callable[[int], Any]) -> Entry | Damaged:
         board, puzzle = self.columns.board, self.columns.puzzle
-        ref = "" if self.columns.ref is None else as_text(cell(self.columns.ref)).strip()
         if puzzle is not None and self._may_lack_givens and not board_text(cell(puzzle)):
             puzzle = None
         try:
-            values = [self._board(cell(board), board, "board"), None]
-            if puzzle is not None:
-                values[1] = self._board(cell(puzzle), puzzle, "puzzle")
-            return Entry(line, _item(values[0], values[1], ref), kept=self.kept(cell))
+            judged = self._board(cell(board), board, "board")
+            givens = None if puzzle is None else self._board(cell(puzzle), puzzle, "puzzle")
+            return Entry(line, _item(judged, givens, self._ref(cell)), kept=self._kept(cell))
         except MalformedJob as error:
             return self.damaged(line, error, cell)
 
     def damaged(self, line: int, error: MalformedJob, cell: Callable[[int], Any]) -> Damaged:
-        ref = "" if self.columns.ref is None else as_text(cell(self.columns.ref)).strip()
+        ref = self._ref(cell)
         return Damaged(
-            line, error, None if self.speller.stretch.search(ref) else ref, self.kept(cell)
+            line, error, None if self.speller.stretch.search(ref) else ref, self._kept(cell)
         )
 
-    def kept(self, cell: Callable[[int], Any]) -> Kept:
+    def _ref(self, cell: Callable[[int], Any]) -> str:
+        return "" if self.columns.ref is None else as_text(cell(self.columns.ref)).strip()
+
+    def _kept(self, cell: Callable[[int], Any]) -> Kept:
         return tuple(as_text(cell(at)) for at in self.columns.kept)
 
     def _plain(self, values: list[Any]) -> list[str] | None:

@@ -26,8 +26,10 @@ def board_text(value: object) -> str:
     return as_text(value).strip().lstrip("=").strip("\"'")
 
 
-def flattened(value: list[Any]) -> str:
-    """The cells or rows of a list, spaced out. It is empty if the list is no one board's."""
+def flat_text(value: object) -> str:
+    """`board_text`, or a list's cells or rows spaced out. Empty for a list that is no one board."""
+    if not isinstance(value, list):
+        return board_text(value)
     if len(value) > MAX_SIZE**2 or any(isinstance(v, str) and len(v) > 3 * MAX_SIZE for v in value):
         return ""
     cells = [cell for row in value for cell in (row if isinstance(row, list) else [row])]
@@ -38,13 +40,13 @@ def flattened(value: list[Any]) -> str:
 
 def board_length(value: object, marks: Marks) -> int:
     """The length of a value's text if it is a whole board, else 0."""
-    text = flattened(value) if isinstance(value, list) else board_text(value)
+    text = flat_text(value)
     return len(text) if marks.is_whole_board(text) or is_link(text) else 0
 
 
 def is_most_of_a_board(value: object, marks: Marks) -> bool:
     """Too much of one to be a date or an ID."""
-    text = flattened(value) if isinstance(value, list) else board_text(value)
+    text = flat_text(value)
     return len(text) > WIDEST_ROW < len(marks.cells(text)) and marks.resembles_board(text)
 
 
