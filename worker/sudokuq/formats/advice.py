@@ -40,11 +40,11 @@ def _row(row: object) -> list[str]:
 def _for_cells(cells: list[str]) -> str:
     """One stray mark, used again and again, is a blank. Several are another alphabet."""
     size = isqrt(len(cells))
-    usual = {*SYMBOLS[:size], *BLANKS, *map(str, range(size + 1)), "", "None".upper()}
+    usual = {*SYMBOLS[:size], *BLANKS, *map(str, range(size + 1)), "", "NONE"}
     strays = Counter(cell for cell in cells if cell.upper() not in usual)
     if len(strays) == 1 and strays.total() > 1 and not (mark := min(strays)).isdigit():
-        flag = f"--blanks {mark}" if mark.isalpha() else f"--blanks={mark!r}"
-        return f"; if it is a blank, give {flag.replace(repr('-1'), '-1')}" if len(mark) < 5 else ""
+        value = f" {mark}" if mark.isalpha() else "=-1" if mark == "-1" else f"={mark!r}"
+        return f"; if it is a blank, give --blanks{value}" if len(mark) < 5 else ""
     if len(strays) < 3 or any(map(str.isdigit, set(cells) - set(BLANKS))):
         return ""
     letters = ascii_uppercase[:size]

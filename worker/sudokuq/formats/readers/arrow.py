@@ -38,12 +38,10 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
 def _read(
     file: "ArrowFile", rows: RowReader, options: ReadOptions, what: str, opened: ExitStack
 ) -> Iterator[Found]:
-    others = {rows.columns.ref, *rows.columns.kept} - {None}
+    others = [at for at in (rows.columns.ref, *rows.columns.kept) if at is not None]
     first = 1
     with opened, failing_as(what):
-        for count, columns in file.read(
-            rows.used, [at for at in others if at is not None], options
-        ):
+        for count, columns in file.read(rows.used, others, options):
             lines = range(first, first + count)
             first += count
             if run := rows.run(lines, columns.__getitem__):

@@ -1,7 +1,6 @@
 """Lines with a link to a puzzle, and perhaps a player's board beside it."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.findings import Damaged, Entry, damaged
@@ -18,8 +17,8 @@ def are_puzzles(lines: Sequence[str], options: ReadOptions) -> bool:
     others = [line for line in lines if not LINK.search(line)]
     if len(others) == len(lines):
         return False
-    is_credit = not any(map(PACKED_LINK.search, lines))
-    if is_credit and any(_boards(line, Marks(options)) for line in lines):
+    marks, is_credit = Marks(options), not any(map(PACKED_LINK.search, lines))
+    if is_credit and any(_boards(line, marks) for line in lines):
         return False
     return not grid_size(others, options)
 
@@ -34,13 +33,13 @@ def read_line(number: int, line: str, marks: Marks, short_too: bool) -> list[Ent
         return [damaged(number, "a line takes one link and one board")]
     if short and not packed and not boards:
         packed = [short[0]]
-    return [read_puzzle(number, link, *boards) for link in packed]
+    return [_read_link(number, link, *boards) for link in packed]
 
 
-def read_puzzle(line: int, source: Any, board: Any = None) -> Entry | Damaged:
-    """`board` is a player's, in place of the one that the link or f-puzzles' JSON has."""
+def _read_link(line: int, link: str, board: str | None = None) -> Entry | Damaged:
+    """`board` is a player's, in place of the one that the link has."""
     try:
-        return Entry(line, job_fields(source) | ({"board": board} if board else {}))
+        return Entry(line, job_fields(link) | ({"board": board} if board else {}))
     except MalformedJob as error:
         return Damaged(line, error)
 
