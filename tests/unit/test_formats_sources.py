@@ -120,13 +120,18 @@ def test_a_line_that_is_too_long_spoils_only_itself(start, end, length):
 
 
 @pytest.mark.parametrize(
-    ("unit", "problem"), [(b"1", "longer than"), (b"\0", "binary"), (b"[", "larger than 64 MiB")]
+    ("unit", "problem", "limit"),
+    [
+        (b"1", "longer than", MAX_JOB_BYTES),
+        (b"\0", "binary", 2**20),
+        (b"[", "larger than 64 MiB", MAX_JOB_BYTES),
+    ],
 )
-def test_endless_input_is_refused(monkeypatch, unit, problem):
+def test_endless_input_is_refused(monkeypatch, unit, problem, limit):
     give_stdin(monkeypatch, io.BufferedReader(endless := Endless(unit)))
     with pytest.raises(MalformedJob, match=problem):
         boards_from("-")
-    assert endless.given < MAX_JOB_BYTES + 2**20
+    assert endless.given < limit + 2**20
 
 
 def test_blocks_are_full_and_their_lines_run_on():
