@@ -106,13 +106,15 @@ def test_one_malformed_job_among_many_sends_none(deploy):
     assert not idle.redis.job_keys()
 
 
-def test_jobs_share_a_task_while_they_wait(deploy):
+def test_jobs_share_a_task_while_they_wait(deploy, topology):
     idle = deploy()
     for board in mixed_boards(300):
         idle.client.submit(board)
     idle.client.submit(PUZZLE, check="solutions")
-    queues = idle.client.status().queues
-    assert [(queue.boards, queue.messages) for queue in queues] == [(300, 2), (1, 1)]
+    checks, bulk = idle.client.status().queues
+    assert (checks.boards, bulk.boards, bulk.messages) == (300, 1, 1)
+    # A process moves to another partition every 256 IDs, so these may lie in three.
+    assert checks.messages in ((2, 3) if topology == "cluster" else (2,))
 
 
 def test_an_open_job_never_expires_and_an_ended_one_does(deploy):
