@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from sudokuq.cli.local import find_redis_server
+from sudokuq.judge.library import warm_up
 from tests.support.deployment import Deployment
 
 settings.register_profile(
@@ -17,6 +18,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes():
+    """Fill Numba's cache once. Workers that all compile at once may not start in time."""
+    warm_up()
 
 
 @pytest.hookimpl(wrapper=True)
