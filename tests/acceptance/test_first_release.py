@@ -70,11 +70,7 @@ def rows(jobs):
 
 
 def assert_nothing_is_left_open(live):
-    eventually(
-        lambda: (
-            {key.split(":")[1] for key in live.redis.job_keys() if ":" in key} <= {"job", "rows"}
-        )
-    )
+    eventually(lambda: live.redis.holds_only_results())
     eventually(lambda: not any(queue.boards for queue in live.client.status().queues))
     totals = live.client.status().totals
     assert totals.submitted == sum(totals.jobs.values())

@@ -109,7 +109,7 @@ def test_schemathesis_finds_no_server_error_and_no_reply_off_the_schema(gateway,
     command += ["--generation-database=none", "--suppress-health-check=all"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
-    assert "Tested: 9" in done.stdout
+    assert "Tested: 11" in done.stdout
 
 
 def test_the_openapi_document_is_whole(gateway):

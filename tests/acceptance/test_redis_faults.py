@@ -294,7 +294,7 @@ def test_a_corrupt_task_leaves_no_job_open(quick, rubbish):
     assert live.client.wait(job_id).result.solved
     assert live.client.wait(batch).error.code == "corrupt_record"
     eventually(lambda: [queue.boards for queue in live.client.status().queues] == [0, 0])
-    eventually(lambda: all(key.startswith("sudokuq:job:") for key in live.redis.job_keys()))
+    eventually(live.redis.holds_only_results)
 
 
 def test_what_a_newer_release_stored_is_neither_misread_nor_touched(quick):

@@ -119,7 +119,11 @@ def test_a_running_batch_shows_progress_pages_in_order_and_can_be_cancelled(depl
     assert (cancelled.state, cancelled.progress.done) == ("cancelled", 8_000)
     assert [row.index for row in client.results(job_id)] == [*range(4_000), *range(8_000, 12_000)]
     assert list(client.collect(job_id)) == list(client.results(job_id))
-    assert live.holder(job_id).job_keys() == {f"sudokuq:job:{job_id}", f"sudokuq:rows:{job_id}"}
+    assert live.holder(job_id).job_keys() == {
+        f"sudokuq:job:{job_id}",
+        f"sudokuq:rows:{job_id}",
+        "sudokuq:listed:default",
+    }
 
 
 def test_slow_solving_is_sliced_and_spreads_over_workers(deploy):

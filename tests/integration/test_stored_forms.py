@@ -35,4 +35,4 @@ def test_a_sample_of_each_format_is_read_and_its_open_jobs_end(deploy, version):
     with make_app(live.url) as theirs:
         assert theirs.AsyncResult("caller").get(60)["valid"]
     assert client.status().totals.set_aside == 0
-    eventually(lambda: {key.split(":")[1] for key in live.redis.job_keys()} == {"job", "rows"})
+    eventually(live.redis.holds_only_results)

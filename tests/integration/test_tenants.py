@@ -169,3 +169,16 @@ def test_a_bad_tenant_name_is_refused(name):
 def test_a_service_does_not_start_without_the_tenants_file_that_it_was_given(command, tmp_path):
     refused = run_command(command, env=environment(tenants_file=tmp_path / "missing.toml"))
     assert (refused.returncode, "missing.toml: No such file" in refused.stderr) == (2, True)
+
+
+def test_a_tenants_token_lists_and_sees_only_its_own(live):
+    app, press, operator = (caller(live, token) for token in ("app-new", "press-1", "operator"))
+    app.post("/v1/jobs", json={"id": "mine", "board": SMALL})
+    assert press.delete("/v1/jobs/mine?forget=true").status_code == 404
+    pages = [http.get("/v1/jobs").json()["jobs"] for http in (app, press, operator)]
+    assert [[job["id"] for job in page] for page in pages] == [["mine"], [], []]
+    statuses = [http.get("/v1/status").json()["tenants"] for http in (app, operator)]
+    assert [{each["name"]: each["boards"] for each in tenants} for tenants in statuses] == [
+        {"app": 1},
+        {"app": 1, "default": 0, "press": 0},
+    ]

@@ -70,6 +70,10 @@ class RedisServer(Process):
         untagged = {re.sub(r"{\d+}:", "", key) for key in keys if "{hub}" not in key}
         return untagged - {"sudokuq:totals", "sudokuq:workers", "sudokuq:set-aside"}
 
+    def holds_only_results(self):
+        kinds = {key.split(":")[1] for key in self.job_keys() if ":" in key}
+        return kinds <= {"job", "rows", "recent", "listed"}
+
     def channels(self):
         return self.raw.pubsub_channels() + self.raw.pubsub_shardchannels()
 

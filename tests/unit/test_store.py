@@ -190,8 +190,12 @@ def test_the_sweeper_replaces_lost_messages_and_no_others(store):
 def test_cancelling_leaves_no_message_and_no_task(store, job):
     store.submit("a", job=job)
     store.do(jobs.cancel, "a")
-    assert sorted(store.redis.keys()) == [b"sudokuq:job:a", b"sudokuq:totals"]
+    assert [key for key in store.redis.scan_iter() if store.redis.ttl(key) < 0] == [
+        b"sudokuq:totals"
+    ]
     assert [queue.boards for queue in store.do(overview).queues] == [0, 0]
+    store.do(jobs.forget, "a")
+    assert store.redis.keys() == [b"sudokuq:totals"]
 
 
 @pytest.mark.parametrize(("saw_outage", "attempts"), [(False, 2), (True, 1)])

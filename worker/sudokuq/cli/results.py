@@ -1,4 +1,4 @@
-"""`sudokuq result` and `sudokuq cancel`: jobs by their IDs."""
+"""`sudokuq result`, `cancel` and `forget`: jobs by their IDs."""
 
 import json
 import sys
@@ -76,6 +76,21 @@ def cancel(job_ids: tuple[str, ...], as_json: bool) -> Exit:
 
     with Client() as client:
         return _for_each(job_ids, cancel_one, as_json)
+
+
+@click.command()
+@_ids
+@click.option("--json", "as_json", is_flag=True, help="Print each job's last status.")
+def forget(job_ids: tuple[str, ...], as_json: bool) -> Exit:
+    """Cancel jobs and free all that they hold. An ID of - reads IDs from standard input."""
+
+    def forget_one(job_id: str) -> Exit:
+        status = client.forget(job_id)
+        say(json.dumps(status.model_dump(mode="json")) if as_json else f"{job_id}  forgotten")
+        return Exit.OK
+
+    with Client() as client:
+        return _for_each(job_ids, forget_one, as_json)
 
 
 def _for_each(arguments: Iterable[str], act: Callable[[str], Exit], as_json: bool) -> Exit:

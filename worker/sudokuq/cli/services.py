@@ -70,7 +70,6 @@ def serve(host: str, port: int, allow_no_token: bool) -> None:
 
     from sudokuq.http.app import create_app
 
-    app = create_app(settings)
     try:
         family, *_, address = socket.getaddrinfo(host or "0.0.0.0", port, type=socket.SOCK_STREAM)[
             0
@@ -87,7 +86,7 @@ def serve(host: str, port: int, allow_no_token: bool) -> None:
 
     set_up_logging(settings)
     config = uvicorn.Config(
-        app,
+        create_app(settings, is_loopback),
         log_config=None,
         access_log=settings.log_level == "debug",
         backlog=_BACKLOG,

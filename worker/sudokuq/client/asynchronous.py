@@ -6,9 +6,10 @@ from typing import Any, Self
 from sudokuq.client import paging, submitting, waiting
 from sudokuq.client.parts import Part
 from sudokuq.client.waiting import DEFAULT_WAIT
-from sudokuq.models import JobLike, JobStatus, Page, Results, Row, ServiceStatus
+from sudokuq.models import JobLike, JobPage, JobStatus, Page, Results, Row, ServiceStatus
+from sudokuq.models.status import State
 from sudokuq.settings import Settings
-from sudokuq.store import jobs
+from sudokuq.store import jobs, listing
 from sudokuq.store.async_driver import AsyncDriver
 from sudokuq.store.link import Link
 from sudokuq.store.overview import overview
@@ -74,6 +75,14 @@ class AsyncClient:
 
     async def cancel(self, job_id: str) -> JobStatus:
         return await self._driver.run(jobs.cancel(self._link, job_id))
+
+    async def forget(self, job_id: str) -> JobStatus:
+        return await self._driver.run(jobs.forget(self._link, job_id))
+
+    async def list_jobs(
+        self, state: State | None = None, limit: int = 100, cursor: str | None = None
+    ) -> JobPage:
+        return await self._driver.run(listing.list_jobs(self._link, state, limit, cursor))
 
     async def status(self) -> ServiceStatus:
         return await self._driver.run(overview(self._link))

@@ -6,9 +6,10 @@ from typing import Any, Self
 from sudokuq.client import paging, submitting, waiting
 from sudokuq.client.parts import Part
 from sudokuq.client.waiting import DEFAULT_WAIT
-from sudokuq.models import JobLike, JobStatus, Page, Results, Row, ServiceStatus
+from sudokuq.models import JobLike, JobPage, JobStatus, Page, Results, Row, ServiceStatus
+from sudokuq.models.status import State
 from sudokuq.settings import Settings
-from sudokuq.store import jobs
+from sudokuq.store import jobs, listing
 from sudokuq.store.driver import Driver
 from sudokuq.store.link import Link
 from sudokuq.store.overview import overview
@@ -95,6 +96,16 @@ class Client:
     def cancel(self, job_id: str) -> JobStatus:
         """Cancel the job unless it has ended, and return its status. Raises JobNotFound."""
         return self._driver.run(jobs.cancel(self._link, job_id))
+
+    def forget(self, job_id: str) -> JobStatus:
+        """Cancel the job if it is open, free all that it holds, and return its last status."""
+        return self._driver.run(jobs.forget(self._link, job_id))
+
+    def list_jobs(
+        self, state: State | None = None, limit: int = 100, cursor: str | None = None
+    ) -> JobPage:
+        """The tenant's jobs, newest first: all batches and failed jobs, and the latest others."""
+        return self._driver.run(listing.list_jobs(self._link, state, limit, cursor))
 
     def status(self) -> ServiceStatus:
         """Queues, workers, totals, and warnings about Redis."""

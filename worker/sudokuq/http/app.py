@@ -37,7 +37,8 @@ class _Gateway(FastAPI):
         return document
 
 
-def create_app(settings: Settings | None = None) -> FastAPI:
+def create_app(settings: Settings | None = None, on_loopback: bool = True) -> FastAPI:
+    """`on_loopback`: it will listen nowhere else."""
     settings = settings or Settings.load()
     app = _Gateway(
         title="sudokuq",
@@ -55,7 +56,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.include_router(routes.jobs)
     app.include_router(routes.operations)
     handle_errors(app)
-    app.add_middleware(Identify, settings, app.state.client.tenants)
+    app.add_middleware(Identify, settings, app.state.client.tenants, on_loopback)
     return app
 
 

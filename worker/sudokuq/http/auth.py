@@ -1,5 +1,6 @@
 """The bearer token says who is calling. Checked in front of the router, so no route can forget."""
 
+import re
 from secrets import compare_digest
 from typing import NamedTuple
 
@@ -10,36 +11,49 @@ from sudokuq.settings import Settings
 from sudokuq.tenants import DEFAULT_TENANT, TenantsFile
 
 OPEN_PATHS = ("/healthz", "/readyz")
+_LOOPBACK = r"127(\.\d{1,3}){3}|::1"
+_LOOPBACK_HOST = re.compile(rf"(localhost|{_LOOPBACK}|\[::1\])(:\d+)?".encode(), re.IGNORECASE)
 
 
 class Caller(NamedTuple):
-    """Only the operator may see what concerns all tenants."""
+    """Only the operator may see what concerns all tenants.
+
+    With no token an ID is all that guards its job, so IDs are shown only to this machine.
+    """
 
     tenant: str
     is_operator: bool
+    may_see_ids: bool = True
 
 
 class Identify:
     """Sets `request.user` to a Caller, or refuses the request."""
 
-    def __init__(self, app: ASGIApp, settings: Settings, tenants: TenantsFile) -> None:
+    def __init__(
+        self, app: ASGIApp, settings: Settings, tenants: TenantsFile, on_loopback: bool
+    ) -> None:
         self._app = app
+        self._settings = settings
+        self._on_loopback = on_loopback
         self._tenants = tenants
         token = settings.api_token
         self._operators_token = token.get_secret_value().strip().encode() if token else b""
-        self._anyone = None if settings.needs_token else Caller(settings.tenant, is_operator=True)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan" or scope["path"] in OPEN_PATHS:
             await self._app(scope, receive, send)
-        elif caller := self._anyone or self._bearer(scope):
+        elif caller := self._caller(scope):
             await self._app({**scope, "user": caller}, receive, send)
         else:
             refusal = Unauthorized("send the header Authorization: Bearer TOKEN")
             await response_for(refusal)(scope, receive, send)
 
-    def _bearer(self, scope: Scope) -> Caller | None:
-        scheme, _, token = dict(scope["headers"]).get(b"authorization", b"").partition(b" ")
+    def _caller(self, scope: Scope) -> Caller | None:
+        headers = dict(scope["headers"])
+        if not self._settings.needs_token:
+            is_local = self._on_loopback and _is_local(scope, headers.get(b"host", b""))
+            return Caller(self._settings.tenant, is_operator=True, may_see_ids=is_local)
+        scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
         token = token.strip()
         if not token or scheme.lower() != b"bearer":
             return None
@@ -47,3 +61,9 @@ class Identify:
             return Caller(DEFAULT_TENANT, is_operator=True)
         tenant = self._tenants.current.owner_of(token)
         return Caller(tenant, is_operator=False) if tenant else None
+
+
+def _is_local(scope: Scope, host: bytes) -> bool:
+    """A web page can point its own name at loopback, and a proxy connects from there."""
+    address, _ = scope.get("client") or ("", 0)
+    return bool(re.fullmatch(_LOOPBACK, address) and _LOOPBACK_HOST.fullmatch(host))

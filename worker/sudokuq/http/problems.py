@@ -52,7 +52,7 @@ _HEADERS = {
 _MEANING = {
     400: "The body is not JSON in UTF-8, or is nested too deeply",
     401: "The bearer token is missing or wrong",
-    403: "Only the operator's token may see this",
+    403: "This needs the operator's token or, where there are no tokens, a caller on loopback",
     404: "The job is unknown, or has expired",
     409: "The ID belongs to a different job",
     413: "The body, or the reply that it asks for, is over the size limit",

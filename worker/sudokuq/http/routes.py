@@ -1,6 +1,7 @@
 """The routes. Their names and docstrings are the OpenAPI document's."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterable, AsyncIterator
 from contextlib import suppress
 from functools import partial
@@ -15,9 +16,11 @@ from sudokuq.http.bodies import Bodies
 from sudokuq.http.client import GatewayClient
 from sudokuq.http.problems import Forbidden, TooLarge, documented
 from sudokuq.http.schemas import Health, JobList, Refusal
-from sudokuq.models import ErrorInfo, JobStatus, Page
+from sudokuq.models import ErrorInfo, JobPage, JobStatus, Page, ServiceStatus
 from sudokuq.models.job import MAX_BATCH
+from sudokuq.models.status import State
 from sudokuq.store.jobs import not_found
+from sudokuq.store.listing import CURSOR, MAX_LISTED
 from sudokuq.store.submissions import Submission
 
 MAX_WAIT = 300
@@ -68,6 +71,30 @@ async def submit_job(
     response = _json(status, 200 if status.ended else 202)
     response.headers["Location"] = f"/v1/jobs/{status.id}"
     return response
+
+
+@jobs.get("", response_model=JobPage, responses=documented(403, 413))
+async def list_jobs(
+    request: Request,
+    state: State | None = None,
+    limit: Annotated[int, Query(ge=1, le=MAX_LISTED)] = 100,
+    cursor: Annotated[
+        str | None, Query(pattern=f"^({CURSOR.pattern})?$", description="The last page's `next`")
+    ] = None,
+) -> Response:
+    """The tenant's jobs, newest first: all batches and failed jobs, and the latest 1,000 others."""
+    if not request.user.may_see_ids:
+        raise Forbidden(
+            "with no token, jobs are listed only by a gateway on loopback, at localhost or "
+            "127.0.0.1: set SUDOKUQ_API_TOKEN or SUDOKUQ_TENANTS_FILE"
+        )
+    page = await _client(request).list_jobs(state, limit, cursor)
+
+    async def statuses() -> AsyncIterator[JobStatus]:
+        for status in page.jobs:
+            yield status
+
+    return await _job_list(statuses(), end=f',"next":{json.dumps(page.next)}')
 
 
 @jobs.post(
@@ -132,9 +159,23 @@ async def get_results(
 
 
 @jobs.delete("/{id}", response_model=JobStatus, responses=documented(404))
-async def cancel_job(request: Request, id: str) -> Response:
+async def cancel_job(
+    request: Request,
+    id: str,
+    forget: Annotated[bool, Query(description="Also free all that it holds")] = False,
+) -> Response:
     """Cancel a job, unless it has ended."""
-    return _json(await _client(request).cancel(id))
+    client = _client(request)
+    return _json(await (client.forget(id) if forget else client.cancel(id)))
+
+
+@operations.get("/v1/status", response_model=ServiceStatus, responses=documented(401, 503))
+async def get_status(request: Request) -> Response:
+    """Queues, workers, warnings and tenants. A tenant's token sees no other tenant."""
+    caller, status = request.user, await _client(request).status()
+    if not caller.is_operator:
+        status = status.seen_by(caller.tenant)
+    return _json(status if caller.may_see_ids else status.model_copy(update={"set_aside": []}))
 
 
 @operations.head("/healthz", include_in_schema=False)
@@ -171,8 +212,8 @@ async def _status(client: GatewayClient, job_id: str, wait: float) -> JobStatus:
     return await client.get(job_id)
 
 
-async def _job_list(answers: AsyncIterable[JobStatus | Refusal]) -> Response:
-    """Write a JobList an item at a time, letting other requests in between."""
+async def _job_list(answers: AsyncIterable[JobStatus | Refusal], end: str = "") -> Response:
+    """Write `jobs` an item at a time, letting other requests in between."""
     items, size = [], 0
     async for answer in answers:
         items.append(answer.model_dump_json())
@@ -180,7 +221,7 @@ async def _job_list(answers: AsyncIterable[JobStatus | Refusal]) -> Response:
         if size > MAX_REPLY:
             raise TooLarge(f"the reply would be over {MAX_REPLY:,} bytes: ask for fewer jobs")
         await asyncio.sleep(0)
-    return Response(f'{{"jobs":[{",".join(items)}]}}', media_type="application/json")
+    return Response(f'{{"jobs":[{",".join(items)}]{end}}}', media_type="application/json")
 
 
 def _json(reply: BaseModel, status: int = 200) -> Response:

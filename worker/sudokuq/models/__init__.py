@@ -5,6 +5,7 @@ from sudokuq.models.results import Results
 from sudokuq.models.rules import Cage, Rules
 from sudokuq.models.status import (
     Counts,
+    JobPage,
     JobStatus,
     Progress,
     QueueStatus,
@@ -23,6 +24,7 @@ __all__ = [
     "ErrorRow",
     "Job",
     "JobLike",
+    "JobPage",
     "JobStatus",
     "Page",
     "Progress",

@@ -65,6 +65,13 @@ class JobStatus(Reply):
         return self.state in ENDED
 
 
+class JobPage(Reply):
+    """Some of a tenant's jobs, newest first."""
+
+    jobs: list[JobStatus]
+    next: str | None = Field(description="The `cursor` of the next page. Null on the last")
+
+
 class QueueStatus(Reply):
     name: str
     boards: int = Field(description="Boards accepted and not yet judged")
@@ -119,3 +126,10 @@ class ServiceStatus(Reply):
     totals: Totals
     set_aside: list[SetAside] = Field(description="The latest ones, newest first")
     warnings: list[str] = Field(description="What holds up work, and what could lose it")
+
+    def seen_by(self, tenant: str) -> Self:
+        """With no trace of another tenant's name or jobs."""
+        own = [each for each in self.tenants if each.name == tenant]
+        others = tuple(f"tenant {each.name}:" for each in self.tenants if each.name != tenant)
+        warnings = [warning for warning in self.warnings if not warning.startswith(others)]
+        return self.model_copy(update={"tenants": own, "set_aside": [], "warnings": warnings})

@@ -1,4 +1,4 @@
-"""Read and cancel a tenant's jobs."""
+"""Read, cancel and forget a tenant's jobs."""
 
 import gc
 from collections.abc import Iterator, Sequence
@@ -82,6 +82,13 @@ def cancel(link: Link, job_id: str) -> Op[JobStatus]:
         raise not_found(job_id)
     yield from hub.tell(link, [report])
     return read_status(job_id, text)
+
+
+def forget(link: Link, job_id: str) -> Op[JobStatus]:
+    """In two steps, so that each is safe to repeat."""
+    status = yield from cancel(link, job_id)
+    yield from link.run("forget", _about(link, job_id), durably=True)
+    return status
 
 
 def _fetch(link: Link, partition: Partition, job_ids: Sequence[str]) -> Command:

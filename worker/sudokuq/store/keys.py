@@ -38,6 +38,9 @@ class Partition(NamedTuple):
     def news(self, name: str) -> str:
         return f"{self.prefix}news:{name}"
 
+    def listing(self, kind: str, tenant: str) -> str:
+        return f"{self.prefix}{kind}:{tenant}"
+
     def turn(self, token: str) -> str:
         return f"{self.prefix}turn:{token}"
 

@@ -13,6 +13,7 @@ _LIBRARIES = (
     "turns",
     "messages",
     "memory",
+    "listing",
     "records",
     "jobs",
     "recovery",
@@ -29,6 +30,7 @@ local reply = (function()
 end)()
 local answer = {{reply or false}}
 {ending}
+let_lists_expire()
 save_totals()
 return answer
 """

@@ -37,7 +37,7 @@ local function add_singles(line, places)
       words[2 * n - 1], words[2 * n] = RECORDS .. names[n], start .. ARGV[place + 1]
     until not places[at] or task.weight + weights[places[at]] > TASK_WEIGHT
     call('MSET', unpack(words))
-    list_jobs(task, names, 1, #names)
+    assign_jobs(task, names, 1, #names)
     save_task(task)
   end
 end
@@ -76,7 +76,7 @@ end
 -- Returns for each job 'new', 'upload', what `compare` says, or the limit in its way.
 local function admit()
   local left, stored = open_limits(), read_records(args.names)
-  local answers, added, singles, new = {}, {}, {[CHECKS] = {}, [BULK] = {}}, 0
+  local answers, added, recent, singles, new = {}, {}, {}, {[CHECKS] = {}, [BULK] = {}}, 0
   for place, name in ipairs(args.names) do
     local record, queue, batch = ARGV[place + 1], args.queues[place], args.batches[place]
     local known = stored[place] or added[name] and QUEUED .. ACCEPTED .. added[name]
@@ -87,9 +87,13 @@ local function admit()
       answer = args.refusals[place]
     elseif batch then
       answer = admit_batch(name, batch, record, left)
+      if answer == 'new' then list_for_good(name, FIRST_POSITION + place - 1) end
     else
       answer = take(left, queue, 1, #record) or 'new'
-      if answer == 'new' then table.insert(singles[queue], place) end
+      if answer == 'new' then
+        table.insert(singles[queue], place)
+        recent[#recent + 1] = name
+      end
     end
     if answer == 'new' then added[name], new = record, new + 1 end
     answers[place] = answer
@@ -100,6 +104,7 @@ local function admit()
   for place, batch in ipairs(args.batches) do
     if batch and answers[place] ~= 'upload' then call('UNLINK', key('upload', batch.upload)) end
   end
+  if recent[1] then list_recent(args.tenant, recent) end
   count_for(args.tenant, 'submitted', new)
   return answers
 end

@@ -26,6 +26,7 @@ local function task_for(id, parcel)
     task[field] = parcel[field]
   end
   if parcel.kind == 'reply' then task.kind = 'reply' end
+  if task.batch then list_for_good(task.batch, task.submitted * 1000) end
   if call('EXISTS', key('parcel-jobs', id)) == 1 then
     call('RENAME', key('parcel-jobs', id), key('task-jobs', task.id))
   end

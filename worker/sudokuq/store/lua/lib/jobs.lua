@@ -57,7 +57,7 @@ local function save_jobs(task, jobs, first, last, state)
   call('MSET', unpack(words))
 end
 
-local function list_jobs(task, names, first, last)
+local function assign_jobs(task, names, first, last)
   call('RPUSH', key('task-jobs', task.id), unpack(names, first, last))
   count_boards(task, last - first + 1)
 end
@@ -72,16 +72,21 @@ local function end_jobs(task, jobs, endings)
     if ending then
       store_ending(name, start .. ending, string.find(text, 'callers":', 1, true))
       local state_and_time = string.match(ending, '^[^,]*,[^,]*')
-      alike[state_and_time] = (alike[state_and_time] or 0) + 1
+      alike[state_and_time] = alike[state_and_time] or {}
+      table.insert(alike[state_and_time], name)
     else
       table.insert(rest.names, name)
       table.insert(rest.texts, text)
     end
   end
-  for state_and_time, number in pairs(alike) do
+  for state_and_time, names in pairs(alike) do
     local state, submitted = string.match(state_and_time, ':"(%l+)".*:(%d+)')
-    count_endings(task.tenant, state, tonumber(submitted), number)
-    if state == 'done' then count_for(task.tenant, 'judged', number) end
+    count_endings(task.tenant, state, tonumber(submitted), #names)
+    if state == 'done' then
+      count_for(task.tenant, 'judged', #names)
+    else
+      for _, name in ipairs(names) do list_as_failed(name, tonumber(submitted)) end
+    end
   end
   return rest
 end

@@ -43,6 +43,8 @@ local function send_replies(name, record_text)
   call('DEL', key('callers', name))
 end
 
+local expires = args.ttl and string.format('%d', now + args.ttl)
+
 local function count_endings(tenant, state, submitted, jobs)
   local took, bucket = math.max(now - submitted, 0), 'slower'
   for i = #BUCKETS, 1, -1 do
@@ -51,9 +53,8 @@ local function count_endings(tenant, state, submitted, jobs)
   count(bucket, jobs)
   count('ms_to_result', took * jobs)
   count_for(tenant, 'jobs:' .. state, jobs)
+  kept_until[tenant] = now + args.ttl
 end
-
-local expires = args.ttl and string.format('%d', now + args.ttl)
 
 local function store_ending(name, text, has_callers)
   call('SET', RECORDS .. name, text, 'PXAT', expires)
@@ -77,6 +78,8 @@ local function end_job(name, record, state)
   if record.total then
     clear_boards(name)
     clear_line(batch_line(name, record.submitted))
+  elseif state == 'failed' then
+    list_as_failed(name, record.submitted)
   end
   return text
 end
@@ -85,6 +88,7 @@ end
 local function end_unrecorded_job(name, state, fields)
   fields.v, fields.submitted, fields.attempts, fields.callers = VERSION, now, 0, true
   clear_boards(name)
+  list_for_good(name, FIRST_POSITION)
   return end_job(name, fields, state)
 end
 

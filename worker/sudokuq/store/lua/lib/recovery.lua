@@ -35,7 +35,7 @@ local function divide_jobs(task, most, jobs)
     drop_task(task)
   end
   return share_out(task, #jobs.names, most, function(piece, from, to)
-    list_jobs(piece, jobs.names, from + 1, to)
+    assign_jobs(piece, jobs.names, from + 1, to)
     save_jobs(piece, jobs, from + 1, to, 'queued')
   end)
 end

@@ -1,0 +1,45 @@
+"""`sudokuq jobs`."""
+
+import json
+from typing import get_args
+
+import click
+
+from sudokuq.cli import describe
+from sudokuq.cli.terminal import note, say
+from sudokuq.client import Client
+from sudokuq.client.paging import only_row
+from sudokuq.formats.reports.text import printable
+from sudokuq.models import JobStatus
+from sudokuq.models.status import State
+from sudokuq.store.listing import MAX_LISTED
+
+
+@click.command()
+@click.option("--state", type=click.Choice(get_args(State), case_sensitive=False))
+@click.option("--limit", type=click.IntRange(1), default=100, show_default=True)
+@click.option("--json", "as_json", is_flag=True, help="Print each job's status.")
+def jobs(state: State | None, limit: int, as_json: bool) -> None:
+    """List jobs, newest first: all batches and failed jobs, and the latest 1,000 others."""
+    cursor = None
+    with Client() as client:
+        for left in range(limit, 0, -MAX_LISTED):
+            page = client.list_jobs(state, min(left, MAX_LISTED), cursor)
+            for status in page.jobs:
+                say(json.dumps(status.model_dump(mode="json")) if as_json else _line(status))
+            if not (cursor := page.next):
+                return
+    note("There are more: raise --limit.")
+
+
+def _line(status: JobStatus) -> str:
+    words = [status.id, f"{status.submitted_at:%Y-%m-%d %H:%M:%SZ}", status.state]
+    if status.progress:
+        words.append(f"{status.progress.done:,} of {status.progress.total:,} boards")
+    if status.error:
+        words.append(printable(status.error.message))
+    elif row := only_row(status):
+        words.append(describe.in_a_line(row, None))
+    if status.ref:
+        words.append(printable(f"({status.ref})"))
+    return "  ".join(words)
