@@ -37,6 +37,8 @@ def set_up_logging(settings: Settings) -> None:
     handler.setFormatter(_Formatter(settings.log_format == "json"))
     logging.basicConfig(level=settings.log_level.upper(), handlers=[handler], force=True)
     logging.captureWarnings(True)
+    for name in ("httpx", "httpcore"):  # They name each webhook's address, which may be secret.
+        logging.getLogger(name).setLevel(logging.WARNING)
     if settings.log_level != "debug":
         for name in _TALKATIVE:
             logging.getLogger(name).setLevel(logging.WARNING)

@@ -35,6 +35,7 @@ class Settings(BaseSettings):
     sweep_interval: float = Field(default=1, ge=0)
     solver_budget: int = Field(default=DEFAULT_BUDGET, ge=1)
     solver_budget_max: int = Field(default=MAX_BUDGET, ge=1)
+    webhook_timeout: float = Field(default=15, gt=0, le=3_600)
     celery_result_backend: SecretStr | None = None
 
     api_token: SecretStr | None = None

@@ -3,15 +3,27 @@
 import logging
 import re
 import tomllib
+from base64 import b64decode
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, BaseModel, Field, SecretStr, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    Field,
+    HttpUrl,
+    Secret,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
 
 from sudokuq.errors import BadSettings
 
 DEFAULT_TENANT = "default"
+_SHORTEST_KEY = 16
 
 log = logging.getLogger("sudokuq.tenants")
 
@@ -31,9 +43,31 @@ def _check_token(token: SecretStr) -> SecretStr:
 TenantName = Annotated[str, AfterValidator(_check_name)]
 
 
+class Webhook(BaseModel, frozen=True, extra="forbid"):
+    url: Secret[HttpUrl]
+    secret: SecretStr
+
+    @property
+    def key(self) -> bytes:
+        """What `secret` spells. Some tools leave out the padding."""
+        text = self.secret.get_secret_value().removeprefix("whsec_").rstrip("=")
+        return b64decode(text + "=" * (-len(text) % 4), validate=True)
+
+    @model_validator(mode="after")
+    def _check_secret(self) -> Self:
+        with suppress(ValueError):
+            if len(self.key) >= _SHORTEST_KEY:
+                return self
+        raise ValueError(
+            f"secret must be whsec_ and {_SHORTEST_KEY} or more random bytes in base64, "
+            "as from: echo whsec_$(openssl rand -base64 32)"
+        )
+
+
 class Tenant(BaseModel, frozen=True, extra="forbid"):
     tokens: list[Annotated[SecretStr, AfterValidator(_check_token)]] = []
     queue_limit: int | None = Field(default=None, ge=1, le=2**53, strict=True)
+    webhook: Webhook | None = None
 
 
 class Tenants(BaseModel, frozen=True, extra="forbid"):
@@ -44,6 +78,9 @@ class Tenants(BaseModel, frozen=True, extra="forbid"):
 
     def queue_limit(self, tenant: str) -> int | None:
         return self.tenants[tenant].queue_limit if tenant in self.tenants else None
+
+    def webhook(self, tenant: str) -> Webhook | None:
+        return self.tenants[tenant].webhook if tenant in self.tenants else None
 
     def owner_of(self, token: bytes) -> str | None:
         """Looked up by its hash, so that the time taken says nothing about any token."""

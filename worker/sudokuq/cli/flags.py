@@ -85,6 +85,7 @@ def job_fields(flags: Mapping[str, Any]) -> dict[str, Any]:
         "check": "solutions" if flags["solutions"] else None,
         "include": " ".join(flags["include"]).lower().replace(",", " ").split() or None,
         "budget": flags["budget"],
+        "notify": flags.get("notify") or None,
         "symbols": flags["symbols"],
         "rules": rules or None,
     }

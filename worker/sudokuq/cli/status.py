@@ -11,6 +11,7 @@ from sudokuq.cli.terminal import complain, plural, say
 from sudokuq.client import Client
 from sudokuq.formats.reports.text import printable
 from sudokuq.models import ServiceStatus
+from sudokuq.models.status import WebhookStatus
 
 _SET_ASIDE_SHOWN = 5
 
@@ -42,12 +43,17 @@ def _lines(service: ServiceStatus) -> Iterator[str]:
         backlog = f"{plural(tenant.boards, 'board')}{limit} waiting{_oldest(tenant.oldest_age)}"
         served = f"{tenant.boards_judged:,} judged in {tenant.worker_seconds:,.1f} s of worker time"
         yield f"tenant {tenant.name}: {backlog}; {served}"
+        if (hooks := tenant.webhooks) != WebhookStatus():
+            sent = f"{hooks.delivered:,} delivered, {hooks.expired:,} expired"
+            yield f"  webhooks: {hooks.waiting:,} waiting, {sent}; failed tries: {hooks.failed:,}"
     yield f"workers: {len(service.workers) or 'none'}"
     for worker in service.workers:
         yield f"  {worker.name}: concurrency {worker.processes}, on {' and '.join(worker.queues)}"
     totals = service.totals
     yield "jobs: " + ", ".join(f"{count:,} {state}" for state, count in totals.jobs.items())
     yield f"boards judged: {totals.boards:,}; redeliveries: {totals.redeliveries:,}"
+    if totals.failed_rows:
+        yield f"failed rows: {totals.failed_rows:,}"
     if service.set_aside:
         yield f"set aside: {totals.set_aside:,}"
         for entry in service.set_aside[:_SET_ASIDE_SHOWN]:

@@ -32,6 +32,7 @@ _CANCELLED = ErrorInfo(code="cancelled", message="the job was cancelled")
 @click.command()
 @board_options
 @click.option("--batch", is_flag=True, help="An ID for each batch, not for each board.")
+@click.option("--notify", is_flag=True, help="Call the tenant's webhook as each job ends.")
 @click.option("--wait", is_flag=True, help="Wait, and print the verdicts.")
 @click.option("--embedded", is_flag=True, help="Start a private Redis and worker, and wait.")
 @click.option("--timeout", type=click.FloatRange(0), metavar="SECONDS", help="Wait no longer.")

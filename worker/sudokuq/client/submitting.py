@@ -12,6 +12,7 @@ from sudokuq.store.ids import new_ids
 from sudokuq.store.link import Link
 from sudokuq.store.steps import Op, Pause
 from sudokuq.store.submissions import Submission, make_submission
+from sudokuq.store.webhooks import check_notify
 
 # A script holds up all of Redis, so one takes only a few milliseconds' worth of jobs.
 _JOBS_A_SCRIPT = 1024
@@ -20,7 +21,7 @@ _CHUNK_COST = 2**10  # In bytes. Making its task takes Redis about as long as re
 
 
 def submit(link: Link, job: JobLike, fields: Mapping[str, Any]) -> Op[str]:
-    (job_id,) = yield from _send(link, [make_submission(parse_job(job, **fields))])
+    (job_id,) = yield from _send(link, [make_submission(_parse(link, job, fields))])
     return job_id
 
 
@@ -40,10 +41,10 @@ def submit_many(
         try:
             job_id = None if ids is None else check_id(ids[place])
             if isinstance(job, str) and "board" not in fields:
-                parsed = like = like or parse_job(job, **fields)
+                parsed = like = like or _parse(link, job, fields)
                 case = like.case_of(job)
             else:
-                parsed, case = parse_job(job, **fields), None
+                parsed, case = _parse(link, job, fields), None
             job_id = job_id or parsed.id or (spare_ids[place] if parsed.boards is None else None)
             submissions.append(make_submission(parsed, job_id, case))
         except MalformedJob as error:
@@ -60,6 +61,14 @@ def accept(link: Link, submissions: Sequence[Submission]) -> Op[list[Outcome]]:
     except SubmitError as error:
         outcomes += [error] * (len(submissions) - len(outcomes))
     return outcomes
+
+
+def _parse(link: Link, job: JobLike, fields: Mapping[str, Any]) -> Job:
+    """A producer that is given no tenants file cannot know of a webhook, and takes it on trust."""
+    parsed = parse_job(job, **fields)
+    if parsed.notify and link.settings.tenants_file:
+        check_notify(parsed, link.has_webhook())
+    return parsed
 
 
 def _send(link: Link, submissions: Sequence[Submission]) -> Op[list[str]]:

@@ -37,6 +37,9 @@ class GatewayClient(AsyncClient):
             client._link, client._boarding = self._link.for_tenant(tenant), []
         return self._by_tenant[tenant]
 
+    def has_webhook(self) -> bool:
+        return self._link.has_webhook()
+
     async def accept(self, submission: Submission) -> Receipt:
         """Return once the job is recorded."""
         if submission.chunks:  # A batch may be megabytes long, so nobody waits behind one.

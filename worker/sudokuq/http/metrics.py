@@ -17,6 +17,7 @@ from sudokuq.models import QueueStatus, ServiceStatus, TenantStatus
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 _OLDEST_AGE = "How long the oldest waiting job has waited"
+_FAILED_ROWS = "Rows of batches that could not be judged"
 
 
 def render(status: ServiceStatus) -> bytes:
@@ -35,6 +36,7 @@ class _Snapshot(Collector):
         yield ended
         yield CounterMetricFamily("sudokuq_jobs_submitted", "Recorded jobs", totals.submitted)
         yield CounterMetricFamily("sudokuq_boards_judged", "Boards with a verdict", totals.boards)
+        yield CounterMetricFamily("sudokuq_rows_failed", _FAILED_ROWS, totals.failed_rows)
         yield CounterMetricFamily(
             "sudokuq_redeliveries", "Tasks tried again after a fault", totals.redeliveries
         )
@@ -60,6 +62,7 @@ class _Snapshot(Collector):
         )
         yield from self._queues()
         yield from self._tenants()
+        yield from self._webhooks()
 
     def _queues(self) -> Iterator[Metric]:
         queues, workers = self._status.queues, self._status.workers
@@ -81,6 +84,7 @@ class _Snapshot(Collector):
         yield gauge("oldest_age_seconds", _OLDEST_AGE, lambda tenant: tenant.oldest_age)
         counter = partial(_family, CounterMetricFamily, "tenant", tenants)
         yield counter("boards_judged", "Boards with a verdict", lambda t: t.boards_judged)
+        yield counter("rows_failed", _FAILED_ROWS, lambda t: t.failed_rows)
         yield counter("worker_seconds", "Time that workers spent", lambda t: t.worker_seconds)
         ended = CounterMetricFamily(
             "sudokuq_tenant_jobs", "Ended jobs", labels=["tenant", "outcome"]
@@ -89,6 +93,19 @@ class _Snapshot(Collector):
             for state, count in tenant.jobs.items():
                 ended.add_metric([tenant.name, state], count)
         yield ended
+
+    def _webhooks(self) -> Iterator[Metric]:
+        gauge = partial(_family, GaugeMetricFamily, "tenant", self._status.tenants)
+        yield gauge("webhooks_waiting", "Not yet delivered", lambda t: t.webhooks.waiting)
+        yield gauge(
+            "webhooks_overdue_seconds",
+            "How long the next has been due",
+            lambda t: t.webhooks.overdue,
+        )
+        counter = partial(_family, CounterMetricFamily, "tenant", self._status.tenants)
+        yield counter("webhooks_delivered", "Taken by the receiver", lambda t: t.webhooks.delivered)
+        yield counter("webhooks_failed", "Tries that failed", lambda t: t.webhooks.failed)
+        yield counter("webhooks_expired", "Given up undelivered", lambda t: t.webhooks.expired)
 
 
 def _family(

@@ -8,10 +8,11 @@ from sudokuq.http.schemas import BulkRequest, LookupRequest, Refusal
 from sudokuq.models import ErrorInfo, parse_job
 from sudokuq.models.job import ID_RULE, JOB_ID
 from sudokuq.store.submissions import Submission, make_submission
+from sudokuq.store.webhooks import check_notify
 
 
-def parse_one(body: bytes, key: str | None) -> Submission:
-    job = parse_job(_json(body))
+def parse_one(body: bytes, key: str | None, has_webhook: bool) -> Submission:
+    job = check_notify(parse_job(_json(body)), has_webhook)
     if key is not None:
         key = key.strip('"')  # The header's standard quotes its value; most clients do not.
         if not JOB_ID.fullmatch(key):
@@ -21,11 +22,11 @@ def parse_one(body: bytes, key: str | None) -> Submission:
     return make_submission(job, key)
 
 
-def parse_bulk(body: bytes) -> list[Submission | Refusal]:
+def parse_bulk(body: bytes, has_webhook: bool) -> list[Submission | Refusal]:
     parsed: list[Submission | Refusal] = []
     for place, job in enumerate(BulkRequest.parse(_json(body)).jobs):
         try:
-            parsed.append(make_submission(parse_job(job)))
+            parsed.append(make_submission(check_notify(parse_job(job), has_webhook)))
         except MalformedJob as error:
             job_id = job.get("id") if isinstance(job, dict) else None
             cause = ErrorInfo.of(MalformedJob(str(error), f"/jobs/{place}{error.pointer}"))

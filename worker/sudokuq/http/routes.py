@@ -63,7 +63,8 @@ async def submit_job(
 ) -> Response:
     """Submit a board, or a batch of boards."""
     client = _client(request)
-    submission = await _bodies(request).parse(request, partial(parsing.parse_one, key=key))
+    parser = partial(parsing.parse_one, key=key, has_webhook=client.has_webhook())
+    submission = await _bodies(request).parse(request, parser)
     status = (await client.accept(submission)).status()
     if wait and not status.ended:
         with suppress(Unavailable, JobNotFound):  # It was accepted, whatever has happened since.
@@ -105,9 +106,11 @@ async def list_jobs(
 )
 async def submit_jobs(request: Request) -> Response:
     """Submit many jobs. Each is accepted or refused on its own."""
-    parsed = await _bodies(request).parse(request, parsing.parse_bulk)
+    client = _client(request)
+    parser = partial(parsing.parse_bulk, has_webhook=client.has_webhook())
+    parsed = await _bodies(request).parse(request, parser)
     submissions = [submission for submission in parsed if isinstance(submission, Submission)]
-    outcomes = await _client(request).accept_many(submissions)
+    outcomes = await client.accept_many(submissions)
     refused = [outcome for outcome in outcomes if isinstance(outcome, QueueFull | Unavailable)]
     if refused and len(refused) == len(parsed):
         raise refused[0].about([submission.id for submission in submissions])

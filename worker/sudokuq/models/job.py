@@ -13,6 +13,7 @@ from pydantic import (
     PlainValidator,
     SerializeAsAny,
     SkipValidation,
+    StrictBool,
     StrictInt,
     StrictStr,
     model_validator,
@@ -165,6 +166,7 @@ class Job(Request):
     )
     id: _JobId | None = Field(default=None, description="By default a random, unguessable ID")
     ref: _Ref = None
+    notify: StrictBool = Field(default=False, description="Call the tenant's webhook when it ends")
 
     @cached_property
     def case(self) -> Case:

@@ -79,6 +79,15 @@ class QueueStatus(Reply):
     oldest_age: float = Field(description="Seconds that the oldest waiting job has waited")
 
 
+class WebhookStatus(Reply):
+    waiting: int = Field(default=0, description="Not yet delivered")
+    overdue: float = Field(default=0, description="Seconds for which the next one has been due")
+    last_failure: str | None = Field(default=None, description="Set while tries are failing")
+    delivered: int = 0
+    failed: int = Field(default=0, description="Tries that failed")
+    expired: int = Field(default=0, description="Given up, since the result was no longer kept")
+
+
 class TenantStatus(Reply):
     name: str
     boards: int = Field(description="Boards accepted and not yet judged")
@@ -86,7 +95,9 @@ class TenantStatus(Reply):
     oldest_age: float = Field(description="Seconds that its oldest waiting job has waited")
     jobs: dict[str, int] = Field(description="Ended jobs, by state")
     boards_judged: int
+    failed_rows: int = 0
     worker_seconds: float = Field(description="The time that workers have spent on it")
+    webhooks: WebhookStatus = WebhookStatus()
 
 
 class WorkerStatus(Reply):
@@ -109,6 +120,7 @@ class Totals(Reply):
     jobs: dict[str, int] = Field(description="Ended jobs, by state")
     submitted: int
     boards: int
+    failed_rows: int = Field(default=0, description="Rows of batches that could not be judged")
     redeliveries: int
     set_aside: int
     seconds_to_result: float = Field(description="From acceptance to the end, summed over jobs")

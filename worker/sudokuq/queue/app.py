@@ -11,6 +11,7 @@ from sudokuq.judge.library import warm_up
 from sudokuq.logs import set_up_logging
 from sudokuq.queue.runtime import link, log, settings
 from sudokuq.queue.sweeper import Sweeper
+from sudokuq.queue.webhooks import Webhooks
 from sudokuq.store.keys import QUEUES
 
 
@@ -75,7 +76,7 @@ app.conf.update(
     redis_socket_connect_timeout=settings.timeout,
     result_expires=max(round(settings.result_ttl), 1),
 )
-app.steps["consumer"].add(Sweeper)
+app.steps["consumer"].update({Sweeper, Webhooks})
 
 
 @signals.setup_logging.connect

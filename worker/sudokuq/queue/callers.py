@@ -25,6 +25,7 @@ from sudokuq.store.admission import Ending, Outcome
 from sudokuq.store.failures import REDIS_ERRORS
 from sudokuq.store.keys import QUEUE
 from sudokuq.store.submissions import Submission, make_submission, unreadable_submission
+from sudokuq.store.webhooks import check_notify
 
 _KEPT_HEADERS = {"id", "task", "root_id", "parent_id", "group", "group_index", "ignore_result"}
 _KEPT_STEPS = ("chain", "chord", "callbacks", "errbacks")
@@ -124,7 +125,7 @@ def _job(args: list[Any], kwargs: dict[str, Any], task_id: str) -> Job:
     job = parse_job(args[0] if args else kwargs["job"])
     if job.id not in (None, task_id):
         raise MalformedJob("id must be the task's ID: set task_id, or leave id out", "/id")
-    return job
+    return check_notify(job, link.has_webhook())
 
 
 def _succeed(caller: str, result: dict[str, Any]) -> None:

@@ -24,7 +24,11 @@ class Partition(NamedTuple):
 
     @property
     def signs_of_work(self) -> tuple[str, ...]:
-        return tuple(self.prefix + kind for kind in ("backlog", "timers", "stalled"))
+        return tuple(self.prefix + kind for kind in ("backlog", "timers", "stalled", "webhooks"))
+
+    @property
+    def webhooks(self) -> str:
+        return f"{self.prefix}webhooks"
 
     def confirmed(self, replicas: int) -> str:
         return f"{self.prefix}confirmed:{replicas}"

@@ -61,6 +61,9 @@ class Link:
         link._tries_for = min(self._tries_for, _HASTE)
         return link
 
+    def has_webhook(self) -> bool:
+        return bool(self.tenants.current.webhook(self.tenant))
+
     def name(self, job_id: str) -> str:
         return job_name(self.tenant, job_id)
 

@@ -12,6 +12,7 @@ from sudokuq.models.status import (
     SetAside,
     TenantStatus,
     Totals,
+    WebhookStatus,
     WorkerStatus,
 )
 from sudokuq.store.keys import QUEUES
@@ -22,6 +23,7 @@ from sudokuq.store.steps import Op
 from sudokuq.tenants import DEFAULT_TENANT, Tenants
 
 _SET_ASIDE_SHOWN = 100
+_LATE_WEBHOOKS = 60  # Seconds.
 _NO_ROOM = (
     "workers are waiting for memory: Redis has no room for the results of {:,} tasks. "
     "Wait for older results to expire, raise maxmemory, or cancel a batch"
@@ -37,6 +39,7 @@ class _Seen(NamedTuple):
     workers: list[bytes]
     set_aside: list[bytes]
     buckets: list[int]
+    webhooks: list[tuple[bytes, int, int, bytes]]
 
 
 def overview(link: Link) -> Op[ServiceStatus]:
@@ -56,6 +59,8 @@ def overview(link: Link) -> Op[ServiceStatus]:
     within = accumulate(totals[f"within:{bound}"] for bound in hub.buckets)
     refusal = yield from _refusal(link)
     troubles = refusal + ([_NO_ROOM.format(stalled)] if stalled else [])
+    tenants = _tenants(totals, list(chain(*ages.values())), partitions, link.tenants.current)
+    troubles += filter(None, map(_webhook_trouble, tenants))
     return ServiceStatus(
         accepting=not refusal,
         queues=[
@@ -67,13 +72,14 @@ def overview(link: Link) -> Op[ServiceStatus]:
             )
             for name, messages, _ in hub.queues
         ],
-        tenants=_tenants(totals, list(chain(*ages.values())), link.tenants.current),
+        tenants=tenants,
         workers=sorted(map(WorkerStatus.model_validate_json, hub.workers), key=lambda w: w.name),
         stalled_tasks=stalled,
         totals=Totals(
             jobs={state: totals[f"jobs:{state}"] for state in ENDED},
             submitted=totals["submitted"],
             boards=totals["judged"],
+            failed_rows=totals["rows:failed"],
             redeliveries=totals["redeliveries"],
             set_aside=totals["set_aside"],
             seconds_to_result=totals["ms_to_result"] / 1000,
@@ -93,7 +99,7 @@ def _refusal(link: Link) -> Op[list[str]]:
 
 
 def _tenants(
-    totals: Counter[str], ages: list[tuple[str, int]], known: Tenants
+    totals: Counter[str], ages: list[tuple[str, int]], partitions: list[_Seen], known: Tenants
 ) -> list[TenantStatus]:
     counters = defaultdict[str, Counter[str]](Counter, {name: Counter() for name in known.tenants})
     for field, amount in totals.items():
@@ -105,6 +111,9 @@ def _tenants(
         unowned = totals[counter] - sum(own[counter] for own in counters.values())
         counters[DEFAULT_TENANT][counter] += max(unowned, 0)
     oldest = dict(sorted(ages))
+    owed = defaultdict[str, list[tuple[int, int, bytes]]](list)
+    for tenant, waiting, overdue, cause in chain(*(each.webhooks for each in partitions)):
+        owed[tenant.decode()].append((waiting, overdue, cause))
     return [
         TenantStatus(
             name=name,
@@ -113,10 +122,35 @@ def _tenants(
             oldest_age=oldest.get(name, 0) / 1000,
             jobs={state: own[f"jobs:{state}"] for state in ENDED},
             boards_judged=own["judged"],
+            failed_rows=own["rows:failed"],
             worker_seconds=own["ms_worked"] / 1000,
+            webhooks=_webhooks(own, owed[name]),
         )
         for name, own in sorted(counters.items())
     ]
+
+
+def _webhooks(counters: Counter[str], owed: list[tuple[int, int, bytes]]) -> WebhookStatus:
+    waiting, overdue, causes = zip((0, 0, b""), *owed, strict=True)
+    return WebhookStatus(
+        waiting=sum(waiting),
+        overdue=max(overdue) / 1000,
+        last_failure=max(causes).decode() or None,
+        delivered=counters["webhooks:delivered"],
+        failed=counters["webhooks:failed"],
+        expired=counters["webhooks:expired"],
+    )
+
+
+def _webhook_trouble(tenant: TenantStatus) -> str | None:
+    """It starts with the tenant's name, by which `seen_by` keeps it from the others."""
+    webhooks = tenant.webhooks
+    start = f"tenant {tenant.name}: webhooks are waiting ({webhooks.waiting:,})"
+    if webhooks.last_failure:
+        return f"{start}, and the latest try failed: {webhooks.last_failure}"
+    if webhooks.overdue > _LATE_WEBHOOKS:
+        return f"{start}: its receiver is slow, or no worker has it in SUDOKUQ_TENANTS_FILE"
+    return None
 
 
 def _set_aside(entry: bytes) -> SetAside:

@@ -14,6 +14,7 @@ _LIBRARIES = (
     "messages",
     "memory",
     "listing",
+    "webhooks",
     "records",
     "jobs",
     "recovery",

@@ -17,6 +17,7 @@ from sudokuq.store.records import pack_lines
 # The digest tells whether a job sent again under its ID is the same job. Records of every release
 # hold one, so how it is made must not change.
 _DIGEST_LENGTH = 20
+_NOTIFY = b"notify,"
 
 
 class Submission(NamedTuple):
@@ -57,7 +58,8 @@ def _single(job_id: str, job: Job, case: Case) -> Submission:
     if givens is not None:
         stored["puzzle"] = to_text(givens)
     text, ref = to_json(stored), b"null" if job.ref is None else to_json(job.ref)
-    record = _record(sha256(b"%s,%s," % (text, ref)).hexdigest(), job.ref, text)
+    digest = sha256(b"%s,%s,%s" % (text, ref, _NOTIFY * job.notify))
+    record = _record(digest.hexdigest(), job.ref, text, job.notify)
     weight = 1 + len(text) // 512
     if job.check == "solutions":
         return Submission(job_id, BULK_QUEUE, record, 4 * weight)
@@ -70,7 +72,7 @@ def _batch(job_id: str, job: Job, items: Sequence[Any]) -> Submission:
     if len(text) > MAX_ITEM_BYTES:
         limit = f"{MAX_ITEM_BYTES // 2**20} MiB"
         raise MalformedJob(f"puzzle and rules are over {limit} as JSON", "/puzzle")
-    digest = sha256(b"%s,%s," % (text, to_json(job.ref)))
+    digest = sha256(b"%s,%s,%s" % (text, to_json(job.ref), _NOTIFY * job.notify))
     chunks = cut(items, job.check, digest.update)
     progress: dict[str, Any] = {
         "total": len(items),
@@ -80,14 +82,18 @@ def _batch(job_id: str, job: Job, items: Sequence[Any]) -> Submission:
     }
     if job.lines:  # They are no part of the digest: the same boards elsewhere are the same job.
         progress["lines"] = pack_lines(job.lines)
-    record = _record(digest.hexdigest(), job.ref, text, **progress)
+    record = _record(digest.hexdigest(), job.ref, text, job.notify, **progress)
     return Submission(job_id, BULK_QUEUE, record, chunks=chunks)
 
 
-def _record(digest: str, ref: str | None, job: bytes, **progress: object) -> bytes:
+def _record(
+    digest: str, ref: str | None, job: bytes, notify: bool = False, **progress: object
+) -> bytes:
     fields = {"digest": digest[:_DIGEST_LENGTH], "job": job, **progress}
     if ref is not None:
         fields["ref"] = ref
+    if notify:
+        fields["notify"] = True
     return to_json(fields)[1:]
 
 

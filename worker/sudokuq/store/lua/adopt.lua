@@ -12,7 +12,7 @@ local record, _, text = load_record(name)
 if is_unrecorded then
   local sent = cjson.decode('{' .. ARGV[2])
   count_for(args.tenant, 'submitted', 1)
-  local fields = {digest = sent.digest, ref = sent.ref, error = args.ending.error}
+  local fields = {digest = sent.digest, ref = sent.ref, notify = sent.notify, error = args.ending.error}
   end_unrecorded_job(name, args.ending.state, fields)
 elseif is_open(record) then
   record.callers = true

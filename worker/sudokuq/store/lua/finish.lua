@@ -32,6 +32,7 @@ local function finish_rows(task, record)
   record.done = record.done + args.rows
   for kind, rows in pairs(args.counts) do record.counts[kind] = (record.counts[kind] or 0) + rows end
   count_for(task.tenant, 'judged', (args.counts.valid or 0) + (args.counts.invalid or 0))
+  count_for(task.tenant, 'rows:failed', args.counts.failed or 0)
   if record.done == record.total then
     end_job(task.batch, record, 'done')
   else

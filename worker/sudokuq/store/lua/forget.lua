@@ -8,3 +8,4 @@ if not record or is_open(record) then return end
 call('UNLINK', key('job', name), key('rows', name))
 call('ZREM', key('listed', tenant_of(name)), name)
 take_from_recent(name, record.submitted)
+drop_webhook(name)

@@ -1,5 +1,5 @@
 -- Returns the totals, each queue's length and its tenants' oldest ages, the number of stalled
--- tasks, the live workers, what was set aside, and the histogram's buckets.
+-- tasks, the live workers, what was set aside, the histogram's buckets, and the webhooks owed.
 
 local function oldest_age(tenant, queue)
   local line = jobs_line(tenant, queue)
@@ -18,7 +18,7 @@ local function length(queue)
   return messages
 end
 
-local queues, workers = {}, {}
+local queues, workers, webhooks = {}, {}, {}
 for i, queue in ipairs(QUEUES) do
   local ages = {{DEFAULT_TENANT, oldest_parcel_age(queue)}}
   for _, tenant in ipairs(call('ZRANGE', turns(BOTH, queue), 0, -1)) do
@@ -29,7 +29,12 @@ end
 for _, text in ipairs(call('HVALS', key('workers'))) do
   if cjson.decode(text).alive_until >= now then table.insert(workers, text) end
 end
+for _, tenant in ipairs(call('HKEYS', key('webhooks'))) do
+  local owed, cause = key('webhooks', tenant), call('HGET', key('webhooks'), tenant)
+  local overdue = now - (call('ZRANGE', owed, 0, 0, 'WITHSCORES')[2] or now)
+  table.insert(webhooks, {tenant, call('ZCARD', owed), overdue, cause})
+end
 return {
   call('HGETALL', TOTALS), queues, call('ZCARD', key('stalled')), workers,
-  call('LRANGE', key('set-aside'), 0, -1), BUCKETS,
+  call('LRANGE', key('set-aside'), 0, -1), BUCKETS, webhooks,
 }

@@ -69,6 +69,7 @@ if args.saw_outage then call('HSET', TOTALS, 'outage', now) end
 replace_lost_messages()
 end_timers()
 resume_stalled()
+more = drop_expired_webhooks(TASKS_A_STEP) or more
 more = take_over_waiting_parcels() or more
 more = take_over_due_parcels() or more
 correct_totals()

@@ -28,7 +28,7 @@
 --
 -- A job's NAME is TENANT/ID, or just its ID for the default tenant. The two Celery queues are lists
 -- under their own names, pushed on the left and taken from the right. On a Cluster they, and
--- `workers`, have the hub's prefix. hub.lua and listing.lua each list keys of their own.
+-- `workers`, have the hub's prefix. hub.lua, listing.lua and webhooks.lua list keys of their own.
 --
 -- KEYS[1] is `nothing`, a key that never exists. ARGV[1] is a JSON object of arguments, and bulky
 -- values follow it. Times are milliseconds on Redis's clock, so no other machine's clock matters.

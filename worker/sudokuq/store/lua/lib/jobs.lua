@@ -70,7 +70,8 @@ local function end_jobs(task, jobs, endings)
   for i, name in ipairs(jobs.names) do
     local ending, text = not jobs.joining[name] and endings[name], jobs.texts[i]
     if ending then
-      store_ending(name, start .. ending, string.find(text, 'callers":', 1, true))
+      local has_callers, notify = string.find(text, 'callers":', 1, true), string.find(text, NOTIFY, 1, true)
+      store_ending(name, start .. ending, has_callers, notify)
       local state_and_time = string.match(ending, '^[^,]*,[^,]*')
       alike[state_and_time] = alike[state_and_time] or {}
       table.insert(alike[state_and_time], name)

@@ -4,6 +4,7 @@
 local BUCKETS = {5, 25, 100, 500, 2500, 10000, 60000, 600000}
 local STATES = {queued = true, running = true, done = true, failed = true, cancelled = true}
 local RECORDS, NEWS = key('job', ''), key('news', '')
+local NOTIFY = '"notify":true' -- In a user's text the quotes would be escaped.
 
 local function is_sound_record(record)
   return STATES[record.state or ''] and are_numbers(record, {'submitted', 'attempts'})
@@ -56,9 +57,10 @@ local function count_endings(tenant, state, submitted, jobs)
   kept_until[tenant] = now + args.ttl
 end
 
-local function store_ending(name, text, has_callers)
+local function store_ending(name, text, has_callers, notify)
   call('SET', RECORDS .. name, text, 'PXAT', expires)
   if has_callers then send_replies(name, text) end
+  if notify then owe_webhook(name) end
   announce(name)
 end
 
@@ -73,7 +75,7 @@ local function end_job(name, record, state)
   record.state, record.finished, record.expires = state, now, tonumber(expires)
   record.job, record.task, record.callers = nil, nil, nil
   local text = cjson.encode(record)
-  store_ending(name, text, has_callers)
+  store_ending(name, text, has_callers, record.notify)
   count_endings(tenant_of(name), state, record.submitted, 1)
   if record.total then
     clear_boards(name)
@@ -95,7 +97,8 @@ end
 local function end_corrupt_job(name, text)
   set_aside('the record of job ' .. name .. ' is corrupt', text)
   local error = {code = 'corrupt_record', message = 'the record of this job could not be read'}
-  return end_unrecorded_job(name, 'failed', {digest = '', error = error})
+  local notify = string.find(text, NOTIFY, 1, true) and true
+  return end_unrecorded_job(name, 'failed', {digest = '', error = error, notify = notify})
 end
 
 -- Returns the record if the job is open, or else nil and why. A corrupt one is ended on the spot.

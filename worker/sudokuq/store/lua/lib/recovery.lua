@@ -114,8 +114,10 @@ local function readable_task(id)
   local reason = 'task ' .. id .. ' is corrupt'
   if text then set_aside(reason, text) end
   if task.batch then
-    if open_batch(task) then
+    local record = open_batch(task)
+    if record then
       end_corrupt_job(task.batch, reason)
+      if record.notify then owe_webhook(task.batch) end
       clear_line(task.line)
     end
   else

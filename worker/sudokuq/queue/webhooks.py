@@ -1,0 +1,50 @@
+"""Keep a sender of webhooks running beside the worker, once any tenant has a webhook."""
+
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from typing import Any
+
+from celery import bootsteps
+
+from sudokuq.queue.runtime import link, log
+
+_LOOK_AGAIN = 1
+_SECONDS_TO_STOP = 5
+
+
+class Webhooks(bootsteps.StartStopStep):
+    """It is a process, since a thread would take turns with the loop that hands out work.
+
+    Celery stops this step when it loses Redis. The sender goes on, and finds Redis again itself.
+    """
+
+    _timer: Any = None
+    _sender: subprocess.Popen[bytes] | None = None
+
+    def start(self, parent: Any) -> None:
+        self._keep_running()
+        self._timer = parent.timer.call_repeatedly(_LOOK_AGAIN, self._keep_running)
+
+    def stop(self, parent: Any) -> None:
+        if self._timer:
+            self._timer.cancel()
+
+    def shutdown(self, parent: Any) -> None:
+        self.stop(parent)
+        if self._sender:
+            self._sender.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                self._sender.wait(_SECONDS_TO_STOP)
+            self._sender.kill()
+
+    def _keep_running(self) -> None:
+        if self._sender and self._sender.poll() is None:
+            return
+        if self._sender and self._sender.returncode:
+            log.error("the sender of webhooks ended with status %d", self._sender.returncode)
+        self._sender = None
+        if any(tenant.webhook for tenant in link.tenants.current.tenants.values()):
+            command = [sys.executable, "-m", "sudokuq.webhooks", str(os.getpid())]
+            self._sender = subprocess.Popen(command, stdin=subprocess.DEVNULL)

@@ -1,0 +1,63 @@
+"""One webhook, in the form of Standard Webhooks: https://www.standardwebhooks.com."""
+
+import asyncio
+import hmac
+import time
+from base64 import b64encode
+from hashlib import sha256
+
+import httpx
+from pydantic_core import to_json
+
+from sudokuq.models import JobStatus
+from sudokuq.tenants import Webhook
+
+_LONGEST_REPLY = 2**16  # One is read only so that its connection can be used again.
+
+
+async def post(
+    http: httpx.AsyncClient, webhook: Webhook, tenant: str, status: JobStatus, timeout: float
+) -> str:
+    """Returns why it failed, or nothing. That never has the address, which may hold a secret."""
+    body = to_json({"type": "job.ended", "timestamp": status.finished_at, "data": status})
+    url, headers = str(webhook.url.get_secret_value()), _headers(webhook, tenant, status, body)
+    reply = None
+    try:
+        async with (
+            asyncio.timeout(timeout),
+            http.stream("POST", url, content=body, headers=headers) as reply,
+        ):
+            async for _ in reply.aiter_raw():
+                if reply.num_bytes_downloaded > _LONGEST_REPLY:
+                    break
+    except TimeoutError:
+        failure = f"no answer in {timeout:g} s"
+    except httpx.HTTPError as error:
+        failure = _name_of(error)
+    if reply is None:
+        return failure
+    if reply.has_redirect_location:
+        return f"HTTP {reply.status_code}, and redirects are not followed"
+    return "" if reply.is_success else f"HTTP {reply.status_code}"
+
+
+def _headers(webhook: Webhook, tenant: str, status: JobStatus, body: bytes) -> dict[str, str]:
+    """The ID is the same at each try, and differs for a later job that has the same job ID."""
+    ending = to_json([tenant, status.id, status.submitted_at, status.finished_at])
+    webhook_id, now = f"msg_{sha256(ending).hexdigest()[:32]}", int(time.time())
+    signature = hmac.digest(webhook.key, f"{webhook_id}.{now}.".encode() + body, "sha256")
+    return {
+        "content-type": "application/json",
+        "webhook-id": webhook_id,
+        "webhook-timestamp": str(now),
+        "webhook-signature": f"v1,{b64encode(signature).decode()}",
+    }
+
+
+def _name_of(error: BaseException) -> str:
+    """httpx says ConnectError alike of a refusal, an unknown name and a bad certificate."""
+    root = error
+    while deeper := root.__cause__ or root.__context__:
+        if isinstance(root := deeper, OSError) and type(root) is not OSError:
+            return type(root).__name__
+    return type(error).__name__
