@@ -176,7 +176,7 @@ def test_a_message_that_kills_the_process_that_reads_it_ends_failed(quick, fault
         with pytest.raises(Exception, match="kills a worker's process"):
             sent.get(30)
     assert live.client.get(sent.id).state == "failed"
-    assert worker.output.count("giving back") == 2
+    assert worker.output.count("will be read again") == 2
 
 
 def test_a_backlog_of_callers_holds_up_no_other_tenant(deploy):
@@ -202,7 +202,7 @@ def test_a_backend_that_hangs_delays_the_reply_and_starts_the_next_step_once(qui
         sent = validation(theirs, SMALL).apply_async(link=theirs.signature("theirs.label"))
         backend.freeze()
         worker.thaw()
-        eventually(lambda: worker.output.count("giving back") >= 2)
+        eventually(lambda: worker.output.count("will be tried again") >= 2)
         backend.thaw()
         assert sent.get(30)["solved"]
     eventually(lambda: "replied" in worker.output)

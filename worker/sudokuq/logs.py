@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from sudokuq.settings import Settings
@@ -10,9 +11,12 @@ from sudokuq.settings import Settings
 _TALKATIVE = ("celery.app.trace", "celery.worker.strategy", "celery.worker.consumer.connection")
 
 
-class _Formatter(logging.Formatter):
-    """Pass `extra={"job_ids": [...], "tenant": ...}` to name the jobs that a line is about."""
+def about(tenant: str, job_ids: Iterable[str]) -> dict[str, object]:
+    """The `extra` of a line, which names the jobs that it is about."""
+    return {"tenant": tenant, "job_ids": list(job_ids)}
 
+
+class _Formatter(logging.Formatter):
     def __init__(self, as_json: bool) -> None:
         super().__init__()
         self._as_json = as_json

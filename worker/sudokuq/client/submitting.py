@@ -13,6 +13,7 @@ from sudokuq.store.link import Link
 from sudokuq.store.steps import Op, Pause
 from sudokuq.store.submissions import Submission, make_submission
 from sudokuq.store.webhooks import check_notify
+from sudokuq.tracing import current_traceparent
 
 # A script holds up all of Redis, so one takes only a few milliseconds' worth of jobs.
 _JOBS_A_SCRIPT = 1024
@@ -72,6 +73,8 @@ def _parse(link: Link, job: JobLike, fields: Mapping[str, Any]) -> Job:
 
 
 def _send(link: Link, submissions: Sequence[Submission]) -> Op[list[str]]:
+    if traceparent := current_traceparent():
+        submissions = [submission.traced(traceparent) for submission in submissions]
     outcomes = yield from accept(link, submissions)
     job_ids = [submission.id for submission in submissions]
     for outcome in outcomes:

@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
+from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from copy import copy
 from typing import Self
 
 from sudokuq.client import AsyncClient, submitting
 from sudokuq.errors import SubmitError
+from sudokuq.logs import about
 from sudokuq.models import JobStatus
 from sudokuq.settings import Settings
 from sudokuq.store.admission import Receipt
@@ -61,8 +63,10 @@ class GatewayClient(AsyncClient):
             "accepted %d of %d jobs",
             len(job_ids),
             len(submissions),
-            extra={"job_ids": job_ids, "tenant": self._link.tenant},
+            extra=about(self._link.tenant, job_ids),
         )
+        if len(job_ids) < len(submissions):
+            self._log_refusals(submissions, outcomes)
         return outcomes
 
     async def look_up(self, job_ids: Sequence[str]) -> AsyncIterator[tuple[str, JobStatus | None]]:
@@ -74,6 +78,16 @@ class GatewayClient(AsyncClient):
 
     async def check_ready(self) -> None:
         await self._driver.run(check_ready(self._link))
+
+    def _log_refusals(
+        self, submissions: Sequence[Submission], outcomes: Sequence[Receipt | SubmitError]
+    ) -> None:
+        refused = defaultdict(list)
+        for submission, outcome in zip(submissions, outcomes, strict=True):
+            if isinstance(outcome, SubmitError):
+                refused[str(outcome)].append(submission.id)
+        for cause, job_ids in refused.items():
+            log.warning("refused: %s", cause, extra=about(self._link.tenant, job_ids))
 
     async def _make_trips(self) -> None:
         while self._boarding:

@@ -22,6 +22,7 @@ from sudokuq.models.status import State
 from sudokuq.store.jobs import not_found
 from sudokuq.store.listing import CURSOR, MAX_LISTED
 from sudokuq.store.submissions import Submission
+from sudokuq.tracing import current_traceparent
 
 MAX_WAIT = 300
 MAX_PAGE = 10_000
@@ -65,7 +66,7 @@ async def submit_job(
     client = _client(request)
     parser = partial(parsing.parse_one, key=key, has_webhook=client.has_webhook())
     submission = await _bodies(request).parse(request, parser)
-    status = (await client.accept(submission)).status()
+    status = (await client.accept(submission.traced(_traceparent(request)))).status()
     if wait and not status.ended:
         with suppress(Unavailable, JobNotFound):  # It was accepted, whatever has happened since.
             status = await _status(client, status.id, wait)
@@ -109,7 +110,8 @@ async def submit_jobs(request: Request) -> Response:
     client = _client(request)
     parser = partial(parsing.parse_bulk, has_webhook=client.has_webhook())
     parsed = await _bodies(request).parse(request, parser)
-    submissions = [submission for submission in parsed if isinstance(submission, Submission)]
+    traceparent = _traceparent(request)
+    submissions = [each.traced(traceparent) for each in parsed if isinstance(each, Submission)]
     outcomes = await client.accept_many(submissions)
     refused = [outcome for outcome in outcomes if isinstance(outcome, QueueFull | Unavailable)]
     if refused and len(refused) == len(parsed):
@@ -236,6 +238,10 @@ def _client(request: Request) -> GatewayClient:
     """The caller's own client, which can reach no other tenant's jobs."""
     client: GatewayClient = request.app.state.client
     return client.for_tenant(request.user.tenant)
+
+
+def _traceparent(request: Request) -> str | None:
+    return current_traceparent(request.headers.get("traceparent"))
 
 
 def _bodies(request: Request) -> Bodies:

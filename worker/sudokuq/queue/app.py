@@ -1,12 +1,15 @@
 """The Celery app. Celery delivers messages and runs processes; the store holds the truth."""
 
 import gc
+import logging
 from typing import Any
 from urllib.parse import urlsplit
 
+import billiard.util
 from celery import Celery, signals
 from kombu import Exchange, Queue
 
+from sudokuq import tracing
 from sudokuq.judge.library import warm_up
 from sudokuq.logs import set_up_logging
 from sudokuq.queue.runtime import link, log, settings
@@ -82,6 +85,8 @@ app.steps["consumer"].update({Sweeper, Webhooks})
 @signals.setup_logging.connect
 def _use_our_logs(**_: Any) -> None:
     set_up_logging(settings)
+    pool_log = billiard.util.get_logger()  # It would write bare lines, even among JSON ones.
+    pool_log.propagate, pool_log.level = True, logging.ERROR
 
 
 @signals.worker_init.connect
@@ -90,6 +95,11 @@ def _get_ready_to_judge(sender: Any, **_: Any) -> None:
     if sender.app is app and not warm_up():
         log.warning("Numba is not installed, so judging will be slower: install sudokuq[fast]")
     gc.freeze()  # Or each process would walk, and so copy, Numba's many objects.
+
+
+@signals.worker_process_shutdown.connect
+def _send_the_last_spans(**_: Any) -> None:
+    tracing.flush()
 
 
 @signals.celeryd_init.connect

@@ -15,6 +15,7 @@ from kombu.compression import decompress
 from kombu.exceptions import OperationalError
 
 from sudokuq.errors import IdConflict, JobFailed, MalformedJob, QueueFull, SudokuqError, Unavailable
+from sudokuq.logs import about
 from sudokuq.models import ErrorInfo, Job, JobStatus, parse_job
 from sudokuq.models.job import ID_RULE, JOB_ID, MAX_JOB_BYTES
 from sudokuq.queue.app import app
@@ -26,6 +27,7 @@ from sudokuq.store.failures import REDIS_ERRORS
 from sudokuq.store.keys import QUEUE
 from sudokuq.store.submissions import Submission, make_submission, unreadable_submission
 from sudokuq.store.webhooks import check_notify
+from sudokuq.tracing import current_traceparent
 
 _KEPT_HEADERS = {"id", "task", "root_id", "parent_id", "group", "group_index", "ignore_result"}
 _KEPT_STEPS = ("chain", "chord", "callbacks", "errbacks")
@@ -46,6 +48,7 @@ def adopt(message: str) -> None:
         args, kwargs, steps = _decode(envelope)
         request |= {name: steps.get(name) for name in _KEPT_STEPS}
         submission = make_submission(_job(args, kwargs, headers.id), headers.id)
+        submission = submission.traced(current_traceparent(headers.traceparent))
     except MalformedJob as error:
         ending = Ending("failed", ErrorInfo.of(error))
     if headers.expires and headers.expires.astimezone(UTC) < datetime.now(UTC):
@@ -95,7 +98,7 @@ def _record(submission: Submission, caller: str, ending: Ending | None) -> Outco
         except QueueFull as error:
             return error
         except Unavailable as error:
-            log.warning("not recorded yet: %s", error, extra={"job_ids": [submission.id]})
+            log.warning("not recorded yet: %s", error, extra=about(link.tenant, [submission.id]))
             time.sleep(0.5)
 
 
@@ -145,6 +148,7 @@ def _send(step: dict[str, Any], result: dict[str, Any], **options: Any) -> None:
 
 def _fail(caller: str, error: Exception, state: str = states.FAILURE) -> None:
     with _replying(caller) as request:
+        log.warning("telling a Celery caller: %s", error, extra=about(link.tenant, [request.id]))
         app.backend.mark_as_failure(request.id, error, request=request, state=state)
 
 

@@ -39,6 +39,7 @@ class Headers(BaseModel, extra="allow"):
     eta: datetime | None = None
     expires: datetime | None = None
     compression: StrictStr | None = None
+    traceparent: object = None
     # Ours: how often a process has died or overrun while it read this caller's message.
     sudokuq_failures: StrictInt = 0
 

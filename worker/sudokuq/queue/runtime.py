@@ -14,6 +14,6 @@ link = Link(settings).for_tenant(DEFAULT_TENANT)  # Which owns all jobs of Celer
 run = Driver(settings).run
 
 
-def set_aside(reason: str, content: bytes) -> None:
-    log.error("set aside: %s", reason)
+def set_aside(reason: str, content: bytes, extra: dict[str, object] | None = None) -> None:
+    log.error("set aside: %s", reason, extra=extra)
     run(tasks.set_aside(link, reason, content))

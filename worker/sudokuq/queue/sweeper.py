@@ -57,14 +57,12 @@ class Sweeper(bootsteps.StartStopStep):
     def _sweep(self) -> None:
         for done in range(_SWEEPS_A_TICK):
             try:
-                recovered, more = run(tasks.sweep(_link, self._saw_outage, goes_on=done > 0))
+                more = run(tasks.sweep(_link, self._saw_outage, goes_on=done > 0)).more_to_do
             except SudokuqError as error:
                 log.warning("could not sweep: %s", error)
                 self._saw_outage = True
                 return
             self._saw_outage = False
-            if recovered:
-                log.warning("took back %d tasks whose leases had ended", recovered)
             if not more:
                 return
 

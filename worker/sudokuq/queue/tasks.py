@@ -7,10 +7,11 @@ from billiard.einfo import ExceptionWithTraceback
 from celery.exceptions import TimeLimitExceeded
 from celery.worker.request import Request
 
+from sudokuq.logs import about
 from sudokuq.queue import callers, work
 from sudokuq.queue.app import app
 from sudokuq.queue.envelopes import ORIGINAL, Delivery
-from sudokuq.queue.runtime import settings
+from sudokuq.queue.runtime import link, log, settings
 from sudokuq.queue.watchdog import time_limit, was_overrun
 from sudokuq.store.keys import QUEUE, RUN_TASK, VALIDATE_TASK
 
@@ -28,6 +29,9 @@ class Watched(Request):
             reason = f"its process died ({error})"
         had_a_task = work.give_back(Delivery(*self.args).token, reason)
         if self.name == VALIDATE_TASK and not had_a_task:
+            log.warning(
+                "a message will be read again: %s", reason, extra=about(link.tenant, [self.id])
+            )
             callers.read_again(self.request_dict[ORIGINAL])
 
 

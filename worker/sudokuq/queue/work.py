@@ -1,7 +1,8 @@
 """What a pool process does with a message: claim a task, judge it, finish it."""
 
+from collections import defaultdict
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from itertools import groupby
 from operator import itemgetter
 from time import monotonic
@@ -9,9 +10,11 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from sudokuq import tracing
 from sudokuq.errors import MalformedJob, SudokuqError, Unavailable
 from sudokuq.judge import judge
 from sudokuq.judge.parsing import ref_of
+from sudokuq.logs import about
 from sudokuq.models import ErrorInfo, Job, Results
 from sudokuq.models.columns import Column
 from sudokuq.models.job import parse_shared
@@ -40,32 +43,46 @@ _NOT_STORED = {
 def work(delivery: Delivery, started: float) -> None:
     """Do the next task in fair order, and more while they are quick."""
     token, message_from, queues = delivery
-    turns = hub.Turns()
+    turns, claimed = hub.Turns(), None
     try:
         while queues and (message_from or monotonic() < started + _CLAIM_WITHIN):
             if not (claimed := run(tasks.claim(link, token, queues, message_from, turns))):
                 break
-            _, more_are_waiting, report = _do(claimed)
+            with _spans(claimed):
+                _, more_are_waiting, report = _do(claimed)
             if report:
                 turns.note(report, more_are_waiting)
             elif not more_are_waiting:
                 break
-            message_from = None
+            message_from = claimed = None
         run(turns.end(link))
     except Unavailable as error:
-        log.warning("%s", error)
+        log.warning("%s", error, extra=claimed and _about(claimed))
         give_back(token, None)
     except Exception as error:
-        log.exception("a task failed")
+        log.exception("a task failed", extra=claimed and _about(claimed))
         give_back(token, f"it raised {type(error).__name__}")
 
 
 def give_back(token: str, reason: str | None) -> bool:
     """Returns whether the token held a task. With no `reason`, an outage uses up no attempt."""
-    log.warning("giving back a task: %s", reason or "an outage")
     with suppress(SudokuqError):  # Then its lease will run out.
         return run(tasks.abandon(link, token, reason))
     return False
+
+
+def _about(claimed: Claimed) -> dict[str, object]:
+    return about(claimed.task.tenant, claimed.records or [claimed.task.job])
+
+
+def _spans(claimed: Claimed) -> AbstractContextManager[None]:
+    if not tracing.is_on():
+        return nullcontext()
+    job_ids = defaultdict(list)
+    for job_id, text in claimed.records.items():
+        if isinstance(traceparent := read_open_record(text).get("traceparent"), str):
+            job_ids[traceparent].append(job_id)
+    return tracing.spans(claimed.task.tenant, job_ids)
 
 
 def _do(claimed: Claimed) -> Finished:
@@ -88,18 +105,22 @@ def _do(claimed: Claimed) -> Finished:
         "%s in %.1f ms",
         _NOT_STORED.get(finished.outcome, what),
         1000 * (monotonic() - task.started),
-        extra={"job_ids": job_ids, "tenant": task.tenant},
+        extra=about(task.tenant, job_ids),
     )
     return finished
 
 
-def _out_of_attempts(task: Task) -> ErrorInfo | None:
+def _out_of_attempts(task: Task, *job_ids: str) -> ErrorInfo | None:
     """Only work that failed alone has failures, so this is about one job or one board."""
     if task.failures < settings.max_attempts:
         return None
     message = f"gave up after {task.failures} attempts: {task.reason}"
-    log.error("%s", message)
+    log.error("%s", message, extra=about(task.tenant, job_ids))
     return ErrorInfo(code="too_many_attempts", message=message)
+
+
+def _set_aside(task: Task, job_id: str, reason: str, content: bytes) -> None:
+    set_aside(reason, content, about(task.tenant, [job_id]))
 
 
 def _judge_jobs(task: Task, texts: Mapping[str, bytes]) -> dict[str, bytes]:
@@ -108,7 +129,7 @@ def _judge_jobs(task: Task, texts: Mapping[str, bytes]) -> dict[str, bytes]:
     All is validated again: the producer may be another release, or none.
     """
     records = {job_id: read_open_record(text) for job_id, text in texts.items()}
-    if error := _out_of_attempts(task):
+    if error := _out_of_attempts(task, *records):
         return {job_id: pack_ending(record, error) for job_id, record in records.items()}
     endings, pulse, room = {}, Pulse(task), _RESULT_BYTES
     stored = [(job_id, *_as_item(record)) for job_id, record in records.items()]
@@ -122,7 +143,7 @@ def _judge_jobs(task: Task, texts: Mapping[str, bytes]) -> dict[str, bytes]:
         for position, findings in enumerate(results.findings()):
             job_id, is_corrupt = job_ids[position], position in results.errors
             if is_corrupt:
-                set_aside(f"the record of job {job_id} is corrupt", texts[job_id])
+                _set_aside(task, job_id, f"the record of job {job_id} is corrupt", texts[job_id])
             endings[job_id] = pack_ending(records[job_id], CORRUPT if is_corrupt else findings)
             if (room := room - len(endings[job_id])) < 0:
                 return endings
@@ -143,7 +164,7 @@ def _as_item(record: Mapping[str, Any]) -> tuple[dict[str, Any], object]:
 
 
 def _judge_rows(task: Task, job_id: str, record: bytes) -> Results:
-    rows, error = task.stop - task.start, _out_of_attempts(task)
+    rows, error = task.stop - task.start, _out_of_attempts(task, job_id)
     if error and task.failures > settings.max_attempts:  # Even looking for its ref was fatal.
         return Results.of_error(error, [None] * rows)
     chunk = run(tasks.read_chunk(link, task, job_id))
@@ -156,7 +177,9 @@ def _judge_rows(task: Task, job_id: str, record: bytes) -> Results:
         if len(items) != rows:
             raise ValueError("the chunk is too short")
     except (ValueError, TypeError, LookupError):
-        set_aside(f"a chunk of job {job_id} is corrupt", record + b"\n" + chunk[:4096])
+        _set_aside(
+            task, job_id, f"a chunk of job {job_id} is corrupt", record + b"\n" + chunk[:4096]
+        )
         return Results.of_error(CORRUPT, [None] * rows)
     if error:
         return Results.of_error(error, [ref_of(item) for item in items])
@@ -169,8 +192,10 @@ def _judge(batch: Job, items: Column, pulse: Pulse, most_bytes: int) -> Results:
 
 
 def _reply(task: Task) -> str:
-    if error := _out_of_attempts(task):
-        set_aside(f"no reply for job {task.job}: {error.message}", task.caller.encode())
+    if error := _out_of_attempts(task, task.job):
+        _set_aside(
+            task, task.job, f"no reply for job {task.job}: {error.message}", task.caller.encode()
+        )
         return "dropped a reply to a Celery caller"
     status = read_status(task.job, task.record)
     if settings.replicas:  # Reading waits for them, so that the caller is told no other ending.

@@ -1,5 +1,6 @@
 """One tenant's way to the store: steps with a deadline, and Redis's refusals as errors of ours."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from copy import copy
@@ -10,13 +11,16 @@ from pydantic_core import to_json
 from redis import exceptions
 
 from sudokuq.errors import QueueFull, Unavailable, WrongUrl
+from sudokuq.logs import about
 from sudokuq.settings import Settings
 from sudokuq.store.failures import REDIS_ERRORS, comes_from_a_cluster, is_passing, unavailable
-from sudokuq.store.keys import QUEUE, Partition, job_name
+from sudokuq.store.keys import QUEUE, Partition, id_in, job_name
 from sudokuq.store.layout import layout_of
 from sudokuq.store.scripts import script
 from sudokuq.store.steps import Command, Locate, Op, Pause, Quorum, Send, Step
 from sudokuq.tenants import TenantsFile
+
+log = logging.getLogger("sudokuq.store")
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 0.5
 _HASTE = 0.1  # Time enough to replace a connection that had gone stale.
@@ -117,7 +121,10 @@ class Link:
         except exceptions.NoScriptError:
             commands = [self._evaluation(name, call, by_hash=False) for call in calls]
             answers = yield from self.send(commands, durably)
-        return [Answer(*answer) for answer in answers]
+        for answer in answers:
+            for failure in answer[2:]:
+                _log_failure(*failure)
+        return [Answer(*answer[:2]) for answer in answers]
 
     def by_primary(self) -> Op[list[list[Partition]]]:
         """The partitions of each primary."""
@@ -149,6 +156,11 @@ class Link:
 
     def _unavailable(self, error: Exception) -> Unavailable:
         return unavailable(self.settings.redis_address, error)
+
+
+def _log_failure(message: bytes, tenant: bytes, names: list[bytes]) -> None:
+    job_ids = [id_in(name.decode()) for name in names]
+    log.warning("%s", message.decode(errors="replace"), extra=about(tenant.decode(), job_ids))
 
 
 def milliseconds(seconds: float) -> int:

@@ -29,7 +29,7 @@ _FRAME = """local IS_PARTITION = {is_partition}
 local reply = (function()
 {body}
 end)()
-local answer = {{reply or false}}
+local answer = {{reply or false, false, unpack(failures)}}
 {ending}
 let_lists_expire()
 save_totals()

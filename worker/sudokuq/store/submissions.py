@@ -36,6 +36,14 @@ class Submission(NamedTuple):
     def boards(self) -> int:
         return sum(chunk.boards for chunk in self.chunks) or 1
 
+    def traced(self, traceparent: str | None) -> "Submission":
+        """It is no part of the digest: a retry in another trace is the same job."""
+        if not traceparent:
+            return self
+        return self._replace(
+            record=b'%s,"traceparent":%s}' % (self.record[:-1], to_json(traceparent))
+        )
+
 
 def make_submission(job: Job, job_id: str | None = None, case: Case | None = None) -> Submission:
     """With `case`, it is the same job but for that board."""

@@ -10,6 +10,7 @@ import httpx
 
 from sudokuq.client import waiting
 from sudokuq.errors import SudokuqError
+from sudokuq.logs import about
 from sudokuq.settings import Settings
 from sudokuq.store import webhooks
 from sudokuq.store.async_driver import AsyncDriver
@@ -87,14 +88,14 @@ class _Sender:
 
     async def _send(self, owed: Owed) -> None:
         """Whatever goes wrong, the webhook is due again when its lease ends."""
-        about = {"job_ids": [owed.job_id], "tenant": self._link.tenant}
+        extra = about(self._link.tenant, [owed.job_id])
         try:
             if cause := await self._try(owed):
-                log.warning("a webhook failed: %s", cause, extra=about)
+                log.warning("a webhook failed: %s", cause, extra=extra)
         except SudokuqError as error:
-            log.warning("a webhook is delayed: %s", error, extra=about)
+            log.warning("a webhook is delayed: %s", error, extra=extra)
         except Exception:
-            log.exception("a webhook could not be sent", extra=about)
+            log.exception("a webhook could not be sent", extra=extra)
         if self._failures >= _FAILURES_IN_A_ROW:
             await asyncio.sleep(_HOLD)
 

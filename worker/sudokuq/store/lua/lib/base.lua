@@ -88,6 +88,12 @@ local function write_even_when_full()
   call('DEL', KEYS[1])
 end
 
+local failures = {} -- Redis has no log of ours, so whoever runs the script logs these.
+
+local function log_failure(message, tenant, names)
+  table.insert(failures, {message, tenant, names})
+end
+
 local function set_aside(reason, text)
   local entry = now .. '\n' .. reason .. '\n' .. string.sub(text, 1, EXCERPT_BYTES)
   call('LPUSH', key('set-aside'), entry)

@@ -77,6 +77,7 @@ local function end_job(name, record, state)
   local text = cjson.encode(record)
   store_ending(name, text, has_callers, record.notify)
   count_endings(tenant_of(name), state, record.submitted, 1)
+  if state == 'failed' then log_failure('a job failed: ' .. record.error.message, tenant_of(name), {name}) end
   if record.total then
     clear_boards(name)
     clear_line(batch_line(name, record.submitted))

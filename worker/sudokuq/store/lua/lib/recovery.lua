@@ -78,6 +78,9 @@ end
 local function retry(task, reason, has_rested)
   release(task)
   count('redeliveries', 1)
+  local name = task.batch or task.job
+  local names = name and {name} or call('LRANGE', key('task-jobs', task.id), 0, -1)
+  log_failure('a task will be tried again: ' .. (reason or 'Redis was away'), task.tenant, names)
   if reason and is_shared(task) then return put_back(divide(task, PIECES), 'front') end
 
   local again = renew(task)
