@@ -223,3 +223,15 @@ def test_replies_full_of_conflicts_are_bounded(http):
         "fewer"
         in problem(http.post("/v1/jobs/lookup", json={"ids": ["heavy"] * 200}), 413)["detail"]
     )
+
+
+@pytest.mark.parametrize(("others", "elsewhere"), [({}, 200), ({"api_token": "operator"}, 401)])
+def test_the_metrics_token_opens_the_metrics_alone(service, tmp_path, others, elsewhere):
+    (tmp_path / "token").write_text("scraper\n")
+    gateway = service.gateway(metrics_token_file=tmp_path / "token", **others)
+    with connect(gateway) as http:
+        problem(http.get("/metrics"), 401)
+        http.headers["Authorization"] = "Bearer scraper"
+        codes = [http.get(path).status_code for path in ("/metrics", "/v1/status", "/v1/jobs")]
+    assert codes == [200, elsewhere, elsewhere]
+    gateway.kill()

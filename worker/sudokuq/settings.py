@@ -1,5 +1,6 @@
 """Settings, read from SUDOKUQ_* environment variables. docs/operations.md explains each."""
 
+import os
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -12,6 +13,7 @@ from sudokuq.redis_url import RedisUrl
 from sudokuq.tenants import DEFAULT_TENANT, TenantName
 
 _TEN_YEARS = 10 * 365 * 86_400
+_SECRETS = ("redis_url", "celery_result_backend", "api_token", "metrics_token")
 
 
 class Settings(BaseSettings):
@@ -39,6 +41,7 @@ class Settings(BaseSettings):
     celery_result_backend: SecretStr | None = None
 
     api_token: SecretStr | None = None
+    metrics_token: SecretStr | None = None
     max_body: int = Field(default=32 * 2**20, ge=1)
 
     log_format: Literal["text", "json"] = "text"
@@ -47,8 +50,12 @@ class Settings(BaseSettings):
     @classmethod
     def load(cls, **overrides: Any) -> Self:
         """Read the environment, with `overrides` on top. Raises BadSettings, without the value."""
+        given = {name: value for name, value in overrides.items() if value is not None}
+        for name in _SECRETS:
+            if name not in given and (secret := _from_file(f"SUDOKUQ_{name.upper()}")):
+                given[name] = secret
         try:
-            return cls(**{name: value for name, value in overrides.items() if value is not None})
+            return cls(**given)
         except ValidationError as error:
             first = error.errors()[0]
             problem = first["msg"].removeprefix("Value error, ")
@@ -87,3 +94,20 @@ class Settings(BaseSettings):
     def _check_url(cls, secret: SecretStr) -> SecretStr:
         RedisUrl.parse(secret.get_secret_value())
         return secret
+
+
+def _from_file(variable: str) -> str | None:
+    """What is in the file that `variable`_FILE names, if that is set."""
+    if not (path := os.environ.get(f"{variable}_FILE")):
+        return None
+    if os.environ.get(variable):
+        raise BadSettings(f"set {variable} or {variable}_FILE, not both")
+    try:
+        secret = Path(path).read_text("utf-8-sig").strip()
+    except OSError as error:  # The path is not shown: it may be the secret, in the wrong variable.
+        raise BadSettings(f"{variable}_FILE: {error.strerror}") from None
+    except UnicodeError:
+        raise BadSettings(f"{variable}_FILE: the file is not text in UTF-8") from None
+    if not secret:
+        raise BadSettings(f"{variable}_FILE: the file is empty")
+    return secret

@@ -111,7 +111,7 @@ class Services:
         return cluster.url_of(nodes[: cluster.PRIMARIES])
 
     def start_worker(self, url: str, concurrency: int | None) -> None:
-        env = {"SUDOKUQ_REDIS_URL": url}
+        env = _pointed_at(url)
         if self._throwaway:
             env["SUDOKUQ_LOG_LEVEL"] = "error"
         flags = [f"--concurrency={concurrency}"] if concurrency else []
@@ -120,7 +120,7 @@ class Services:
 
     def start_gateway(self, url: str, port: int) -> None:
         command = [*_SUDOKUQ, "serve", f"--port={free_port(port)}"]
-        self._spawn("the gateway", command, {"SUDOKUQ_REDIS_URL": url})
+        self._spawn("the gateway", command, _pointed_at(url))
         self._await(lambda: _listens(port))
 
     def run_until_stopped(self) -> None:
@@ -180,6 +180,10 @@ def _die_with_parent() -> None:
     """Covers SIGKILL, after which we can clean up nothing ourselves."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def _pointed_at(url: str) -> dict[str, str]:
+    return {"SUDOKUQ_REDIS_URL": url, "SUDOKUQ_REDIS_URL_FILE": ""}
 
 
 def _make_folder(folder: Path) -> None:

@@ -36,8 +36,10 @@ class Identify:
         self._settings = settings
         self._on_loopback = on_loopback
         self._tenants = tenants
-        token = settings.api_token
-        self._operators_token = token.get_secret_value().strip().encode() if token else b""
+        self._operators_token, self._metrics_token = (
+            token.get_secret_value().strip().encode() if token else b""
+            for token in (settings.api_token, settings.metrics_token)
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan" or scope["path"] in OPEN_PATHS:
@@ -50,14 +52,16 @@ class Identify:
 
     def _caller(self, scope: Scope) -> Caller | None:
         headers = dict(scope["headers"])
-        if not self._settings.needs_token:
+        has_own_token = self._metrics_token and scope["path"] == "/metrics"
+        if not (self._settings.needs_token or has_own_token):
             is_local = self._on_loopback and _is_local(scope, headers.get(b"host", b""))
             return Caller(self._settings.tenant, is_operator=True, may_see_ids=is_local)
         scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
         token = token.strip()
         if not token or scheme.lower() != b"bearer":
             return None
-        if compare_digest(token, self._operators_token):
+        is_scraper = has_own_token and compare_digest(token, self._metrics_token)
+        if is_scraper or compare_digest(token, self._operators_token):
             return Caller(DEFAULT_TENANT, is_operator=True)
         tenant = self._tenants.current.owner_of(token)
         return Caller(tenant, is_operator=False) if tenant else None

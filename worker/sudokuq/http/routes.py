@@ -206,7 +206,9 @@ async def check_ready(request: Request) -> Health:
 async def get_metrics(request: Request) -> Response:
     """Prometheus metrics for the whole deployment."""
     if not request.user.is_operator:
-        raise Forbidden("the metrics cover all tenants, so they need SUDOKUQ_API_TOKEN")
+        raise Forbidden(
+            "the metrics cover all tenants, so they need SUDOKUQ_METRICS_TOKEN or SUDOKUQ_API_TOKEN"
+        )
     return Response(metrics.render(await _client(request).status()), media_type=metrics.MEDIA_TYPE)
 
 
