@@ -26,6 +26,7 @@ from tests.support.processes import (
     is_running,
     unused_port,
 )
+from tests.support.servers import DURABLE, RedisServer
 
 # The command, on a machine where no Redis server can be found.
 WITHOUT_REDIS = [
@@ -113,6 +114,45 @@ def test_dev_runs_everything_and_keeps_its_data_between_runs(real_redis, tmp_pat
             assert "Traceback" not in dev.output
         finally:
             dev.kill()
+
+
+def test_dev_is_not_ready_on_the_word_of_a_dead_worker(real_redis, tmp_path):
+    redis_port = unused_port()
+    command = [*SUDOKUQ, "dev", "-c1", f"--port={unused_port()}", f"--redis-port={redis_port}"]
+    dead = {"name": "dead", "queues": [], "processes": 1, "alive_until": 2**42}
+    earlier = RedisServer(tmp_path / ".sudokuq", **DURABLE)
+    earlier.raw.hset("sudokuq:workers", "dead", json.dumps(dead))
+    earlier.terminate()
+    dev = Process(command, tmp_path / "log", environment(), cwd=tmp_path)
+    try:
+        dev.wait_until(lambda: "Ready" in dev.output)
+        before = dev.output.partition("Ready")[0]
+        assert len(Client(f"redis://127.0.0.1:{redis_port}").status().workers) == 2
+        assert "startup complete" in before
+    finally:
+        dev.kill()
+
+
+def test_a_worker_has_a_process_for_each_core_that_it_may_use(deploy):
+    live = deploy()
+    core = min(os.sched_getaffinity(0))
+    live.spawn(["taskset", "--cpu-list", str(core), *SUDOKUQ, "worker"])
+    assert eventually(lambda: live.client.status().workers)[0].processes == 1
+
+
+def test_a_worker_that_crashes_says_so_by_its_exit_status(deploy):
+    crash = "from sudokuq.queue.sweeper import Sweeper; Sweeper.start = lambda *_: 1 / 0"
+    program = [sys.executable, "-c", f"{crash}; from sudokuq.cli import main; main()"]
+    worker = deploy().worker(program=program, wait=False)
+    assert (worker.popen.wait(60), "ZeroDivisionError" in worker.output) == (1, True)
+
+
+def test_a_worker_with_no_queues_is_shown_like_any_other(deploy):
+    live = deploy()
+    as_lua_wrote_it = {"name": "idle", "queues": {}, "processes": 1, "alive_until": 2**42}
+    live.redis.raw.hset("sudokuq:workers", "idle", json.dumps(as_lua_wrote_it))
+    assert [worker.queues for worker in live.client.status().workers] == [[]]
+    assert "idle: concurrency 1, on no queue" in live.run("status").stdout
 
 
 def test_a_terminal_gets_a_progress_bar_and_a_pipe_stays_clean(tmp_path):

@@ -1,4 +1,4 @@
-"""Carry a caller's `traceparent` to an OpenTelemetry span in the worker. It takes an SDK to see it."""
+"""Carry a caller's `traceparent` to a span in the worker, by OpenTelemetry's API."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager

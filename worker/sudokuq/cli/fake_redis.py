@@ -6,32 +6,24 @@ import sys
 from typing import Any
 
 from fakeredis import TcpFakeServer
-from fakeredis._clients._tcp_server import TCPFakeRequestHandler
 
 
-class _Handler(TCPFakeRequestHandler):
-    disable_nagle_algorithm = True  # With it, a worker does a dozen jobs a second.
-
-    def setup(self) -> None:
-        super().setup()
-        self.writer.writer = self  # type: ignore[assignment]
-
-    def write(self, reply: bytes) -> None:
-        """fakeredis's socket does not block, so its own writer drops the end of a long reply."""
+class _Patient(socket.socket):
+    def sendall(self, reply: Any, flags: int = 0) -> None:
+        """fakeredis makes its socket non-blocking, which would drop the end of a long reply."""
         rest = memoryview(reply)
         while rest:
-            select.select([], [self.connection], [])
-            rest = rest[self.connection.send(rest, socket.MSG_DONTWAIT) :]
-
-    def flush(self) -> None:
-        """Nothing is buffered."""
+            select.select([], [self], [])
+            rest = rest[self.send(rest, flags | socket.MSG_DONTWAIT) :]
 
 
-def serve(port: int) -> None:
-    server: Any = TcpFakeServer(("127.0.0.1", port))
-    server.RequestHandlerClass = _Handler
-    server.serve_forever()
+class _Server(TcpFakeServer):
+    def get_request(self) -> tuple[socket.socket, Any]:
+        accepted, address = super().get_request()
+        # Or a worker does a dozen jobs a second.
+        accepted.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        return _Patient(fileno=accepted.detach()), address
 
 
 if __name__ == "__main__":
-    serve(int(sys.argv[1]))
+    _Server(("127.0.0.1", int(sys.argv[1]))).serve_forever()

@@ -10,7 +10,8 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import Self
 
@@ -93,7 +94,7 @@ class Services:
         else:
             note("No redis-server or valkey-server is installed: using fakeredis, nothing is kept.")
             self._spawn("Redis", [sys.executable, "-m", "sudokuq.cli.fake_redis", str(port)], {})
-        self._await(lambda: _answers(url, with_worker=False))
+        self._await(lambda: _workers(url) is not None)
         return url
 
     def start_cluster(self, first_port: int, data: Path) -> str:
@@ -116,12 +117,14 @@ class Services:
             env["SUDOKUQ_LOG_LEVEL"] = "error"
         flags = [f"--concurrency={concurrency}"] if concurrency else []
         self._spawn("the worker", [*_SUDOKUQ, "worker", *flags], env)
-        self._await(lambda: _answers(url, with_worker=True))
+        # One that was killed in an earlier run is still listed for a few seconds.
+        name = f"sudokuq-{self._children['the worker'].pid}@"
+        self._await(lambda: any(each.startswith(name) for each in _workers(url) or ()))
 
     def start_gateway(self, url: str, port: int) -> None:
         command = [*_SUDOKUQ, "serve", f"--port={free_port(port)}"]
         self._spawn("the gateway", command, _pointed_at(url))
-        self._await(lambda: _listens(port))
+        self._await(lambda: _is_serving(port))
 
     def run_until_stopped(self) -> None:
         with suppress(KeyboardInterrupt):
@@ -193,12 +196,16 @@ def _make_folder(folder: Path) -> None:
         raise BadSettings(f"cannot keep data in {folder}: {error.strerror}") from None
 
 
-def _listens(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex((LOOPBACK, port)) == 0
-
-
-def _answers(url: str, with_worker: bool) -> bool:
-    with suppress(Unavailable), Client(url, timeout=0.2) as client:
-        return bool(client.status().workers) or not with_worker
+def _is_serving(port: int) -> bool:
+    """It listens well before it answers."""
+    with suppress(OSError), closing(HTTPConnection(LOOPBACK, port, timeout=1)) as connection:
+        connection.request("HEAD", "/healthz")
+        return connection.getresponse().status == 200
     return False
+
+
+def _workers(url: str) -> list[str] | None:
+    """None until Redis answers."""
+    with suppress(Unavailable), Client(url, timeout=0.2) as client:
+        return [worker.name for worker in client.status().workers]
+    return None

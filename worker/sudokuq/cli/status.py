@@ -48,7 +48,8 @@ def _lines(service: ServiceStatus) -> Iterator[str]:
             yield f"  webhooks: {hooks.waiting:,} waiting, {sent}; failed tries: {hooks.failed:,}"
     yield f"workers: {len(service.workers) or 'none'}"
     for worker in service.workers:
-        yield f"  {worker.name}: concurrency {worker.processes}, on {' and '.join(worker.queues)}"
+        queues = " and ".join(worker.queues) or "no queue"
+        yield f"  {worker.name}: concurrency {worker.processes}, on {queues}"
     totals = service.totals
     yield "jobs: " + ", ".join(f"{count:,} {state}" for state, count in totals.jobs.items())
     yield f"boards judged: {totals.boards:,}; redeliveries: {totals.redeliveries:,}"

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Literal, Self, TypeAlias
+from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from sudokuq.models.base import Reply
 from sudokuq.models.verdict import ErrorInfo, Verdict
@@ -102,7 +102,8 @@ class TenantStatus(Reply):
 
 class WorkerStatus(Reply):
     name: str
-    queues: list[str]
+    # The first release's heartbeat went through Lua, where an empty list becomes {}.
+    queues: Annotated[list[str], BeforeValidator(lambda queues: queues or [])]
     processes: int
 
 
