@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from datetime import UTC, datetime, timedelta
 
 import httpx
 import pytest
@@ -51,6 +52,13 @@ def test_a_batch_answers_with_its_status(shared):
     status = validation(shared.theirs, {"boards": [SMALL, CLASHING]}).delay().get(30)
     assert (status["counts"]["valid"], status["counts"]["invalid"]) == (1, 1)
     assert [row.valid for row in shared.client.results(status["id"])] == [True, False]
+
+
+@pytest.mark.parametrize(("option", "seconds"), [("eta", 0.3), ("expires", 60)])
+def test_a_later_step_may_have_a_datetime(shared, option, seconds):
+    when = {option: datetime.now(UTC) + timedelta(seconds=seconds)}
+    label = shared.theirs.signature("theirs.label", ["timed"], **when)
+    assert (validation(shared.theirs, SMALL) | label).delay().get(20) == "timed: fine"
 
 
 def test_it_is_a_step_in_chains_links_and_chords(shared):

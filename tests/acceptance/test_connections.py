@@ -2,18 +2,22 @@
 
 import asyncio
 import json
+import re
+import sys
 
 import pytest
 import trustme
 from celery import Celery
+from redis import Redis
 
-from sudokuq import AsyncClient, Client, Unavailable
+from sudokuq import AsyncClient, BadSettings, Client, Unavailable
 from sudokuq.cli.local import free_port
 from tests.support.boards import SMALL
-from tests.support.processes import eventually
+from tests.support.processes import ROOT, SUDOKUQ, eventually
 from tests.support.servers import DURABLE
 
-ACL = "on >p@ss/w0rd ~sudokuq* ~_kombu* ~celery* ~*.reply.sudokuq.pidbox* &* +@all -@dangerous"
+DOCUMENTED = re.search(r"~sudokuq\* [^`\n]*", (ROOT / "docs" / "redis.md").read_text())[0]
+ACL = f"on >p@ss/w0rd {DOCUMENTED}"
 
 
 def tls_config(folder, port):
@@ -32,8 +36,9 @@ def test_a_job_goes_through_by(way, deploy, tmp_path, tmp_path_factory):
     live.redis.raw.execute_command("ACL", "SETUSER", "app", *ACL.split())
     login = "app:p%40ss%2Fw0rd"
     url = {
-        "acl": f"redis://{login}@127.0.0.1:{live.redis.port}/3",
-        "tls": f"rediss://{login}@127.0.0.1:{port}/3?ssl_ca_certs={tmp_path / 'ca.pem'}",
+        "acl": f"redis://{login}@127.0.0.1:{live.redis.port}/3?timeout=5&max_connections=9",
+        "tls": f"rediss://{login}@127.0.0.1:{port}/3?ssl_ca_certs={tmp_path / 'ca.pem'}"
+        "&ssl_cert_reqs=CERT_REQUIRED",
         "unix": f"unix://{login}@{path}?db=3",
     }[way]
     worker = live.worker(redis_url=url)
@@ -50,8 +55,60 @@ def test_a_job_goes_through_by(way, deploy, tmp_path, tmp_path_factory):
     plain = f"redis://127.0.0.1:{live.redis.port}/3"
     with Celery(broker=plain, backend=plain, set_as_current=False) as theirs:
         assert theirs.send_task("sudokuq.validate", [SMALL], queue="sudokuq").get(30)["solved"]
+        next_step = theirs.signature("theirs.label", queue="labels")
+        theirs.send_task("sudokuq.validate", [SMALL], queue="sudokuq", link=next_step)
+        eventually(lambda: Redis.from_url(plain).llen("labels"))
     assert "w0rd" not in worker.output
     assert live.redis.raw.dbsize() == 0
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("redis://127.0.0.1:1?colour=red", "no option 'colour'"),
+        ("redis://127.0.0.1:1?ssl_cert_reqs=required", "no option 'ssl_cert_reqs'"),
+        ("redis://127.0.0.1:1?timeout=soon", "timeout"),
+        ("rediss://127.0.0.1:1?ssl_cert_reqs=always", "always"),
+    ],
+)
+def test_a_bad_option_in_the_url_is_named(url, cause):
+    for kind in (Client, AsyncClient):
+        with pytest.raises(BadSettings, match=cause):
+            kind(url)
+
+
+@pytest.mark.parametrize("rule", ["-evalsha -eval", "resetkeys ~sudokuq ~sudokuq:nothing"])
+def test_what_an_acl_forbids_is_no_outage(deploy, rule):
+    live = deploy()
+    live.redis.raw.execute_command("ACL", "SETUSER", "app", *f"{ACL} clearselectors {rule}".split())
+    url = f"redis://app:p%40ss%2Fw0rd@127.0.0.1:{live.redis.port}"
+    with pytest.raises(BadSettings, match="needs a wider ACL"):
+        Client(url).submit(SMALL)
+    assert live.worker(redis_url=url, wait=False).popen.wait(60) == 2
+
+
+def test_a_step_that_the_acl_forbids_fails_with_all_after_it(deploy):
+    live = deploy()
+    live.redis.raw.execute_command("ACL", "SETUSER", "app", *ACL.split(), "clearselectors")
+    live.worker(redis_url=f"redis://app:p%40ss%2Fw0rd@127.0.0.1:{live.redis.port}")
+    with Celery(broker=live.url, backend=live.url, set_as_current=False) as theirs:
+        steps = theirs.signature("sudokuq.validate", [SMALL], queue="sudokuq")
+        steps |= theirs.signature("theirs.label", queue="labels") | theirs.signature("theirs.last")
+        with pytest.raises(Exception, match=r"ACL keeps sudokuq from theirs\.label's queue"):
+            theirs.AsyncResult(steps.delay().id).get(20)
+
+
+@pytest.mark.parametrize(
+    "program", [SUDOKUQ, [sys.executable, "-m", "celery", "-A", "sudokuq.queue.app"]]
+)
+def test_another_apps_celery_variables_change_nothing(deploy, tmp_path, monkeypatch, program):
+    live = deploy()
+    with monkeypatch.context() as patch:
+        patch.setenv("CELERY_BROKER_URL", "amqp://127.0.0.1:1")
+        patch.setenv("CELERY_RESULT_BACKEND", f"redis://127.0.0.1:{live.redis.port}/5")
+        live.worker(program=program)
+    with Celery(broker=live.url, backend=live.url, set_as_current=False) as theirs:
+        assert theirs.send_task("sudokuq.validate", [SMALL], queue="sudokuq").get(20)["solved"]
 
 
 def test_a_wrong_password_is_said_and_not_shown(deploy):

@@ -92,3 +92,9 @@ class Unavailable(SubmitError):
 
 class WrongUrl(Unavailable, BadSettings):
     """SUDOKUQ_REDIS_URL leads to a Cluster, and does not say so."""
+
+
+class NoPermission(Unavailable, BadSettings):
+    """Redis's ACL forbids what sudokuq needs. It is no outage, so waiting is of no use."""
+
+    code = "no_permission"

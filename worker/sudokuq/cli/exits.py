@@ -17,6 +17,8 @@ class Exit(IntEnum):
 
     @classmethod
     def of(cls, error: errors.SudokuqError) -> "Exit":
+        if isinstance(error, errors.NoPermission):
+            return cls.MALFORMED
         if isinstance(error, errors.Unavailable | errors.QueueFull):
             return cls.UNAVAILABLE
         if isinstance(error, errors.JobNotFound | errors.WaitTimeout):

@@ -23,7 +23,7 @@ _BACKLOG = 4096
 _SECONDS_TO_DRAIN = 10
 
 _concurrency = click.option(
-    "--concurrency", "-c", type=click.IntRange(1), help="Processes. [default: one a core]"
+    "--concurrency", "-c", type=click.IntRange(1), help="Processes. [default: one a usable core]"
 )
 _port = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
 
@@ -40,6 +40,8 @@ _port = click.option("--port", type=click.IntRange(1, 65535), default=8000, show
 )
 def worker(concurrency: int | None, queues: tuple[str, ...]) -> None:
     """Run a Celery worker. SIGTERM or Ctrl-C lets running work finish."""
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[name]  # Another app's loader or config module, say.
     from celery.bin.celery import celery
 
     from sudokuq.queue.app import app

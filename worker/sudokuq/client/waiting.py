@@ -7,7 +7,7 @@ from time import monotonic
 
 from redis import ResponseError
 
-from sudokuq.errors import Unavailable, WaitTimeout
+from sudokuq.errors import BadSettings, Unavailable, WaitTimeout
 from sudokuq.models import JobStatus
 from sudokuq.store import jobs
 from sudokuq.store.link import Link
@@ -38,8 +38,8 @@ class Waiter:
                     # Subscribe first, look second: an ending cannot fall between the two.
                     pause = yield from self._watch(job_id)
                 found = yield from look()
-            except Unavailable:
-                if not self._is_patient():
+            except Unavailable as error:
+                if isinstance(error, BadSettings) or not self._is_patient():
                     raise
                 yield Pause(_WITHOUT_NEWS)
                 continue

@@ -31,7 +31,7 @@ class Forbidden(errors.SudokuqError):
     code = "forbidden"
 
 
-_STATUS: dict[type[errors.SudokuqError], int] = {
+_STATUS: dict[type, int] = {
     NotJson: 400,
     Unauthorized: 401,
     Forbidden: 403,
@@ -41,7 +41,6 @@ _STATUS: dict[type[errors.SudokuqError], int] = {
     errors.MalformedJob: 422,
     errors.QueueFull: 503,
     errors.Unavailable: 503,
-    errors.WrongUrl: 503,
 }
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
@@ -75,7 +74,7 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 def response_for(error: errors.SudokuqError) -> Response:
-    status = _STATUS.get(type(error), 500)
+    status = next((_STATUS[kind] for kind in type(error).__mro__ if kind in _STATUS), 500)
     if isinstance(error, errors.QueueFull) and error.is_tenants_limit:
         status = 429
     details = {

@@ -26,18 +26,33 @@ def _shown_url() -> str:
 
 _their_backend = settings.celery_result_backend
 
-app = Celery(
-    "sudokuq",
-    include=["sudokuq.queue.tasks"],
-    backend=(
+
+class _App(Celery):
+    """Celery lets CELERY_BROKER_URL and CELERY_RESULT_BACKEND win over `conf`, but not over these.
+
+    Those variables are another app's, which shares an image or a shell with this one.
+    """
+
+    backend_cls: Any = (
         _their_backend.get_secret_value()
         if _their_backend
         else f"sudokuq.queue.backend:Backend+{_shown_url()}"
-    ),
-    # A program that imports this may have a Celery app of its own.
-    set_as_current=False,
-)
+    )
+
+    def connection_for_read(self, url: str | None = None, **options: Any) -> Any:
+        return super().connection_for_read(_shown_url(), **options)
+
+    def connection_for_write(self, url: str | None = None, **options: Any) -> Any:
+        return super().connection_for_write(_shown_url(), **options)
+
+    def connection(self, hostname: str | None = None, *args: Any, **options: Any) -> Any:
+        return super().connection(_shown_url(), *args, **options)
+
+
+# A program that imports this may have a Celery app of its own, and Django's settings are not ours.
+app: Celery = _App("sudokuq", include=["sudokuq.queue.tasks"], set_as_current=False, fixups=[])
 app.conf.update(
+    result_backend=_App.backend_cls,
     broker_url=_shown_url(),
     broker_transport="sudokuq.queue.transport:Transport",
     broker_transport_options={
@@ -61,6 +76,8 @@ app.conf.update(
     # Keeps `celery inspect`, `revoke` and Flower apart from other apps on the same Redis.
     control_exchange="sudokuq",
     event_exchange="sudokuq.events",
+    # A process for each core that affinity and the CPU quota leave to this worker.
+    worker_concurrency="auto",
     worker_consumer="sudokuq.queue.consumer:Consumer",
     # Take a message only for a free process, so that none sits unseen in a slow worker.
     worker_disable_prefetch=True,

@@ -13,6 +13,7 @@ from celery.app.task import Context
 from celery.exceptions import BackendError, TaskRevokedError
 from kombu.compression import decompress
 from kombu.exceptions import OperationalError
+from kombu.utils.json import object_hook
 
 from sudokuq.errors import IdConflict, JobFailed, MalformedJob, QueueFull, SudokuqError, Unavailable
 from sudokuq.logs import about
@@ -23,7 +24,7 @@ from sudokuq.queue.envelopes import Envelope
 from sudokuq.queue.runtime import link, log, run, set_aside, settings
 from sudokuq.store import admission, chunks
 from sudokuq.store.admission import Ending, Outcome
-from sudokuq.store.failures import REDIS_ERRORS
+from sudokuq.store.failures import REDIS_ERRORS, is_forbidden
 from sudokuq.store.keys import QUEUE
 from sudokuq.store.submissions import Submission, make_submission, unreadable_submission
 from sudokuq.store.webhooks import check_notify
@@ -143,7 +144,20 @@ def _succeed(caller: str, result: dict[str, Any]) -> None:
 
 
 def _send(step: dict[str, Any], result: dict[str, Any], **options: Any) -> None:
-    app.signature(step).apply_async((result,), **options)
+    """A step that may not be sent fails, so that nobody waits for it for ever."""
+    signature = app.signature(step)
+    try:
+        signature.apply_async((result,), **options)
+    except (*REDIS_ERRORS, OperationalError) as error:
+        if not is_forbidden(error):
+            raise
+        failure = JobFailed(
+            f"no_permission: Redis's ACL keeps sudokuq from {signature.task}'s queue"
+        )
+        log.error("%s: %s", failure, error, extra=about(link.tenant, [options["parent_id"]]))
+        request = Context(signature.options, id=signature.id, delivery_info={}, **options)
+        if request.id:
+            app.backend.mark_as_failure(request.id, failure, request=request)
 
 
 def _fail(caller: str, error: Exception, state: str = states.FAILURE) -> None:
@@ -155,6 +169,15 @@ def _fail(caller: str, error: Exception, state: str = states.FAILURE) -> None:
 @contextmanager
 def _replying(caller: str) -> Iterator[Any]:
     try:
-        yield Context(json.loads(caller), delivery_info={})
+        yield Context(json.loads(caller, object_hook=_typed), delivery_info={})
     except (*REDIS_ERRORS, OperationalError, BackendError) as error:
+        if is_forbidden(error):  # It is no outage, so it uses up an attempt.
+            raise
         raise Unavailable(f"could not reply to a Celery caller: {error}") from None
+
+
+def _typed(fields: dict[str, Any]) -> object:
+    """A step's `eta` must be a datetime again. A type of the caller's own goes on as it came."""
+    with suppress(ValueError, TypeError, ArithmeticError, LookupError):
+        return object_hook(fields)
+    return fields

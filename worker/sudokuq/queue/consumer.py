@@ -6,7 +6,7 @@ from celery.exceptions import WorkerShutdown
 from celery.worker import consumer
 from celery.worker.state import maybe_shutdown
 
-from sudokuq.errors import SubmitError, WrongUrl
+from sudokuq.errors import BadSettings, SubmitError
 from sudokuq.queue.runtime import link, log, run, settings
 from sudokuq.store.readiness import check_ready
 
@@ -38,15 +38,15 @@ class Consumer(consumer.Consumer):
             complain, interval_start=0.2, interval_step=0.2, interval_max=1, callback=maybe_shutdown
         )
         if self.first_connection_attempt:
-            _check_url()
+            _check_settings()
         self.first_connection_attempt = False
         return conn
 
 
-def _check_url() -> None:
+def _check_settings() -> None:
     try:
         run(check_ready(link))
-    except WrongUrl as error:
+    except BadSettings as error:
         log.error("%s", error)
         raise WorkerShutdown(_BAD_SETTINGS) from None
     except SubmitError as error:

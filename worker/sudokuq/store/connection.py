@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from redis import Connection, RedisError
+
 from sudokuq.errors import BadSettings
 from sudokuq.redis_url import Address
 from sudokuq.settings import Settings
@@ -28,9 +30,16 @@ def connection_options(
 ) -> dict[str, Any]:
     """Keywords for a redis-py pool. `parse_url` is redis-py's blocking or asyncio one."""
     try:
-        from_url = parse_url(settings.redis.plain)
-    except ValueError as error:
-        raise BadSettings(f"SUDOKUQ_REDIS_URL: {error}") from None
+        from_url = _respelt(dict(parse_url(settings.redis.plain)))
+        tried = dict(from_url)
+        tried.pop("connection_class", Connection)(**tried)  # This does not connect.
+    except (ValueError, TypeError, RedisError) as error:
+        cause = (
+            str(error)
+            .rpartition("() ")[2]
+            .replace("got an unexpected keyword argument", "no option")
+        )
+        raise BadSettings(f"SUDOKUQ_REDIS_URL: {cause}") from None
     return {
         "socket_timeout": settings.timeout,
         "socket_connect_timeout": settings.timeout,
@@ -39,6 +48,16 @@ def connection_options(
         "protocol": 2,
         "decode_responses": False,
     }
+
+
+def _respelt(options: dict[str, Any]) -> dict[str, Any]:
+    """Take URLs that were written for Celery, or for a pool of redis-py's."""
+    options.pop("max_connections", None)
+    if timeout := options.pop("timeout", None):
+        options = {"socket_timeout": timeout, "socket_connect_timeout": timeout, **options}
+    if needs := options.get("ssl_cert_reqs"):
+        options["ssl_cert_reqs"] = needs.lower().removeprefix("ssl.").removeprefix("cert_")
+    return options
 
 
 def pointed_at(address: Address | None, options: dict[str, Any]) -> dict[str, Any]:

@@ -1,8 +1,10 @@
 """What an error from Redis means: whether to try again, and whether to look for the primary."""
 
+import re
+
 from redis import exceptions
 
-from sudokuq.errors import Unavailable
+from sudokuq.errors import NoPermission, Unavailable
 
 REDIS_ERRORS = (exceptions.RedisError, OSError)
 
@@ -20,6 +22,7 @@ _UNFIT = {
     "UNBLOCKED",
 }
 _SLOT_IS_MOVING = {"ASK", "TRYAGAIN"}
+_FORBIDDEN_IN_A_SCRIPT = re.compile("ACL failure in script|The user executing the script can")
 
 
 class SlotIsMoving(Unavailable):
@@ -42,7 +45,16 @@ def is_passing(error: BaseException) -> bool:
     return may_have_moved(error) or code_of(error) in _SLOT_IS_MOVING
 
 
+def is_forbidden(error: BaseException | None) -> bool:
+    """Also if a library has wrapped Redis's error in its own."""
+    if isinstance(error, exceptions.ResponseError):
+        return code_of(error) == "NOPERM" or bool(_FORBIDDEN_IN_A_SCRIPT.search(str(error)))
+    return error is not None and is_forbidden(error.__cause__)
+
+
 def unavailable(address: str, error: Exception) -> Unavailable:
+    if is_forbidden(error):
+        return NoPermission(f"Redis at {address} needs a wider ACL for sudokuq: {cause_of(error)}")
     kind = SlotIsMoving if code_of(error) in _SLOT_IS_MOVING else Unavailable
     return kind(f"Redis at {address} is unavailable: {cause_of(error)}")
 
