@@ -258,3 +258,23 @@ def test_closing_the_async_client_ends_its_waits_and_its_connections(deploy):
         eventually(lambda: len(redis.raw.client_list()) <= connections)
 
     asyncio.run(close_while_waiting())
+
+
+def test_a_wait_ends_at_whatever_moment_it_is_cancelled(deploy):
+    idle = deploy(topology="single")
+    job_id = idle.client.submit(SMALL)
+
+    async def cancel_after(turns, client):
+        await client.get(job_id)
+        waiting = asyncio.create_task(client.wait(job_id, 3))
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        waiting.cancel()
+        await asyncio.wait([waiting])
+        return waiting.cancelled()
+
+    async def cancel_at_each_turn():
+        async with AsyncClient(idle.url) as client:
+            return [await cancel_after(turns, client) for turns in range(12)]
+
+    assert all(asyncio.run(cancel_at_each_turn()))

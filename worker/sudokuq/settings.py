@@ -43,6 +43,9 @@ class Settings(BaseSettings):
     api_token: SecretStr | None = None
     metrics_token: SecretStr | None = None
     max_body: int = Field(default=32 * 2**20, ge=1)
+    read_timeout: float = Field(default=30, gt=0)
+    keep_alive: int = Field(default=75, ge=1)
+    drain_delay: int = Field(default=0, ge=0)
 
     log_format: Literal["text", "json"] = "text"
     log_level: Literal["debug", "info", "warning", "error"] = "info"

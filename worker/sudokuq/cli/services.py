@@ -19,8 +19,6 @@ from sudokuq.settings import Settings
 from sudokuq.store.keys import QUEUES
 
 _NEEDS_EXTRA = "the HTTP gateway needs the http extra: install sudokuq[http]"
-_BACKLOG = 4096
-_SECONDS_TO_DRAIN = 10
 
 _concurrency = click.option(
     "--concurrency", "-c", type=click.IntRange(1), help="Processes. [default: one a usable core]"
@@ -68,34 +66,24 @@ def serve(host: str, port: int, allow_no_token: bool) -> None:
     settings = Settings.load()
     if not _has_http_extra():
         raise BadSettings(_NEEDS_EXTRA)
-    import uvicorn
-
-    from sudokuq.http.app import create_app
+    from sudokuq.http import server
 
     try:
-        family, *_, address = socket.getaddrinfo(host or "0.0.0.0", port, type=socket.SOCK_STREAM)[
-            0
-        ]
+        found = socket.getaddrinfo(host or "0.0.0.0", port, type=socket.SOCK_STREAM)
+        family, *_, address = found[0]
         is_loopback = ipaddress.ip_address(address[0]).is_loopback
         if not (is_loopback or settings.needs_token or allow_no_token):
             raise BadSettings(
                 f"anyone who can reach {host} could use this gateway: "
                 "set SUDOKUQ_API_TOKEN or SUDOKUQ_TENANTS_FILE, or pass --allow-no-token"
             )
-        listener = socket.create_server(address, family=family, backlog=_BACKLOG)
+        listener = socket.create_server(address, family=family, backlog=server.BACKLOG)
     except (OSError, UnicodeError) as error:
         raise BadSettings(f"cannot listen on {host}:{port}: {error}") from None
 
     set_up_logging(settings)
-    config = uvicorn.Config(
-        create_app(settings, is_loopback),
-        log_config=None,
-        access_log=settings.log_level == "debug",
-        backlog=_BACKLOG,
-        timeout_graceful_shutdown=_SECONDS_TO_DRAIN,
-    )
     logging.getLogger("sudokuq.gateway").info("listening on http://%s:%d", host, port)
-    uvicorn.Server(config).run([listener])
+    server.serve(settings, listener, is_loopback)
 
 
 @click.command()
@@ -133,4 +121,4 @@ def dev(
 
 
 def _has_http_extra() -> bool:
-    return all(map(find_spec, ("fastapi", "uvicorn", "prometheus_client")))
+    return all(map(find_spec, ("fastapi", "httptools", "uvicorn", "prometheus_client")))

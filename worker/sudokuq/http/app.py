@@ -14,6 +14,7 @@ from sudokuq.http.bodies import Bodies
 from sudokuq.http.client import GatewayClient
 from sudokuq.http.problems import handle_errors
 from sudokuq.http.schemas import BulkRequest, LookupRequest, Problem
+from sudokuq.http.waits import Waits
 from sudokuq.models import Job
 from sudokuq.settings import Settings
 
@@ -52,7 +53,8 @@ def create_app(settings: Settings | None = None, on_loopback: bool = True) -> Fa
         redoc_url=None,
     )
     app.state.client = GatewayClient(settings)
-    app.state.bodies = Bodies(settings.max_body)
+    app.state.waits = Waits()
+    app.state.bodies = Bodies(settings, app.state.waits)
     app.include_router(routes.jobs)
     app.include_router(routes.operations)
     handle_errors(app)

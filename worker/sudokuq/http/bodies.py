@@ -1,4 +1,4 @@
-"""Read a body within the size limit, and parse it without holding up other requests."""
+"""Read a body within limits of size and time, and parse it without holding up other requests."""
 
 import asyncio
 import multiprocessing
@@ -7,12 +7,17 @@ import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-from typing import TypeVar
+from dataclasses import dataclass
+from tempfile import SpooledTemporaryFile
+from typing import IO, TypeVar
 
 from fastapi import Request
+from starlette.requests import ClientDisconnect
 
 from sudokuq.errors import Unavailable
-from sudokuq.http.problems import TooLarge
+from sudokuq.http.problems import TooLarge, TooSlow
+from sudokuq.http.waits import Waits
+from sudokuq.settings import Settings
 
 T = TypeVar("T")
 
@@ -20,17 +25,43 @@ T = TypeVar("T")
 # thread: the JSON parser keeps the GIL from start to end.
 _PARSED_IN_PLACE = 16 * 1024
 _PARSERS = 2
+_KEPT_IN_MEMORY = 64 * 1024
+_MOST_BODIES = 64  # Of the largest size, on disk at once.
+_SLOWEST_RATE = 1024  # Bytes a second.
+
+
+@dataclass
+class _Body:
+    file: IO[bytes]
+    size: int = 0
 
 
 class Bodies:
-    def __init__(self, limit: int) -> None:
-        self._limit = limit
+    def __init__(self, settings: Settings, waits: Waits) -> None:
+        self._limit, self._timeout, self._waits = settings.max_body, settings.read_timeout, waits
         self._pool: ProcessPoolExecutor | None = None
+        self._parsers = asyncio.Semaphore(_PARSERS)
+        self._held = 0  # The bytes of all bodies that are not parsed yet.
 
     async def parse(self, request: Request, parser: Callable[[bytes], T]) -> T:
-        body = await self._read(request)
-        if len(body) <= _PARSED_IN_PLACE:
-            return parser(body)
+        """A body stays on disk until a parser is free, so that memory holds only a few."""
+        with SpooledTemporaryFile(_KEPT_IN_MEMORY) as file:
+            body = _Body(file)
+            try:
+                await self._read(request, body)
+                file.seek(0)
+                if body.size <= _PARSED_IN_PLACE:
+                    return parser(file.read())
+                async with self._parsers:
+                    return await self._parse_elsewhere(parser, file.read())
+            finally:
+                self._held -= body.size
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+    async def _parse_elsewhere(self, parser: Callable[[bytes], T], body: bytes) -> T:
         pool = self._pool = self._pool or ProcessPoolExecutor(
             _PARSERS, multiprocessing.get_context("spawn"), _live_as_long_as_the_gateway
         )
@@ -41,18 +72,34 @@ class Bodies:
                 self._pool = None
             raise Unavailable("the process that parses large bodies died; try again") from None
 
-    def close(self) -> None:
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
-
-    async def _read(self, request: Request) -> bytes:
-        pieces, size = [], 0
+    async def _read(self, request: Request, body: _Body) -> None:
+        """What arrives buys time, so a body may be slow but can neither stall nor trickle."""
         self._check_size(int(request.headers.get("content-length", 0)))
-        async for piece in request.stream():
-            pieces.append(piece)
-            size += len(piece)
-            self._check_size(size)
-        return b"".join(pieces)
+        clock = asyncio.get_running_loop().time
+        deadline, has_more = clock() + self._timeout, True
+        while has_more:
+            try:
+                async with self._waits.upload(deadline):
+                    message = await request.receive()
+            except TimeoutError:
+                raise TooSlow("the body did not arrive in time: send it again") from None
+            if message["type"] == "http.disconnect":
+                raise ClientDisconnect
+            piece, has_more = message.pop("body", b""), message.get("more_body", False)
+            deadline = min(deadline + len(piece) / _SLOWEST_RATE, clock() + self._timeout)
+            self._keep(piece, body)
+            del piece  # Or each stalled upload would hold its last one.
+
+    def _keep(self, piece: bytes, body: _Body) -> None:
+        body.size += len(piece)
+        self._held += len(piece)
+        self._check_size(body.size)
+        if body.size > _KEPT_IN_MEMORY and self._held > _MOST_BODIES * self._limit:
+            raise Unavailable("too many large bodies are on their way in; try again")
+        try:
+            body.file.write(piece)
+        except OSError as error:
+            raise Unavailable(f"no room for the body in TMPDIR: {error.strerror}") from None
 
     def _check_size(self, size: int) -> None:
         if size > self._limit:

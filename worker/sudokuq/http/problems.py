@@ -23,6 +23,10 @@ class TooLarge(errors.SudokuqError):
     code = "too_large"
 
 
+class TooSlow(errors.SudokuqError):
+    code = "too_slow"
+
+
 class Unauthorized(errors.SudokuqError):
     code = "unauthorized"
 
@@ -36,6 +40,7 @@ _STATUS: dict[type, int] = {
     Unauthorized: 401,
     Forbidden: 403,
     errors.JobNotFound: 404,
+    TooSlow: 408,
     errors.IdConflict: 409,
     TooLarge: 413,
     errors.MalformedJob: 422,
@@ -44,6 +49,7 @@ _STATUS: dict[type, int] = {
 }
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
+    408: {"Connection": "close"},
     413: {"Connection": "close"},  # Or the rest of the body would have to be read.
     429: {"Retry-After": "1"},
     503: {"Retry-After": "1"},
@@ -53,6 +59,7 @@ _MEANING = {
     401: "The bearer token is missing or wrong",
     403: "This needs the operator's token or, where there are no tokens, a caller on loopback",
     404: "The job is unknown, or has expired",
+    408: "The body stalled, or came too slowly",
     409: "The ID belongs to a different job",
     413: "The body, or the reply that it asks for, is over the size limit",
     422: "A job or a parameter is malformed",

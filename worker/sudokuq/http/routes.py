@@ -10,12 +10,13 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Header, Query, Request, Response
 from pydantic import BaseModel
 
-from sudokuq.errors import JobNotFound, QueueFull, SubmitError, Unavailable, WaitTimeout
+from sudokuq.errors import JobNotFound, QueueFull, SubmitError, Unavailable
 from sudokuq.http import metrics, parsing
 from sudokuq.http.bodies import Bodies
 from sudokuq.http.client import GatewayClient
 from sudokuq.http.problems import Forbidden, TooLarge, documented
 from sudokuq.http.schemas import Health, JobList, Refusal
+from sudokuq.http.waits import Waits
 from sudokuq.models import ErrorInfo, JobPage, JobStatus, Page, ServiceStatus
 from sudokuq.models.job import MAX_BATCH
 from sudokuq.models.status import State
@@ -51,7 +52,7 @@ def _body(model: str) -> dict[str, Any]:
     responses={
         200: {"model": JobStatus, "description": "The job has ended"},
         202: {"headers": {"Location": {"schema": {"type": "string"}}}},
-        **documented(400, 409, 413, 429),
+        **documented(400, 408, 409, 413, 429),
     },
     openapi_extra=_body("Job"),
 )
@@ -69,7 +70,10 @@ async def submit_job(
     status = (await client.accept(submission.traced(_traceparent(request)))).status()
     if wait and not status.ended:
         with suppress(Unavailable, JobNotFound):  # It was accepted, whatever has happened since.
-            status = await _status(client, status.id, wait)
+            if ended := await _wait(request, status.id, wait):
+                status = ended
+            elif not _waits(request).is_draining:
+                status = await client.get(status.id)
     response = _json(status, 200 if status.ended else 202)
     response.headers["Location"] = f"/v1/jobs/{status.id}"
     return response
@@ -102,7 +106,7 @@ async def list_jobs(
 @jobs.post(
     "/bulk",
     response_model=JobList,
-    responses=documented(400, 413, 429),
+    responses=documented(400, 408, 413, 429),
     openapi_extra=_body("BulkRequest"),
 )
 async def submit_jobs(request: Request) -> Response:
@@ -133,7 +137,7 @@ async def submit_jobs(request: Request) -> Response:
 @jobs.post(
     "/lookup",
     response_model=JobList,
-    responses=documented(400, 413),
+    responses=documented(400, 408, 413),
     openapi_extra=_body("LookupRequest"),
 )
 async def look_up_jobs(request: Request) -> Response:
@@ -148,7 +152,8 @@ async def look_up_jobs(request: Request) -> Response:
 @jobs.get("/{id}", response_model=JobStatus, responses=documented(404))
 async def get_job(request: Request, id: str, wait: Wait = 0) -> Response:
     """A job's status. With `wait`, the reply comes as soon as the job ends."""
-    return _json(await _status(_client(request), id, wait))
+    ended = await _wait(request, id, wait) if wait else None
+    return _json(ended or await _client(request).get(id))
 
 
 @jobs.get("/{id}/results", response_model=Page, responses=documented(404))
@@ -194,6 +199,8 @@ async def check_alive() -> Health:
 @operations.get("/readyz", responses=documented(503), openapi_extra={"security": []})
 async def check_ready(request: Request) -> Health:
     """A job could be accepted now. If not, `detail` names the cause."""
+    if _waits(request).is_draining:
+        raise Unavailable("this gateway is stopping")
     await request.app.state.client.check_ready()
     return Health()
 
@@ -212,11 +219,11 @@ async def get_metrics(request: Request) -> Response:
     return Response(metrics.render(await _client(request).status()), media_type=metrics.MEDIA_TYPE)
 
 
-async def _status(client: GatewayClient, job_id: str, wait: float) -> JobStatus:
-    if wait:
-        with suppress(WaitTimeout):
-            return await client.wait(job_id, wait)
-    return await client.get(job_id)
+async def _wait(request: Request, job_id: str, seconds: float) -> JobStatus | None:
+    """The job's status, if it ends in time."""
+    async with _waits(request).long_poll(request):
+        return await _client(request).wait(job_id, seconds)
+    return None
 
 
 async def _job_list(answers: AsyncIterable[JobStatus | Refusal], end: str = "") -> Response:
@@ -244,6 +251,11 @@ def _client(request: Request) -> GatewayClient:
 
 def _traceparent(request: Request) -> str | None:
     return current_traceparent(request.headers.get("traceparent"))
+
+
+def _waits(request: Request) -> Waits:
+    waits: Waits = request.app.state.waits
+    return waits
 
 
 def _bodies(request: Request) -> Bodies:

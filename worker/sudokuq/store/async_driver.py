@@ -30,9 +30,13 @@ class AsyncDriver:
 
     async def run(self, op: Op[T]) -> T:
         sockets, watcher = self._own_sockets(), _Watcher()
+        cancellations = _cancellations()
         try:
             step = next(op)
             while True:
+                # redis-py sends through `wait_for`, which before Python 3.12 can swallow one.
+                if _cancellations() > cancellations:
+                    raise asyncio.CancelledError
                 answer: Any = None
                 try:
                     if isinstance(step, Pause):
@@ -65,6 +69,11 @@ class AsyncDriver:
                 self._sockets.pop(other, None)
             self._sockets[owner] = _Sockets(self._primaries, self._options, self._settings)
         return self._sockets[owner]
+
+
+def _cancellations() -> int:
+    task = asyncio.current_task()
+    return task.cancelling() if task else 0
 
 
 class _Sockets:
