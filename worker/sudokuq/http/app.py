@@ -6,36 +6,21 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
-from pydantic.json_schema import models_json_schema
 
-from sudokuq.http import routes
+from sudokuq.http import openapi, routes
 from sudokuq.http.auth import Identify
 from sudokuq.http.bodies import Bodies
 from sudokuq.http.client import GatewayClient
 from sudokuq.http.problems import handle_errors
-from sudokuq.http.schemas import BulkRequest, LookupRequest, Problem
 from sudokuq.http.waits import Waits
-from sudokuq.models import Job
 from sudokuq.settings import Settings
 
 
 class _Gateway(FastAPI):
     def openapi(self) -> dict[str, Any]:
-        """Add the schemas that routes only refer to, and the token."""
-        if self.openapi_schema:
-            return self.openapi_schema
-        document = super().openapi()
-        _, requests = models_json_schema(
-            [(Job, "validation"), (LookupRequest, "validation"), (Problem, "serialization")],
-            ref_template="#/components/schemas/{model}",
-        )
-        bulk = BulkRequest.model_json_schema()
-        bulk["properties"]["jobs"]["items"] = {"$ref": "#/components/schemas/Job"}
-        components = document["components"]
-        components["schemas"] |= {**requests["$defs"], "BulkRequest": bulk}
-        components["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
-        document["security"] = [{"token": []}, {}]
-        return document
+        if not self.openapi_schema:
+            openapi.complete(super().openapi())
+        return super().openapi()
 
 
 def create_app(settings: Settings | None = None, on_loopback: bool = True) -> FastAPI:

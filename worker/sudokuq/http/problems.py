@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from sudokuq import errors
+from sudokuq.http.openapi import ref
 from sudokuq.http.schemas import Problem
 
 MEDIA_TYPE = "application/problem+json"
@@ -70,7 +71,7 @@ _MEANING = {
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
     """OpenAPI's description of these errors."""
-    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    content = {MEDIA_TYPE: {"schema": ref("Problem")}}
     described: dict[int | str, dict[str, Any]] = {
         status: {"description": _MEANING[status], "content": content} for status in statuses
     }

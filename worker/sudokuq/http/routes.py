@@ -14,6 +14,7 @@ from sudokuq.errors import JobNotFound, QueueFull, SubmitError, Unavailable
 from sudokuq.http import metrics, parsing
 from sudokuq.http.bodies import Bodies
 from sudokuq.http.client import GatewayClient
+from sudokuq.http.openapi import ref
 from sudokuq.http.problems import Forbidden, TooLarge, documented
 from sudokuq.http.schemas import Health, JobList, Refusal
 from sudokuq.http.waits import Waits
@@ -40,7 +41,7 @@ operations = APIRouter(tags=["operations"])
 
 def _body(model: str) -> dict[str, Any]:
     """Routes read their own bodies, so FastAPI has to be told what those are."""
-    schema = {"$ref": f"#/components/schemas/{model}"}
+    schema = ref(model)
     return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
 
 
