@@ -6,9 +6,10 @@ WORKDIR /src
 COPY pyproject.toml constraints.txt README.md ./
 COPY worker/sudokuq worker/sudokuq
 RUN pip install --no-cache-dir --constraint constraints.txt ".[fast,http]" \
-    && python -c "from sudokuq.judge.library import warm_up; warm_up()" \
     && useradd --uid 10001 --create-home sudokuq
 
 USER sudokuq
 WORKDIR /home/sudokuq
+# As this user, since Numba reads only a cache that it can also write.
+RUN python -c "from sudokuq.judge.library import warm_up; warm_up()"
 CMD ["sudokuq", "worker"]

@@ -9,6 +9,7 @@ from redis import RedisError
 
 from sudokuq import Client, Unavailable
 from tests.support.boards import SMALL
+from tests.support.command import sudokuq
 from tests.support.processes import eventually, unused_port
 
 
@@ -80,6 +81,22 @@ def test_a_refusal_is_named_by_status_and_readyz_and_is_sat_out(deploy, fault):
 
 
 @pytest.mark.on_cluster
+def test_a_liveness_probe_fails_only_if_the_worker_is_at_fault(deploy):
+    live = deploy()
+
+    def probe():
+        return sudokuq("status", "--liveness", url=live.url, timeout=0.1).exit_code
+
+    assert probe() == 3
+    live.redis.raw.config_set("min-replicas-to-write", 1)
+    assert probe() == 0
+    live.redis.raw.config_set("min-replicas-to-write", 0)
+    live.worker()
+    assert probe() == 0
+    live.redis.kill()
+    assert probe() == 0
+
+
 def test_a_full_queue_is_not_ready(deploy):
     live = deploy(queue_limit=2)
     gateway = live.gateway()

@@ -9,6 +9,7 @@ import click
 from sudokuq.cli.exits import Exit
 from sudokuq.cli.terminal import complain, plural, say
 from sudokuq.client import Client
+from sudokuq.errors import Unavailable
 from sudokuq.formats.reports.text import printable
 from sudokuq.models import ServiceStatus
 from sudokuq.models.status import WebhookStatus
@@ -19,14 +20,24 @@ _SET_ASIDE_SHOWN = 5
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print it all as one object.")
 @click.option("--here", is_flag=True, help="Exit 3 unless a worker on this host is alive.")
-def status(as_json: bool, here: bool) -> Exit:
+@click.option(
+    "--liveness", is_flag=True, help="Like --here, but exit 0 while Redis is away or takes no jobs."
+)
+def status(as_json: bool, here: bool, liveness: bool) -> Exit:
     """Show the queues, the tenants, the workers, and anything that needs attention."""
-    with Client() as client:
-        service = client.status()
+    try:
+        with Client() as client:
+            service = client.status()
+    except Unavailable as error:
+        if not liveness:
+            raise
+        complain(str(error))
+        return Exit.OK
     if as_json:
         say(json.dumps(service.model_dump(mode="json")))
     else:
         say("\n".join(map(printable, _lines(service))))
+    here = here or (liveness and service.accepting)
     if here and not any(w.name.endswith(f"@{socket.gethostname()}") for w in service.workers):
         complain("no worker on this host is alive")
         return Exit.UNAVAILABLE

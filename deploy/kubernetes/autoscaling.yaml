@@ -1,0 +1,36 @@
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata:
+  name: sudokuq-worker
+spec:
+  scaleTargetRef:
+    name: sudokuq-worker
+  # Never 0: workers also recover lost tasks, record Celery callers' jobs and send webhooks.
+  minReplicaCount: 2
+  maxReplicaCount: 20
+  advanced:
+    horizontalPodAutoscalerConfig:
+      behavior:
+        # Age goes on rising for a while after workers are added, so add them in steps.
+        scaleUp:
+          policies:
+            - {type: Percent, value: 100, periodSeconds: 60}
+        scaleDown:
+          stabilizationWindowSeconds: 300
+  triggers:
+    - type: prometheus
+      name: checks
+      metricType: Value
+      metadata:
+        serverAddress: http://prometheus.monitoring.svc:9090
+        query: max(sudokuq_queue_oldest_age_seconds{queue="sudokuq"})
+        threshold: "2"
+        ignoreNullValues: "false"
+    - type: prometheus
+      name: bulk
+      metricType: Value
+      metadata:
+        serverAddress: http://prometheus.monitoring.svc:9090
+        query: max(sudokuq_queue_oldest_age_seconds{queue="sudokuq.bulk"})
+        threshold: "60"
+        ignoreNullValues: "false"

@@ -1,0 +1,10 @@
+# To merge into your own. Every gateway reports the whole deployment, so the Service is one target.
+scrape_configs:
+  - job_name: sudokuq
+    scrape_interval: 15s
+    authorization:
+      credentials_file: /etc/prometheus/sudokuq/metrics-token
+    static_configs:
+      - targets: [sudokuq.default.svc:80]
+rule_files:
+  - alerts.yml
