@@ -3,7 +3,7 @@ BIN := .venv/bin
 EXTRAS := fast,http,tables,test
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 
-.PHONY: help demo test lint chaos failover bench pins redis
+.PHONY: help demo test interop lint chaos failover bench pins redis
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile
@@ -14,6 +14,9 @@ demo: .venv/installed redis ## Send the boards of examples/ through a private qu
 
 test: .venv/installed redis ## Run the tests
 	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
+
+interop: .venv/installed-interop redis ## Check deploy/ and the OpenAPI document with their own tools; needs npm, Java and promtool
+	$(BIN)/pytest --numprocesses 2 tests/interop
 
 lint: .venv/installed ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .
@@ -33,7 +36,7 @@ bench: .venv/installed-bench redis ## Measure against peers; PUZZLES="a.txt b.tx
 
 pins: ## Move constraints.txt to the newest versions that pyproject.toml allows
 	$(PYTHON) -m venv --clear build/pins
-	build/pins/bin/pip install --quiet --editable '.[$(EXTRAS),bench]'
+	build/pins/bin/pip install --quiet --editable '.[$(EXTRAS),interop,bench]'
 	{ head -n 1 constraints.txt; build/pins/bin/pip freeze --exclude-editable; } > build/pins.txt
 	mv build/pins.txt constraints.txt
 
@@ -45,6 +48,12 @@ pins: ## Move constraints.txt to the newest versions that pyproject.toml allows
 
 .venv/installed-bench: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	touch $@
+
+.venv/installed-interop: .venv/installed tests/interop/typescript/package.json
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[interop]'
+	cp tests/interop/typescript/package.json .venv/
+	npm install --silent --no-package-lock --ignore-scripts --prefix .venv
 	touch $@
 
 # With no server installed, fetch conda-forge's. Failing that, the demo falls back on fakeredis
