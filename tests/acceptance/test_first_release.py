@@ -107,7 +107,8 @@ def test_its_client_and_its_command_submit_to_new_workers_and_read_the_results(
     assert old("client.wait(client.submit(given)).result", CLASHING) == (
         validate(CLASHING).model_dump(mode="json")
     )
-    assert old("client.status()")["totals"] == live.client.status().totals.model_dump(mode="json")
+    totals = live.client.status().totals.model_dump(mode="json", exclude={"failed_rows"})
+    assert old("client.status()")["totals"] == totals
 
     command = [*old_python, "-m", "sudokuq", "submit", "--wait", "--solutions", PUZZLE]
     assert b"exactly one solution" in subprocess.check_output(command, env=live.env())

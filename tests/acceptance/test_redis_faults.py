@@ -153,7 +153,7 @@ def test_a_producer_that_dies_in_mid_submit_leaves_a_whole_job_or_none(deploy, j
     assert live.client.get_many(["cut-a", "cut-b", "cut-c"]) == [None] * 3
     assert live.client.status().totals.submitted == 2
     leftovers = {key for key in live.redis.job_keys() if not key.startswith("sudokuq:upload:")}
-    assert {key.split(":")[1] for key in leftovers} <= {"job", "rows"}
+    assert {key.split(":")[1] for key in leftovers} <= {"job", "rows", "recent", "listed"}
     assert all(live.redis.raw.pttl(key) > 0 for key in live.redis.job_keys())
 
 

@@ -55,7 +55,7 @@ def test_over_http_where_they_are_a_discriminated_union(gateway, verdicts):
     reply = httpx.post(f"{gateway.url}/v1/jobs?wait=30", json=JOBS[1]).json()
     assert Verdict(**reply["result"]) == verdicts[1]
     schemas = httpx.get(f"{gateway.url}/openapi.json").json()["components"]["schemas"]
-    union = schemas["Rules"]["properties"]["constraints"]["items"]["discriminator"]
+    union = schemas["Constraint"]["discriminator"]
     assert set(union["mapping"]) == set(TYPES)
     assert {target.rpartition("/")[2] for target in union["mapping"].values()} <= set(schemas)
 

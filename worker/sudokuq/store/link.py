@@ -122,7 +122,7 @@ class Link:
             commands = [self._evaluation(name, call, by_hash=False) for call in calls]
             answers = yield from self.send(commands, durably)
         for answer in answers:
-            for failure in answer[2:]:
+            for failure in answer[2] if len(answer) > 2 else ():
                 _log_failure(*failure)
         return [Answer(*answer[:2]) for answer in answers]
 

@@ -29,7 +29,8 @@ _FRAME = """local IS_PARTITION = {is_partition}
 local reply = (function()
 {body}
 end)()
-local answer = {{reply or false, false, unpack(failures)}}
+local answer = {{reply or false}}
+if failures[1] then answer[2], answer[3] = false, failures end
 {ending}
 let_lists_expire()
 save_totals()
