@@ -101,14 +101,15 @@ def test_a_step_that_the_acl_forbids_fails_with_all_after_it(deploy):
 @pytest.mark.parametrize(
     "program", [SUDOKUQ, [sys.executable, "-m", "celery", "-A", "sudokuq.queue.app"]]
 )
-def test_another_apps_celery_variables_change_nothing(deploy, tmp_path, monkeypatch, program):
+def test_another_apps_celery_variables_change_nothing(deploy, monkeypatch, program):
     live = deploy()
     with monkeypatch.context() as patch:
-        patch.setenv("CELERY_BROKER_URL", "amqp://127.0.0.1:1")
+        patch.setenv("CELERY_BROKER_URL", "amqp://guest@127.0.0.1:1/theirs")
         patch.setenv("CELERY_RESULT_BACKEND", f"redis://127.0.0.1:{live.redis.port}/5")
         live.worker(program=program)
     with Celery(broker=live.url, backend=live.url, set_as_current=False) as theirs:
         assert theirs.send_task("sudokuq.validate", [SMALL], queue="sudokuq").get(20)["solved"]
+    assert [*live.redis.raw.info("keyspace")] == ["db0"]
 
 
 def test_a_wrong_password_is_said_and_not_shown(deploy):
