@@ -1,5 +1,5 @@
--- What `list_jobs` can find. An entry for each job would cost a fifth of the queue's speed, so
--- single jobs that were accepted together share one, and only the latest are kept.
+-- What `list_jobs` can find. An entry for each job would slow the queue, so single
+-- jobs that were accepted together share one, and only the latest are kept.
 --
 --   recent:TENANT  zset  "COUNT NAME NAME ...", scored by the first one's position
 --   listed:TENANT  zset  the name of each batch and failed job, scored by its position
