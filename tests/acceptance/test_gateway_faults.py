@@ -47,8 +47,10 @@ def test_sigterm_answers_each_long_poll_at_once_with_its_job(deploy, connect):
     live.client.submit(SMALL, id="polled")
     posting = connect(gateway, head("POST /v1/jobs?wait=300", len(job)) + job)
     polling = connect(gateway, head("GET /v1/jobs/polled?wait=300"))
+    stalled = connect(gateway, head("POST /v1/jobs", 100))
     eventually(lambda: len(live.redis.channels()) == 2)
     gateway.terminate()
+    assert until_closed(stalled).startswith(b"HTTP/1.1 503")
     replies = [until_closed(caller).split(b"\r\n\r\n") for caller in (posting, polling)]
     assert [(start[9:12], json.loads(body)["id"]) for start, body in replies] == [
         (b"202", "posted"),
@@ -77,10 +79,12 @@ def test_stalled_uploads_and_abandoned_polls_leave_it_small_and_answering(deploy
 
 def test_a_caller_that_stalls_or_trickles_is_cut_off_and_an_idle_one_is_kept(service, connect):
     gateway = service.gateway(read_timeout=0.5, keep_alive=600, max_body=100_000)
-    idle = connect(gateway, head("GET /healthz"))
-    in_heads = [connect(gateway, start) for start in (b"", b"\r\n", b"GET / HTTP/1.1\r\nHo")]
+    idle = [connect(gateway, start) for start in (b"", head("GET /healthz"), head("POST /no", 1))]
+    assert idle[-1].recv(12).endswith(b"404")
+    idle[-1].sendall(b"1")
+    in_head = connect(gateway, b"GET / HTTP/1.1\r\nHo")
     in_body = connect(gateway, head("POST /v1/jobs", 100) + b"{")
-    assert [until_closed(caller) for caller in in_heads] == [b""] * 3
+    assert until_closed(in_head) == b""
     assert until_closed(in_body).startswith(b"HTTP/1.1 408")
 
     for start in (head("POST /v1/jobs", 9_999), head("POST /nowhere", 9_999), b"GET /"):
@@ -90,15 +94,17 @@ def test_a_caller_that_stalls_or_trickles_is_cut_off_and_an_idle_one_is_kept(ser
                 trickling.sendall(b"1")
                 time.sleep(0.1)
     time.sleep(2)  # With the above, past uvicorn's own keep-alive of 5 s.
-    idle.sendall(b"GET /healthz HTTP/1.1\r\nHost: a\r\nConnection: close\r\n\r\n")
-    assert until_closed(idle).count(b"200 OK") == 2
+    for caller in idle:
+        caller.sendall(b"GET /readyz HTTP/1.1\r\nHost: a\r\nConnection: close\r\n\r\n")
+        assert b"connection: close" in until_closed(caller)
     gateway.kill()
 
 
 def test_heads_and_bodies_on_their_way_in_have_limits(service, connect):
     gateway = service.gateway(max_body=100_000)
-    with pytest.raises(ConnectionError):
-        connect(gateway, b"GET / HTTP/1.1\r\nX: " + b"x" * 50_000_000)
+    for start in (b"", b"Transfer-Encoding: chunked\r\n\r\n0\r\n"):
+        with pytest.raises(ConnectionError):
+            connect(gateway, b"POST /v1/jobs HTTP/1.1\r\n" + start + b"X: " + b"x" * 50_000_000)
 
     def post(job):
         return httpx.post(f"{gateway.url}/v1/jobs", json=job, trust_env=False, timeout=30)
@@ -110,6 +116,13 @@ def test_heads_and_bodies_on_their_way_in_have_limits(service, connect):
     for caller in stalled:
         caller.close()
     eventually(lambda: post(large).status_code == 202)
+
+    resource.prlimit(gateway.pid, resource.RLIMIT_FSIZE, (70_000, 70_000))  # As on a full disk.
+    caller = connect(gateway, head("POST /v1/jobs", 72_000))
+    for _ in range(72):
+        caller.sendall(b" " * 1_000)
+        time.sleep(0.002)
+    assert caller.recv(12).endswith(b"503")
     gateway.kill()
 
 

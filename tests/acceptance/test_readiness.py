@@ -84,10 +84,10 @@ def test_a_refusal_is_named_by_status_and_readyz_and_is_sat_out(deploy, fault):
 def test_a_liveness_probe_fails_only_if_the_worker_is_at_fault(deploy):
     live = deploy()
 
-    def probe():
-        return sudokuq("status", "--liveness", url=live.url, timeout=0.1).exit_code
+    def probe(**settings):
+        return sudokuq("status", "--liveness", url=live.url, timeout=0.5, **settings).exit_code
 
-    assert probe() == 3
+    assert (probe(), probe(tenants_file=__file__)) == (3, 0)
     live.redis.raw.config_set("min-replicas-to-write", 1)
     assert probe() == 0
     live.redis.raw.config_set("min-replicas-to-write", 0)

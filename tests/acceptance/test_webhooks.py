@@ -1,11 +1,15 @@
 """Webhooks, from real workers to a receiver that verifies each."""
 
+import sys
+from pathlib import Path
+
 import httpx
 import pytest
 
 from sudokuq import BadSettings, Client, IdConflict, MalformedJob
 from tests.support import faulty
 from tests.support.boards import CLASHING, SMALL
+from tests.support.command import sudokuq
 from tests.support.processes import eventually, is_running
 from tests.support.receiver import SECRET, Receiver
 from tests.support.servers import DURABLE
@@ -134,6 +138,15 @@ def test_tries_grow_further_apart_and_end_with_the_result(quick, tenants, receiv
     eventually(lambda: not live.redis.job_keys())
 
 
+def test_a_workers_odd_surroundings_are_survived_or_named(deploy, tenants, tmp_path, monkeypatch):
+    live = deploy(tenants_file=tenants(default="ok"))
+    (tmp_path / "http.py").write_text("raise SystemExit(1)")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
+    live.spawn([Path(sys.executable).with_name("sudokuq"), "worker", "-c1"], cwd=tmp_path)
+    live.client.submit(SMALL, notify=True)
+    assert "certificate" in eventually(lambda: webhooks_of(live).last_failure)
+
+
 def test_notify_with_no_webhook_is_refused(service, gateway, tenants):
     job = {"board": SMALL, "notify": True}
     with pytest.raises(MalformedJob, match="notify needs a webhook"):
@@ -142,6 +155,7 @@ def test_notify_with_no_webhook_is_refused(service, gateway, tenants):
     assert http.post("/v1/jobs", json=job).json()["pointer"] == "/notify"
     (refusal,) = http.post("/v1/jobs/bulk", json={"jobs": [job]}).json()["jobs"]
     assert refusal["error"]["pointer"] == "/jobs/0/notify"
+    assert sudokuq("submit", "--embedded", "--notify", SMALL).exit_code == 2
     with pytest.raises(IdConflict):
         service.client.submit(job, id=service.client.submit(SMALL))
 

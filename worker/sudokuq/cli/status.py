@@ -9,7 +9,7 @@ import click
 from sudokuq.cli.exits import Exit
 from sudokuq.cli.terminal import complain, plural, say
 from sudokuq.client import Client
-from sudokuq.errors import Unavailable
+from sudokuq.errors import SudokuqError
 from sudokuq.formats.reports.text import printable
 from sudokuq.models import ServiceStatus
 from sudokuq.models.status import WebhookStatus
@@ -21,14 +21,14 @@ _SET_ASIDE_SHOWN = 5
 @click.option("--json", "as_json", is_flag=True, help="Print it all as one object.")
 @click.option("--here", is_flag=True, help="Exit 3 unless a worker on this host is alive.")
 @click.option(
-    "--liveness", is_flag=True, help="Like --here, but exit 0 while Redis is away or takes no jobs."
+    "--liveness", is_flag=True, help="Like --here, but exit 0 unless the worker is at fault."
 )
 def status(as_json: bool, here: bool, liveness: bool) -> Exit:
     """Show the queues, the tenants, the workers, and anything that needs attention."""
     try:
         with Client() as client:
             service = client.status()
-    except Unavailable as error:
+    except SudokuqError as error:  # Such as a typo in the tenants file, which a worker sits out.
         if not liveness:
             raise
         complain(str(error))

@@ -50,6 +50,8 @@ def submit(
     FILE may be -, for standard input, or a board itself.
     """
     wait = wait or embedded
+    if embedded and flags["notify"]:
+        raise click.UsageError("--notify needs a service that outlasts this run, not --embedded")
     if output and not wait:
         raise click.UsageError("--output writes verdicts, so it needs --wait")
     if flags["keep"] and not wait:

@@ -5,8 +5,9 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile
 from typing import IO, TypeVar
@@ -45,21 +46,29 @@ class Bodies:
 
     async def parse(self, request: Request, parser: Callable[[bytes], T]) -> T:
         """A body stays on disk until a parser is free, so that memory holds only a few."""
-        with SpooledTemporaryFile(_KEPT_IN_MEMORY) as file:
-            body = _Body(file)
-            try:
+        async with self._waits.upload():
+            with self._new_body() as body:
                 await self._read(request, body)
-                file.seek(0)
+                body.file.seek(0)
                 if body.size <= _PARSED_IN_PLACE:
-                    return parser(file.read())
+                    return parser(body.file.read())
                 async with self._parsers:
-                    return await self._parse_elsewhere(parser, file.read())
-            finally:
-                self._held -= body.size
+                    return await self._parse_elsewhere(parser, body.file.read())
 
     def close(self) -> None:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
+
+    @contextmanager
+    def _new_body(self) -> Iterator[_Body]:
+        try:
+            with SpooledTemporaryFile(_KEPT_IN_MEMORY) as file:
+                body = _Body(file)
+                yield body
+        except OSError as error:
+            raise Unavailable(f"the gateway has no room for the body: {error.strerror}") from None
+        finally:
+            self._held -= body.size
 
     async def _parse_elsewhere(self, parser: Callable[[bytes], T], body: bytes) -> T:
         pool = self._pool = self._pool or ProcessPoolExecutor(
@@ -79,7 +88,7 @@ class Bodies:
         deadline, has_more = clock() + self._timeout, True
         while has_more:
             try:
-                async with self._waits.upload(deadline):
+                async with asyncio.timeout_at(deadline):
                     message = await request.receive()
             except TimeoutError:
                 raise TooSlow("the body did not arrive in time: send it again") from None
@@ -96,10 +105,7 @@ class Bodies:
         self._check_size(body.size)
         if body.size > _KEPT_IN_MEMORY and self._held > _MOST_BODIES * self._limit:
             raise Unavailable("too many large bodies are on their way in; try again")
-        try:
-            body.file.write(piece)
-        except OSError as error:
-            raise Unavailable(f"no room for the body in TMPDIR: {error.strerror}") from None
+        body.file.write(piece)
 
     def _check_size(self, size: int) -> None:
         if size > self._limit:

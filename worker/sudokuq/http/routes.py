@@ -17,7 +17,7 @@ from sudokuq.http.client import GatewayClient
 from sudokuq.http.openapi import ref
 from sudokuq.http.problems import Forbidden, TooLarge, documented
 from sudokuq.http.schemas import Health, JobList, Refusal
-from sudokuq.http.waits import Waits
+from sudokuq.http.waits import STOPPING, Waits
 from sudokuq.models import ErrorInfo, JobPage, JobStatus, Page, ServiceStatus
 from sudokuq.models.job import MAX_BATCH
 from sudokuq.models.status import State
@@ -201,7 +201,7 @@ async def check_alive() -> Health:
 async def check_ready(request: Request) -> Health:
     """A job could be accepted now. If not, `detail` names the cause."""
     if _waits(request).is_draining:
-        raise Unavailable("this gateway is stopping")
+        raise Unavailable(STOPPING)
     await request.app.state.client.check_ready()
     return Health()
 

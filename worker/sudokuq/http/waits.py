@@ -8,16 +8,20 @@ from math import inf
 from fastapi import Request
 from starlette.requests import ClientDisconnect
 
+from sudokuq.errors import Unavailable
+
+STOPPING = "this gateway is stopping"
+
 
 class Waits:
     def __init__(self) -> None:
         self._polls: set[asyncio.Timeout] = set()
         self._uploads: set[asyncio.Timeout] = set()
-        self._uploads_end = inf
+        self._uploads_end: float | None = None
 
     @property
     def is_draining(self) -> bool:
-        return self._uploads_end < inf
+        return self._uploads_end is not None
 
     def drain(self, seconds: float) -> None:
         """Long polls end now, and uploads within `seconds`."""
@@ -49,14 +53,17 @@ class Waits:
             raise ClientDisconnect
 
     @asynccontextmanager
-    async def upload(self, deadline: float) -> AsyncIterator[None]:
-        """Raises TimeoutError at `deadline`, on the loop's clock, or when a drain ends."""
-        async with asyncio.timeout_at(min(deadline, self._uploads_end)) as upload:
-            self._uploads.add(upload)
-            try:
-                yield
-            finally:
-                self._uploads.remove(upload)
+    async def upload(self) -> AsyncIterator[None]:
+        """Raises Unavailable if a drain ends first."""
+        try:
+            async with asyncio.timeout_at(self._uploads_end) as upload:
+                self._uploads.add(upload)
+                try:
+                    yield
+                finally:
+                    self._uploads.remove(upload)
+        except TimeoutError:
+            raise Unavailable(STOPPING) from None
 
 
 def _end_by(timeout: asyncio.Timeout, deadline: float) -> None:

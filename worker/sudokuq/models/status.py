@@ -141,7 +141,7 @@ class ServiceStatus(Reply):
     warnings: list[str] = Field(description="What holds up work, and what could lose it")
 
     def seen_by(self, tenant: str) -> Self:
-        """With no trace of another tenant's name or jobs."""
+        """With no other tenant's name or job IDs. Queues and totals are still the deployment's."""
         own = [each for each in self.tenants if each.name == tenant]
         others = tuple(f"tenant {each.name}:" for each in self.tenants if each.name != tenant)
         warnings = [warning for warning in self.warnings if not warning.startswith(others)]

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from contextlib import suppress
+from time import monotonic
 from typing import Any
 
 from celery import bootsteps
@@ -12,6 +13,7 @@ from sudokuq.queue.runtime import link, log
 
 _LOOK_AGAIN = 1
 _SECONDS_TO_STOP = 5
+_BETWEEN_STARTS = 10
 
 
 class Webhooks(bootsteps.StartStopStep):
@@ -21,6 +23,7 @@ class Webhooks(bootsteps.StartStopStep):
     """
 
     _timer: Any = None
+    _next_start = 0.0
     _sender: subprocess.Popen[bytes] | None = None
 
     def start(self, parent: Any) -> None:
@@ -45,6 +48,9 @@ class Webhooks(bootsteps.StartStopStep):
         if self._sender and self._sender.returncode:
             log.error("the sender of webhooks ended with status %d", self._sender.returncode)
         self._sender = None
-        if any(tenant.webhook for tenant in link.tenants.current.tenants.values()):
-            command = [sys.executable, "-m", "sudokuq.webhooks", str(os.getpid())]
+        tenants = link.tenants.current.tenants.values()
+        if monotonic() >= self._next_start and any(tenant.webhook for tenant in tenants):
+            self._next_start = monotonic() + _BETWEEN_STARTS
+            # -P keeps the files of the working folder from being taken for modules.
+            command = [sys.executable, "-P", "-m", "sudokuq.webhooks", str(os.getpid())]
             self._sender = subprocess.Popen(command, stdin=subprocess.DEVNULL)

@@ -48,6 +48,7 @@ def _headers(webhook: Webhook, tenant: str, status: JobStatus, body: bytes) -> d
     signature = hmac.digest(webhook.key, f"{webhook_id}.{now}.".encode() + body, "sha256")
     return {
         "content-type": "application/json",
+        "user-agent": "sudokuq",
         "webhook-id": webhook_id,
         "webhook-timestamp": str(now),
         "webhook-signature": f"v1,{b64encode(signature).decode()}",

@@ -11,12 +11,14 @@ import httpx
 from sudokuq.client import waiting
 from sudokuq.errors import SudokuqError
 from sudokuq.logs import about
+from sudokuq.models import JobStatus
 from sudokuq.settings import Settings
 from sudokuq.store import webhooks
 from sudokuq.store.async_driver import AsyncDriver
 from sudokuq.store.keys import Partition
 from sudokuq.store.link import Link
 from sudokuq.store.webhooks import Owed
+from sudokuq.tenants import Webhook
 from sudokuq.webhooks.request import post
 
 log = logging.getLogger("sudokuq.webhooks")
@@ -49,7 +51,7 @@ class _Sender:
 
     def __init__(self, link: Link, driver: AsyncDriver) -> None:
         self._link, self._driver = link, driver
-        self._http = httpx.AsyncClient(timeout=None, headers={"user-agent": "sudokuq"})
+        self._http: httpx.AsyncClient | None = None
         self._partitions: deque[Partition] = deque()
         self._taking: asyncio.Task[None] | None = None
         self._under_way: set[asyncio.Task[None]] = set()
@@ -66,7 +68,8 @@ class _Sender:
             async with asyncio.timeout(_SECONDS_TO_FINISH):
                 await asyncio.gather(*filter(None, [self._taking]))
                 await asyncio.gather(*self._under_way)
-        await self._http.aclose()
+        if self._http:
+            await self._http.aclose()
 
     async def _take_all(self) -> None:
         while self._partitions:
@@ -109,7 +112,15 @@ class _Sender:
         if not (status and status.finished_at):
             await run(webhooks.settle(link, owed, None))
             return "its job's result is no longer kept"
-        cause = await post(self._http, webhook, link.tenant, status, link.settings.webhook_timeout)
+        cause = await self._post(webhook, status)
         self._failures = self._failures + 1 if cause else 0
         await run(webhooks.settle(link, owed, status, cause))
         return cause
+
+    async def _post(self, webhook: Webhook, status: JobStatus) -> str:
+        try:
+            self._http = self._http or httpx.AsyncClient(timeout=None)
+        except (OSError, ImportError, ValueError, httpx.InvalidURL) as error:
+            return f"a worker's proxy or certificate variables are unusable: {type(error).__name__}"
+        timeout = self._link.settings.webhook_timeout
+        return await post(self._http, webhook, self._link.tenant, status, timeout)
