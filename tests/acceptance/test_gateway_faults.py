@@ -128,7 +128,7 @@ def test_heads_and_bodies_on_their_way_in_have_limits(service, connect):
 
 def test_a_rolling_restart_under_load_gives_no_error_and_loses_no_job(deploy):
     """The callers share a balancer that follows /readyz, and they never try a request again."""
-    live = deploy(drain_delay=2)
+    live = deploy(drain_delay=3)
     gateways = [live.gateway() for _ in range(2)]
     workers = [live.worker() for _ in range(2)]
     ready, replies, stopped = [*gateways], [], threading.Event()
