@@ -12,7 +12,9 @@ demo: .venv/installed redis ## Send the boards of examples/ through a private qu
 	$(BIN)/sudokuq submit --embedded examples/clash.sdk || test $$? -eq 1
 	$(BIN)/sudokuq submit --embedded --solutions examples/puzzles.txt examples/answers.csv examples/variants.jsonl || test $$? -eq 1
 
+# The tests start hundreds of processes. Where Python writes no bytecode, each would compile anew.
 test: .venv/installed redis ## Run the tests
+	$(BIN)/python -m compileall -q worker tests/support
 	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
 
 interop: .venv/installed-interop redis ## Check deploy/ and the OpenAPI document with their own tools; needs npm, Java and promtool
