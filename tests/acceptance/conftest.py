@@ -1,3 +1,5 @@
+import resource
+
 import pytest
 
 from tests.support import faulty
@@ -10,6 +12,13 @@ QUICK = {"time_limit": 2, "grace": 0.5, "sweep_interval": 0.1}
 def quick(deploy):
     """A deployment with short timers."""
     return lambda redis_config=None, **settings: deploy(redis_config, **QUICK | settings)
+
+
+@pytest.fixture
+def many_files():
+    """Room for thousands of connections, here and in the processes started from here."""
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 4096), most_files))
 
 
 @pytest.fixture

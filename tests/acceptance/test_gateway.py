@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-import resource
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -17,9 +16,7 @@ from tests.support.processes import ROOT, environment, eventually, is_running
 from tests.support.web import Connection
 
 
-def test_a_thousand_long_polls_share_a_few_connections_and_no_threads(deploy):
-    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 4096), most_files))
+def test_a_thousand_long_polls_share_a_few_connections_and_no_threads(deploy, many_files):
     live = deploy()
     gateway = live.gateway()
     job_ids = live.client.submit_many([SMALL] * 1_000)

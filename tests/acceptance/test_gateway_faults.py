@@ -17,10 +17,8 @@ from tests.support.processes import answers, eventually
 
 
 @pytest.fixture
-def connect():
+def connect(many_files):
     """Open a connection, and send the start of a request."""
-    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 4096), most_files))
     with ExitStack() as stack:
 
         def start(gateway, request=b""):

@@ -62,7 +62,6 @@ class _Snapshot(Collector):
         )
         yield from self._queues()
         yield from self._tenants()
-        yield from self._webhooks()
 
     def _queues(self) -> Iterator[Metric]:
         queues, workers = self._status.queues, self._status.workers
@@ -93,16 +92,12 @@ class _Snapshot(Collector):
             for state, count in tenant.jobs.items():
                 ended.add_metric([tenant.name, state], count)
         yield ended
-
-    def _webhooks(self) -> Iterator[Metric]:
-        gauge = partial(_family, GaugeMetricFamily, "tenant", self._status.tenants)
         yield gauge("webhooks_waiting", "Not yet delivered", lambda t: t.webhooks.waiting)
         yield gauge(
             "webhooks_overdue_seconds",
             "How long the next has been due",
             lambda t: t.webhooks.overdue,
         )
-        counter = partial(_family, CounterMetricFamily, "tenant", self._status.tenants)
         yield counter("webhooks_delivered", "Taken by the receiver", lambda t: t.webhooks.delivered)
         yield counter("webhooks_failed", "Tries that failed", lambda t: t.webhooks.failed)
         yield counter("webhooks_expired", "Given up undelivered", lambda t: t.webhooks.expired)

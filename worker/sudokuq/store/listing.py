@@ -12,13 +12,12 @@ from sudokuq.models.job import JOB_ID
 from sudokuq.models.status import State
 from sudokuq.store import jobs
 from sudokuq.store.keys import id_in
-from sudokuq.store.link import Link
+from sudokuq.store.link import Link, milliseconds
 from sudokuq.store.steps import Op
 
 MAX_LISTED = 1000
 CURSOR = re.compile(rf"([0-9]{{1,16}})-({JOB_ID.pattern})")
 _IDS_A_READ = 200
-_LONGEST_SCRIPT = 0.003  # Seconds by which a position can be after its job's `submitted_at`.
 
 
 class _Entry(NamedTuple):
@@ -38,7 +37,7 @@ class _Entry(NamedTuple):
 
     def is_of(self, status: JobStatus) -> bool:
         """Or it is of an earlier job that had the same ID."""
-        return self.position / 1e6 > status.submitted_at.timestamp() - _LONGEST_SCRIPT
+        return self.position // 1000 >= milliseconds(status.submitted_at.timestamp())
 
 
 def list_jobs(link: Link, state: State | None, limit: int, cursor: str | None) -> Op[JobPage]:

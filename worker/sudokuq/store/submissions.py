@@ -17,7 +17,6 @@ from sudokuq.store.records import pack_lines
 # The digest tells whether a job sent again under its ID is the same job. Records of every release
 # hold one, so how it is made must not change.
 _DIGEST_LENGTH = 20
-_NOTIFY = b"notify,"
 
 
 class Submission(NamedTuple):
@@ -65,9 +64,8 @@ def _single(job_id: str, job: Job, case: Case) -> Submission:
     stored["board"] = to_text(board)
     if givens is not None:
         stored["puzzle"] = to_text(givens)
-    text, ref = to_json(stored), b"null" if job.ref is None else to_json(job.ref)
-    digest = sha256(b"%s,%s,%s" % (text, ref, _NOTIFY * job.notify))
-    record = _record(digest.hexdigest(), job.ref, text, job.notify)
+    text = to_json(stored)
+    record = _record(sha256(_digested(job, text)).hexdigest(), job.ref, text, job.notify)
     weight = 1 + len(text) // 512
     if job.check == "solutions":
         return Submission(job_id, BULK_QUEUE, record, 4 * weight)
@@ -80,7 +78,7 @@ def _batch(job_id: str, job: Job, items: Sequence[Any]) -> Submission:
     if len(text) > MAX_ITEM_BYTES:
         limit = f"{MAX_ITEM_BYTES // 2**20} MiB"
         raise MalformedJob(f"puzzle and rules are over {limit} as JSON", "/puzzle")
-    digest = sha256(b"%s,%s,%s" % (text, to_json(job.ref), _NOTIFY * job.notify))
+    digest = sha256(_digested(job, text))
     chunks = cut(items, job.check, digest.update)
     progress: dict[str, Any] = {
         "total": len(items),
@@ -92,6 +90,12 @@ def _batch(job_id: str, job: Job, items: Sequence[Any]) -> Submission:
         progress["lines"] = pack_lines(job.lines)
     record = _record(digest.hexdigest(), job.ref, text, job.notify, **progress)
     return Submission(job_id, BULK_QUEUE, record, chunks=chunks)
+
+
+def _digested(job: Job, text: bytes) -> bytes:
+    """What the digest is made of. A batch's boards follow it."""
+    ref = b"null" if job.ref is None else to_json(job.ref)
+    return b"%s,%s,%s" % (text, ref, b"notify," if job.notify else b"")
 
 
 def _record(

@@ -8,12 +8,11 @@ from contextlib import suppress
 
 import httpx
 
-from sudokuq.client import waiting
 from sudokuq.errors import SudokuqError
 from sudokuq.logs import about
 from sudokuq.models import JobStatus
 from sudokuq.settings import Settings
-from sudokuq.store import webhooks
+from sudokuq.store import jobs, webhooks
 from sudokuq.store.async_driver import AsyncDriver
 from sudokuq.store.keys import Partition
 from sudokuq.store.link import Link
@@ -108,7 +107,7 @@ class _Sender:
         if not (webhook := link.tenants.current.webhook(link.tenant)):
             return "the tenant has no webhook any more"
         # Like any reader, the receiver is shown no ending that a failover could take back.
-        (status,) = await run(waiting.get_many(link, [owed.job_id]))
+        (status,) = await run(jobs.read(link, [owed.job_id]))
         if not (status and status.finished_at):
             await run(webhooks.settle(link, owed, None))
             return "its job's result is no longer kept"

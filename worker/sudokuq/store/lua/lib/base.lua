@@ -47,6 +47,11 @@ local now = tonumber(clock[1]) * 1000 + math.floor(tonumber(clock[2]) / 1000)
 local PREFIX = string.match(KEYS[1], '^(.*)nothing$')
 local TOTALS = PREFIX .. 'totals'
 
+-- Lua would write a large number with an exponent.
+local function digits(number)
+  return string.format('%d', number)
+end
+
 local function key(kind, name)
   return name and PREFIX .. kind .. ':' .. name or PREFIX .. kind
 end
@@ -78,7 +83,7 @@ end
 
 local function save_totals()
   for counter, amount in pairs(changes) do
-    if amount ~= 0 then call('HINCRBY', TOTALS, counter, string.format('%d', amount)) end
+    if amount ~= 0 then call('HINCRBY', TOTALS, counter, digits(amount)) end
   end
 end
 

@@ -13,10 +13,6 @@ local FIRST_POSITION = tonumber(clock[1]) * 1000000 + tonumber(clock[2])
 
 local kept_until = {} -- By tenant: when the jobs that this script has ended will expire.
 
-local function digits(number)
-  return string.format('%d', number)
-end
-
 local function list_recent(tenant, names)
   local recent, so_far = key('recent', tenant), call('HINCRBY', TOTALS, of_tenant(tenant, 'recent'), #names)
   call('ZADD', recent, digits(FIRST_POSITION), so_far .. ' ' .. table.concat(names, ' '))

@@ -44,7 +44,7 @@ local function send_replies(name, record_text)
   call('DEL', key('callers', name))
 end
 
-local expires = args.ttl and string.format('%d', now + args.ttl)
+local expires = args.ttl and digits(now + args.ttl)
 
 local function count_endings(tenant, state, submitted, jobs)
   local took, bucket = math.max(now - submitted, 0), 'slower'
