@@ -8,8 +8,9 @@ import pytest
 from sudokuq import validate
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.reports import open_report
-from sudokuq.formats.reports.text import json_line, printable
+from sudokuq.formats.reports.text import json_line
 from sudokuq.models import ErrorInfo, ErrorRow, VerdictRow
+from sudokuq.words import printable
 
 UNSAFE = "a\x1b[2J\n\x7f\x9b\u202e\u2066é"
 

@@ -13,11 +13,11 @@ from sudokuq.errors import MalformedJob
 from sudokuq.formats import Block, Reading, read_blocks
 from sudokuq.formats.advice import advised
 from sudokuq.formats.reports import kept_name
-from sudokuq.formats.reports.text import printable
 from sudokuq.judge.parsing import ref_of
 from sudokuq.models import ErrorInfo, ErrorRow, Job, Row, parse_job
 from sudokuq.models.answers import INCLUDES
 from sudokuq.models.job import UNREAD, Case
+from sudokuq.words import printable
 
 # Up to this many boards, an input is small: it is counted in advance, and shown board by board.
 SMALL = 2_000

@@ -9,10 +9,10 @@ from sudokuq.cli import describe
 from sudokuq.cli.terminal import note, say
 from sudokuq.client import Client
 from sudokuq.client.paging import only_row
-from sudokuq.formats.reports.text import printable
 from sudokuq.models import JobStatus
 from sudokuq.models.status import State
 from sudokuq.store.listing import MAX_LISTED
+from sudokuq.words import printable
 
 
 @click.command()

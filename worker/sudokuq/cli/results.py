@@ -9,19 +9,20 @@ from pathlib import Path
 
 import click
 
-from sudokuq.cli import answers, describe
+from sudokuq.cli import describe
 from sudokuq.cli.exits import Exit
 from sudokuq.cli.flags import output_option
 from sudokuq.cli.patience import PatientClient
-from sudokuq.cli.tally import PROBLEMS_LISTED, count_row, exit_for
+from sudokuq.cli.tally import PROBLEMS_LISTED, exit_for
 from sudokuq.cli.terminal import complain, say
 from sudokuq.client import Client
 from sudokuq.client.paging import only_row
 from sudokuq.errors import JobNotFound, WaitTimeout
 from sudokuq.formats.reports import Report, open_report
-from sudokuq.formats.reports.text import json_line, printable
+from sudokuq.formats.reports.text import json_line
 from sudokuq.models import Counts, ErrorInfo, ErrorRow, JobStatus, Results, Row
 from sudokuq.models.answers import INCLUDES
+from sudokuq.words import answers, printable, verdicts
 
 _ids = click.argument("job_ids", metavar="ID...", nargs=-1, required=True)
 
@@ -149,7 +150,7 @@ def _show_job(status: JobStatus, as_json: bool, alone: bool) -> Exit:
         say("\n".join(describe.in_full(row, None)))
     else:
         say(f"{status.id}  {_labelled('', row)}")
-    return exit_for(count_row(row)) if row and status.state == "done" else Exit.NO_RESULT
+    return exit_for(verdicts.count_row(row)) if row and status.state == "done" else Exit.NO_RESULT
 
 
 def _show_batch(client: Client, status: JobStatus, counts: Counts, as_json: bool) -> Exit:
@@ -166,7 +167,7 @@ def _show_batch(client: Client, status: JobStatus, counts: Counts, as_json: bool
             totals["problems"] += _show_chunk(table.results, totals["problems"], summary)
         if totals["problems"] > PROBLEMS_LISTED:
             say("... and more: --json lists them all")
-        headline = f"{status.id}  {status.state}, {describe.summary(totals)}"
+        headline = f"{status.id}  {status.state}, {verdicts.summary(totals)}"
         say("\n".join([headline, *summary.lines()]))
     return exit_for(totals) if status.state == "done" else Exit.NO_RESULT
 

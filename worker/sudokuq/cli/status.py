@@ -7,12 +7,12 @@ from collections.abc import Iterator
 import click
 
 from sudokuq.cli.exits import Exit
-from sudokuq.cli.terminal import complain, plural, say
+from sudokuq.cli.terminal import complain, say
 from sudokuq.client import Client
 from sudokuq.errors import SudokuqError
-from sudokuq.formats.reports.text import printable
 from sudokuq.models import ServiceStatus
 from sudokuq.models.status import WebhookStatus
+from sudokuq.words import plural, printable
 
 _SET_ASIDE_SHOWN = 5
 

@@ -9,16 +9,17 @@ from pathlib import Path
 
 import click
 
-from sudokuq.cli import answers, describe
+from sudokuq.cli import describe
 from sudokuq.cli.exits import Exit
 from sudokuq.cli.inputs import BadFile, Inputs, Piece
 from sudokuq.cli.terminal import complain, progress_bar, say
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.block import Kept
 from sudokuq.formats.reports import Report, open_report
-from sudokuq.formats.reports.text import json_line, printable
+from sudokuq.formats.reports.text import json_line
 from sudokuq.models import ErrorRow, Results, Row
 from sudokuq.models.job import Case
+from sudokuq.words import answers, printable, verdicts
 
 _ALL_LISTED = 20  # With more boards than this, a person is shown only the problems...
 PROBLEMS_LISTED = 100  # ...and only this many of those.
@@ -30,14 +31,6 @@ def exit_for(counts: Counter[str]) -> Exit:
     if counts["malformed"]:
         return Exit.MALFORMED
     return Exit.INVALID if counts["problems"] else Exit.OK
-
-
-def count_row(row: Row) -> Counter[str]:
-    if isinstance(row, ErrorRow):
-        return Counter(["malformed" if row.error.is_refusal else "failed"])
-    counts = Counter(filter(None, ["valid" if row.valid else "invalid", row.solutions]))
-    counts["solved"], counts["problems"] = int(row.solved), int(row.is_problem)
-    return counts
 
 
 class Tally:
@@ -100,7 +93,7 @@ class Tally:
     def add_job(self, piece: Piece, row: Row, job_id: str | None) -> None:
         """A board that was a job of its own is always shown, for the sake of its ID."""
         row = piece.explained(row)
-        self._counts.update(count_row(row))
+        self._counts.update(verdicts.count_row(row))
         self._hides_answers = False
         self._write_row(piece, row, job_id, None)
         if not self._as_json:
@@ -135,7 +128,7 @@ class Tally:
         if self._problems > PROBLEMS_LISTED:
             say(f"... and {self._problems - PROBLEMS_LISTED:,} more: --output lists them all")
         if self._counts and self.done > 1:
-            say("\n".join([describe.summary(self._counts), *self._answers.lines()]))
+            say("\n".join([verdicts.summary(self._counts), *self._answers.lines()]))
             if self._hides_answers:
                 say("--output or --json gives the answers for each board")
 

@@ -2,12 +2,12 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import click
 
-from sudokuq.formats.reports.text import printable
+from sudokuq.words import printable
 
 
 def say(text: str) -> None:
@@ -25,17 +25,6 @@ def complain(text: str) -> None:
 
 def paint(text: str, colour: str) -> str:
     return text if os.environ.get("NO_COLOR") else click.style(text, fg=colour, bold=True)
-
-
-def listed(names: Sequence[str], most: int | None = None) -> str:
-    """As a sentence lists them: a, b and c."""
-    if most and len(names) > most:
-        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, BinaryIO
 
-from sudokuq.formats.reports.text import printable
+from sudokuq.words import printable
 
 # Where a formula could start: in some countries a spreadsheet also splits a CSV file at ";".
 _BEFORE_FORMULA = re.compile('(?:^|(?<=;))(?=[ "]*[=+\\-@\uff1d\uff0b\uff0d\uff20])')

@@ -1,21 +1,11 @@
-"""Rows and users' text, made safe for a terminal."""
+"""A row as a line of JSON that is safe for a terminal."""
 
-import re
 from collections.abc import Mapping
 
 from pydantic_core import to_json
 
-from sudokuq.models import Row, Verdict
-
-# Control characters, line separators, what reorders text, and what is no character at all.
-_UNSAFE = re.compile(
-    "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
-
-
-def printable(text: str) -> str:
-    """Spell out, as escapes, the characters that a terminal would act on."""
-    return text if text.isprintable() else _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+from sudokuq.models import Row
+from sudokuq.words import UNSAFE, printable
 
 
 def json_line(row: Row, line: int | None, extra: Mapping[str, object]) -> str:
@@ -31,8 +21,4 @@ def json_line(row: Row, line: int | None, extra: Mapping[str, object]) -> str:
         text = to_json({**fields, **extra, **names}).decode()
     if text.isascii() and "\x7f" not in text:
         return text
-    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
-
-
-def in_a_word(verdict: Verdict) -> str:
-    return "solved" if verdict.solved else "valid" if verdict.valid else "invalid"
+    return UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)

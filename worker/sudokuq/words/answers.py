@@ -1,14 +1,16 @@
 """The answers of `--include` for a person: in words, as marks on the grid, and summed up."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, Literal, TypeAlias
 
-from sudokuq.cli.terminal import listed, plural
 from sudokuq.core.board import cell_name
 from sudokuq.core.rules import Cell
 from sudokuq.models import Verdict
 from sudokuq.models.answers import LEVELS
+from sudokuq.words import listed, plural
+
+Mark: TypeAlias = Literal["conflict", "mistake", "culprit", "ambiguous", "redundant", "hint"]
 
 _CELLS_IN_A_LINE = 6
 _REPEATS_LISTED = 100
@@ -24,55 +26,54 @@ _NEEDS = {
 }
 
 
-class Mark(NamedTuple):
-    """`shape` is three wide, with `{}` for the value, so that it shows without colour too."""
-
-    shape: str
-    colour: str
-
-
-_CONFLICT, _MISTAKE, _CULPRIT = Mark("[{}]", "red"), Mark("!{}!", "red"), Mark("<{}>", "red")
-_OPEN, _REDUNDANT, _HINT = Mark(" ? ", "yellow"), Mark("({})", "yellow"), Mark("*{}*", "green")
-
-
 def marks(verdict: Verdict) -> dict[Cell, Mark]:
     """Where a cell has several, the later one here wins."""
-    marked = {
-        _REDUNDANT: verdict.redundant,
-        _OPEN: verdict.ambiguity and verdict.ambiguity.cells,
-        _CONFLICT: [cell for conflict in verdict.conflicts for cell in conflict.cells],
-        _HINT: verdict.hint and [verdict.hint.cell],
-        _MISTAKE: verdict.mistakes,
-        _CULPRIT: verdict.culprits,
+    marked: dict[Mark, Sequence[Cell] | None] = {
+        "redundant": verdict.redundant,
+        "ambiguous": verdict.ambiguity.cells if verdict.ambiguity else None,
+        "conflict": [cell for conflict in verdict.conflicts for cell in conflict.cells],
+        "hint": [verdict.hint.cell] if verdict.hint else None,
+        "mistake": verdict.mistakes,
+        "culprit": verdict.culprits,
     }
     return {cell: mark for mark, cells in marked.items() for cell in cells or ()}
 
 
+def solution_to_show(verdict: Verdict) -> list[list[int]] | None:
+    """It would spoil the puzzle for a player who asked only for help."""
+    wants_help = {"hint", "mistakes"} & {*(verdict.model_extra or ())}
+    return None if verdict.complete or wants_help else verdict.solution
+
+
 def sentences(
-    verdict: Verdict, symbols: str | None, *, in_full: bool = False, has_grid: bool = False
+    verdict: Verdict, symbols: str | None, legend: Mapping[Mark, str] | None = None
 ) -> Iterator[str]:
-    """Unless `in_full`, they stand in a line, and name only a few cells."""
+    """`legend` says how each mark looks. With none, they stand in a line and name few cells."""
+    in_full = legend is not None
     most = None if in_full else _CELLS_IN_A_LINE
 
+    def shown(mark: Mark) -> str:
+        return f", {legend[mark]}" if legend else ""
+
     def named(cells: Sequence[Cell], mark: Mark) -> str:
-        legend = f", marked {mark.shape.format(' ').strip()}" if has_grid else ""
-        return f"{legend}: {listed([cell_name(*cell) for cell in cells], most)}."
+        return f"{shown(mark)}: {listed([cell_name(*cell) for cell in cells], most)}."
 
     if (cells := verdict.mistakes) is not None:
-        yield plural(len(cells), "mistake") + named(cells, _MISTAKE) if cells else "No mistakes."
+        yield plural(len(cells), "mistake") + named(cells, "mistake") if cells else "No mistakes."
     if ambiguity := verdict.ambiguity:
-        yield f"Solutions differ in {len(ambiguity.cells)} cells{named(ambiguity.cells, _OPEN)}"
+        where = named(ambiguity.cells, "ambiguous")
+        yield f"Solutions differ in {len(ambiguity.cells)} cells{where}"
         givens = [given.spelt(symbols) for given in ambiguity.repair]
         yield f"To leave just one, give {listed(givens, most)}."
     if (cells := verdict.culprits) is not None:
         yield (
-            f"Givens that cannot all stand{named(cells, _CULPRIT)}"
+            f"Givens that cannot all stand{named(cells, 'culprit')}"
             if cells
             else "The rules alone have no solution."
         )
     if (cells := verdict.redundant) is not None:
         spare = f"{plural(len(cells), 'given')} could go, one at a time"
-        yield spare + named(cells, _REDUNDANT) if cells else "Every given is needed."
+        yield spare + named(cells, "redundant") if cells else "Every given is needed."
     if verdict.canonical:
         yield f"Canonical form: {verdict.canonical}"
     if difficulty := verdict.difficulty:
@@ -80,7 +81,7 @@ def sentences(
         technique = f"{name.upper()}-wing" if is_wing else name.replace("_", " ")
         yield f"Difficulty: {difficulty.level} ({technique})."
     if verdict.hint:
-        yield f"Hint{', marked * *' * has_grid}: {verdict.hint.spelt(symbols)}"
+        yield f"Hint{shown('hint')}: {verdict.hint.spelt(symbols)}"
     if verdict.unanswered:
         yield f"The budget ran out before {listed(verdict.unanswered)}. {_MORE_BUDGET}"
     for name, answer in (verdict.model_extra or {}).items() if in_full else ():

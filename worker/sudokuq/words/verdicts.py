@@ -1,0 +1,75 @@
+"""Verdicts and their conflicts in words."""
+
+from collections import Counter
+
+from sudokuq.core.board import cell_name
+from sudokuq.models import Conflict, ErrorInfo, ErrorRow, Row, Verdict
+from sudokuq.models.constraints import KINDS
+from sudokuq.models.job import Case
+from sudokuq.words import listed, plural
+
+_BLANKS_NAMED = 9
+_ERROR_WORDS = {"malformed": "malformed", "id_conflict": "refused", "cancelled": "no verdict"}
+_SOLUTIONS = {
+    "none": "no solution",
+    "one": "exactly one solution",
+    "many": "more than one solution",
+    "unknown": "solutions unknown: the budget ran out",
+}
+
+
+def in_a_word(verdict: Verdict) -> str:
+    return "solved" if verdict.solved else "valid" if verdict.valid else "invalid"
+
+
+def error_in_a_word(error: ErrorInfo) -> str:
+    return _ERROR_WORDS.get(error.code, "failed")
+
+
+def details(verdict: Verdict) -> list[str]:
+    """What follows the one word in a headline."""
+    conflicts = [plural(len(verdict.conflicts), "conflict")] if verdict.conflicts else []
+    return conflicts + ([_SOLUTIONS[verdict.solutions]] if verdict.solutions else [])
+
+
+def sentence(conflict: Conflict, case: Case | None) -> str:
+    """With no job to hand, a value is given as a number, and so is a constraint."""
+    names = [cell_name(*cell) for cell in conflict.cells]
+    cells, last = listed(names), names[-1]
+    number = (conflict.index or 0) + 1
+    if kind := KINDS.get(conflict.rule):
+        constraint = case.rules.constraints[number - 1] if case else None
+        title = constraint.title() if constraint else f"The {kind.noun} (constraint {number})"
+        return f"{title} {kind.complain(cells, last, conflict.value)}."
+    if conflict.rule == "cage_sum":
+        return f"Cage {number} ({cells}) adds up to {conflict.value}, which is not its sum."
+    if conflict.value is None:
+        few = len(conflict.cells) <= _BLANKS_NAMED
+        return f"Still blank: {cells if few else plural(len(conflict.cells), 'cell')}."
+    value = case.symbols[conflict.value - 1] if case else f"value {conflict.value}"
+    if conflict.rule == "given":
+        return f"The given {value} at {cells} was not kept."
+    if conflict.rule in ("knight", "king"):
+        return f"{cells} both hold {value}, a {conflict.rule}'s move apart."
+    if conflict.rule == "diagonal":
+        return f"The {'anti-' if conflict.index else 'main '}diagonal repeats {value} at {cells}."
+    return f"{conflict.rule.capitalize()} {number} repeats {value} at {cells}."
+
+
+def summary(counts: Counter[str]) -> str:
+    kinds = ("valid", "invalid", "malformed", "failed")
+    text = f"{plural(sum(counts[kind] for kind in kinds), 'board')}: " + ", ".join(
+        f"{counts[kind]:,} {kind}" for kind in kinds if counts[kind] or kind == "valid"
+    )
+    if "solved" in counts:
+        text += f"; {counts['solved']:,} solved"
+    answers = [f"{counts[answer]:,} {answer}" for answer in _SOLUTIONS if counts[answer]]
+    return f"{text}; solutions: {', '.join(answers)}" if answers else text
+
+
+def count_row(row: Row) -> Counter[str]:
+    if isinstance(row, ErrorRow):
+        return Counter(["malformed" if row.error.is_refusal else "failed"])
+    counts = Counter(filter(None, ["valid" if row.valid else "invalid", row.solutions]))
+    counts["solved"], counts["problems"] = int(row.solved), int(row.is_problem)
+    return counts
