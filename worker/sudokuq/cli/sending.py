@@ -4,10 +4,11 @@ import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
-from sudokuq.cli.inputs import BadFile, Piece
+from sudokuq.cli.inputs import BadFile
 from sudokuq.cli.patience import PatientClient
 from sudokuq.cli.terminal import note
 from sudokuq.errors import IdConflict, MalformedJob, QueueFull, SubmitError
+from sudokuq.formats.pieces import Piece
 from sudokuq.judge.parsing import ref_of
 from sudokuq.models import ErrorInfo, ErrorRow, Job
 

@@ -11,13 +11,14 @@ import click
 from sudokuq.cli import local
 from sudokuq.cli.exits import Exit
 from sudokuq.cli.flags import board_options
-from sudokuq.cli.inputs import SMALL, BadFile, Inputs, Piece
+from sudokuq.cli.inputs import SMALL, BadFile, Inputs
 from sudokuq.cli.patience import PatientClient
 from sudokuq.cli.sending import Sender, Sent, SentBatch, SentJobs
 from sudokuq.cli.tally import Tally, open_tally
 from sudokuq.cli.terminal import note, say
 from sudokuq.client.paging import only_row
 from sudokuq.errors import SudokuqError
+from sudokuq.formats.pieces import Piece
 from sudokuq.formats.reports.text import json_line
 from sudokuq.judge.parsing import parse, ref_of
 from sudokuq.models import ErrorInfo, ErrorRow

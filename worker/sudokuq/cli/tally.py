@@ -11,10 +11,11 @@ import click
 
 from sudokuq.cli import describe
 from sudokuq.cli.exits import Exit
-from sudokuq.cli.inputs import BadFile, Inputs, Piece
+from sudokuq.cli.inputs import BadFile, Inputs
 from sudokuq.cli.terminal import complain, progress_bar, say
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.block import Kept
+from sudokuq.formats.pieces import Piece
 from sudokuq.formats.reports import Report, open_report
 from sudokuq.formats.reports.text import json_line
 from sudokuq.models import ErrorRow, Results, Row
