@@ -51,6 +51,23 @@ def test_a_job_that_needs_no_count_gets_none(service):
     assert (status.result.solutions, len(status.result.canonical)) == (None, 81)
 
 
+@pytest.mark.parametrize("symbols", ["ABCD", "0.*_"])
+def test_the_answer_job_has_all_that_makes_the_board(service, symbols):
+    spelt = SMALL.translate(str.maketrans("1234", symbols))
+    rules = {"diagonal": True, "constraints": [{"type": "thermo", "cells": [[0, 0], [0, 1]]}]}
+    fields = {"puzzle": [1] + [0] * 15, "symbols": symbols, "rules": rules}
+    expected = fields | {
+        "board": [[1, 2, 3, 4], [3, 4, 1, 2], [2, 1, 4, 3], [4, 3, 2, 1]],
+        "puzzle": [[1, 0, 0, 0], *[[0] * 4] * 3],
+    }
+    client, fields = service.client, fields | {"include": ["job"]}
+    assert client.wait(client.submit(spelt, **fields)).result.job == expected
+    batch = {"boards": [spelt, {"board": spelt, "rules": {"anti_king": True}}]}
+    shared, own = client.collect(client.submit(batch, **fields))
+    assert (shared.job, own.job) == (expected, expected | {"rules": {"anti_king": True}})
+    assert validate(shared.job).conflicts == shared.conflicts != []
+
+
 def test_large_boards_end_within_the_time_limit(deploy):
     live = deploy(time_limit=5)
     live.worker()

@@ -151,7 +151,7 @@ def test_two_values_that_can_be_swapped_on_a_large_board_are_open():
 def test_what_the_budget_does_not_cover_is_null_and_named():
     unknown = validate(HARD[0], include=INCLUDES, budget=1)
     assert unknown.unanswered == [*WHERE, "difficulty", "hint"]
-    assert [name for name in INCLUDES if getattr(unknown, name)] == ["board", "canonical"]
+    assert [name for name in INCLUDES if getattr(unknown, name)] == ["board", "job", "canonical"]
     counted = validate(PUZZLE, include=["mistakes", "redundant"], budget=1)
     assert (counted.mistakes, counted.redundant, counted.unanswered) == ([], None, ["redundant"])
     assert validate("." * 16, include=["difficulty", "hint"], budget=1).unanswered == []
@@ -175,7 +175,7 @@ def test_only_what_was_asked_for_is_in_the_json():
 
 def test_include_implies_counting_unless_it_needs_none():
     checks = {name: Job(board=SOLVED, include=[name]).check for name in INCLUDES}
-    assert [name for name in checks if checks[name] == "rules"] == ["board", "canonical"]
+    assert [name for name in checks if checks[name] == "rules"] == ["board", "job", "canonical"]
     with pytest.raises(MalformedJob, match="'mistakes'") as caught:
         validate(SOLVED, include=["board", "mistake"])
     assert caught.value.pointer == "/include/1"
@@ -185,6 +185,7 @@ def test_a_batch_has_each_answer_as_a_column():
     boards = [PUZZLE, "bad", CLASHING, as_text([0] * 16)]
     results = validate_many(boards, include=INCLUDES)
     table, rows = results.to_arrow().to_pydict(), [row.model_dump(mode="json") for row in results]
+    table["job"] = [text and json.loads(text) for text in table["job"]]
     for name in *INCLUDES, "unanswered":
         assert table[name] == results.included[name] == [row.get(name) for row in rows]
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from pydantic_core import to_json
+
 from sudokuq.client.waiting import Waiter
 from sudokuq.errors import MalformedJob
 from sudokuq.models import ErrorRow, JobStatus, Page, Results, Row, VerdictRow
@@ -98,4 +100,5 @@ def _weight(row: VerdictRow) -> int:
         return len(row.conflicts)
     listed = row.mistakes, row.culprits, row.redundant, row.ambiguity and row.ambiguity.cells
     cells = sum(len(each) for each in listed if each) + len(row.board or ()) ** 2
+    cells += len(to_json(row.job)) // len("0,") if row.job else 0
     return len(row.conflicts) + cells // 10

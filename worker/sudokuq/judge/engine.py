@@ -77,7 +77,7 @@ def judge_parsed(
         marks, conflicts, parsed.refs, parsed.errors, solutions, include=include, answers=answers
     )
     if budget or include:
-        return Solving(results, budget or 0, time_is_up).of(parsed.stacks)
+        return Solving(results, budget or 0, time_is_up, parsed.job_at).of(parsed.stacks)
     return results
 
 

@@ -23,7 +23,7 @@ def validate(job: JobLike, **fields: Any) -> Verdict:
     parsed = parse_job(job, **fields)
     if parsed.boards is not None:
         raise MalformedJob("validate takes one board: for many, use validate_many", "/boards")
-    alone = Parsed(1, stack_cases({0: parsed.case}))
+    alone = Parsed(1, stack_cases({0: parsed.case}), lambda _: parsed.alone(parsed.board))
     return Verdict.of(*judge_parsed(alone, _budget(parsed), parsed.include).findings())
 
 

@@ -6,7 +6,7 @@ through the same parser as a single job, which is also where every error comes f
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import compress, filterfalse, repeat
 from operator import is_
@@ -39,11 +39,18 @@ class Boards(NamedTuple):
 class Parsed(NamedTuple):
     length: int
     stacks: list[Boards]
+    job_at: Callable[[int], dict[str, Any]]
     refs: list[str | None] | None = None
     errors: Mapping[int, ErrorInfo] = {}
 
 
 def parse(batch: Job, items: Column, puzzles: Column | None = None) -> Parsed:
+    def item_at(position: int) -> object:
+        return with_puzzle(items[position], None if puzzles is None else puzzles[position])
+
+    def job_at(position: int) -> dict[str, Any]:
+        return batch.alone(item_at(position))
+
     refs = None
     if isinstance(items, np.ndarray) and (puzzles is None or isinstance(puzzles, np.ndarray)):
         stacks = list(_stack_numbers(batch, items, puzzles))
@@ -53,16 +60,15 @@ def parse(batch: Job, items: Column, puzzles: Column | None = None) -> Parsed:
         boards, givens, refs = _columns(batch, as_list(items), puzzles)
         stacks = list(_stack_texts(batch, boards, givens))
     if stacks and len(stacks[0].positions) == len(items):
-        return Parsed(len(items), stacks, refs)
+        return Parsed(len(items), stacks, job_at, refs)
 
     read, cases, errors = set().union(*[stack.positions.tolist() for stack in stacks]), {}, {}
     for position in filterfalse(read.__contains__, range(len(items))):
-        puzzle = None if puzzles is None else puzzles[position]
         try:
-            cases[position] = batch.case_of(with_puzzle(items[position], puzzle))
+            cases[position] = batch.case_of(item_at(position))
         except MalformedJob as error:
             errors[position] = ErrorInfo.of(error)
-    return Parsed(len(items), stacks + stack_cases(cases), refs, errors)
+    return Parsed(len(items), stacks + stack_cases(cases), job_at, refs, errors)
 
 
 def stack_cases(cases: Mapping[int, Case]) -> list[Boards]:

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +29,7 @@ class Solving:
     results: Results
     budget: int
     time_is_up: Callable[[], bool]
+    job_at: Callable[[int], dict[str, Any]]
     _done: int = 0
 
     def of(self, stacks: list[Boards]) -> Results:
@@ -51,7 +54,8 @@ class Solving:
 
                 for at in range(kept, done):
                     facts = boards[at], puzzles[at], counted.item(at), solved[at]
-                    question = Question(rules, *facts, self.budget, self._pause)
+                    job = partial(self.job_at, first + at)
+                    question = Question(rules, *facts, self.budget, self._pause, job)
                     answers[first + at] = answer_all(question, self.results.include)
                     self._pause(first + at + 1)
             kept = done

@@ -1,7 +1,7 @@
 """What a job can ask for with `include`."""
 
 import re
-from typing import Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, get_args
 
 from pydantic import ConfigDict, Field
 
@@ -9,10 +9,18 @@ from sudokuq.core.board import SYMBOLS, cell_name
 from sudokuq.models.base import Reply
 
 Include: TypeAlias = Literal[
-    "board", "mistakes", "ambiguity", "culprits", "redundant", "canonical", "difficulty", "hint"
+    "board",
+    "job",
+    "mistakes",
+    "ambiguity",
+    "culprits",
+    "redundant",
+    "canonical",
+    "difficulty",
+    "hint",
 ]
 INCLUDES: tuple[Include, ...] = get_args(Include)
-NEED_NO_COUNT = {"board", "canonical"}
+NEED_NO_COUNT = {"board", "job", "canonical"}
 
 Technique: TypeAlias = Literal[
     "single",
@@ -71,6 +79,9 @@ class Answers(Reply):
     model_config = ConfigDict(json_schema_serialization_defaults_required=False)
 
     board: list[list[int]] | None = Field(default=None, description="As it was read")
+    job: dict[str, Any] | None = Field(
+        default=None, description="The board with its `puzzle`, `symbols` and `rules`, to draw it"
+    )
     mistakes: list[_Cell] | None = Field(
         default=None, description="With one solution: the filled cells that differ from it"
     )

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic_core import to_json
 
 from sudokuq.core.conflicts import NONE
 from sudokuq.core.rules import RULE_CODES
@@ -23,7 +24,7 @@ _CELLS, _GIVEN = pa.large_list(_NUMBERS), {"cell": _NUMBERS, "value": pa.uint8()
 _ANSWERS = {
     **dict.fromkeys(["board", "mistakes", "culprits", "redundant"], _CELLS),
     "ambiguity": pa.struct({"cells": _CELLS, "repair": pa.large_list(pa.struct(_GIVEN))}),
-    "canonical": _TEXT,
+    **dict.fromkeys(["job", "canonical"], _TEXT),
     "difficulty": pa.struct({"technique": _TEXT, "level": _TEXT}),
     "hint": pa.struct({**_GIVEN, "technique": _TEXT, "because": _CELLS, "text": _TEXT}),
     "unanswered": pa.large_list(_TEXT),
@@ -50,7 +51,10 @@ def to_arrow(results: "Results") -> pa.Table:
     }
     if results.lines is not None:
         columns["line"] = results.lines[columns["index"]]
-    answered = {name: pa.array(rows, _ANSWERS[name]) for name, rows in results.included.items()}
+    included = {**results.included}
+    if "job" in included:  # As JSON, since rules have no one shape.
+        included["job"] = [job and to_json(job) for job in included["job"]]
+    answered = {name: pa.array(rows, _ANSWERS[name]) for name, rows in included.items()}
     return pa.table(columns | answered)
 
 

@@ -19,7 +19,16 @@ from pydantic import (
     model_validator,
 )
 
-from sudokuq.core.board import MAX_SIZE, MIN_SIZE, Board, parse_boards, puzzle_size, size_of
+from sudokuq.core.board import (
+    MAX_SIZE,
+    MIN_SIZE,
+    SYMBOLS,
+    Board,
+    parse_boards,
+    puzzle_size,
+    size_of,
+    to_rows,
+)
 from sudokuq.core.rules import RuleSet
 from sudokuq.errors import MalformedJob
 from sudokuq.models.answers import INCLUDES, NEED_NO_COUNT, Include
@@ -157,7 +166,8 @@ class Job(Request):
     )
     check: Check = Field(default="rules", description="`solutions` also counts the solutions")
     include: _Includes = Field(
-        default=(), description="More answers. All but `board` and `canonical` count solutions"
+        default=(),
+        description="More answers. All but `board`, `job` and `canonical` count solutions",
     )
     symbols: _Symbols | None = Field(default=None, description="The alphabet, in order")
     rules: Rules | None = None
@@ -180,8 +190,23 @@ class Job(Request):
 
     def case_of(self, item: object) -> Case:
         """Parse a board, or an item of a batch, under this job's fields."""
+        return Case.parse(*self._fields_of(item))
+
+    def alone(self, item: object) -> dict[str, Any]:
+        """The same, as the JSON of a job of its own with rows of numbers."""
+        spelling, puzzle, symbols, rules = self._fields_of(item)
+        board, givens, symbols = parse_boards(spelling, puzzle, symbols)
+        fields = {
+            "board": to_rows(board),
+            "puzzle": givens and to_rows(givens),
+            "symbols": symbols != SYMBOLS[: len(symbols)] and symbols,
+            "rules": rules and rules.model_dump(mode="json", exclude_defaults=True),
+        }
+        return {name: value for name, value in fields.items() if value}
+
+    def _fields_of(self, item: object) -> tuple[object, object, str | None, Rules | None]:
         if type(item) is str or not isinstance(item, Mapping | BatchItem):
-            return Case.parse(item, self.puzzle, self.symbols, self.rules)
+            return item, self.puzzle, self.symbols, self.rules
         if isinstance(item, Mapping) and type(size := item.get(OVERSIZE)) is int:
             limit = f"{MAX_ITEM_BYTES // 2**20} MiB"
             raise MalformedJob(f"this item is {size:,} bytes as JSON; the limit is {limit}")
@@ -189,7 +214,7 @@ class Job(Request):
             raise MalformedJob(reason[:_LONGEST_REASON])
         own = BatchItem.parse(item)
         puzzle = self.puzzle if own.puzzle is None else own.puzzle
-        return Case.parse(own.board, puzzle, self.symbols, own.rules or self.rules)
+        return own.board, puzzle, self.symbols, own.rules or self.rules
 
     @model_validator(mode="after")
     def _check_boards(self) -> Self:

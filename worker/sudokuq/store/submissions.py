@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
-from sudokuq.core.board import to_text
+from sudokuq.core.board import SYMBOLS, to_text
 from sudokuq.errors import MalformedJob
 from sudokuq.models.job import MAX_ITEM_BYTES, Case, Job
 from sudokuq.store.chunks import Chunk, as_json, cut
@@ -59,11 +59,13 @@ def unreadable_submission(job_id: str, content: bytes) -> Submission:
 
 def _single(job_id: str, job: Job, case: Case) -> Submission:
     """Boards are stored in one spelling, so that all spellings of a job are the same job."""
-    board, givens, _, _ = case
+    board, givens, _, symbols = case
     stored = _options(job)
     stored["board"] = to_text(board)
     if givens is not None:
         stored["puzzle"] = to_text(givens)
+    if "job" in job.include and not SYMBOLS.startswith(symbols):  # The one answer that has them.
+        stored |= {"board": [*board], "puzzle": givens and [*givens], "symbols": symbols}
     text = to_json(stored)
     record = _record(sha256(_digested(job, text)).hexdigest(), job.ref, text, job.notify)
     weight = 1 + len(text) // 512

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from textwrap import wrap
 
+from pydantic_core import to_json
+
 from sudokuq.core.board import cell_name, to_text
 from sudokuq.core.rules import Cell
 from sudokuq.models import Conflict, ErrorRow, Row
@@ -44,6 +46,8 @@ def _answer(name: str, row: Row, symbols: str | None, row_gap: str) -> str | Non
             return None
         case "board", rows:
             return _board(rows, row_gap)
+        case "job", job:
+            return to_json(job).decode()
         case "canonical", form:
             return str(form) if form.count(".") > 1 else row_gap.join(wrap(form, 9))
         case "unanswered", names:

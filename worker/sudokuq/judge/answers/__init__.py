@@ -12,6 +12,7 @@ from sudokuq.judge.answers import (
     culprits,
     difficulty,
     hint,
+    job,
     mistakes,
     redundant,
 )
@@ -22,6 +23,7 @@ __all__ = ["Question", "answer_all"]
 
 _ANSWERS: dict[Include, Callable[[Question], object]] = {
     "board": board.answer,
+    "job": job.answer,
     "mistakes": mistakes.answer,
     "ambiguity": ambiguity.answer,
     "culprits": culprits.answer,

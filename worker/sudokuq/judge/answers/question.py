@@ -1,7 +1,7 @@
 """What each answer has to go on."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,7 @@ class Question(NamedTuple):
     solution: Cells
     budget: int
     pause: Callable[[], None]
+    job: Callable[[], dict[str, Any]]
 
     def has(self, solutions: int) -> bool:
         """Raises OutOfBudget if that is not known."""
