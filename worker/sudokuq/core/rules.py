@@ -17,6 +17,7 @@ from sudokuq.errors import MalformedJob
 
 if TYPE_CHECKING:
     from sudokuq.core.conflicts import Conflicts
+    from sudokuq.core.pen import Pen
 
 Rule: TypeAlias = Literal[
     "row",
@@ -131,6 +132,7 @@ class Constraint(Protocol):
     def blocks(self, rules: "RuleSet") -> Iterable[Block]: ...
     def conflicts(self, values: Values, rules: "RuleSet", index: int) -> "Conflicts": ...
     def title(self) -> str: ...
+    def draw(self, pen: "Pen") -> None: ...
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""The kinds of constraint. Each is one file: its fields, its check, its blocks and its words."""
+"""The kinds of constraint. Each is one file: its fields, check, blocks, words and drawing."""
 
 from typing import Annotated, get_args
 

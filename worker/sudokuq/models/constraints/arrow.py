@@ -1,11 +1,14 @@
 """The constraint `arrow`."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
+from math import dist
 from typing import Literal
 
 import numpy as np
 
 from sudokuq.core.blocks import Block, Sum, Values
+from sudokuq.core.pen import Pen, towards
 from sudokuq.core.rules import RuleSet, numbers_of
 from sudokuq.models.base import Cell
 from sudokuq.models.constraints.base import OnCells
@@ -43,6 +46,14 @@ class Arrow(OnCells):
     @classmethod
     def complain(cls, cells: str, last: str, total: int | None) -> str:
         return super().complain(cells, last, total) if total else "cannot add up to its circle"
+
+    def draw(self, pen: Pen) -> None:
+        shaft = [min(self.circle, key=partial(dist, self.cells[0])), *self.cells]
+        tip = towards(shaft[-1], shaft[-2], 0.22)
+        pen.line([*shaft[:-1], tip], "pencil", 0.045)
+        pen.head(shaft[-2], tip, 0.16, "pencil", "lines")
+        pen.line(self.circle, "pencil", 0.84)
+        pen.line(self.circle, "paper", 0.75)
 
     def _powers(self) -> Values:
         return np.array([[100], [10], [1]], np.int16)[-len(self.circle) :]

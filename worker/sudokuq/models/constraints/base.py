@@ -11,6 +11,7 @@ from pydantic import ConfigDict
 from sudokuq.core.blocks import Allowed, Block, Pairs, Sum, Truths, Values
 from sudokuq.core.board import MAX_SIZE, cell_name
 from sudokuq.core.conflicts import NONE, Conflicts
+from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RULE_CODES, RuleSet, numbers_of
 from sudokuq.models.base import Cell, Request
 from sudokuq.models.constraints.checks import Faults, bounds, whole, wrong_sum
@@ -43,6 +44,9 @@ class Kind(Request):
 
     def conflicts(self, values: Values, rules: RuleSet, index: int) -> Conflicts:
         """`values` has all the cells of the board."""
+        raise NotImplementedError
+
+    def draw(self, pen: Pen) -> None:
         raise NotImplementedError
 
     def title(self) -> str:
@@ -172,6 +176,11 @@ class SumMark(Mark):
 
     def faults(self, values: Values, rules: RuleSet) -> Faults:
         return wrong_sum(values, self.total, rules.size)
+
+    def draw(self, pen: Pen) -> None:
+        letter = pen.join(self.cells)
+        pen.shape(letter, 0.34, "paper", layer="clues")
+        pen.write(letter, self.noun, 0.34)
 
 
 class EqualSums(OnCells):

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from sudokuq.core.blocks import Automaton, Block, Line, Values
+from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
 from sudokuq.models.base import Cell
 from sudokuq.models.constraints.base import OnCells
@@ -35,6 +36,11 @@ class Between(OnCells):
         faulty[1:-1] = outside & filled & (high > 0)
         faulty[[0, -1]] = (ends > 0) & (faulty.any(axis=0) | ((low > 0) & (high - low < 2)))
         return Faults(faulty)
+
+    def draw(self, pen: Pen) -> None:
+        pen.line(self.cells, "grey", 0.12)
+        for end in self.cells[0], self.cells[-1]:
+            pen.shape(end, 0.8, "paper", "pencil")
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 
 from sudokuq.core.blocks import Truths, Values
+from sudokuq.core.pen import Pen
 from sudokuq.models.constraints.base import Mark
 from sudokuq.models.constraints.fields import Value, check_range
 
@@ -22,3 +23,9 @@ class BlackDot(Mark):
 
     def holds(self, first: Values, second: Values, size: int) -> Truths:
         return np.equal(first * self.ratio, second) | np.equal(first, second * self.ratio)
+
+    def draw(self, pen: Pen) -> None:
+        dot = pen.join(self.cells)
+        pen.shape(dot, 0.28, "black", "ink", layer="clues")
+        if self.ratio != 2:
+            pen.write(dot, str(self.ratio), 0.2, "white")

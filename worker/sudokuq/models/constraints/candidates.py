@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from sudokuq.core.board import MAX_SIZE
+from sudokuq.core.pen import Pen
 from sudokuq.models.constraints.base import EachCell
 from sudokuq.models.constraints.fields import Value, at_least, check_values
 
@@ -21,3 +22,8 @@ class Candidates(EachCell):
 
     def allowed(self, size: int) -> Sequence[int]:
         return self.values
+
+    def draw(self, pen: Pen) -> None:
+        text = "".join(pen.symbols[value - 1] for value in sorted({*self.values}))
+        for row, column in self.cells:
+            pen.write((row + 0.35, column), text, min(0.24, 1.4 / len(text)), "pencil")

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from sudokuq.core.blocks import Block, Pairs, Truths, Values
+from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
 from sudokuq.errors import MalformedJob
 from sudokuq.models.base import Cell
@@ -39,3 +40,6 @@ class Entropic(Relation):
         yield Pairs(
             [*zip(cells, cells[3:], strict=False)], lambda a, b: ~self.holds(a, b, rules.size)
         )
+
+    def draw(self, pen: Pen) -> None:
+        pen.lettered_line(self.cells, "peach", "E", self.noun)

@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 
 from sudokuq.core.blocks import Truths, Values
+from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
 from sudokuq.models.constraints.base import Relation
 from sudokuq.models.constraints.checks import Faults
@@ -23,3 +24,10 @@ class Equal(Relation):
     def faults(self, values: Values, rules: RuleSet) -> Faults:
         filled = values > 0
         return Faults(filled & (filled & (values < values.max(axis=0))).any(axis=0))
+
+    def draw(self, pen: Pen) -> None:
+        pen.strokes([self.cells], "pencil", 0.03, dashed=True)
+        for cell in self.cells:
+            pen.shape(cell, 0.8, "peach", roundness=0.4)
+            pen.label(cell, "=", (-1, 1))
+        pen.note("=: equal cells")

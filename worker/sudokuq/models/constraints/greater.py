@@ -3,6 +3,7 @@
 from typing import Literal
 
 from sudokuq.core.blocks import Truths, Values
+from sudokuq.core.pen import Pen, towards
 from sudokuq.models.constraints.base import Mark
 
 
@@ -14,3 +15,8 @@ class Greater(Mark):
 
     def holds(self, first: Values, second: Values, size: int) -> Truths:
         return first > second
+
+    def draw(self, pen: Pen) -> None:
+        sign, (larger, smaller) = pen.join(self.cells), self.cells
+        pen.shape(sign, 0.34, "paper", layer="clues")
+        pen.head(larger, towards(sign, smaller, 0.07), 0.15, "ink", "clues")

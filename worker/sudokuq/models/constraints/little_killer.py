@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from sudokuq.core.blocks import Block, Sum, Values
+from sudokuq.core.pen import DIAGONAL, Pen, towards
 from sudokuq.core.rules import RuleSet
 from sudokuq.models.constraints.base import OnCells
 from sudokuq.models.constraints.checks import Faults, wrong_sum
@@ -23,3 +24,9 @@ class LittleKiller(OnCells):
 
     def faults(self, values: Values, rules: RuleSet) -> Faults:
         return wrong_sum(values, self.sum, rules.size)
+
+    def draw(self, pen: Pen) -> None:
+        if place := pen.clue(self.cells, self.sum, "Σ", DIAGONAL):
+            tail, tip = (towards(place, self.cells[0], length) for length in (0.28, 0.55))
+            pen.line([tail, tip], "ink", 0.045, "clues")
+            pen.head(tail, tip, 0.1, "ink", "clues")

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from sudokuq.core.blocks import Block, Pairs, Truths, Values
+from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
 from sudokuq.errors import MalformedJob
 from sudokuq.models.constraints.base import Relation
@@ -39,3 +40,6 @@ class Modular(Relation):
         cells = self.numbers(rules)  # It follows that the remainders come round again.
         pairs = [*zip(cells, cells[self.modulus :], strict=False)]
         yield Pairs(pairs, lambda a, b: ~self.holds(a, b, rules.size))
+
+    def draw(self, pen: Pen) -> None:
+        pen.lettered_line(self.cells, "teal", f"M{self.modulus}", self.noun)

@@ -9,6 +9,7 @@ import numpy as np
 
 from sudokuq.core.blocks import Block, Pairs, Truths, Values
 from sudokuq.core.conflicts import NONE, Conflicts
+from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RULE_CODES, RuleSet
 from sudokuq.models.constraints.base import Kind, Mark
 from sudokuq.models.constraints.black_dot import BlackDot
@@ -45,6 +46,10 @@ class NoUnmarked(Kind):
         return Conflicts.of(
             pairs[pair].ravel(), suspects[board], RULE_CODES[self.type], index, NONE, 2
         )
+
+    def draw(self, pen: Pen) -> None:
+        for name in self.of:
+            pen.note(f"every {_MARKS[name].noun} is given")
 
     def _relations(
         self, rules: RuleSet

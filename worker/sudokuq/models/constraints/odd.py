@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from sudokuq.core.pen import Pen
 from sudokuq.models.constraints.base import EachCell
 
 
@@ -13,3 +14,7 @@ class Odd(EachCell):
 
     def allowed(self, size: int) -> range:
         return range(1, size + 1, 2)
+
+    def draw(self, pen: Pen) -> None:
+        for cell in self.cells:
+            pen.shape(cell, 0.78, "grey")

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from sudokuq.core.blocks import Truths, Values
+from sudokuq.core.pen import Pen
 from sudokuq.models.constraints.base import Relation
 
 
@@ -21,3 +22,6 @@ class Palindrome(Relation):
 
     def pairs(self) -> Iterable[tuple[int, int]]:
         return ((at, len(self.cells) - 1 - at) for at in range(len(self.cells) // 2))
+
+    def draw(self, pen: Pen) -> None:
+        pen.lettered_line(self.cells, "grey", "P", self.noun)

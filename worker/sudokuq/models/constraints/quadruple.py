@@ -9,6 +9,7 @@ import numpy as np
 
 from sudokuq.core.blocks import Automaton, Block, Line, Values
 from sudokuq.core.board import MAX_SIZE
+from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
 from sudokuq.errors import MalformedJob
 from sudokuq.models.base import Cell
@@ -38,6 +39,15 @@ class Quadruple(OnCells):
         wanted = Counter(self.values).items()
         found = sum(np.minimum((values == value).sum(axis=0), times) for value, times in wanted)
         return whole(found + (values == 0).sum(axis=0) < len(self.values))
+
+    def draw(self, pen: Pen) -> None:
+        row, column = pen.join(self.cells)
+        pen.shape((row, column), 0.58, "paper", "ink", layer="clues")
+        text = "".join(pen.symbols[value - 1] for value in self.values)
+        lines = [text] if len(text) < 3 else [text[: len(text) // 2], text[len(text) // 2 :]]
+        height = min(0.25, 0.65 / len(lines[-1]))
+        for at, line in enumerate(lines):
+            pen.write((row + 0.9 * height * (at - (len(lines) - 1) / 2), column), line, height)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from itertools import groupby
 from typing import Literal
 
+from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
 from sudokuq.models.base import Cell
 from sudokuq.models.constraints.base import EqualSums
@@ -25,3 +26,6 @@ class RegionSum(EqualSums):
         if self.cells[0] == self.cells[-1] and len(runs) > 1:
             runs[0] += runs.pop()[:-1]
         return runs
+
+    def draw(self, pen: Pen) -> None:
+        pen.lettered_line(self.cells, "blue", "S", self.noun)

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from sudokuq.core.blocks import Automaton, Block, Distinct, Line, Truths, Values
+from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
 from sudokuq.models.constraints.base import Relation
 from sudokuq.models.constraints.fields import check_no_longer_than_a_row
@@ -36,6 +37,9 @@ class Renban(Relation):
             yield Line(cells, _Consecutive(len(cells)))
         else:
             yield from super().blocks(rules)
+
+    def draw(self, pen: Pen) -> None:
+        pen.lettered_line(self.cells, "pink", "R", self.noun)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from pydantic import Field
 from sudokuq.core.blocks import Automaton, Block, Line, Values
 from sudokuq.core.board import MAX_SIZE
 from sudokuq.core.conflicts import NONE
+from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
 from sudokuq.models.base import Cell, Whole
 from sudokuq.models.constraints.base import OnCells
@@ -49,6 +50,10 @@ class Sandwich(OnCells):
             if total is None
             else super().complain(cells, last, total)
         )
+
+    def draw(self, pen: Pen) -> None:
+        if pen.clue(self.cells, self.sum, self.noun):
+            pen.note("plain number: sandwich")
 
 
 @dataclass(frozen=True)

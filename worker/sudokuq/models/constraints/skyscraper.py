@@ -9,6 +9,7 @@ import numpy as np
 
 from sudokuq.core.blocks import Automaton, Block, Line, Values
 from sudokuq.core.board import MAX_SIZE
+from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
 from sudokuq.models.base import Cell
 from sudokuq.models.constraints.base import OnCells
@@ -43,6 +44,11 @@ class Skyscraper(OnCells):
         surely = (shows & ~since(values == 0)).sum(axis=0)
         perhaps = np.where(values, shows, ~hidden).sum(axis=0)
         return whole((surely > self.count) | (perhaps < self.count))
+
+    def draw(self, pen: Pen) -> None:
+        if place := pen.clue(self.cells, self.count, "towers"):
+            pen.shape(place, 0.56, None, "ink", roundness=0)
+            pen.note("boxed number: skyscrapers")
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from sudokuq.core.blocks import Block, Distinct, Pairs, Truths, Values
+from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
 from sudokuq.models.constraints.base import Relation
 from sudokuq.models.constraints.checks import Faults
@@ -49,3 +50,7 @@ class Thermo(Relation):
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
         cells = self.numbers(rules)
         return Pairs([*pairwise(cells)], np.less), Distinct(cells)
+
+    def draw(self, pen: Pen) -> None:
+        pen.line(self.cells, "grey", 0.3)
+        pen.shape(self.cells[0], 0.8, "grey")

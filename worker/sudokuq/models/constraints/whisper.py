@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from sudokuq.core.blocks import Truths, Values
+from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
 from sudokuq.models.constraints.base import Relation
 from sudokuq.models.constraints.checks import Faults
@@ -33,3 +34,7 @@ class Whisper(Relation):
             self.holds(values, np.full_like(values, end), rules.size) for end in (1, rules.size)
         )
         return Faults(super().faults(values, rules).cells | (values > 0) & ~np.logical_or(*ends))
+
+    def draw(self, pen: Pen) -> None:
+        noun = f"{self.noun}, by {self.difference}" if self.difference else self.noun
+        pen.lettered_line(self.cells, "green", f"W{self.difference or ''}", noun)

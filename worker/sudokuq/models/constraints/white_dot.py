@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 
 from sudokuq.core.blocks import Truths, Values
+from sudokuq.core.pen import Pen
 from sudokuq.models.constraints.base import Mark
 from sudokuq.models.constraints.fields import Value, check_range
 
@@ -22,3 +23,9 @@ class WhiteDot(Mark):
 
     def holds(self, first: Values, second: Values, size: int) -> Truths:
         return np.equal(first + self.difference, second) | np.equal(first, second + self.difference)
+
+    def draw(self, pen: Pen) -> None:
+        dot = pen.join(self.cells)
+        pen.shape(dot, 0.28, "white", "ink", layer="clues")
+        if self.difference != 1:
+            pen.write(dot, str(self.difference), 0.2, "black")

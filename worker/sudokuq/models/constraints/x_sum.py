@@ -8,6 +8,7 @@ import numpy as np
 
 from sudokuq.core.blocks import Automaton, Block, Line, Values
 from sudokuq.core.board import MAX_SIZE
+from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
 from sudokuq.models.base import Cell
 from sudokuq.models.constraints.base import OnCells
@@ -32,6 +33,11 @@ class XSum(OnCells):
         total, blanks = (values * counted).sum(axis=0), (counted & (values == 0)).sum(axis=0)
         wrong = (total + blanks > self.sum) | (total + blanks * rules.size < self.sum)
         return Faults(counted & (wrong | (values[0] > len(values))), total)
+
+    def draw(self, pen: Pen) -> None:
+        if place := pen.clue(self.cells, self.sum, self.noun):
+            pen.shape(place, 0.62, None, "ink")
+            pen.note("circled number: X-sum")
 
 
 @dataclass(frozen=True)

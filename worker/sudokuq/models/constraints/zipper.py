@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
 from sudokuq.models.base import Cell
 from sudokuq.models.constraints.base import EqualSums
@@ -18,3 +19,6 @@ class Zipper(EqualSums):
     def parts(self, rules: RuleSet) -> list[list[int]]:
         length = len(self.cells)
         return [sorted({at, length - 1 - at}) for at in range((length + 1) // 2)]
+
+    def draw(self, pen: Pen) -> None:
+        pen.lettered_line(self.cells, "lavender", "Z", self.noun)
