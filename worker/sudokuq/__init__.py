@@ -35,12 +35,18 @@ from sudokuq.models import (
 
 if TYPE_CHECKING:
     from sudokuq.client import AsyncClient, Client
+    from sudokuq.drawing import draw
     from sudokuq.formats.fpuzzles import from_fpuzzles
 else:
 
     def __getattr__(name: str) -> object:
         """Load these on first use. `validate` needs none of them, and starts sooner without."""
-        homes = {"AsyncClient": "client", "Client": "client", "from_fpuzzles": "formats.fpuzzles"}
+        homes = {
+            "AsyncClient": "client",
+            "Client": "client",
+            "draw": "drawing",
+            "from_fpuzzles": "formats.fpuzzles",
+        }
         if name in homes:
             return getattr(import_module(f"sudokuq.{homes[name]}"), name)
         raise AttributeError(f"module 'sudokuq' has no attribute {name!r}")
@@ -73,6 +79,7 @@ __all__ = [
     "Verdict",
     "VerdictRow",
     "WaitTimeout",
+    "draw",
     "from_fpuzzles",
     "validate",
     "validate_many",

@@ -1,0 +1,85 @@
+"""Boards as SVG: for the page, for `--output` and for a notebook."""
+
+from html import escape
+from typing import Any
+
+from sudokuq.core.pen import CELL, Pen
+from sudokuq.drawing.captions import Caption, caption
+from sudokuq.drawing.rules import draw_rules
+from sudokuq.drawing.values import draw_values
+from sudokuq.errors import MalformedJob
+from sudokuq.judge import validate
+from sudokuq.models import JobLike, Verdict, parse_job
+from sudokuq.models.job import Case
+from sudokuq.words import printable
+from sudokuq.words.answers import marks
+
+__all__ = ["Caption", "Drawing", "caption", "draw", "draw_case"]
+
+_NOTE_HEIGHT = 1 / 30  # Of the drawing's width.
+_NOTES_A_LINE = 52  # Characters.
+
+
+class Drawing(str):
+    """The text of an SVG file. A notebook shows it as a picture."""
+
+    def _repr_svg_(self) -> str:
+        return str(self)
+
+
+def draw(job: JobLike, verdict: Verdict | None = None, **fields: Any) -> Drawing:
+    """Draw a board with its rules, and mark what `verdict` found. With none, it is judged here.
+
+    Keywords set further fields: `draw(board, include=["hint"])`. Raises MalformedJob.
+    """
+    parsed = parse_job(job, **fields)
+    if parsed.boards is not None:
+        raise MalformedJob("draw takes one board, not a batch", "/boards")
+    if verdict and not _is_about(verdict, parsed.case):
+        raise MalformedJob("the verdict is that of a board with another size or other rules")
+    return draw_case(parsed.case, verdict or validate(parsed), parsed.ref)
+
+
+def draw_case(case: Case, verdict: Verdict, ref: str | None = None) -> Drawing:
+    size, words = case.rules.size, caption(verdict, case)
+    pen = Pen(size, case.symbols)
+    draw_rules(pen, case.rules)
+    draw_values(pen, case, verdict)
+    width = size + 2 * pen.reach
+    height = width + _write_notes(pen, width)
+    left, width, height = (round(CELL * each) for each in (-pen.reach, width, height))
+    title = f"{ref or f'A {size}×{size} board'}: {words.headline}"
+    return Drawing(
+        f'<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{width}" height="{height}" '
+        f'viewBox="{left} {left} {width} {height}" fill="none" stroke-linecap="round" '
+        'stroke-linejoin="round" text-anchor="middle" font-family="system-ui, sans-serif">'
+        f"<title>{escape(printable(title))}</title>"
+        f"<desc>{escape(' '.join(words.sentences))}</desc>"
+        f'<rect x="{left}" y="{left}" width="100%" height="100%" class="paper-fill" fill="#fff"/>'
+        f"{''.join(stroke for layer in pen.layers.values() for stroke in layer)}</svg>"
+    )
+
+
+def _write_notes(pen: Pen, width: float) -> float:
+    """Returns the height that they take."""
+    lines: list[str] = []
+    for note in pen.notes:
+        if lines and len(lines[-1] + note) <= _NOTES_A_LINE:
+            lines[-1] += f" · {note}"
+        else:
+            lines.append(note)
+    height = width * _NOTE_HEIGHT
+    for at, line in enumerate(lines):
+        row = pen.size - 0.5 + pen.reach + height * (0.8 + 1.4 * at)
+        pen.write((row, (pen.size - 1) / 2), line, height, "pencil")
+    return 1.4 * height * len(lines) + 0.3 * height * bool(lines)
+
+
+def _is_about(verdict: Verdict, case: Case) -> bool:
+    size = case.rules.size
+    try:
+        caption(verdict, case)
+    except IndexError:  # It names a value or a constraint that the board does not have.
+        return False
+    fits = all(max(cell) < size for cell in marks(verdict))
+    return fits and (not verdict.solution or len(verdict.solution) == size)

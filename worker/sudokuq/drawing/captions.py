@@ -1,0 +1,26 @@
+"""The words that go with a drawing."""
+
+from typing import NamedTuple
+
+from sudokuq.drawing.values import LEGEND
+from sudokuq.models import ErrorRow, Verdict
+from sudokuq.models.job import Case
+from sudokuq.words import answers, plural, printable
+from sudokuq.words.verdicts import details, error_in_a_word, in_a_word, sentence
+
+_MOST_CONFLICTS = 30
+
+
+class Caption(NamedTuple):
+    headline: str
+    sentences: list[str]
+
+
+def caption(row: Verdict | ErrorRow, case: Case | None) -> Caption:
+    if isinstance(row, ErrorRow):
+        return Caption(error_in_a_word(row.error), [printable(row.error.message)])
+    sentences = [sentence(conflict, case) for conflict in row.conflicts[:_MOST_CONFLICTS]]
+    if rest := len(row.conflicts) - len(sentences):
+        sentences.append(f"And {plural(rest, 'more conflict')}.")
+    sentences += answers.sentences(row, case and case.symbols, LEGEND if case else {})
+    return Caption(", ".join([in_a_word(row), *details(row)]), sentences)
