@@ -1,6 +1,8 @@
 """`draw`, and the reports that have drawings."""
 
+import json
 import random
+from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
@@ -9,7 +11,8 @@ from sudokuq import MalformedJob, draw, validate
 from sudokuq.models import Rules
 from sudokuq.models.constraints import KINDS
 from tests.support import gallery
-from tests.support.boards import CLASHING, PUZZLE, SMALL
+from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED
+from tests.support.command import sudokuq
 
 HTML = '</title></svg><img src=x onerror="alert(1)">&amp;'
 
@@ -115,3 +118,55 @@ def test_a_hint_does_not_give_the_solution_away():
 def test_what_cannot_be_drawn_is_refused(job, verdict, cause):
     with pytest.raises(MalformedJob, match=cause):
         draw(job, verdict)
+
+
+def test_output_svg_is_the_same_drawing(tmp_path):
+    job = gallery.JOBS["thermo"] | {"ref": "daily"}
+    assert sudokuq("check", json.dumps(job), "--output", tmp_path / "board.SVG").exit_code == 1
+    assert (tmp_path / "board.SVG").read_text("utf-8") == draw(job) + "\n"
+
+
+def test_output_svg_refuses_many_boards_and_keeps_the_earlier_file(tmp_path):
+    (path := tmp_path / "board.svg").write_text("earlier")
+    result = sudokuq("check", PUZZLE, SOLVED, "--output", path)
+    assert (result.exit_code, path.read_text()) == (2, "earlier")
+    assert "write an .html file" in result.stderr
+
+
+def test_output_svg_of_a_malformed_board_says_why(tmp_path):
+    sudokuq("check", json.dumps({"board": "<" + PUZZLE[1:]}), "--output", tmp_path / "board.svg")
+    (text,) = parts((tmp_path / "board.svg").read_text("utf-8"), "text")
+    assert "r1c1: '<' is not a symbol" in text.text
+
+
+class Parsed(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, _):
+        self.tags.append(tag)
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_output_html_draws_the_problems_first_and_keeps_text_as_text(tmp_path):
+    jobs = [{"board": SOLVED}, {"board": CLASHING, "ref": HTML}, {"board": ["<b>", *"1" * 15]}]
+    (source := tmp_path / "<img src=x>.jsonl").write_text("\n".join(map(json.dumps, jobs)))
+    sudokuq("check", source, "--output", tmp_path / "report.html")
+    report = Parsed(tmp_path / "report.html")
+    assert report.tags.count("svg") == 2
+    assert not {"img", "b", "script", "link"} & {*report.tags}
+    shown = ["3 boards: 1 valid, 1 invalid, 1 malformed", HTML, source.name, "'<b>'", "No problem"]
+    assert sorted(shown, key=report.text.index) == shown
+
+
+def test_output_html_counts_what_it_does_not_draw(tmp_path):
+    boards = f"{SMALL}\n{'1' * 2:.<16}\n" * 1_100
+    sudokuq("check", "-", "--output", tmp_path / "report.html", stdin=boards)
+    report = Parsed(tmp_path / "report.html")
+    assert report.tags.count("svg") == 1_100
+    assert "And 100 more boards" in report.text
+    assert "And 1,000 more boards" in report.text

@@ -12,7 +12,10 @@ from sudokuq.models.answers import INCLUDES
 F = TypeVar("F", bound=Callable[..., Any])
 
 output_option = click.option(
-    "--output", "-o", type=Path, help="Write a row a board: .csv, .jsonl, .parquet or .xlsx."
+    "--output",
+    "-o",
+    type=Path,
+    help="Write rows (.csv, .jsonl, .parquet, .xlsx) or drawings (.svg, .html).",
 )
 _OPTIONS = (
     click.argument("files", metavar="FILE...", nargs=-1, required=True),

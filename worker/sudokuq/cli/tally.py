@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 
@@ -134,11 +135,7 @@ class Tally:
                 say("--output or --json gives the answers for each board")
 
     def _write_row(self, piece: Piece, row: Row, job_id: str | None, index: int | None) -> None:
-        asked = row.model_extra or {}
-        has_symbols = self._report and (
-            row.valid is False or asked.get("ambiguity") or asked.get("hint")
-        )
-        case = piece.case_at(row.index) if has_symbols else None
+        case = partial(piece.case_at, row.index)
         line, kept = piece.block.lines[row.index], piece.block.kept.get(row.index, ())
         self._write(piece.source, line, row, job_id, index, case, kept)
 
@@ -149,7 +146,7 @@ class Tally:
         row: Row,
         job_id: str | None = None,
         index: int | None = None,
-        case: Case | None = None,
+        case: Callable[[], Case | None] | None = None,
         kept: Kept = (),
     ) -> None:
         extra: dict[str, object] = {"file": source or None}
@@ -160,7 +157,7 @@ class Tally:
         if self._as_json:
             sys.stdout.write(json_line(row, line, extra) + "\n")
         if self._report:
-            self._report.write(row, line, extra, case.symbols if case else None)
+            self._report.write(row, line, extra, case)
 
     def _describe(self, piece: Piece, row: Row) -> list[str]:
         case = piece.case_at(row.index)
@@ -184,7 +181,7 @@ def open_tally(
     with ExitStack() as stack:
         # With no board to report on, as after a mistyped name, an earlier report is kept.
         report = (
-            stack.enter_context(open_report(output, inputs.include))
+            stack.enter_context(open_report(output, inputs.include, inputs.count != 1))
             if output and inputs.count != 0
             else None
         )

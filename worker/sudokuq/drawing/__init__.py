@@ -9,12 +9,12 @@ from sudokuq.drawing.rules import draw_rules
 from sudokuq.drawing.values import draw_values
 from sudokuq.errors import MalformedJob
 from sudokuq.judge import validate
-from sudokuq.models import JobLike, Verdict, parse_job
+from sudokuq.models import JobLike, Row, Verdict, parse_job
 from sudokuq.models.job import Case
 from sudokuq.words import printable
 from sudokuq.words.answers import marks
 
-__all__ = ["Caption", "Drawing", "caption", "draw", "draw_case"]
+__all__ = ["Caption", "Drawing", "caption", "case_in", "draw", "draw_case"]
 
 _NOTE_HEIGHT = 1 / 30  # Of the drawing's width.
 _NOTES_A_LINE = 52  # Characters.
@@ -58,6 +58,11 @@ def draw_case(case: Case, verdict: Verdict, ref: str | None = None) -> Drawing:
         f'<rect x="{left}" y="{left}" width="100%" height="100%" class="paper-fill" fill="#fff"/>'
         f"{''.join(stroke for layer in pen.layers.values() for stroke in layer)}</svg>"
     )
+
+
+def case_in(row: Row) -> Case | None:
+    """Its board, if the job asked for the answer `job`."""
+    return parse_job(row.job).case if isinstance(row, Verdict) and row.job else None
 
 
 def _write_notes(pen: Pen, width: float) -> float:

@@ -3,10 +3,12 @@
 import csv
 import io
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any, BinaryIO
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+from sudokuq.formats.reports.base import Entry, Report
+from sudokuq.formats.reports.cells import COLUMNS, cells_of
 from sudokuq.words import printable
 
 # Where a formula could start: in some countries a spreadsheet also splits a CSV file at ";".
@@ -14,30 +16,51 @@ _BEFORE_FORMULA = re.compile('(?:^|(?<=;))(?=[ "]*[=+\\-@\uff1d\uff0b\uff0d\uff2
 _NEGATIVE = re.compile(r"-\d+(\.\d+)?([eE][-+]?\d+)?")
 
 
-class Table(ABC):
-    libraries: tuple[str, ...] = ()
+class Table(Report):
+    """Its columns are settled by `include` and `extra` as they are at its first row."""
+
     row_gap = ""
+    header: Sequence[str] = ()
 
-    def __init__(self, file: BinaryIO, header: Sequence[str]) -> None:
-        self.file, self.header = file, header
+    def add(self, entry: Entry) -> None:
+        row, line, extra, parsed = entry
+        self._settle(extra)
+        asked = row.model_extra or {}
+        self.left_out.update(asked.keys() - {*self._answers, "unanswered"})
+        names_values = row.valid is False or asked.get("ambiguity") or asked.get("hint")
+        case = parsed() if names_values else None
+        cells = cells_of(row, line, self._answers, case.symbols if case else None, self.row_gap)
+        self._append([*cells, *extra.values()])
+
+    def finish(self) -> None:
+        self._settle({})
+        self._end()
+
+    def _settle(self, extra: Mapping[str, object]) -> None:
+        if not self.header:
+            self._answers = [*self.include, "unanswered"] if self.include else []
+            self.header = [*COLUMNS, *self._answers, *extra]
+            self._start()
 
     @abstractmethod
-    def write(self, cells: Sequence[object]) -> None: ...
+    def _start(self) -> None: ...
 
     @abstractmethod
-    def finish(self) -> None: ...
+    def _append(self, cells: Sequence[object]) -> None: ...
+
+    @abstractmethod
+    def _end(self) -> None: ...
 
 
 class CsvTable(Table):
     row_gap = " "  # Or else a spreadsheet rounds a board as a number.
 
-    def __init__(self, file: BinaryIO, header: Sequence[str]) -> None:
-        super().__init__(file, header)
-        self._text = io.TextIOWrapper(file, "utf-8", newline="")
-        self._csv, self._ref = csv.writer(self._text), header.index("ref")
-        self.write(header)
+    def _start(self) -> None:
+        self._text = io.TextIOWrapper(self.file, "utf-8", newline="")
+        self._csv, self._ref = csv.writer(self._text), self.header.index("ref")
+        self._append(self.header)
 
-    def write(self, cells: Sequence[object]) -> None:
+    def _append(self, cells: Sequence[object]) -> None:
         """An apostrophe stops a formula. A negative number needs none, unless it is a ref."""
         self._csv.writerow(
             _BEFORE_FORMULA.sub("'", printable(cell))
@@ -46,7 +69,7 @@ class CsvTable(Table):
             for at, cell in enumerate(cells)
         )
 
-    def finish(self) -> None:
+    def _end(self) -> None:
         self._text.close()
 
 
@@ -54,21 +77,20 @@ class ParquetTable(Table):
     libraries = ("pyarrow.parquet",)
     _ROWS_A_GROUP = 20_000
 
-    def __init__(self, file: BinaryIO, header: Sequence[str]) -> None:
+    def _start(self) -> None:
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-        super().__init__(file, header)
-        kinds = [pa.int64() if name in ("line", "index") else pa.string() for name in header]
-        self._writer = pq.ParquetWriter(file, pa.schema(zip(header, kinds, strict=True)))
+        kinds = [pa.int64() if name in ("line", "index") else pa.string() for name in self.header]
+        self._writer = pq.ParquetWriter(self.file, pa.schema(zip(self.header, kinds, strict=True)))
         self._rows: list[Sequence[object]] = []
 
-    def write(self, cells: Sequence[object]) -> None:
+    def _append(self, cells: Sequence[object]) -> None:
         self._rows.append(cells)
         if len(self._rows) == self._ROWS_A_GROUP:
             self._write_group()
 
-    def finish(self) -> None:
+    def _end(self) -> None:
         self._write_group()
         self._writer.close()
 
@@ -88,21 +110,20 @@ class WorkbookTable(Table):
     ROWS_A_SHEET = 2**20 - 1  # Excel's limit, less the header.
     _LONGEST_CELL = 32_767
 
-    def __init__(self, file: BinaryIO, header: Sequence[str]) -> None:
+    def _start(self) -> None:
         from openpyxl import Workbook
         from openpyxl.cell import WriteOnlyCell
 
-        super().__init__(file, header)
         self._book, self._new_cell = Workbook(write_only=True), WriteOnlyCell
         self._add_sheet()
 
-    def write(self, cells: Sequence[object]) -> None:
+    def _append(self, cells: Sequence[object]) -> None:
         if self._rows == self.ROWS_A_SHEET:
             self._add_sheet()
         self._rows += 1
         self._sheet.append([*map(self._cell, cells)])
 
-    def finish(self) -> None:
+    def _end(self) -> None:
         self._book.save(self.file)
 
     def _add_sheet(self) -> None:

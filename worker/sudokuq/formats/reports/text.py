@@ -1,11 +1,20 @@
-"""A row as a line of JSON that is safe for a terminal."""
+"""Rows as lines of JSON that are safe for a terminal."""
 
 from collections.abc import Mapping
 
 from pydantic_core import to_json
 
+from sudokuq.formats.reports.base import Entry, Report
 from sudokuq.models import Row
 from sudokuq.words import UNSAFE, printable
+
+
+class JsonLines(Report):
+    def add(self, entry: Entry) -> None:
+        self.file.write(f"{json_line(entry.row, entry.line, entry.extra)}\n".encode())
+
+    def finish(self) -> None:
+        """Each line is whole as it is."""
 
 
 def json_line(row: Row, line: int | None, extra: Mapping[str, object]) -> str:
