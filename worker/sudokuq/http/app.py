@@ -40,8 +40,8 @@ def create_app(settings: Settings | None = None, on_loopback: bool = True) -> Fa
     app.state.client = GatewayClient(settings)
     app.state.waits = Waits()
     app.state.bodies = Bodies(settings, app.state.waits)
-    app.include_router(routes.jobs)
-    app.include_router(routes.operations)
+    for router in routes.ROUTERS:
+        app.include_router(router)
     handle_errors(app)
     app.add_middleware(Identify, settings, app.state.client.tenants, on_loopback)
     return app

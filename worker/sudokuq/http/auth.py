@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from sudokuq.http.problems import Unauthorized, response_for
+from sudokuq.http.errors import Unauthorized
+from sudokuq.http.problems import response_for
 from sudokuq.settings import Settings
 from sudokuq.tenants import DEFAULT_TENANT, TenantsFile
 

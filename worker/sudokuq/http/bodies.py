@@ -16,7 +16,7 @@ from fastapi import Request
 from starlette.requests import ClientDisconnect
 
 from sudokuq.errors import Unavailable
-from sudokuq.http.problems import TooLarge, TooSlow
+from sudokuq.http.errors import TooLarge, TooSlow
 from sudokuq.http.waits import Waits
 from sudokuq.settings import Settings
 

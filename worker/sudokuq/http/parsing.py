@@ -3,7 +3,7 @@
 from pydantic_core import from_json
 
 from sudokuq.errors import MalformedJob
-from sudokuq.http.problems import NotJson
+from sudokuq.http.errors import NotJson
 from sudokuq.http.schemas import BulkRequest, LookupRequest, Refusal
 from sudokuq.models import ErrorInfo, parse_job
 from sudokuq.models.job import ID_RULE, JOB_ID

@@ -10,30 +10,11 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from sudokuq import errors
+from sudokuq.http.errors import Forbidden, NotJson, TooLarge, TooSlow, Unauthorized
 from sudokuq.http.openapi import ref
 from sudokuq.http.schemas import Problem
 
 MEDIA_TYPE = "application/problem+json"
-
-
-class NotJson(errors.SudokuqError):
-    code = "not_json"
-
-
-class TooLarge(errors.SudokuqError):
-    code = "too_large"
-
-
-class TooSlow(errors.SudokuqError):
-    code = "too_slow"
-
-
-class Unauthorized(errors.SudokuqError):
-    code = "unauthorized"
-
-
-class Forbidden(errors.SudokuqError):
-    code = "forbidden"
 
 
 _STATUS: dict[type, int] = {

@@ -1,30 +1,33 @@
-"""The routes. Their names and docstrings are the OpenAPI document's."""
+"""Submit, read and cancel jobs."""
 
 import asyncio
 import json
 from collections.abc import AsyncIterable, AsyncIterator
 from contextlib import suppress
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Header, Query, Request, Response
-from pydantic import BaseModel
 
 from sudokuq.errors import JobNotFound, QueueFull, SubmitError, Unavailable
-from sudokuq.http import metrics, parsing
-from sudokuq.http.bodies import Bodies
-from sudokuq.http.client import GatewayClient
-from sudokuq.http.openapi import ref
-from sudokuq.http.problems import Forbidden, TooLarge, documented
-from sudokuq.http.schemas import Health, JobList, Refusal
-from sudokuq.http.waits import STOPPING, Waits
-from sudokuq.models import ErrorInfo, JobPage, JobStatus, Page, ServiceStatus
+from sudokuq.http import parsing
+from sudokuq.http.errors import Forbidden, TooLarge
+from sudokuq.http.problems import documented
+from sudokuq.http.routes.shared import (
+    bodies_of,
+    client_of,
+    json_body,
+    reply,
+    traceparent_of,
+    waits_of,
+)
+from sudokuq.http.schemas import JobList, Refusal
+from sudokuq.models import ErrorInfo, JobPage, JobStatus, Page
 from sudokuq.models.job import MAX_BATCH
 from sudokuq.models.status import State
 from sudokuq.store.jobs import not_found
 from sudokuq.store.listing import CURSOR, MAX_LISTED
 from sudokuq.store.submissions import Submission
-from sudokuq.tracing import current_traceparent
 
 MAX_WAIT = 300
 MAX_PAGE = 10_000
@@ -35,17 +38,10 @@ Wait = Annotated[
     Query(ge=0, le=MAX_WAIT, description="Seconds to wait for the job to end before replying"),
 ]
 
-jobs = APIRouter(prefix="/v1/jobs", tags=["jobs"], responses=documented(401, 422, 503))
-operations = APIRouter(tags=["operations"])
+router = APIRouter(prefix="/v1/jobs", tags=["jobs"], responses=documented(401, 422, 503))
 
 
-def _body(model: str) -> dict[str, Any]:
-    """Routes read their own bodies, so FastAPI has to be told what those are."""
-    schema = ref(model)
-    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
-
-
-@jobs.post(
+@router.post(
     "",
     status_code=202,
     response_model=JobStatus,
@@ -55,7 +51,7 @@ def _body(model: str) -> dict[str, Any]:
         202: {"headers": {"Location": {"schema": {"type": "string"}}}},
         **documented(400, 408, 409, 413, 429),
     },
-    openapi_extra=_body("Job"),
+    openapi_extra=json_body("Job"),
 )
 async def submit_job(
     request: Request,
@@ -65,22 +61,22 @@ async def submit_job(
     ] = None,
 ) -> Response:
     """Submit a board, or a batch of boards."""
-    client = _client(request)
+    client = client_of(request)
     parser = partial(parsing.parse_one, key=key, has_webhook=client.has_webhook())
-    submission = await _bodies(request).parse(request, parser)
-    status = (await client.accept(submission.traced(_traceparent(request)))).status()
+    submission = await bodies_of(request).parse(request, parser)
+    status = (await client.accept(submission.traced(traceparent_of(request)))).status()
     if wait and not status.ended:
         with suppress(Unavailable, JobNotFound):  # It was accepted, whatever has happened since.
             if ended := await _wait(request, status.id, wait):
                 status = ended
-            elif not _waits(request).is_draining:
+            elif not waits_of(request).is_draining:
                 status = await client.get(status.id)
-    response = _json(status, 200 if status.ended else 202)
+    response = reply(status, 200 if status.ended else 202)
     response.headers["Location"] = f"/v1/jobs/{status.id}"
     return response
 
 
-@jobs.get("", response_model=JobPage, responses=documented(403, 413))
+@router.get("", response_model=JobPage, responses=documented(403, 413))
 async def list_jobs(
     request: Request,
     state: State | None = None,
@@ -95,7 +91,7 @@ async def list_jobs(
             "with no token, jobs are listed only by a gateway on loopback, at localhost or "
             "127.0.0.1: set SUDOKUQ_API_TOKEN or SUDOKUQ_TENANTS_FILE"
         )
-    page = await _client(request).list_jobs(state, limit, cursor)
+    page = await client_of(request).list_jobs(state, limit, cursor)
 
     async def statuses() -> AsyncIterator[JobStatus]:
         for status in page.jobs:
@@ -104,18 +100,18 @@ async def list_jobs(
     return await _job_list(statuses(), end=f',"next":{json.dumps(page.next)}')
 
 
-@jobs.post(
+@router.post(
     "/bulk",
     response_model=JobList,
     responses=documented(400, 408, 413, 429),
-    openapi_extra=_body("BulkRequest"),
+    openapi_extra=json_body("BulkRequest"),
 )
 async def submit_jobs(request: Request) -> Response:
     """Submit many jobs. Each is accepted or refused on its own."""
-    client = _client(request)
+    client = client_of(request)
     parser = partial(parsing.parse_bulk, has_webhook=client.has_webhook())
-    parsed = await _bodies(request).parse(request, parser)
-    traceparent = _traceparent(request)
+    parsed = await bodies_of(request).parse(request, parser)
+    traceparent = traceparent_of(request)
     submissions = [each.traced(traceparent) for each in parsed if isinstance(each, Submission)]
     outcomes = await client.accept_many(submissions)
     refused = [outcome for outcome in outcomes if isinstance(outcome, QueueFull | Unavailable)]
@@ -135,29 +131,29 @@ async def submit_jobs(request: Request) -> Response:
     return await _job_list(answers())
 
 
-@jobs.post(
+@router.post(
     "/lookup",
     response_model=JobList,
     responses=documented(400, 408, 413),
-    openapi_extra=_body("LookupRequest"),
+    openapi_extra=json_body("LookupRequest"),
 )
 async def look_up_jobs(request: Request) -> Response:
     """The statuses of many jobs."""
-    job_ids = await _bodies(request).parse(request, parsing.parse_lookup)
+    job_ids = await bodies_of(request).parse(request, parsing.parse_lookup)
     return await _job_list(
         status or Refusal(id=job_id[:128], error=ErrorInfo.of(not_found(job_id)))
-        async for job_id, status in _client(request).look_up(job_ids)
+        async for job_id, status in client_of(request).look_up(job_ids)
     )
 
 
-@jobs.get("/{id}", response_model=JobStatus, responses=documented(404))
+@router.get("/{id}", response_model=JobStatus, responses=documented(404))
 async def get_job(request: Request, id: str, wait: Wait = 0) -> Response:
     """A job's status. With `wait`, the reply comes as soon as the job ends."""
     ended = await _wait(request, id, wait) if wait else None
-    return _json(ended or await _client(request).get(id))
+    return reply(ended or await client_of(request).get(id))
 
 
-@jobs.get("/{id}/results", response_model=Page, responses=documented(404))
+@router.get("/{id}/results", response_model=Page, responses=documented(404))
 async def get_results(
     request: Request,
     id: str,
@@ -166,64 +162,24 @@ async def get_results(
     only: Literal["problems"] | None = None,
 ) -> Response:
     """The rows of a batch that are ready, in input order. Go on from `next` until it is null."""
-    return _json(await _client(request).page(id, offset, limit, only_problems=only is not None))
+    return reply(await client_of(request).page(id, offset, limit, only_problems=only is not None))
 
 
-@jobs.delete("/{id}", response_model=JobStatus, responses=documented(404))
+@router.delete("/{id}", response_model=JobStatus, responses=documented(404))
 async def cancel_job(
     request: Request,
     id: str,
     forget: Annotated[bool, Query(description="Also free all that it holds")] = False,
 ) -> Response:
     """Cancel a job, unless it has ended."""
-    client = _client(request)
-    return _json(await (client.forget(id) if forget else client.cancel(id)))
-
-
-@operations.get("/v1/status", response_model=ServiceStatus, responses=documented(401, 503))
-async def get_status(request: Request) -> Response:
-    """Queues, workers, warnings and tenants. A tenant's token sees no other tenant."""
-    caller, status = request.user, await _client(request).status()
-    if not caller.is_operator:
-        status = status.seen_by(caller.tenant)
-    return _json(status if caller.may_see_ids else status.model_copy(update={"set_aside": []}))
-
-
-@operations.head("/healthz", include_in_schema=False)
-@operations.get("/healthz", openapi_extra={"security": []})
-async def check_alive() -> Health:
-    """The gateway is running."""
-    return Health()
-
-
-@operations.head("/readyz", include_in_schema=False)
-@operations.get("/readyz", responses=documented(503), openapi_extra={"security": []})
-async def check_ready(request: Request) -> Health:
-    """A job could be accepted now. If not, `detail` names the cause."""
-    if _waits(request).is_draining:
-        raise Unavailable(STOPPING)
-    await request.app.state.client.check_ready()
-    return Health()
-
-
-@operations.get(
-    "/metrics",
-    response_class=Response,
-    responses={200: {"content": {"text/plain": {}}}, **documented(401, 403, 503)},
-)
-async def get_metrics(request: Request) -> Response:
-    """Prometheus metrics for the whole deployment."""
-    if not request.user.is_operator:
-        raise Forbidden(
-            "the metrics cover all tenants, so they need SUDOKUQ_METRICS_TOKEN or SUDOKUQ_API_TOKEN"
-        )
-    return Response(metrics.render(await _client(request).status()), media_type=metrics.MEDIA_TYPE)
+    client = client_of(request)
+    return reply(await (client.forget(id) if forget else client.cancel(id)))
 
 
 async def _wait(request: Request, job_id: str, seconds: float) -> JobStatus | None:
     """The job's status, if it ends in time."""
-    async with _waits(request).long_poll(request):
-        return await _client(request).wait(job_id, seconds)
+    async with waits_of(request).long_poll(request):
+        return await client_of(request).wait(job_id, seconds)
     return None
 
 
@@ -237,28 +193,3 @@ async def _job_list(answers: AsyncIterable[JobStatus | Refusal], end: str = "") 
             raise TooLarge(f"the reply would be over {MAX_REPLY:,} bytes: ask for fewer jobs")
         await asyncio.sleep(0)
     return Response(f'{{"jobs":[{",".join(items)}]{end}}}', media_type="application/json")
-
-
-def _json(reply: BaseModel, status: int = 200) -> Response:
-    """The model is valid already, so FastAPI need not check it again."""
-    return Response(reply.model_dump_json(), status, media_type="application/json")
-
-
-def _client(request: Request) -> GatewayClient:
-    """The caller's own client, which can reach no other tenant's jobs."""
-    client: GatewayClient = request.app.state.client
-    return client.for_tenant(request.user.tenant)
-
-
-def _traceparent(request: Request) -> str | None:
-    return current_traceparent(request.headers.get("traceparent"))
-
-
-def _waits(request: Request) -> Waits:
-    waits: Waits = request.app.state.waits
-    return waits
-
-
-def _bodies(request: Request) -> Bodies:
-    bodies: Bodies = request.app.state.bodies
-    return bodies
