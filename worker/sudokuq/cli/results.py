@@ -19,9 +19,9 @@ from sudokuq.client import Client
 from sudokuq.client.paging import only_row
 from sudokuq.errors import JobNotFound, WaitTimeout
 from sudokuq.formats.reports import Report, open_report
+from sudokuq.formats.reports.jobs import write_error, write_results, write_status
 from sudokuq.formats.reports.text import json_line
-from sudokuq.models import Counts, ErrorInfo, ErrorRow, JobStatus, Results, Row
-from sudokuq.models.answers import INCLUDES
+from sudokuq.models import Counts, ErrorInfo, JobStatus, Results, Row
 from sudokuq.words import answers, printable, verdicts
 
 _ids = click.argument("job_ids", metavar="ID...", nargs=-1, required=True)
@@ -43,7 +43,8 @@ def result(
         try:
             status = client.get(job_id)
         except JobNotFound as error:
-            _write_error(report, job_id, ErrorInfo.of(error))
+            if report:
+                write_error(report, job_id, ErrorInfo.of(error))
             raise
         if wait and not status.ended:
             with suppress(WaitTimeout):
@@ -119,23 +120,9 @@ def _job_ids(arguments: Iterable[str]) -> Iterator[str]:
 
 
 def _write_rows(report: Report, client: Client, status: JobStatus) -> None:
-    """A job with no verdict, or not all of them, gets a row that says so."""
-    if row := only_row(status):
-        report.include = report.include or [*filter((row.model_extra or {}).__contains__, INCLUDES)]
-        report.write(row, None, {"id": status.id, "index": None})
-        return
     for _, table in client.parts(status.id) if status.counts and status.ended else ():
-        report.include = report.include or table.results.include
-        for row in table.results:
-            report.write(row, row.line, {"id": status.id, "index": row.index})
-    if status.state != "done":
-        error = ErrorInfo(code=status.state, message=f"the job is {status.state}")
-        _write_error(report, status.id, error)
-
-
-def _write_error(report: Report | None, job_id: str, error: ErrorInfo) -> None:
-    if report:
-        report.write(ErrorRow(index=0, error=error), None, {"id": job_id, "index": None})
+        write_results(report, status, table.results)
+    write_status(report, status)
 
 
 def _show_job(status: JobStatus, as_json: bool, alone: bool) -> Exit:
