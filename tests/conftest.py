@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from sudokuq.cli.local import find_redis_server
 from sudokuq.judge.library import warm_up
 from tests.support.deployment import Deployment
+from tests.support.requests import connect
 
 settings.register_profile(
     "seeded",
@@ -101,3 +102,9 @@ def gateway(service):
     gateway = service.gateway(max_body=2_000_000)
     yield gateway
     gateway.kill()
+
+
+@pytest.fixture(scope="module")
+def http(gateway):
+    with connect(gateway) as client:
+        yield client

@@ -3,35 +3,15 @@
 import json
 import socket
 
-import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from sudokuq import JobStatus, validate
 from tests.support.boards import CLASHING, PUZZLE, SMALL, mixed_boards
 from tests.support.processes import eventually, run_command
+from tests.support.requests import connect, problem
 
 pytestmark = pytest.mark.on_cluster
-
-
-def connect(gateway):
-    return httpx.Client(base_url=gateway.url, timeout=60, trust_env=False)
-
-
-@pytest.fixture(scope="module")
-def http(gateway):
-    with connect(gateway) as client:
-        yield client
-
-
-def problem(response, status):
-    assert (response.status_code, response.headers["content-type"]) == (
-        status,
-        "application/problem+json",
-    )
-    assert len(response.content) < 1_000
-    assert response.json()["status"] == status
-    return response.json()
 
 
 def test_submit_then_poll(http):
