@@ -5,7 +5,7 @@ FROM python:3.11-slim
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md ./
 COPY worker/sudokuq worker/sudokuq
-RUN pip install --no-cache-dir --constraint constraints.txt ".[fast,http]" \
+RUN pip install --no-cache-dir --constraint constraints.txt ".[fast,http,tables]" \
     && useradd --uid 10001 --create-home sudokuq
 
 USER sudokuq

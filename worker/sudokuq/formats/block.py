@@ -30,6 +30,21 @@ class Block:
     kept: dict[int, Kept] = field(default_factory=dict)
     sheet: str | None = None
 
+    def goes_on_in(self, other: Self) -> bool:
+        """The two could be one block."""
+        are_alike = (self.fields, self.sheet) == (other.fields, other.sheet)
+        return are_alike and not (self.is_batch or other.is_batch)
+
+    def extend(self, other: Self) -> None:
+        def moved(by_position: dict[int, Any]) -> dict[int, Any]:
+            return {len(self.items) + at: value for at, value in by_position.items()}
+
+        self.errors |= moved(other.errors)
+        self.refs |= moved(other.refs)
+        self.kept |= moved(other.kept)
+        self.items += other.items
+        self.lines += other.lines
+
     def slice(self, start: int, stop: int) -> Self:
         def within(by_position: dict[int, Any]) -> dict[int, Any]:
             return {at - start: value for at, value in by_position.items() if start <= at < stop}

@@ -3,13 +3,17 @@
 import asyncio
 import multiprocessing
 import os
+import re
+import shutil
 import signal
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from tempfile import SpooledTemporaryFile
+from functools import partial
+from pathlib import Path
+from tempfile import SpooledTemporaryFile, TemporaryDirectory
 from typing import IO, TypeVar
 
 from fastapi import Request
@@ -17,6 +21,7 @@ from starlette.requests import ClientDisconnect
 
 from sudokuq.errors import Unavailable
 from sudokuq.http.errors import TooLarge, TooSlow
+from sudokuq.http.files.confined import confined
 from sudokuq.http.waits import Waits
 from sudokuq.settings import Settings
 
@@ -26,6 +31,8 @@ T = TypeVar("T")
 # thread: the JSON parser keeps the GIL from start to end.
 _PARSED_IN_PLACE = 16 * 1024
 _PARSERS = 2
+_READERS = 2
+_SUFFIXES = re.compile(r"(\.[A-Za-z0-9]{1,12}){0,2}\Z")
 _KEPT_IN_MEMORY = 64 * 1024
 _MOST_BODIES = 64  # Of the largest size, on disk at once.
 _SLOWEST_RATE = 1024  # Bytes a second.
@@ -42,6 +49,7 @@ class Bodies:
         self._limit, self._timeout, self._waits = settings.max_body, settings.read_timeout, waits
         self._pool: ProcessPoolExecutor | None = None
         self._parsers = asyncio.Semaphore(_PARSERS)
+        self._readers = asyncio.Semaphore(_READERS)
         self._held = 0  # The bytes of all bodies that are not parsed yet.
 
     async def parse(self, request: Request, parser: Callable[[bytes], T]) -> T:
@@ -54,6 +62,20 @@ class Bodies:
                     return parser(body.file.read())
                 async with self._parsers:
                     return await self._parse_elsewhere(parser, body.file.read())
+
+    async def read_file(self, request: Request, name: str, reader: Callable[[Path], T]) -> T:
+        """Of the file's `name`, only the ending reaches the disk."""
+        suffixes = "".join(match[0] for match in _SUFFIXES.finditer(name))
+        async with self._waits.upload():
+            with self._new_body() as body:
+                await self._read(request, body)
+                body.file.seek(0)
+                async with self._readers:
+                    with TemporaryDirectory(prefix="sudokuq-") as folder:
+                        path = Path(folder, f"upload{suffixes}")
+                        with path.open("wb") as file:
+                            await asyncio.to_thread(shutil.copyfileobj, body.file, file)
+                        return await confined(partial(reader, path), path.parent)
 
     def close(self) -> None:
         if self._pool:

@@ -42,6 +42,11 @@ class GatewayClient(AsyncClient):
     def has_webhook(self) -> bool:
         return self._link.has_webhook()
 
+    def most_boards(self) -> int:
+        """That the tenant may have waiting, and so the largest batch that could be accepted."""
+        own, shared = self.tenants.current.queue_limit(self._link.tenant), self._link.settings
+        return min(own or shared.queue_limit, shared.queue_limit)
+
     async def accept(self, submission: Submission) -> Receipt:
         """Return once the job is recorded."""
         if submission.chunks:  # A batch may be megabytes long, so nobody waits behind one.

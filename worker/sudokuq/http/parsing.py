@@ -12,19 +12,24 @@ from sudokuq.store.webhooks import check_notify
 
 
 def parse_one(body: bytes, key: str | None, has_webhook: bool) -> Submission:
-    job = check_notify(parse_job(_json(body)), has_webhook)
+    job = check_notify(parse_job(parse_json(body)), has_webhook)
     if key is not None:
-        key = key.strip('"')  # The header's standard quotes its value; most clients do not.
-        if not JOB_ID.fullmatch(key):
-            raise MalformedJob(f"Idempotency-Key stands for id, and {ID_RULE}")
+        key = parse_key(key)
         if job.id not in (None, key):
             raise MalformedJob("id and Idempotency-Key differ: give one of them", "/id")
     return make_submission(job, key)
 
 
+def parse_key(header: str) -> str:
+    key = header.strip('"')  # The header's standard quotes its value; most clients do not.
+    if not JOB_ID.fullmatch(key):
+        raise MalformedJob(f"Idempotency-Key stands for id, and {ID_RULE}")
+    return key
+
+
 def parse_bulk(body: bytes, has_webhook: bool) -> list[Submission | Refusal]:
     parsed: list[Submission | Refusal] = []
-    for place, job in enumerate(BulkRequest.parse(_json(body)).jobs):
+    for place, job in enumerate(BulkRequest.parse(parse_json(body)).jobs):
         try:
             parsed.append(make_submission(check_notify(parse_job(job), has_webhook)))
         except MalformedJob as error:
@@ -37,10 +42,10 @@ def parse_bulk(body: bytes, has_webhook: bool) -> list[Submission | Refusal]:
 
 
 def parse_lookup(body: bytes) -> list[str]:
-    return LookupRequest.parse(_json(body)).ids
+    return LookupRequest.parse(parse_json(body)).ids
 
 
-def _json(body: bytes) -> object:
+def parse_json(body: bytes) -> object:
     try:
         return from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
     except ValueError as error:

@@ -36,6 +36,34 @@ class JobList(Reply):
     jobs: list[JobStatus | Refusal]
 
 
+class FileReading(Reply):
+    """How a file, or one sheet of it, was read."""
+
+    form: str
+    sheet: str | None = None
+    choices: dict[str, str] = Field(description="What was decided in place of each parameter")
+
+
+class FileContents(Reply):
+    boards: int
+    readings: list[FileReading]
+    error: ErrorInfo | None = Field(
+        default=None, description="Set if the file could not be read past these boards"
+    )
+
+
+class FileJobs(FileContents):
+    """The batches that hold a file's boards, in its order."""
+
+    jobs: list[JobStatus]
+
+
+class FilePreview(FileContents):
+    """What a file holds."""
+
+    first: dict[str, Any] = Field(description="Its first board, as a job with rows of numbers")
+
+
 class Health(Reply):
     status: str = "ok"
 

@@ -1,0 +1,148 @@
+"""From a file to the batches that hold its boards. This runs in a process of its own."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sudokuq.errors import MalformedJob
+from sudokuq.formats import Block, Reading, read_blocks
+from sudokuq.formats.advice import advised
+from sudokuq.formats.flags import apply_flags
+from sudokuq.formats.pieces import Piece
+from sudokuq.http.errors import TooLarge
+from sudokuq.http.files.flags import FileFlags
+from sudokuq.http.schemas import MAX_BULK, FileContents, FilePreview, FileReading
+from sudokuq.judge.parsing import ref_of
+from sudokuq.models import ErrorInfo, parse_job
+from sudokuq.models.job import MAX_BATCH, MAX_JOB_BYTES, MAX_REF
+from sudokuq.store.chunks import as_json
+from sudokuq.store.submissions import Submission, make_submission
+from sudokuq.store.webhooks import check_notify
+
+MAX_BOARDS = 1_000_000
+MAX_BYTES = 128 * 2**20
+_PLAIN = re.compile(r"[0-9.]*")
+
+
+class Admission(NamedTuple):
+    """What the batches must suit. The second job's ID is the first's with `.2`, and so on."""
+
+    first_id: str
+    most_boards: int
+    has_webhook: bool
+
+
+def submissions_in(
+    path: Path, flags: FileFlags, admission: Admission
+) -> tuple[FileContents, list[Submission]]:
+    file, submissions = _File(path, flags), list[Submission]()
+    for block in _joined(file.blocks(), min(admission.most_boards, MAX_BATCH)):
+        if (number := len(submissions) + 1) > MAX_BULK:
+            raise TooLarge(
+                f"the file's fields change over {MAX_BULK:,} times: sort it, or split it"
+            )
+        batch = _with_advice(Piece.of(flags.name, block)).to_store()
+        name = f"{flags.name}[{block.sheet}]" if block.sheet else flags.name
+        batch = parse_job(batch, ref=batch.ref or batch.id or name[:MAX_REF] or None)
+        job_id = admission.first_id + f".{number}" * (number > 1)
+        submissions.append(make_submission(check_notify(batch, admission.has_webhook), job_id))
+    return file.contents(), submissions
+
+
+def preview_of(path: Path, flags: FileFlags) -> FilePreview:
+    file = _File(path, flags)
+    blocks = file.blocks()
+    piece = _with_advice(Piece.of(flags.name, next(blocks)[0].slice(0, 1)))
+    for _ in blocks:
+        pass
+    (item,), batch = piece.block.items, piece.batch
+    if error := piece.block.errors.get(0):
+        raise MalformedJob(f"line {piece.block.lines[0]}: {error.message}")
+    job = batch.alone(batch.items()[0]) | ({"ref": ref} if (ref := ref_of(item)) else {})
+    return FilePreview(**dict(file.contents()), first=job)
+
+
+class _File:
+    def __init__(self, path: Path, flags: FileFlags) -> None:
+        self._path, self._options, self._fields = path, flags.for_reading(), flags.for_jobs()
+        self._readings: list[FileReading] = []
+        self._boards = self._bytes = 0
+        self._fault: ErrorInfo | None = None
+
+    def blocks(self) -> Iterator[tuple[Block, int]]:
+        """Each with its size as JSON. Raises MalformedJob if the file fails before any board."""
+        try:
+            for block in read_blocks(str(self._path), self._options, explain=self._note):
+                apply_flags(block, self._fields)
+                size = len(as_json([block.items, block.fields]))
+                self._count(len(block.items), size)
+                yield (block if block.is_batch else _id_as_ref(block)), size
+        except MalformedJob as error:
+            if not self._boards:
+                raise
+            self._fault = ErrorInfo.of(error)
+
+    def contents(self) -> FileContents:
+        return FileContents(boards=self._boards, readings=self._readings, error=self._fault)
+
+    def _note(self, reading: Reading) -> None:
+        choices = {flag.lstrip("-").replace("-", "_"): it for flag, it in reading.choices.items()}
+        self._readings.append(FileReading(form=reading.form, sheet=reading.sheet, choices=choices))
+
+    def _count(self, boards: int, size: int) -> None:
+        self._boards, self._bytes = self._boards + boards, self._bytes + size
+        if self._boards > MAX_BOARDS or self._bytes > MAX_BYTES:
+            raise TooLarge(
+                f"the file holds over {MAX_BOARDS:,} boards, or over {MAX_BYTES >> 20} MiB "
+                "of them: split it, or use sudokuq submit"
+            )
+
+
+def _id_as_ref(block: Block) -> Block:
+    """Its boards share a batch with others, so a job's own ID can only name its row."""
+    if not (job_id := block.fields.get("id")):
+        return block
+    (item,) = block.items
+    item = item if isinstance(item, dict) else {"board": item}
+    fields = {name: value for name, value in block.fields.items() if name != "id"}
+    return replace(block, items=[item | {"ref": item.get("ref") or job_id}], fields=fields)
+
+
+def _joined(blocks: Iterator[tuple[Block, int]], most_boards: int) -> Iterator[Block]:
+    """As few as can be, so that most files are one job."""
+    joined, weight = Block([], []), 0
+    for whole, size in blocks:
+        step = len(whole.items) if whole.is_batch else most_boards
+        for start in range(0, len(whole.items), step):
+            block = whole.slice(start, start + step)
+            fits = len(joined.items) + len(block.items) <= most_boards
+            if fits and weight + size <= MAX_JOB_BYTES // 2 and joined.goes_on_in(block):
+                joined.extend(block)
+                weight += size
+            else:
+                yield from [joined] if joined.items else ()
+                joined, weight = block, size
+    yield joined
+
+
+def _with_advice(piece: Piece) -> Piece:
+    """A worker knows no flags, so the errors that one would mend are found here."""
+    items = piece.batch.items()
+    errors = {at: advised(error, items[at]) for at, error in piece.block.errors.items()}
+    refs = {**piece.block.refs}
+    for at, item in enumerate(items):
+        if at in errors or (len(items) > 1 and _is_plain(item)):
+            continue
+        try:
+            piece.batch.case_of(item)
+        except MalformedJob as error:
+            errors[at] = advised(ErrorInfo.of(error), item)
+            refs |= {at: ref} if (ref := ref_of(item)) else {}
+    return replace(piece, block=replace(piece.block, errors=errors, refs=refs))
+
+
+def _is_plain(item: Any) -> bool:
+    spellings = (item.get("board"), item.get("puzzle", "")) if type(item) is dict else (item,)
+    return all(type(each) is str and _PLAIN.fullmatch(each) for each in spellings)

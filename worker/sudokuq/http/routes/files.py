@@ -1,0 +1,66 @@
+"""Files as people have them: submit their boards, or see how they are read."""
+
+from functools import partial
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Header, Query, Request, Response
+
+from sudokuq.errors import MalformedJob, SubmitError
+from sudokuq.http.files.batches import Admission, preview_of, submissions_in
+from sudokuq.http.files.flags import FileFlags
+from sudokuq.http.parsing import parse_key
+from sudokuq.http.problems import documented
+from sudokuq.http.routes.shared import bodies_of, client_of, reply, traceparent_of
+from sudokuq.http.schemas import FileJobs, FilePreview
+from sudokuq.store.admission import Receipt
+from sudokuq.store.ids import new_batch_id
+
+_LONGEST_KEY = 120  # That leaves room for the number of a job.
+_BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+_FILE_BODY: dict[str, Any] = {"requestBody": {"required": True, "content": _BYTES}}
+
+Flags = Annotated[FileFlags, Query()]
+
+router = APIRouter(
+    prefix="/v1/files", tags=["files"], responses=documented(401, 408, 413, 422, 503)
+)
+
+
+@router.post(
+    "",
+    status_code=202,
+    response_model=FileJobs,
+    response_description="The jobs are recorded, and will end",
+    responses=documented(409, 429),
+    openapi_extra=_FILE_BODY,
+)
+async def submit_file(
+    request: Request,
+    flags: Flags,
+    key: Annotated[
+        str | None,
+        Header(alias="Idempotency-Key", description="The first job's ID. The next has `.2` added"),
+    ] = None,
+) -> Response:
+    """Submit the boards of any file that the command reads, as one batch or more."""
+    client = client_of(request)
+    first_id = new_batch_id() if key is None else parse_key(key)
+    if len(first_id) > _LONGEST_KEY:
+        raise MalformedJob(f"a file's Idempotency-Key is at most {_LONGEST_KEY} characters")
+    admission = Admission(first_id, client.most_boards(), client.has_webhook())
+    reader = partial(submissions_in, flags=flags, admission=admission)
+    contents, submissions = await bodies_of(request).read_file(request, flags.name, reader)
+    traceparent = traceparent_of(request)
+    outcomes = await client.accept_many([each.traced(traceparent) for each in submissions])
+    for outcome in outcomes:
+        if isinstance(outcome, SubmitError):
+            raise outcome.about([each.id for each in submissions])
+    jobs = [outcome.status() for outcome in outcomes if isinstance(outcome, Receipt)]
+    return reply(FileJobs(**dict(contents), jobs=jobs), 202)
+
+
+@router.post("/preview", response_model=FilePreview, openapi_extra=_FILE_BODY)
+async def preview_file(request: Request, flags: Flags) -> Response:
+    """How a file is read, and its first board. Nothing is submitted."""
+    reader = partial(preview_of, flags=flags)
+    return reply(await bodies_of(request).read_file(request, flags.name, reader))
