@@ -45,6 +45,7 @@ def _name_unions(schemas: dict[str, Schema]) -> None:
         choices = field(model, name)["items"]
         schemas[union] = {key.replace("anyOf", "oneOf"): value for key, value in choices.items()}
         field(model, name)["items"] = ref(union)
+    schemas["DrawnRow"]["properties"]["row"] = ref("Row")
     schemas["Refusal"]["additionalProperties"] = False  # Or a failed job's status would be one too.
 
     spellings = [{"type": "string"}, {"type": "array", "items": ref("CellOrRow")}]

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field, StrictStr
 
-from sudokuq.models import ErrorInfo, JobStatus
+from sudokuq.models import ErrorInfo, JobStatus, Row
 from sudokuq.models.base import Reply, Request
 
 MAX_BULK = 10_000
@@ -62,6 +62,23 @@ class FilePreview(FileContents):
     """What a file holds."""
 
     first: dict[str, Any] = Field(description="Its first board, as a job with rows of numbers")
+
+
+class DrawnRow(Reply):
+    """A row, for people."""
+
+    row: Row
+    is_problem: bool
+    headline: str = Field(examples=["invalid, 1 conflict"])
+    sentences: list[str]
+    svg: str | None = Field(description="Null if the board is malformed, or was not kept")
+
+
+class DrawnPage(Reply):
+    """Some rows of a job, in input order."""
+
+    drawings: list[DrawnRow]
+    next: int | None = Field(description="The next offset; null past the end of an ended job")
 
 
 class Health(Reply):

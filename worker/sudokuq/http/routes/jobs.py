@@ -14,6 +14,7 @@ from sudokuq.http import parsing
 from sudokuq.http.errors import Forbidden, TooLarge
 from sudokuq.http.problems import documented
 from sudokuq.http.routes.shared import (
+    Offset,
     bodies_of,
     client_of,
     json_body,
@@ -23,7 +24,6 @@ from sudokuq.http.routes.shared import (
 )
 from sudokuq.http.schemas import JobList, Refusal
 from sudokuq.models import ErrorInfo, JobPage, JobStatus, Page
-from sudokuq.models.job import MAX_BATCH
 from sudokuq.models.status import State
 from sudokuq.store.jobs import not_found
 from sudokuq.store.listing import CURSOR, MAX_LISTED
@@ -157,7 +157,7 @@ async def get_job(request: Request, id: str, wait: Wait = 0) -> Response:
 async def get_results(
     request: Request,
     id: str,
-    offset: Annotated[int, Query(ge=0, le=MAX_BATCH, description="An input index")] = 0,
+    offset: Offset = 0,
     limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 1000,
     only: Literal["problems"] | None = None,
 ) -> Response:

@@ -1,15 +1,18 @@
 """What the routes share."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import Request, Response
+from fastapi import Query, Request, Response
 from pydantic import BaseModel
 
 from sudokuq.http.bodies import Bodies
 from sudokuq.http.client import GatewayClient
 from sudokuq.http.openapi import ref
 from sudokuq.http.waits import Waits
+from sudokuq.models.job import MAX_BATCH
 from sudokuq.tracing import current_traceparent
+
+Offset = Annotated[int, Query(ge=0, le=MAX_BATCH, description="An input index")]
 
 
 def json_body(model: str) -> dict[str, Any]:

@@ -1,0 +1,73 @@
+"""Verdicts for people: drawings and reports."""
+
+import asyncio
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import StreamingResponse
+
+from sudokuq.errors import MalformedJob
+from sudokuq.http import parsing
+from sudokuq.http.drawings import draw_body, draw_page
+from sudokuq.http.problems import documented
+from sudokuq.http.reports import report_on
+from sudokuq.http.routes.shared import Offset, bodies_of, client_of, json_body, reply
+from sudokuq.http.schemas import DrawnPage, DrawnRow
+from sudokuq.store.jobs import not_found
+
+MAX_DRAWINGS = 24
+_MEDIA_TYPES = {"csv": "text/csv", "jsonl": "application/x-ndjson", "html": "text/html"}
+
+router = APIRouter(prefix="/v1", tags=["views"], responses=documented(401, 422, 503))
+
+
+@router.post(
+    "/drawings",
+    response_model=DrawnRow,
+    responses=documented(400, 408, 413),
+    openapi_extra=json_body("Job"),
+)
+async def draw_board(request: Request) -> Response:
+    """Check one board's rules and draw it, at once. Nothing is queued or kept."""
+    return reply(await bodies_of(request).parse(request, draw_body))
+
+
+@router.get("/jobs/{id}/drawings", response_model=DrawnPage, responses=documented(404))
+async def get_drawings(
+    request: Request,
+    id: str,
+    offset: Offset = 0,
+    limit: Annotated[int, Query(ge=1, le=MAX_DRAWINGS)] = 12,
+    only: Literal["problems"] | None = None,
+) -> Response:
+    """A job's rows in words, and drawn if the job has `include: ["job"]`."""
+    page = await client_of(request).page(id, offset, limit, only_problems=only is not None)
+    return reply(await asyncio.to_thread(draw_page, page))
+
+
+@router.post(
+    "/reports",
+    response_class=Response,
+    responses={
+        200: {"content": {kind: {} for kind in _MEDIA_TYPES.values()}},
+        **documented(400, 404, 408, 413),
+    },
+    openapi_extra=json_body("LookupRequest"),
+)
+async def write_report(
+    request: Request, format: Literal["csv", "jsonl", "html"] = "csv"
+) -> Response:
+    """The rows of jobs that have ended, as `sudokuq result --output` writes them."""
+    client, statuses = client_of(request), []
+    job_ids = await bodies_of(request).parse(request, parsing.parse_lookup)
+    async for job_id, status in client.look_up([*dict.fromkeys(job_ids)]):
+        if not status:
+            raise not_found(job_id)
+        if not status.ended:
+            raise MalformedJob(f"job {job_id} is {status.state}: wait until it has ended")
+        statuses.append(status)
+    return StreamingResponse(
+        report_on(client, statuses, f".{format}"),
+        media_type=_MEDIA_TYPES[format],
+        headers={"Content-Disposition": f'attachment; filename="report.{format}"'},
+    )
