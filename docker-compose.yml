@@ -9,6 +9,7 @@ x-sudokuq: &sudokuq
   environment:
     SUDOKUQ_REDIS_URL: redis://redis:6379/0
     SUDOKUQ_API_TOKEN: ${SUDOKUQ_API_TOKEN:-}
+    SUDOKUQ_ORIGINS: http://127.0.0.1:8000, http://localhost:8000
     SUDOKUQ_LOG_FORMAT: json
   depends_on:
     redis:

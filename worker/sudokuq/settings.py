@@ -1,11 +1,12 @@
 """Settings, read from SUDOKUQ_* environment variables. docs/operations.md explains each."""
 
 import os
+import re
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from sudokuq.core.solutions import DEFAULT_BUDGET, MAX_BUDGET
 from sudokuq.errors import BadSettings
@@ -13,6 +14,7 @@ from sudokuq.redis_url import RedisUrl
 from sudokuq.tenants import DEFAULT_TENANT, TenantName
 
 _TEN_YEARS = 10 * 365 * 86_400
+_ORIGIN = re.compile(r"(?:(http://[^/*]+):80|(https://[^/*]+):443|(https?://[^/*]+))/?")
 _SECRETS = ("redis_url", "celery_result_backend", "api_token", "metrics_token")
 
 
@@ -42,6 +44,7 @@ class Settings(BaseSettings):
 
     api_token: SecretStr | None = None
     metrics_token: SecretStr | None = None
+    origins: Annotated[tuple[str, ...], NoDecode] = ()
     max_body: int = Field(default=32 * 2**20, ge=1)
     read_timeout: float = Field(default=30, gt=0)
     keep_alive: int = Field(default=75, ge=1)
@@ -91,6 +94,15 @@ class Settings(BaseSettings):
     @classmethod
     def _any_case(cls, value: object) -> object:
         return value.lower() if isinstance(value, str) else value
+
+    @field_validator("origins", mode="before")
+    @classmethod
+    def _as_browsers_write_them(cls, value: str | tuple[str, ...]) -> list[str]:
+        origins = value.replace(",", " ").split() if isinstance(value, str) else value
+        matches = [_ORIGIN.fullmatch(origin.lower()) for origin in origins]
+        if not all(matches):
+            raise ValueError("an origin is a scheme and a host, such as http://sudoku.lan:8000")
+        return [match[1] or match[2] or match[3] for match in matches if match]
 
     @field_validator("redis_url")
     @classmethod

@@ -6,14 +6,17 @@ from typing import NamedTuple
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from sudokuq.http.errors import Unauthorized
+from sudokuq.http.errors import Forbidden, Unauthorized
+from sudokuq.http.origins import LOOPBACK, LOOPBACK_HOST, is_from_another_site
 from sudokuq.http.problems import response_for
 from sudokuq.settings import Settings
 from sudokuq.tenants import DEFAULT_TENANT, TenantsFile
 
-OPEN_PATHS = ("/healthz", "/readyz")
-_LOOPBACK = r"127(\.\d{1,3}){3}|::1"
-_LOOPBACK_HOST = re.compile(rf"(localhost|{_LOOPBACK}|\[::1\])(:\d+)?".encode(), re.IGNORECASE)
+OPEN_PATHS = {"/healthz", "/readyz"}
+_ANOTHER_SITE = (
+    "this gateway has no token, so a browser may use it only from its own page, at localhost or "
+    "127.0.0.1. For another address, list it in SUDOKUQ_ORIGINS, or set SUDOKUQ_API_TOKEN"
+)
 
 
 class Caller(NamedTuple):
@@ -36,6 +39,7 @@ class Identify:
         self._app = app
         self._settings = settings
         self._on_loopback = on_loopback
+        self._guards_origins = (on_loopback or bool(settings.origins)) and not settings.needs_token
         self._tenants = tenants
         self._operators_token, self._metrics_token = (
             token.get_secret_value().strip().encode() if token else b""
@@ -43,7 +47,11 @@ class Identify:
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or scope["path"] in OPEN_PATHS:
+        if scope["type"] == "lifespan":
+            await self._app(scope, receive, send)
+        elif self._guards_origins and is_from_another_site(scope, self._settings.origins):
+            await response_for(Forbidden(_ANOTHER_SITE))(scope, receive, send)
+        elif scope["path"] in OPEN_PATHS:
             await self._app(scope, receive, send)
         elif caller := self._caller(scope):
             await self._app({**scope, "user": caller}, receive, send)
@@ -71,4 +79,4 @@ class Identify:
 def _is_local(scope: Scope, host: bytes) -> bool:
     """A web page can point its own name at loopback, and a proxy connects from there."""
     address, _ = scope.get("client") or ("", 0)
-    return bool(re.fullmatch(_LOOPBACK, address) and _LOOPBACK_HOST.fullmatch(host))
+    return bool(re.fullmatch(LOOPBACK, address) and LOOPBACK_HOST.fullmatch(host.decode("latin-1")))

@@ -39,7 +39,7 @@ _HEADERS = {
 _MEANING = {
     400: "The body is not JSON in UTF-8, or is nested too deeply",
     401: "The bearer token is missing or wrong",
-    403: "This needs the operator's token or, where there are no tokens, a caller on loopback",
+    403: "This needs the operator's token, or is refused to this caller where there are no tokens",
     404: "The job is unknown, or has expired",
     408: "The body stalled, or came too slowly",
     409: "The ID belongs to a different job",

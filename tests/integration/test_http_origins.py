@@ -1,0 +1,62 @@
+"""Whose requests a gateway with no token takes. tests/browser sends them from a real one."""
+
+import pytest
+
+from sudokuq import BadSettings, Client
+from tests.support.boards import SMALL
+from tests.support.requests import connect
+
+ELSEWHERE = "http://elsewhere.test"
+
+
+def submit(http, headers):
+    return http.post("/v1/jobs", json={"board": SMALL}, headers=headers).status_code
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Origin": ELSEWHERE},
+        {"Origin": "null"},
+        {"Origin": "http://127.0.0.1:1", "Sec-Fetch-Site": "same-site"},
+        {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"},
+        {"Host": "elsewhere.test", "Origin": ELSEWHERE},
+        {"Host": "elsewhere.test", "Accept-Language": "en"},
+    ],
+)
+def test_another_sites_page_is_refused(http, headers):
+    assert submit(http, headers) == 403
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "sudokuq.internal"},
+        {"Host": "sudokuq.internal", "Accept-Language": "*", "Sec-Fetch-Mode": "cors"},
+        {"Host": "localhost:8000", "Origin": "http://localhost:8000"},
+    ],
+)
+def test_programs_and_the_gateways_own_page_are_served(http, headers):
+    assert submit(http, headers) == 202
+
+
+def test_a_listed_origin_is_served(service):
+    gateway = service.gateway(origins="https://Sudoku.test:443/, http://b.test:81")
+    own = {"Host": "sudoku.test", "Origin": "https://sudoku.test"}
+    with connect(gateway) as http:
+        assert (submit(http, own), submit(http, {"Origin": ELSEWHERE})) == (202, 403)
+    gateway.kill()
+
+
+def test_a_token_is_guard_enough(service):
+    gateway = service.gateway(api_token="secret")
+    with connect(gateway) as http:
+        assert submit(http, {"Origin": ELSEWHERE, "Authorization": "Bearer secret"}) == 202
+    gateway.kill()
+
+
+@pytest.mark.parametrize("origin", ["*", "sudoku.test", "http://sudoku.test/page"])
+def test_what_is_no_origin_is_refused(monkeypatch, origin):
+    monkeypatch.setenv("SUDOKUQ_ORIGINS", origin)
+    with pytest.raises(BadSettings, match="a scheme and a host"):
+        Client()
