@@ -1,0 +1,49 @@
+// The gateway's public API. Paths are relative, so that a proxy may serve it under a prefix.
+
+import { currentToken, replaceToken } from "./token.js";
+
+/** A problem document. Its status is 0 if no reply came. */
+export class Problem extends Error {
+  constructor({ status, code, detail }) {
+    super(detail);
+    Object.assign(this, { status, code });
+  }
+
+  get willPass() {
+    return [0, 408, 429].includes(this.status) || this.status >= 500;
+  }
+}
+
+export const get = (path, signal) => request("GET", path, { signal });
+
+export const post = (path, document, signal) =>
+  request("POST", path, { body: JSON.stringify(document), signal });
+
+export const jobPath = (id) => `v1/jobs/${encodeURIComponent(id)}`;
+
+/** The reply's body, read `as` "json" or "blob". Once `signal` is aborted, nothing is returned. */
+export async function request(method, path, { body, headers, signal, as = "json" }) {
+  const token = currentToken();
+  const options = { method, body, signal, cache: "no-store", headers: { ...headers } };
+  if (token) options.headers.Authorization = `Bearer ${token}`;
+  let problem;
+  try {
+    const response = await fetch(path, options);
+    if (response.ok) return await response[as]();
+    problem = await problemIn(response);
+  } catch {
+    const detail = "No whole reply came. See that the gateway is running, and that you are online.";
+    problem = new Problem({ status: 0, detail });
+  } finally {
+    signal.throwIfAborted();
+  }
+  if (problem.status !== 401 || !(await replaceToken(token))) throw problem;
+  return request(method, path, { body, headers, signal, as });
+}
+
+async function problemIn(response) {
+  const { status, statusText, headers } = response;
+  const isOurs = headers.get("Content-Type") === "application/problem+json";
+  const detail = `A proxy answered ${status} ${statusText}`;
+  return new Problem(isOurs ? await response.json() : { status, detail });
+}

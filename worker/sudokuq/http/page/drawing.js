@@ -1,0 +1,17 @@
+// What the gateway drew and said about a board. The page draws nothing itself.
+
+import { element } from "./dom.js";
+
+// The only markup that the page's policy lets in: the gateway's SVG, in which all text is escaped.
+const trusted = { createHTML: (svg) => svg };
+const policy = window.trustedTypes?.createPolicy("drawing", trusted) ?? trusted;
+
+export function picture(svg) {
+  return new DOMParser().parseFromString(policy.createHTML(svg), "image/svg+xml").documentElement;
+}
+
+export function caption({ headline, sentences, is_problem }) {
+  const className = `headline ${is_problem ? "is-problem" : "is-sound"}`;
+  const items = sentences.map((sentence) => element("li", {}, sentence));
+  return [element("p", { className }, headline), items.length && element("ul", {}, ...items)];
+}

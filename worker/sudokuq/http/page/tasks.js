@@ -1,0 +1,89 @@
+// Work that waits for the gateway: only the newest counts, and a failure offers a way on.
+
+import { Problem } from "./api.js";
+import { button, element, fill, link } from "./dom.js";
+
+const RETRY_SECONDS = 2;
+const TITLES = {
+  0: "The gateway cannot be reached",
+  401: "A token is needed",
+  403: "This gateway does not allow that",
+  404: "The job has expired, or never existed",
+  429: "Your team's share of the queue is full",
+  503: "The service cannot do this just now",
+};
+
+export function notice(title, text, ...waysOn) {
+  const ways = waysOn.length && element("p", { className: "row" }, ...waysOn);
+  const heading = element("strong", {}, title);
+  return element("div", { className: "notice" }, heading, element("p", {}, text), ways);
+}
+
+export const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
+
+/** Runs one task at a time. A new one aborts the last, and so does the end of the screen. */
+export class Latest {
+  #running = new AbortController();
+
+  /** A failure is shown in `place`, under `title` unless its status has one of its own. */
+  constructor(screen, place, title) {
+    Object.assign(this, { screen, place, title });
+    place.role = "alert";
+  }
+
+  /** `task` takes a signal. Returns whether it ran to its end. */
+  async run(task) {
+    this.place.replaceChildren();
+    return !(await this.#attempt(task, this.#supersede(), () => this.run(task)));
+  }
+
+  /** Run `task` until it returns true. A fault that will pass is shown, and sat out. */
+  async repeat(task, seconds) {
+    const signal = this.#supersede();
+    let isOver = false;
+    const once = async () => (isOver = await task(signal));
+    while (!isOver && !signal.aborted) {
+      const error = await this.#attempt(once, signal, () => this.repeat(task, seconds), true);
+      if (error && !error.willPass) return;
+      if (!error) this.place.replaceChildren();
+      await pause(error ? RETRY_SECONDS : seconds);
+    }
+  }
+
+  stop() {
+    this.#running.abort();
+    this.place.replaceChildren();
+  }
+
+  #supersede() {
+    this.#running.abort();
+    this.#running = new AbortController();
+    return AbortSignal.any([this.screen, this.#running.signal]);
+  }
+
+  async #attempt(task, signal, again, isRepeated = false) {
+    try {
+      await task(signal);
+    } catch (error) {
+      if (signal.aborted) return error;
+      if (!(error instanceof Problem)) throw error;
+      const title = TITLES[error.status] ?? this.title;
+      fill(this.place, notice(title, error.message, ...waysOn(error, again, isRepeated)));
+      return error;
+    }
+  }
+}
+
+function waysOn(problem, again, isRepeated) {
+  if (problem.status === 404) {
+    return [link("#/file", "Check the file again"), link("#/jobs", "See the latest jobs")];
+  }
+  const retry = () => {
+    document.querySelector("h1").focus({ preventScroll: true }); // The button is about to go.
+    again();
+  };
+  const ways = [button(problem.status === 401 ? "Enter a token" : "Try again", retry)];
+  if (problem.willPass && isRepeated) ways.push("The page keeps trying by itself.");
+  else if (problem.willPass && problem.status) ways.push(link("#/queue", "See the queue"));
+  return ways;
+}
