@@ -1,0 +1,113 @@
+// The rows of some jobs, a page of drawings at a time, however many there are.
+
+import { get, jobPath } from "./api.js";
+import { byId, element, fill } from "./dom.js";
+import { caption, picture } from "./drawing.js";
+import { Latest } from "./tasks.js";
+import { count, hasEnded } from "./words.js";
+
+const PAGE = 12;
+const FIRST = { batch: 0, offset: 0 };
+
+export class Rows {
+  #jobs = [];
+  #starts = [FIRST]; // Of each page up to the one that is shown.
+  #next = null;
+  #isLoading = false;
+  #shownAt = ""; // The jobs' progress when the page was read.
+
+  constructor(screen) {
+    this.loading = new Latest(screen, byId("rows-trouble"), "The rows could not be read");
+    byId("every").onchange = () => this.#load([FIRST]);
+    byId("next").onclick = () => this.#turnTo([...this.#starts, this.#next]);
+    byId("previous").onclick = () => this.#turnTo(this.#starts.slice(0, -1));
+  }
+
+  /** As the jobs go on, a page that is not full is read again. */
+  follow(jobs) {
+    this.#jobs = jobs;
+    const [{ counts, state }] = jobs;
+    byId("rows").hidden = !counts && state !== "done";
+    byId("every").parentElement.hidden = !counts;
+    if (!byId("rows").hidden && !this.#isLoading) this.#catchUp();
+  }
+
+  get #progress() {
+    return this.#jobs.map((job) => `${job.state} ${job.progress?.done}`).join();
+  }
+
+  #catchUp() {
+    if (!this.#next && this.#shownAt !== this.#progress) this.#load(this.#starts);
+  }
+
+  #turnTo(starts) {
+    byId("rows-title").focus();
+    this.#load(starts);
+  }
+
+  #load(starts) {
+    this.loading.run(async (signal) => {
+      const isBatch = Boolean(this.#jobs[0].counts);
+      const onlyProblems = isBatch && !byId("every").checked;
+      [this.#isLoading, this.#shownAt] = [true, this.#progress];
+      try {
+        const found = await rowsFrom(this.#jobs, starts.at(-1), onlyProblems, signal);
+        [this.#starts, this.#next] = [starts, found[PAGE]?.place];
+        this.#show(found.slice(0, PAGE), onlyProblems, isBatch);
+      } finally {
+        if (!signal.aborted) this.#isLoading = false;
+      }
+      this.#catchUp();
+    });
+  }
+
+  #show(found, onlyProblems, isBatch) {
+    const before = (this.#starts.length - 1) * PAGE;
+    const isWhole = this.#jobs.every((job) => job.state === "done");
+    const none = `No ${onlyProblems ? "problems" : "boards"}${isWhole ? "" : " so far"}.`;
+    const range = `Showing ${count(before + 1)} to ${count(before + found.length)}`;
+    const notes = [
+      isBatch && (found.length ? `${range}${this.#next ? "; there are more" : ""}.` : none),
+      found.some(({ svg, row }) => !svg && !row.error) &&
+        'Boards are drawn only for a job with include: ["job"].',
+    ];
+    const hasManyRefs = this.#jobs.some((job) => job.ref !== this.#jobs[0].ref);
+    const sourceOf = ({ place }) => hasManyRefs && this.#jobs[place.batch].ref;
+
+    fill(byId("rows-title"), onlyProblems ? "Problems" : isBatch ? "Boards" : "Verdict");
+    fill(byId("rows-note"), notes.filter(Boolean).join(" "));
+    fill(byId("drawings"), ...found.map((each) => card(each, sourceOf(each), isBatch)));
+    byId("previous").hidden = !before;
+    byId("next").hidden = !this.#next;
+  }
+}
+
+/** One more than a page, which tells where the next one starts. */
+async function rowsFrom(jobs, start, onlyProblems, signal) {
+  const found = [];
+  let { batch, offset } = start;
+  while (batch < jobs.length && found.length <= PAGE) {
+    const job = jobs[batch];
+    const query = new URLSearchParams({ offset, limit: PAGE + 1 - found.length });
+    if (onlyProblems) query.set("only", "problems");
+    const { drawings, next } =
+      onlyProblems && isFlawless(job)
+        ? { drawings: [], next: null }
+        : await get(`${jobPath(job.id)}/drawings?${query}`, signal);
+    found.push(...drawings.map((each) => ({ ...each, place: { batch, offset: each.row.index } })));
+    if (next === offset) break; // The rows from here on are not ready.
+    [batch, offset] = next === null ? [batch + 1, 0] : [batch, next];
+  }
+  return found;
+}
+
+const isFlawless = (job) =>
+  hasEnded(job) && job.counts?.valid === job.progress?.total && !job.counts?.solutions;
+
+function card(drawn, source, isBatch) {
+  const { line, index, ref } = drawn.row;
+  const place = line ? `Line ${count(line)}` : `Board ${count(index + 1)}`;
+  const title = [source, place, ref].filter(Boolean).join(" · ");
+  const parts = [isBatch && element("h3", {}, title), drawn.svg && picture(drawn.svg)];
+  return element("article", { className: "card" }, ...parts, ...caption(drawn));
+}
