@@ -112,7 +112,7 @@ def dev(
         services.start_worker(url, concurrency)
         if _has_http_extra():
             services.start_gateway(url, port)
-            note(f"Gateway: http://127.0.0.1:{port}")
+            note(f"Gateway and web page: http://127.0.0.1:{port}")
         else:
             note(f"No gateway: {_NEEDS_EXTRA}")
         replicas = f" and SUDOKUQ_REPLICAS={Settings.load().replicas}" if cluster else ""

@@ -9,10 +9,11 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from sudokuq.http.errors import Forbidden, Unauthorized
 from sudokuq.http.origins import LOOPBACK, LOOPBACK_HOST, is_from_another_site
 from sudokuq.http.problems import response_for
+from sudokuq.http.routes import page
 from sudokuq.settings import Settings
 from sudokuq.tenants import DEFAULT_TENANT, TenantsFile
 
-OPEN_PATHS = {"/healthz", "/readyz"}
+OPEN_PATHS = {"/healthz", "/readyz", *page.PATHS}
 _ANOTHER_SITE = (
     "this gateway has no token, so a browser may use it only from its own page, at localhost or "
     "127.0.0.1. For another address, list it in SUDOKUQ_ORIGINS, or set SUDOKUQ_API_TOKEN"
