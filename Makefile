@@ -3,7 +3,7 @@ BIN := .venv/bin
 EXTRAS := fast,http,tables,test
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 
-.PHONY: help demo test interop lint chaos failover bench pins redis
+.PHONY: help demo test browser interop lint chaos failover bench pins redis
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile
@@ -16,6 +16,9 @@ demo: .venv/installed redis ## Send the boards of examples/ through a private qu
 test: .venv/installed redis ## Run the tests
 	$(BIN)/python -m compileall -q worker tests/support
 	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
+
+browser: .venv/installed-browser redis ## Test the web page in a real browser; needs Chromium or Chrome, and npm
+	$(BIN)/pytest --numprocesses 2 --dist worksteal tests/browser $(ARGS)
 
 interop: .venv/installed-interop redis ## Check deploy/ and the OpenAPI document with their own tools; needs npm, Java and promtool
 	$(BIN)/pytest --numprocesses 2 tests/interop
@@ -38,7 +41,7 @@ bench: .venv/installed-bench redis ## Measure against peers; PUZZLES="a.txt b.tx
 
 pins: ## Move constraints.txt to the newest versions that pyproject.toml allows
 	$(PYTHON) -m venv --clear build/pins
-	build/pins/bin/pip install --quiet --editable '.[$(EXTRAS),interop,bench]'
+	build/pins/bin/pip install --quiet --editable '.[$(EXTRAS),browser,interop,bench]'
 	{ head -n 1 constraints.txt; build/pins/bin/pip freeze --exclude-editable; } > build/pins.txt
 	mv build/pins.txt constraints.txt
 
@@ -50,6 +53,12 @@ pins: ## Move constraints.txt to the newest versions that pyproject.toml allows
 
 .venv/installed-bench: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	touch $@
+
+.venv/installed-browser: .venv/installed tests/browser/package.json
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[browser]'
+	mkdir -p .venv/browser && cp tests/browser/package.json .venv/browser/
+	npm install --silent --no-package-lock --ignore-scripts --prefix .venv/browser
 	touch $@
 
 .venv/installed-interop: .venv/installed tests/interop/typescript/package.json

@@ -1,0 +1,157 @@
+import json
+import subprocess
+
+import pytest
+from lzstring import LZString
+from playwright.sync_api import expect
+
+from tests.support.boards import CLASHING, PUZZLE, SMALL
+from tests.support.browser import alert, cell, paste, press
+from tests.support.files import drawn
+
+THERMO = {"size": 4, "grid": [[{}] * 4] * 4, "thermometer": [{"lines": [["R1C1", "R1C2"]]}]}
+
+
+def verdict(page):
+    return page.locator("#verdict")
+
+
+def board_on(page):
+    return "".join(each.input_value() or "." for each in page.locator(".cells input").all())
+
+
+def test_conflicts_are_marked_and_explained_as_you_type(page):
+    cell(page, "r1c1").click()
+    page.keyboard.type("5 .5")
+    expect(verdict(page)).to_contain_text("Row 1 repeats 5 at r1c1 and r1c4.")
+    expect(page.locator("svg rect.fault-stroke")).to_have_count(2)
+    expect(cell(page, "r1c4")).to_have_attribute("aria-invalid", "true")
+    page.keyboard.press("Backspace")
+    expect(verdict(page)).to_have_text("valid")
+    expect(page.locator("svg rect.fault-stroke")).to_have_count(0)
+
+
+def test_each_field_lies_over_its_cell_when_clues_stand_outside(page):
+    sandwich = {"type": "sandwich", "sum": 5, "cells": [[2, at] for at in range(4)]}
+    paste(page, json.dumps({"board": "1..1 .... .... ....", "rules": {"constraints": [sandwich]}}))
+    expect(verdict(page)).to_contain_text("Row 1")
+    centres = [
+        (box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        for each in (page.locator("svg rect.fault-stroke").last, cell(page, "r1c4"))
+        if (box := each.bounding_box())
+    ]
+    assert centres[0] == pytest.approx(centres[1], abs=1)
+
+
+def test_a_key_that_does_nothing_says_why(page):
+    press(page, "Classic")
+    cell(page, "r1c1").press_sequentially("7")
+    expect(page.get_by_text("r1c1 is a given")).to_be_visible()
+    page.keyboard.type("x")
+    expect(page.get_by_text("x is not one of 1 2 3")).to_be_visible()
+    assert board_on(page).startswith("2.")
+
+
+def test_a_large_board_takes_letters_and_outlasts_a_reload(page):
+    page.get_by_label("Size of a new board").select_option("16×16")
+    press(page, "New board")
+    cell(page, "r16c15").click()
+    page.keyboard.type("gG")
+    page.reload()
+    expect(verdict(page)).to_contain_text("Row 16 repeats G at r16c15 and r16c16.")
+
+
+def test_text_pasted_on_the_grid_replaces_the_board(page):
+    page.context.grant_permissions(["clipboard-write"])
+    page.evaluate("text => navigator.clipboard.writeText(text)", drawn(CLASHING))
+    cell(page, "r5c5").press("ControlOrMeta+v")
+    expect(verdict(page)).to_contain_text("Row 1 repeats 5")
+    assert board_on(page) == CLASHING
+
+
+def test_an_f_puzzles_link_brings_its_rules(page):
+    paste(page, f"https://f-puzzles.com/?load={LZString.compressToBase64(json.dumps(THERMO))}")
+    expect(page.locator(".cells input")).to_have_count(16)
+    cell(page, "r1c1").click()
+    page.keyboard.type("32")
+    expect(verdict(page)).to_contain_text("The thermometer from r1c1 does not rise at r1c2.")
+
+
+def test_text_that_is_no_board_leaves_the_board_alone(page):
+    paste(page, f"{SMALL}\n{PUZZLE}")
+    expect(page.get_by_text("the first of 2 boards")).to_be_visible()
+    paste(page, PUZZLE[:80])
+    expect(alert(page)).to_contain_text("80 cells")
+    assert board_on(page) == SMALL
+
+
+@pytest.mark.parametrize(
+    ("example", "question", "answer"),
+    [
+        ("Classic", "Difficulty", "Difficulty: easy"),
+        ("Classic", "Hint", "Hint, circled: "),
+        ("Classic", "Spare givens", "could go, one at a time"),
+        ("A player's slip", "Mistakes", "1 mistake, struck through: r3c7."),
+        ("A setter's draft", "Ambiguous cells", "Solutions differ in 11 cells"),
+        ("Thermometers", "Mistakes", "1 mistake, struck through: r1c2."),
+        ("Killer", "Count solutions", "valid, exactly one solution"),
+        ("Jigsaw", "Count solutions", "valid, exactly one solution"),
+    ],
+)
+def test_a_worker_answers_a_question_about_an_example(page, example, question, answer):
+    press(page, example)
+    press(page, question)
+    expect(verdict(page)).to_contain_text(answer)
+    expect(page.locator("svg desc")).to_have_count(1)
+
+
+def test_locking_tells_givens_from_entries(page):
+    paste(page, PUZZLE)
+    expect(cell(page, "r1c1")).to_have_value("5")
+    page.get_by_label("Lock the givens").check()
+    cell(page, "r1c3").press_sequentially("1")
+    press(page, "Mistakes")
+    expect(verdict(page)).to_contain_text("1 mistake, struck through: r1c3.")
+    page.get_by_label("Lock the givens").uncheck()
+    press(page, "Why no solution")
+    expect(verdict(page)).to_contain_text("Givens that cannot all stand")
+
+
+def test_the_copied_curl_line_gives_the_same_answer(page):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    paste(page, json.dumps({"board": "'$.. ..'. $..` .`..", "symbols": "'$`\\"}))
+    expect(cell(page, "r1c1")).to_have_value("'")
+    press(page, "Count solutions")
+    expect(verdict(page)).to_contain_text("exactly one solution")
+    press(page, "Copy")
+    expect(page.get_by_text("Copied.")).to_be_visible()
+    line = page.evaluate("navigator.clipboard.readText()")
+    printed = subprocess.check_output(line, shell=True, env={"PATH": "/usr/bin:/bin"})
+    assert json.loads(printed)["result"]["solution"][0] == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("path", "begin"),
+    [
+        ("**/v1/drawings", lambda page: press(page, "Thermometers")),
+        ("**/v1/jobs/*/drawings", lambda page: press(page, "Count solutions")),
+        ("**/v1/files/preview", lambda page: paste(page, CLASHING)),
+    ],
+    ids=["a check", "a question", "a paste"],
+)
+def test_a_slow_answer_never_overwrites_a_newer_one(page, path, begin):
+    expect(verdict(page)).to_have_text("valid")
+    held = []
+    page.route(path, lambda route: held.append((route, route.fetch())), times=1)
+    begin(page)
+    while not held:
+        page.wait_for_timeout(20)
+    cell(page, "r9c1").press_sequentially("7")
+    cell(page, "r9c2").press_sequentially("7")
+    expect(verdict(page)).to_contain_text("Row 9 repeats 7")
+    shown = page.locator("main").inner_html()
+
+    ((route, response),) = held
+    route.fulfill(response=response)
+    page.wait_for_timeout(500)
+    assert page.locator("main").inner_html() == shown
