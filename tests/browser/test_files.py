@@ -1,0 +1,117 @@
+import csv
+import gzip
+import json
+
+from playwright.sync_api import expect
+
+from tests.support.boards import CLASHING, PUZZLE, SMALL, mixed_boards
+from tests.support.browser import alert, choose_file, figure, press
+from tests.support.files import xlsx
+
+DROP = """([name, bytes]) => {
+  const dataTransfer = new DataTransfer();
+  dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+  document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+}"""
+
+
+def titles(page):
+    return page.locator("article h3")
+
+
+def lines(numbers):
+    return [f"Line {number:,}" for number in numbers]
+
+
+def download(page, button):
+    with page.expect_download() as saving:
+        press(page, button)
+    return saving.value.path().read_text()
+
+
+def test_a_file_is_watched_paged_through_and_downloaded(visit, deploy):
+    live = deploy()
+    page = visit(live.gateway(), "#/file")
+    choose_file(page, "book.txt", "\n".join(mixed_boards(240)))
+    expect(page.get_by_role("heading", level=1)).to_have_text("book.txt")
+    expect(page.locator("#state")).to_have_text("queued 0 of 240 boards judged")
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    expect(page.get_by_text("No problems so far.")).to_be_visible()
+
+    live.worker()
+    expect(page.locator("#state")).to_have_text("done 240 of 240 boards judged")
+    expect(figure(page, "Invalid")).to_have_text("24")
+    expect(titles(page)).to_have_text(lines(range(1, 120, 10)))
+    expect(page.locator("article svg")).to_have_count(12)
+    press(page, "Next")
+    expect(titles(page)).to_have_text(lines(range(121, 240, 10)))
+    expect(page.get_by_role("button", name="Next")).to_be_hidden()
+    press(page, "Previous")
+    expect(titles(page).first).to_have_text("Line 1")
+    page.get_by_label("Show every board").check()
+    expect(titles(page)).to_have_text(lines(range(1, 13)))
+
+    rows = [*csv.DictReader(download(page, "Download CSV").splitlines())]
+    assert [row["line"] for row in rows] == [*map(str, range(1, 241))]
+    assert json.loads(download(page, "JSON lines").splitlines()[0])["valid"] is False
+
+
+def test_a_dropped_workbook_is_one_screen_at_an_address_that_can_be_shared(visit, gateway):
+    page = visit(gateway, "#/file")
+    page.get_by_label("Count solutions").check()
+    book = xlsx([["puzzle"], [PUZZLE], ["." * 81]], [["puzzle"], [CLASHING]])
+    page.evaluate(DROP, ["b.xlsx", [*book]])
+    expected = ["b.xlsx[Sheet] · Line 3", "b.xlsx[Page 2] · Line 2"]
+    expect(titles(page)).to_have_text(expected)
+    expect(figure(page, "Many solutions")).to_have_text("1")
+    colleague = visit(gateway, page.url.removeprefix(f"{gateway.url}/"))
+    expect(titles(colleague)).to_have_text(expected)
+
+
+def test_an_unreadable_file_says_why_and_can_be_tried_again(visit, gateway):
+    page = visit(gateway, "#/file")
+    choose_file(page, "old.csv", f"puzzle\n{PUZZLE}\n".encode("utf-16"))
+    expect(alert(page)).to_contain_text("old.csv: ")
+    expect(alert(page)).to_contain_text("save it as UTF-8")
+
+    choose_file(page, "two.csv", f"left,right\n{SMALL},1{SMALL[:-1]}\n")
+    expect(alert(page)).to_contain_text("--column")
+    page.get_by_label("Column of the boards").fill("right")
+    press(page, "Try again")
+    expect(figure(page, "Invalid")).to_have_text("1")
+
+
+def test_a_file_over_the_size_limit_says_so(visit, gateway):
+    page = visit(gateway, "#/file")
+    choose_file(page, "huge.txt", f"{PUZZLE}\n" * 250_000)
+    expect(alert(page)).to_contain_text("2,000,000")
+
+
+def test_a_file_that_breaks_off_says_so_to_everyone(visit, gateway):
+    page = visit(gateway, "#/file")
+    packed = gzip.compress("\n".join(mixed_boards(3_000)).encode())
+    choose_file(page, "cut.gz", packed[:-1_000])
+    expect(page.locator("#faults")).to_contain_text("gzip")
+    colleague = visit(gateway, page.url.removeprefix(f"{gateway.url}/"))
+    expect(colleague.get_by_text("could not be read to its end")).to_be_visible()
+
+
+def test_a_hundred_thousand_boards_cost_the_page_no_more_than_a_hundred(visit, service):
+    gateway = service.gateway()
+    page = visit(gateway, "#/file")
+
+    def cost_of(count):
+        page.get_by_role("link", name="File").click()
+        page.evaluate("performance.clearResourceTimings()")
+        choose_file(page, "many.txt", "\n".join(mixed_boards(count)))
+        expect(page.locator("#state")).to_contain_text(f"done {count:,} of", timeout=120_000)
+        expect(page.locator("article svg")).to_have_count(12)
+        replies = "performance.getEntriesByType('resource').map(each => each.decodedBodySize)"
+        return page.locator("*").count(), max(page.evaluate(replies))
+
+    small, large = cost_of(120), cost_of(100_000)
+    assert all(many < 1.2 * few for few, many in zip(small, large, strict=True))
+    expect(figure(page, "Invalid")).to_have_text("10,000")
+    press(page, "Next")
+    expect(titles(page).first).to_have_text("Line 121")
+    gateway.kill()
