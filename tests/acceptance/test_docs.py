@@ -77,7 +77,8 @@ def test_every_setting_is_listed_with_its_default():
     defaults = Settings()
     given = {name.lower(): text for name, text in listed.items()}
     assert (
-        Settings(**{n: t for n, t in given.items() if getattr(defaults, n) not in (None, ())}) == defaults
+        Settings(**{n: t for n, t in given.items() if getattr(defaults, n) not in (None, ())})
+        == defaults
     )
 
 
