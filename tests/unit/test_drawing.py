@@ -110,8 +110,9 @@ def test_a_hint_does_not_give_the_solution_away():
     [
         ({"boards": [SMALL]}, None, "one board"),
         ("12", None, "2 cells"),
-        (SMALL, validate(CLASHING), "another size"),
-        (SMALL, validate(PUZZLE, check="solutions"), "another size"),
+        (SMALL, validate(CLASHING), "another board"),
+        (PUZZLE, validate("11" + "." * 14), "another board"),
+        (SMALL, validate(PUZZLE, check="solutions"), "another board"),
         (gallery.BOARD, validate(gallery.JOBS["thermo"]), "other rules"),
     ],
 )
@@ -168,5 +169,5 @@ def test_output_html_counts_what_it_does_not_draw(tmp_path):
     sudokuq("check", "-", "--output", tmp_path / "report.html", stdin=boards)
     report = Parsed(tmp_path / "report.html")
     assert report.tags.count("svg") == 1_100
-    assert "And 100 more boards" in report.text
-    assert "And 1,000 more boards" in report.text
+    assert "And 100 more" in report.text
+    assert "And 1,000 more" in report.text

@@ -9,12 +9,12 @@ from sudokuq.drawing.rules import draw_rules
 from sudokuq.drawing.values import draw_values
 from sudokuq.errors import MalformedJob
 from sudokuq.judge import validate
-from sudokuq.models import JobLike, Row, Verdict, parse_job
+from sudokuq.models import Job, JobLike, Row, Verdict, parse_job
 from sudokuq.models.job import Case
 from sudokuq.words import printable
 from sudokuq.words.answers import marks
 
-__all__ = ["Caption", "Drawing", "caption", "case_in", "draw", "draw_case"]
+__all__ = ["Caption", "Drawing", "caption", "case_in", "draw", "draw_case", "draw_row"]
 
 _NOTE_HEIGHT = 1 / 30  # Of the drawing's width.
 _NOTES_A_LINE = 52  # Characters.
@@ -35,8 +35,8 @@ def draw(job: JobLike, verdict: Verdict | None = None, **fields: Any) -> Drawing
     parsed = parse_job(job, **fields)
     if parsed.boards is not None:
         raise MalformedJob("draw takes one board, not a batch", "/boards")
-    if verdict and not _is_about(verdict, parsed.case):
-        raise MalformedJob("the verdict is that of a board with another size or other rules")
+    if verdict and not _is_about(verdict, parsed):
+        raise MalformedJob("the verdict is that of another board, or of other rules")
     return draw_case(parsed.case, verdict or validate(parsed), parsed.ref)
 
 
@@ -60,6 +60,10 @@ def draw_case(case: Case, verdict: Verdict, ref: str | None = None) -> Drawing:
     )
 
 
+def draw_row(row: Row, case: Case | None) -> Drawing | None:
+    return draw_case(case, row, row.ref) if case and isinstance(row, Verdict) else None
+
+
 def case_in(row: Row) -> Case | None:
     """Its board, if the job asked for the answer `job`."""
     return parse_job(row.job).case if isinstance(row, Verdict) and row.job else None
@@ -80,11 +84,9 @@ def _write_notes(pen: Pen, width: float) -> float:
     return 1.4 * height * len(lines) + 0.3 * height * bool(lines)
 
 
-def _is_about(verdict: Verdict, case: Case) -> bool:
-    size = case.rules.size
-    try:
-        caption(verdict, case)
-    except IndexError:  # It names a value or a constraint that the board does not have.
+def _is_about(verdict: Verdict, job: Job) -> bool:
+    size, conflicts = job.case.rules.size, validate(job, check="rules", include=()).conflicts
+    if verdict.conflicts and verdict.conflicts != conflicts:
         return False
     fits = all(max(cell) < size for cell in marks(verdict))
     return fits and (not verdict.solution or len(verdict.solution) == size)

@@ -1,11 +1,11 @@
 """Rows with their drawings and their words."""
 
-from sudokuq.drawing import caption, case_in, draw_case
+from sudokuq.drawing import caption, case_in, draw_row
 from sudokuq.errors import MalformedJob
 from sudokuq.http.parsing import parse_json
 from sudokuq.http.schemas import DrawnPage, DrawnRow
 from sudokuq.judge import validate
-from sudokuq.models import ErrorRow, Page, Row, VerdictRow, parse_job
+from sudokuq.models import Page, Row, VerdictRow, parse_job
 from sudokuq.models.job import Case
 
 
@@ -25,7 +25,7 @@ def draw_page(page: Page) -> DrawnPage:
 
 
 def _drawn(row: Row, case: Case | None) -> DrawnRow:
-    svg = draw_case(case, row, row.ref) if case and not isinstance(row, ErrorRow) else None
+    svg = draw_row(row, case)
     headline, sentences = caption(row, case)
     return DrawnRow(
         row=row, is_problem=row.is_problem, headline=headline, sentences=sentences, svg=svg

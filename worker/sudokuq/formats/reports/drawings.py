@@ -7,11 +7,11 @@ from importlib.resources import files
 from string import Template
 from typing import BinaryIO
 
-from sudokuq.drawing import caption, draw_case
+from sudokuq.drawing import caption, draw_case, draw_row
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.reports.base import Entry, Report
 from sudokuq.models import ErrorRow
-from sudokuq.words import plural, printable
+from sudokuq.words import printable
 from sudokuq.words.verdicts import count_row, summary
 
 ONE_BOARD = "--output: an .svg file holds one board; for more, write an .html file"
@@ -57,7 +57,7 @@ class _Section:
         if not self._cards:
             return ""
         rest = self._boards - len(self._cards)
-        more = f"<p>And {plural(rest, 'more board')}: a .csv file lists them all.</p>" * bool(rest)
+        more = f"<p>And {rest:,} more: a .csv file lists them all.</p>" if rest else ""
         return f"<h2>{self._title}</h2><section>{''.join(self._cards)}</section>{more}"
 
 
@@ -65,25 +65,37 @@ class HtmlReport(Report):
     def __init__(self, file: BinaryIO, include: Sequence[str]) -> None:
         super().__init__(file, include)
         self._counts = Counter[str]()
+        self._faults = _Section("Not judged", 100)
         self._problems, self._others = _Section("Problems", 1_000), _Section("No problem", 100)
 
     def add(self, entry: Entry) -> None:
-        self._counts.update(count_row(entry.row))
-        (self._problems if entry.row.is_problem else self._others).add(entry)
+        if _is_no_board(entry):
+            self._faults.add(entry)
+        else:
+            self._counts.update(count_row(entry.row))
+            (self._problems if entry.row.is_problem else self._others).add(entry)
 
     def finish(self) -> None:
         page = Template(files(__package__).joinpath("report.html").read_text("utf-8"))
-        sections = f"{self._problems}{self._others}"
+        sections = f"{self._faults}{self._problems}{self._others}"
         self.file.write(page.substitute(summary=summary(self._counts), sections=sections).encode())
+
+
+def _is_no_board(entry: Entry) -> bool:
+    """The fault of a whole file or job."""
+    has_place = entry.line is not None or entry.extra.get("index") is not None
+    return isinstance(entry.row, ErrorRow) and not has_place
 
 
 def _card(entry: Entry) -> str:
     row, case = entry.row, entry.case()
-    svg = draw_case(case, row, row.ref) if case and not isinstance(row, ErrorRow) else ""
+    svg = draw_row(row, case) or ""
     headline, sentences = caption(row, case)
     source = entry.extra.get("file") or entry.extra.get("id")
     place = f"line {entry.line}" if entry.line else f"board {row.index + 1}"
     where = " · ".join(str(part) for part in (source, place) if part)
+    if _is_no_board(entry):
+        place, where = str(source or ""), ""
     return (
         f"<article><h3>{_text(row.ref or place)}</h3><small>{_text(where)}</small>{svg}"
         f"<p><strong>{headline}</strong></p>"

@@ -6,6 +6,7 @@ from sudokuq.client.paging import only_row
 from sudokuq.formats.reports.base import Report
 from sudokuq.models import ErrorInfo, ErrorRow, JobStatus, Results
 from sudokuq.models.answers import INCLUDES
+from sudokuq.words import plural
 
 
 def write_results(report: Report, status: JobStatus, results: Results, **extra: object) -> None:
@@ -20,8 +21,11 @@ def write_status(report: Report, status: JobStatus, **extra: object) -> None:
         _take_answers(report, filter((row.model_extra or {}).__contains__, INCLUDES))
         report.write(row, None, {**extra, "id": status.id, "index": None})
     elif status.state != "done":
-        error = ErrorInfo(code=status.state, message=f"the job is {status.state}")
-        write_error(report, status.id, error, **extra)
+        message = f"the job is {status.state}"
+        if progress := status.progress:
+            rest = progress.total - progress.done
+            message += f", with {rest:,} of {plural(progress.total, 'board')} not judged"
+        write_error(report, status.id, ErrorInfo(code=status.state, message=message), **extra)
 
 
 def write_error(report: Report, job_id: str, error: ErrorInfo, **extra: object) -> None:
