@@ -87,8 +87,11 @@ def test_a_row_names_the_flag_that_would_mend_it(http):
 def test_the_boards_before_a_fault_are_kept(http):
     packed = gzip.compress("\n".join(mixed_boards(30_000)).encode())
     reply = upload(http, packed[: len(packed) // 2]).json()
+    (job,) = reply["jobs"]
+    http.get(f"/v1/jobs/{job['id']}?wait=60")
+    (last,) = http.get(f"/v1/jobs/{job['id']}/results?offset={reply['boards']}").json()["rows"]
+    assert last["error"]["message"].startswith("the rest of the file could not be read")
     assert 10_000 < reply["boards"] < 20_000
-    assert reply["jobs"][0]["progress"]["total"] == reply["boards"]
     assert "gzip" in reply["error"]["message"]
 
 
@@ -110,8 +113,8 @@ def test_each_sheet_is_a_job_and_a_key_makes_a_retry_harmless(http):
     book = xlsx([["puzzle"], [PUZZLE]], [["puzzle"], [CLASHING]])
     first, again = (upload(http, book, "book-1", name="b.xlsx").json()["jobs"] for _ in "12")
     assert [(job["id"], job["ref"]) for job in first] == [
-        ("book-1", "b.xlsx[Sheet]"),
-        ("book-1.2", "b.xlsx[Page 2]"),
+        ("book-1", "b.xlsx[Sheet] (part 1 of 2)"),
+        ("book-1.2", "b.xlsx[Page 2] (part 2 of 2)"),
     ]
     assert [job["submitted_at"] for job in again] == [job["submitted_at"] for job in first]
     assert problem(upload(http, SMALL, "book-1"), 409)["job_ids"] == ["book-1"]

@@ -1,5 +1,6 @@
 """From a file to the batches that hold its boards. This runs in a process of its own."""
 
+import pickle
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -37,17 +38,23 @@ class Admission(NamedTuple):
 def submissions_in(
     path: Path, flags: FileFlags, admission: Admission
 ) -> tuple[FileContents, list[Submission]]:
-    file, submissions = _File(path, flags), list[Submission]()
+    file, packed = _File(path, flags), list[bytes]()
+    # Each batch's ref says how many there are. As objects, they would take far more memory.
     for block in _joined(file.blocks(), min(admission.most_boards, MAX_BATCH)):
-        if (number := len(submissions) + 1) > MAX_BULK:
+        if len(packed) == MAX_BULK:
             raise TooLarge(
                 f"the file's fields change over {MAX_BULK:,} times: sort it, or split it"
             )
+        packed.append(pickle.dumps(block))
+    submissions = []
+    for number, block in enumerate(map(pickle.loads, packed), 1):
         batch = _with_advice(Piece.of(flags.name, block)).to_store()
         name = f"{flags.name}[{block.sheet}]" if block.sheet else flags.name
-        batch = parse_job(batch, ref=batch.ref or batch.id or name[:MAX_REF] or None)
-        job_id = admission.first_id + f".{number}" * (number > 1)
-        submissions.append(make_submission(check_notify(batch, admission.has_webhook), job_id))
+        part = f" (part {number} of {len(packed)})" if len(packed) > 1 else ""
+        ref = (batch.ref or batch.id or name)[: MAX_REF - len(part)] + part
+        batch = check_notify(parse_job(batch, ref=ref or None), admission.has_webhook)
+        job_id = admission.first_id if number == 1 else f"{admission.first_id}.{number}"
+        submissions.append(make_submission(batch, job_id))
     return file.contents(), submissions
 
 
@@ -72,7 +79,10 @@ class _File:
         self._fault: ErrorInfo | None = None
 
     def blocks(self) -> Iterator[tuple[Block, int]]:
-        """Each with its size as JSON. Raises MalformedJob if the file fails before any board."""
+        """Each with its size as JSON. Raises MalformedJob if the file fails before any board.
+
+        If it fails later, a last row says so, for whoever reads only the results.
+        """
         try:
             for block in read_blocks(str(self._path), self._options, explain=self._note):
                 apply_flags(block, self._fields)
@@ -83,6 +93,7 @@ class _File:
             if not self._boards:
                 raise
             self._fault = ErrorInfo.of(error)
+            yield _row_after(block, f"the rest of the file could not be read: {error}"), 0
 
     def contents(self) -> FileContents:
         return FileContents(boards=self._boards, readings=self._readings, error=self._fault)
@@ -98,6 +109,12 @@ class _File:
                 f"the file holds over {MAX_BOARDS:,} boards, or over {MAX_BYTES >> 20} MiB "
                 "of them: split it, or use sudokuq submit"
             )
+
+
+def _row_after(last: Block, message: str) -> Block:
+    fields = {} if last.is_batch else _id_as_ref(last).fields
+    errors = {0: ErrorInfo.of(MalformedJob(message))}
+    return Block([None], [last.lines[-1] + 1], errors, fields=fields, sheet=last.sheet)
 
 
 def _id_as_ref(block: Block) -> Block:
@@ -122,7 +139,8 @@ def _joined(blocks: Iterator[tuple[Block, int]], most_boards: int) -> Iterator[B
                 joined.extend(block)
                 weight += size
             else:
-                yield from [joined] if joined.items else ()
+                if joined.items:
+                    yield joined
                 joined, weight = block, size
     yield joined
 
@@ -133,6 +151,7 @@ def _with_advice(piece: Piece) -> Piece:
     errors = {at: advised(error, items[at]) for at, error in piece.block.errors.items()}
     refs = {**piece.block.refs}
     for at, item in enumerate(items):
+        # Plain boards are left to the workers' faster parser. A preview's one board has no worker.
         if at in errors or (len(items) > 1 and _is_plain(item)):
             continue
         try:

@@ -52,10 +52,14 @@ async def submit_file(
     contents, submissions = await bodies_of(request).read_file(request, flags.name, reader)
     traceparent = traceparent_of(request)
     outcomes = await client.accept_many([each.traced(traceparent) for each in submissions])
+    jobs = [outcome.status() for outcome in outcomes if isinstance(outcome, Receipt)]
     for outcome in outcomes:
         if isinstance(outcome, SubmitError):
-            raise outcome.about([each.id for each in submissions])
-    jobs = [outcome.status() for outcome in outcomes if isinstance(outcome, Receipt)]
+            refusal = outcome.about([each.id for each in submissions])
+            if jobs:
+                boards = sum(job.progress.total for job in jobs if job.progress)
+                refusal.args = (f"{boards:,} of {contents.boards:,} boards are in, but {outcome}",)
+            raise refusal
     return reply(FileJobs(**dict(contents), jobs=jobs), 202)
 
 
