@@ -52,6 +52,28 @@ def test_a_key_that_does_nothing_says_why(page):
     assert board_on(page).startswith("2.")
 
 
+def test_several_values_at_once_fill_several_cells_and_undo_clears_none(page):
+    cell(page, "r1c1").click()
+    page.keyboard.insert_text("53..7")
+    cell(page, "r1c1").press("ControlOrMeta+z")
+    assert board_on(page).startswith("53..7.")
+
+
+def test_a_given_that_was_not_kept_can_be_put_back(page):
+    paste(page, json.dumps({"board": "2" + "." * 15, "puzzle": "1" + "." * 15}))
+    expect(verdict(page)).to_contain_text("was not kept")
+    cell(page, "r1c1").press_sequentially("1")
+    expect(verdict(page)).to_have_text("valid")
+
+
+def test_a_paste_with_other_blanks_opens_the_field_for_them(page):
+    paste(page, CLASHING.replace(".", "X"))
+    expect(alert(page)).to_contain_text("--blanks X")
+    page.get_by_label("Marks for a blank").fill("X")
+    press(page, "Try again")
+    expect(verdict(page)).to_contain_text("Row 1 repeats 5")
+
+
 def test_a_large_board_takes_letters_and_outlasts_a_reload(page):
     page.get_by_label("Size of a new board").select_option("16×16")
     press(page, "New board")
@@ -90,7 +112,7 @@ def test_text_that_is_no_board_leaves_the_board_alone(page):
     [
         ("Classic", "Difficulty", "Difficulty: easy"),
         ("Classic", "Hint", "Hint, circled: "),
-        ("Classic", "Spare givens", "could go, one at a time"),
+        ("Classic", "Redundant givens", "could go, one at a time"),
         ("A player's slip", "Mistakes", "1 mistake, struck through: r3c7."),
         ("A setter's draft", "Ambiguous cells", "Solutions differ in 11 cells"),
         ("Thermometers", "Mistakes", "1 mistake, struck through: r1c2."),
@@ -113,7 +135,7 @@ def test_locking_tells_givens_from_entries(page):
     press(page, "Mistakes")
     expect(verdict(page)).to_contain_text("1 mistake, struck through: r1c3.")
     page.get_by_label("Lock the givens").uncheck()
-    press(page, "Why no solution")
+    press(page, "Culprits")
     expect(verdict(page)).to_contain_text("Givens that cannot all stand")
 
 
@@ -135,7 +157,7 @@ def test_the_copied_curl_line_gives_the_same_answer(page):
     [
         ("**/v1/drawings", lambda page: press(page, "Thermometers")),
         ("**/v1/jobs/*/drawings", lambda page: press(page, "Count solutions")),
-        ("**/v1/files/preview", lambda page: paste(page, CLASHING)),
+        ("**/v1/files/preview*", lambda page: paste(page, CLASHING)),
     ],
     ids=["a check", "a question", "a paste"],
 )

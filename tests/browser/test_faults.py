@@ -49,12 +49,13 @@ def test_a_wrong_token_is_asked_for_again_and_none_is_in_an_address(visit, guard
 
 
 def test_the_token_can_be_put_off(visit, guarded):
-    page = visit(guarded, "#/queue")
+    page = visit(guarded, "#/board")
     press(page, "Not now")
+    cell(page, "r1c1").press_sequentially("44")
     expect(alert(page)).to_contain_text("A token is needed")
     press(page, "Enter a token")
     give_token(page, TOKEN)
-    expect(figure(page, "Workers")).to_have_text("1")
+    expect(page.locator("#verdict")).to_contain_text("Row 1 repeats 4")
 
 
 def test_each_screen_goes_on_once_redis_is_back(visit, deploy):
@@ -74,10 +75,10 @@ def test_each_screen_goes_on_once_redis_is_back(visit, deploy):
     live.worker()
     expect(job.locator("#state")).to_contain_text("done")
     expect(figure(queue, "Workers")).to_have_text("1")
-    for page in (board, file, jobs):
+    expect(figure(file, "Invalid")).to_have_text("1")
+    for page in (board, jobs):
         press(page, "Try again")
     expect(board.locator("#verdict")).to_contain_text("1 mistake")
-    expect(figure(file, "Invalid")).to_have_text("1")
     expect(jobs.get_by_role("link", name=job_id)).to_be_visible()
     for page in pages:
         expect(alert(page)).to_have_count(0)

@@ -64,8 +64,59 @@ def test_a_dropped_workbook_is_one_screen_at_an_address_that_can_be_shared(visit
     expected = ["b.xlsx[Sheet] · Line 3", "b.xlsx[Page 2] · Line 2"]
     expect(titles(page)).to_have_text(expected)
     expect(figure(page, "Many solutions")).to_have_text("1")
-    colleague = visit(gateway, page.url.removeprefix(f"{gateway.url}/"))
-    expect(titles(colleague)).to_have_text(expected)
+    expect(page.get_by_role("heading", level=1)).to_have_text("b.xlsx")
+    for address in (page.url, f"{page.url}.2"):
+        colleague = visit(gateway, address.removeprefix(f"{gateway.url}/"))
+        expect(titles(colleague)).to_have_text(expected)
+
+
+def test_a_file_over_the_queues_limit_goes_in_by_itself_and_is_read_as_one(visit, deploy):
+    live = deploy(queue_limit=100)
+    page = visit(live.gateway(), "#/file")
+    choose_file(page, "book.txt", "\n".join(mixed_boards(250)))
+    expect(alert(page)).to_contain_text("100 of 250 boards are in")
+    live.worker()
+    expect(page.locator("#state")).to_have_text("done 250 of 250 boards judged")
+    assert len(live.client.list_jobs().jobs) == 3
+    expect(titles(page)).to_have_text(lines(range(1, 120, 10)))
+    press(page, "Next")
+    expect(titles(page)).to_have_text(lines(range(121, 240, 10)))
+    assert len(download(page, "JSON lines").splitlines()) == 250
+
+    live.client.forget(f"{figure(page, 'ID').inner_text()}.2")
+    page.reload()
+    expect(page.get_by_text("This is only part of the file")).to_be_visible()
+    expect(figure(page, "Invalid")).to_have_text("15")
+
+
+def test_cancel_stops_all_of_a_files_batches(visit, deploy):
+    live = deploy()
+    page = visit(live.gateway(), "#/file")
+    choose_file(page, "b.xlsx", xlsx([["puzzle"], [PUZZLE]], [["puzzle"], [CLASHING]]))
+    press(page, "Cancel the job")
+    expect(page.get_by_text("No problems among those that were judged.")).to_be_visible()
+    assert [job.state for job in live.client.list_jobs().jobs] == ["cancelled"] * 2
+    report = download(page, "HTML report")
+    assert report.count("with 1 of 1 board not judged") == 2
+    assert "0 boards: 0 valid" in report
+
+
+def test_a_slow_page_of_rows_never_overwrites_a_newer_one(visit, service, gateway):
+    job_id = service.client.submit({"boards": mixed_boards(240)})
+    service.client.wait(job_id)
+    page, held = visit(gateway, f"#/jobs/{job_id}"), []
+    expect(titles(page)).to_have_count(12)
+    page.route("**/drawings?*", lambda route: held.append((route, route.fetch())), times=1)
+    page.get_by_label("Show every board").check()
+    while not held:
+        page.wait_for_timeout(20)
+    expect(page.get_by_role("button", name="Next")).to_be_hidden()
+    page.get_by_label("Show every board").uncheck()
+    expect(titles(page).last).to_have_text("Board 111")
+    ((route, response),) = held
+    route.fulfill(response=response)
+    page.wait_for_timeout(500)
+    expect(titles(page).last).to_have_text("Board 111")
 
 
 def test_an_unreadable_file_says_why_and_can_be_tried_again(visit, gateway):
@@ -93,7 +144,8 @@ def test_a_file_that_breaks_off_says_so_to_everyone(visit, gateway):
     choose_file(page, "cut.gz", packed[:-1_000])
     expect(page.locator("#faults")).to_contain_text("gzip")
     colleague = visit(gateway, page.url.removeprefix(f"{gateway.url}/"))
-    expect(colleague.get_by_text("could not be read to its end")).to_be_visible()
+    expect(figure(colleague, "Malformed")).to_have_text("1")
+    assert "the rest of the file could not be read" in download(colleague, "HTML report")
 
 
 def test_a_hundred_thousand_boards_cost_the_page_no_more_than_a_hundred(visit, service):

@@ -4,9 +4,9 @@ import { currentToken, replaceToken } from "./token.js";
 
 /** A problem document. Its status is 0 if no reply came. */
 export class Problem extends Error {
-  constructor({ status, code, detail }) {
+  constructor({ status, detail }) {
     super(detail);
-    Object.assign(this, { status, code });
+    this.status = status;
   }
 
   get willPass() {
@@ -37,7 +37,10 @@ export async function request(method, path, { body, headers, signal, as = "json"
   } finally {
     signal.throwIfAborted();
   }
-  if (problem.status !== 401 || !(await replaceToken(token))) throw problem;
+  if (problem.status !== 401) throw problem;
+  if (!(await replaceToken(token))) {
+    throw new Problem({ status: 401, detail: "This gateway answers only those who have one." });
+  }
   return request(method, path, { body, headers, signal, as });
 }
 

@@ -1,7 +1,7 @@
 // Check a board. Its rules are checked at each keystroke, and a question goes to a worker.
 
 import { get, jobPath, post, Problem, request } from "./api.js";
-import { button, byId, element, fill, link } from "./dom.js";
+import { button, byId, element, fill, link, queryOf } from "./dom.js";
 import { caption } from "./drawing.js";
 import { EXAMPLES } from "./examples.js";
 import { Grid } from "./grid.js";
@@ -17,8 +17,8 @@ const QUESTIONS = {
   "Ambiguous cells": { include: ["ambiguity"] },
   Difficulty: { include: ["difficulty"] },
   Hint: { include: ["hint"] },
-  "Why no solution": { include: ["culprits"] },
-  "Spare givens": { include: ["redundant"] },
+  Culprits: { include: ["culprits"] },
+  "Redundant givens": { include: ["redundant"] },
 };
 
 export function showBoard(screen) {
@@ -78,7 +78,11 @@ export function showBoard(screen) {
 
   async function read(signal) {
     const body = byId("pasted").value;
-    const { first, boards } = await request("POST", "v1/files/preview", { body, signal });
+    const path = `v1/files/preview?${queryOf(byId("paste"))}`;
+    const { first, boards } = await request("POST", path, { body, signal }).catch((error) => {
+      byId("alphabet").open ||= /--blanks|--symbols/.test(error.message);
+      throw error;
+    });
     load(spelt(first));
     fill(byId("paste-note"), boards > 1 && `This is the first of ${plural(boards, "board")}.`);
   }

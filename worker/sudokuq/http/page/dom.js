@@ -28,6 +28,12 @@ export function terms(pairs) {
   return pairs.filter(Boolean).map(term);
 }
 
+/** A form's fields that are filled in, as parameters. */
+export function queryOf(form, ...more) {
+  const given = [...new FormData(form)].filter(([, value]) => value.trim());
+  return new URLSearchParams([...more, ...given]).toString();
+}
+
 export function setTitle(title) {
   fill(document.querySelector("h1"), title);
   document.title = `${title} · sudokuq`;

@@ -1,7 +1,7 @@
 // Check a file: send it as it is, and go to its job.
 
 import { Problem, request } from "./api.js";
-import { byId, element, fill } from "./dom.js";
+import { byId, element, fill, queryOf } from "./dom.js";
 import { openFileJobs } from "./job.js";
 import { Latest } from "./tasks.js";
 
@@ -12,14 +12,16 @@ export function showFile(screen) {
   function send(file) {
     // Under the same key, a retry adds only the batches that are not in yet.
     const keys = new Map();
-    sending.run(async (signal) => {
-      const query = queryFor(file, flags);
+    sending.repeat(async (signal) => {
+      // `include=job` keeps the boards, so that the problems can be drawn.
+      const query = queryOf(flags, ["name", file.name], ["include", "job"]);
       if (!keys.has(query)) keys.set(query, randomId());
       const headers = { "Idempotency-Key": keys.get(query) };
       fill(note, `Sending and reading ${file.name} `, element("progress", { ariaHidden: true }));
       try {
         await checkIsReadable(file);
         openFileJobs(await request("POST", `v1/files?${query}`, { body: file, headers, signal }));
+        return true;
       } catch (error) {
         if (signal.aborted) throw error;
         fill(note);
@@ -50,12 +52,6 @@ export function showFile(screen) {
   for (const type of ["dragover", "dragleave", "drop"]) {
     document.addEventListener(type, drag, { signal: screen });
   }
-}
-
-/** `include=job` keeps the boards, so that the problems can be drawn. */
-function queryFor(file, flags) {
-  const given = [...new FormData(flags)].filter(([, value]) => value.trim());
-  return new URLSearchParams([["name", file.name], ["include", "job"], ...given]).toString();
 }
 
 function randomId() {

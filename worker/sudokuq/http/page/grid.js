@@ -33,7 +33,7 @@ export class Grid {
   }
 
   lock(puzzle = "") {
-    this.#givens = [...puzzle].map((value) => value !== ".");
+    this.#givens = [...puzzle].map((value) => (value === "." ? "" : value));
     this.#fields.forEach((field, at) => (field.ariaReadOnly = Boolean(this.#givens[at])));
   }
 
@@ -68,7 +68,7 @@ export class Grid {
       field.select();
     };
     field.onkeydown = (event) => this.#press(event, at);
-    field.oninput = (event) => this.#type(event.data, at);
+    field.oninput = (event) => this.#type(event, at);
     return field;
   }
 
@@ -90,24 +90,25 @@ export class Grid {
   }
 
   /** Read from the input event, since a phone's keyboard names no key. */
-  #type(text, at) {
-    const field = this.#fields[at];
-    const key = [...(text ?? "")].at(-1);
-    const spellings = key ? [key, key.toUpperCase(), key.toLowerCase()] : [];
-    const symbol = spellings.find((each) => this.symbols.includes(each));
-    field.value = field.defaultValue;
-    if (key && !symbol && !BLANKS.includes(key)) {
-      this.onRefusal(`${key} is not one of ${this.symbols.join(" ")}.`);
-      return;
+  #type({ data, inputType }, start) {
+    this.#fields[start].value = this.#fields[start].defaultValue;
+    if (inputType.startsWith("delete")) this.#write(start, "");
+    for (const [after, key] of [...(data ?? "")].slice(0, this.size ** 2 - start).entries()) {
+      const spellings = [key, key.toUpperCase(), key.toLowerCase()];
+      const symbol = spellings.find((each) => this.symbols.includes(each));
+      if (!symbol && !BLANKS.includes(key)) {
+        this.onRefusal(`${key} is not one of ${this.symbols.join(" ")}.`);
+        return;
+      }
+      this.#write(start + after, symbol ?? "");
+      this.#fields[start + after + 1]?.focus();
     }
-    this.#write(at, symbol ?? "");
-    if (key) this.#fields[at + 1]?.focus();
   }
 
   #write(at, value) {
     const field = this.#fields[at];
     if (value === field.defaultValue) return;
-    if (this.#givens[at]) {
+    if (this.#givens[at] && this.#givens[at] !== value) {
       this.onRefusal(`${field.ariaLabel} is a given. To change it, unlock the givens.`);
       return;
     }

@@ -1,4 +1,4 @@
-// One job, or the batches of one file, which are ID, ID.2 and so on: #/jobs/ID?batches=2.
+// One job, or the batches of one file, whichever of their IDs is in the address.
 
 import { jobPath, post, Problem, request } from "./api.js";
 import { byId, element, fill, setTitle, terms } from "./dom.js";
@@ -6,7 +6,7 @@ import { Rows } from "./rows.js";
 import { Latest, notice } from "./tasks.js";
 import { count, hasEnded, moment, plural, total } from "./words.js";
 
-const MOST_BATCHES = 10_000;
+const PART = / \(part (\d+) of ([1-9]\d{0,3}|10000)\)$/; // How a file's batches end their refs.
 const POLL_SECONDS = 0.5;
 const STATES = ["running", "queued", "failed", "cancelled", "done"]; // The first speaks for all.
 const SOLUTIONS = {
@@ -16,50 +16,63 @@ const SOLUTIONS = {
   unknown: "Out of budget",
 };
 
-/** It takes the reply to POST /v1/files. A shared address must say if the file broke off. */
+/** It takes the reply to POST /v1/files. */
 export function openFileJobs({ jobs, readings, error }) {
-  const query = [jobs.length > 1 && `batches=${jobs.length}`, error && "cut"].filter(Boolean);
   sessionStorage.setItem("upload", JSON.stringify({ id: jobs[0].id, readings, error }));
-  location.hash = `#/jobs/${jobs[0].id}${query.length ? "?" : ""}${query.join("&")}`;
+  location.hash = `#/jobs/${jobs[0].id}`;
 }
 
-export function showJob(screen, id, query) {
-  const length = Math.min(Math.max(parseInt(query.get("batches")) || 1, 1), MOST_BATCHES);
-  const ids = Array.from({ length }, (_, at) => (at ? `${id}.${at + 1}` : id));
+export function showJob(screen, id) {
   const stored = JSON.parse(sessionStorage.getItem("upload"));
   const upload = stored?.id === id ? stored : { readings: [] };
   const watching = new Latest(screen, byId("trouble"), "The job could not be read");
   const acting = new Latest(screen, byId("action-trouble"), "That did not work");
   const rows = new Rows(screen);
-  const known = new Map();
-  const openIds = () => ids.filter((each) => !known.has(each) || !hasEnded(known.get(each)));
+  let ids = [id];
+  let jobs = []; // Those that were found.
 
   async function refresh(signal) {
-    const answers = (await post("v1/jobs/lookup", { ids: openIds() }, signal)).jobs;
-    for (const answer of answers) known.set(answer.id, answer);
-    const jobs = ids.map((each) => known.get(each)).filter((job) => job?.state);
+    const lookUp = async () => (await post("v1/jobs/lookup", { ids }, signal)).jobs;
+    let answers = await lookUp();
+    if (ids.length === 1) {
+      ids = batchesWith(answers[0]);
+      if (ids.length > 1) answers = await lookUp();
+    }
+    const nameOf = ({ ref }) => (ids.length > 1 ? ref?.replace(PART, "") : ref);
+    jobs = answers.filter((job) => job.state).map((job) => ({ ...job, ref: nameOf(job) }));
     byId("job").hidden = !jobs.length;
     if (!jobs.length) throw new Problem({ status: 404, detail: answers[0].error.message });
-    showProgress(jobs);
-    showFaults(jobs, ids.length - jobs.length, query.has("cut"), upload.error);
+    showProgress(jobs, ids.length);
+    showFaults(jobs, ids.length - jobs.length, upload.error);
     rows.follow(jobs);
     return jobs.every(hasEnded);
   }
 
   byId("cancel").onclick = () =>
     acting.run(async (signal) => {
-      for (const each of openIds()) await request("DELETE", jobPath(each), { signal });
+      for (const job of jobs) {
+        if (!hasEnded(job)) await request("DELETE", jobPath(job.id), { signal });
+      }
       byId("state").focus();
     });
   for (const choice of byId("downloads").querySelectorAll("button")) {
-    const found = () => ids.filter((each) => known.get(each).state);
+    const found = () => jobs.map((job) => job.id);
     choice.onclick = () => acting.run((signal) => download(found(), choice.value, signal));
   }
   showReadings(upload.readings);
   watching.repeat(refresh, POLL_SECONDS);
 }
 
-function showProgress(jobs) {
+/** The IDs of all the batches of its file: ID, ID.2 and so on. */
+function batchesWith({ id, ref }) {
+  const [, number, length] = ref?.match(PART) ?? [];
+  const suffix = number === "1" ? "" : `.${number}`;
+  if (!number || !id.endsWith(suffix) || Number(number) > Number(length)) return [id];
+  const first = id.slice(0, id.length - suffix.length);
+  return Array.from({ length }, (_, at) => (at ? `${first}.${at + 1}` : first));
+}
+
+function showProgress(jobs, batches) {
   const [first] = jobs;
   const state = STATES.find((each) => jobs.some((job) => job.state === each));
   const done = total(jobs, (job) => job.progress?.done ?? Number(job.state === "done"));
@@ -67,13 +80,13 @@ function showProgress(jobs) {
   const isOver = jobs.every(hasEnded);
   const badge = element("span", { className: `state ${state}` }, state);
 
-  setTitle(first.ref || "Job");
+  setTitle((batches > 1 ? first.ref?.replace(/(\[[^[]*\])?$/, "") : first.ref) || "Job");
   fill(byId("state"), badge, ` ${count(done)} of ${plural(boards, "board")} judged`);
   Object.assign(byId("progress"), { max: boards, value: done, hidden: isOver });
   fill(byId("counts"), ...terms(first.counts ? countsOf(jobs) : []));
   const facts = [
     ["ID", first.id],
-    jobs.length > 1 && ["Batches", count(jobs.length)],
+    batches > 1 && ["Batches", count(batches)],
     ["Submitted", moment(first.submitted_at)],
     first.expires_at && ["Kept until", moment(first.expires_at)],
   ];
@@ -96,14 +109,13 @@ function countsOf(jobs) {
   return shown.map(([title, number]) => [title, count(number)]);
 }
 
-function showFaults(jobs, missing, isCut, cause) {
+function showFaults(jobs, missing, cut) {
   const failure = jobs.find((job) => job.error)?.error;
-  const cut = `Only the boards before that are checked. ${cause?.message ?? ""}`;
-  const gone = `${count(missing)} of the file's batches, and their boards, are left out.`;
+  const gone = `${count(missing)} of its batches have expired, or were never accepted.`;
   fill(
     byId("faults"),
-    isCut && notice("The file could not be read to its end", cut),
-    missing && notice("Some results have expired", gone),
+    cut && notice("The file could not be read to its end", cut.message),
+    missing && notice("This is only part of the file", gone),
     failure && notice("The job failed", failure.message),
   );
 }

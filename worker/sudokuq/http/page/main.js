@@ -11,7 +11,7 @@ const SCREENS = { board: showBoard, file: showFile, jobs: showJobs, queue: showQ
 let shown = new AbortController();
 
 function show() {
-  const [, asked, id, query] = location.hash.match(/^#\/(\w+)\/?([^?]*)\??(.*)/) ?? [];
+  const [, asked, id] = location.hash.match(/^#\/(\w+)\/?(.*)/) ?? [];
   const name = Object.hasOwn(SCREENS, asked) ? asked : "board";
   const isOneJob = name === "jobs" && id;
   shown.abort();
@@ -26,7 +26,7 @@ function show() {
   heading.tabIndex = -1;
   setTitle(heading.textContent);
 
-  if (isOneJob) showJob(shown.signal, id.replace(/%3A/gi, ":"), new URLSearchParams(query));
+  if (isOneJob) showJob(shown.signal, id.replace(/%3A/gi, ":"));
   else SCREENS[name](shown.signal);
   return heading;
 }

@@ -18,14 +18,16 @@ export class Rows {
 
   constructor(screen) {
     this.loading = new Latest(screen, byId("rows-trouble"), "The rows could not be read");
-    byId("every").onchange = () => this.#load([FIRST]);
+    byId("every").onchange = () => this.#startOver();
     byId("next").onclick = () => this.#turnTo([...this.#starts, this.#next]);
     byId("previous").onclick = () => this.#turnTo(this.#starts.slice(0, -1));
   }
 
   /** As the jobs go on, a page that is not full is read again. */
   follow(jobs) {
+    const hasLostOne = jobs.length < this.#jobs.length; // Places are by position among them.
     this.#jobs = jobs;
+    if (hasLostOne) this.#startOver();
     const [{ counts, state }] = jobs;
     byId("rows").hidden = !counts && state !== "done";
     byId("every").parentElement.hidden = !counts;
@@ -40,6 +42,13 @@ export class Rows {
     if (!this.#next && this.#shownAt !== this.#progress) this.#load(this.#starts);
   }
 
+  #startOver() {
+    [this.#starts, this.#next] = [[FIRST], null];
+    byId("previous").hidden = byId("next").hidden = true;
+    fill(byId("drawings"));
+    this.#load(this.#starts);
+  }
+
   #turnTo(starts) {
     byId("rows-title").focus();
     this.#load(starts);
@@ -50,6 +59,9 @@ export class Rows {
       const isBatch = Boolean(this.#jobs[0].counts);
       const onlyProblems = isBatch && !byId("every").checked;
       [this.#isLoading, this.#shownAt] = [true, this.#progress];
+      if (!byId("drawings").firstChild && this.#jobs.every(hasEnded)) {
+        fill(byId("rows-note"), "Looking…");
+      }
       try {
         const found = await rowsFrom(this.#jobs, starts.at(-1), onlyProblems, signal);
         [this.#starts, this.#next] = [starts, found[PAGE]?.place];
@@ -64,7 +76,8 @@ export class Rows {
   #show(found, onlyProblems, isBatch) {
     const before = (this.#starts.length - 1) * PAGE;
     const isWhole = this.#jobs.every((job) => job.state === "done");
-    const none = `No ${onlyProblems ? "problems" : "boards"}${isWhole ? "" : " so far"}.`;
+    const scope = this.#jobs.every(hasEnded) ? " among those that were judged" : " so far";
+    const none = `No ${onlyProblems ? "problems" : "boards"}${isWhole ? "" : scope}.`;
     const range = `Showing ${count(before + 1)} to ${count(before + found.length)}`;
     const notes = [
       isBatch && (found.length ? `${range}${this.#next ? "; there are more" : ""}.` : none),
@@ -77,6 +90,7 @@ export class Rows {
     fill(byId("rows-title"), onlyProblems ? "Problems" : isBatch ? "Boards" : "Verdict");
     fill(byId("rows-note"), notes.filter(Boolean).join(" "));
     fill(byId("drawings"), ...found.map((each) => card(each, sourceOf(each), isBatch)));
+    byId("advice").hidden = !found.some(({ row }) => row.error?.message.includes(" --"));
     byId("previous").hidden = !before;
     byId("next").hidden = !this.#next;
   }

@@ -2,6 +2,7 @@
 
 import { Problem } from "./api.js";
 import { button, element, fill, link } from "./dom.js";
+import { allowAsking } from "./token.js";
 
 const RETRY_SECONDS = 2;
 const TITLES = {
@@ -31,22 +32,23 @@ export class Latest {
     place.role = "alert";
   }
 
-  /** `task` takes a signal. Returns whether it ran to its end. */
-  async run(task) {
-    this.place.replaceChildren();
-    return !(await this.#attempt(task, this.#supersede(), () => this.run(task)));
+  /** `task` takes a signal. */
+  run(task) {
+    this.#attempt(task, this.#supersede(), () => this.run(task));
   }
 
   /** Run `task` until it returns true. A fault that will pass is shown, and sat out. */
-  async repeat(task, seconds) {
+  async repeat(task, seconds = 0) {
     const signal = this.#supersede();
     let isOver = false;
     const once = async () => (isOver = await task(signal));
     while (!isOver && !signal.aborted) {
+      const began = performance.now();
       const error = await this.#attempt(once, signal, () => this.repeat(task, seconds), true);
       if (error && !error.willPass) return;
       if (!error) this.place.replaceChildren();
-      await pause(error ? RETRY_SECONDS : seconds);
+      const took = (performance.now() - began) / 1000;
+      await pause(Math.max(error ? RETRY_SECONDS : seconds, took));
     }
   }
 
@@ -56,7 +58,7 @@ export class Latest {
   }
 
   #supersede() {
-    this.#running.abort();
+    this.stop();
     this.#running = new AbortController();
     return AbortSignal.any([this.screen, this.#running.signal]);
   }
@@ -78,8 +80,10 @@ function waysOn(problem, again, isRepeated) {
   if (problem.status === 404) {
     return [link("#/file", "Check the file again"), link("#/jobs", "See the latest jobs")];
   }
+  if (problem.status === 403) return [];
   const retry = () => {
     document.querySelector("h1").focus({ preventScroll: true }); // The button is about to go.
+    allowAsking();
     again();
   };
   const ways = [button(problem.status === 401 ? "Enter a token" : "Try again", retry)];

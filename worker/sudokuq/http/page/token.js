@@ -4,12 +4,16 @@ import { byId } from "./dom.js";
 
 const [dialog, field, forget] = ["token-dialog", "token", "forget-token"].map(byId);
 let asking = null;
+let isPutOff = false; // Or each keystroke on the board would ask again.
 
 export const currentToken = () => sessionStorage.getItem("token");
+
+export const allowAsking = () => (isPutOff = false);
 
 /** Whether there is now a token to try in place of the `refused` one. */
 export async function replaceToken(refused) {
   if (currentToken() && currentToken() !== refused) return true;
+  if (isPutOff) return false;
   asking ??= ask(Boolean(refused)).finally(() => (asking = null));
   return asking;
 }
@@ -22,7 +26,8 @@ async function ask(wasWrong) {
   await new Promise((resolve) => (dialog.onclose = resolve));
   if (dialog.returnValue) keep(field.value.trim().replace(/^bearer +/i, ""));
   field.value = "";
-  return Boolean(dialog.returnValue);
+  isPutOff = !dialog.returnValue;
+  return !isPutOff;
 }
 
 function keep(token) {
