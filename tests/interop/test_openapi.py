@@ -54,6 +54,7 @@ def test_openapi_typescript(run, folder, compile_and_run):
     assert compile_and_run("with-openapi-typescript") == {"conflicts": THERMO_CONFLICTS}
 
 
+@pytest.mark.timeout(600)  # It sends hundreds of files, and each starts a process to read it.
 def test_schemathesis_finds_no_server_error_and_no_reply_off_the_schema(run, gateway, tmp_path):
     checks = (
         "not_a_server_error,status_code_conformance,content_type_conformance,"
