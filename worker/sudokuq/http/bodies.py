@@ -7,9 +7,9 @@ import re
 import shutil
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -54,43 +54,40 @@ class Bodies:
 
     async def parse(self, request: Request, parser: Callable[[bytes], T]) -> T:
         """A body stays on disk until a parser is free, so that memory holds only a few."""
-        async with self._waits.upload():
-            with self._new_body() as body:
-                await self._read(request, body)
-                body.file.seek(0)
-                if body.size <= _PARSED_IN_PLACE:
-                    return parser(body.file.read())
-                async with self._parsers:
-                    return await self._parse_elsewhere(parser, body.file.read())
+        async with self._received(request) as body:
+            if body.size <= _PARSED_IN_PLACE:
+                return parser(body.file.read())
+            async with self._parsers:
+                return await self._parse_elsewhere(parser, body.file.read())
 
     async def read_file(self, request: Request, name: str, reader: Callable[[Path], T]) -> T:
         """Of the file's `name`, only the ending reaches the disk."""
         suffixes = "".join(match[0] for match in _SUFFIXES.finditer(name))
-        async with self._waits.upload():
-            with self._new_body() as body:
-                await self._read(request, body)
-                body.file.seek(0)
-                async with self._readers:
-                    with TemporaryDirectory(prefix="sudokuq-") as folder:
-                        path = Path(folder, f"upload{suffixes}")
-                        with path.open("wb") as file:
-                            await asyncio.to_thread(shutil.copyfileobj, body.file, file)
-                        return await confined(partial(reader, path), path.parent)
+        async with self._received(request) as body, self._readers:
+            with TemporaryDirectory(prefix="sudokuq-") as folder:
+                path = Path(folder, f"upload{suffixes}")
+                with path.open("wb") as file:
+                    await asyncio.to_thread(shutil.copyfileobj, body.file, file)
+                return await confined(partial(reader, path), path.parent)
 
     def close(self) -> None:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    @contextmanager
-    def _new_body(self) -> Iterator[_Body]:
-        try:
-            with SpooledTemporaryFile(_KEPT_IN_MEMORY) as file:
-                body = _Body(file)
-                yield body
-        except OSError as error:
-            raise Unavailable(f"the gateway has no room for the body: {error.strerror}") from None
-        finally:
-            self._held -= body.size
+    @asynccontextmanager
+    async def _received(self, request: Request) -> AsyncIterator[_Body]:
+        async with self._waits.upload():
+            try:
+                with SpooledTemporaryFile(_KEPT_IN_MEMORY) as file:
+                    body = _Body(file)
+                    await self._read(request, body)
+                    file.seek(0)
+                    yield body
+            except OSError as error:
+                reason = f"the gateway has no room for the body: {error.strerror}"
+                raise Unavailable(reason) from None
+            finally:
+                self._held -= body.size
 
     async def _parse_elsewhere(self, parser: Callable[[bytes], T], body: bytes) -> T:
         pool = self._pool = self._pool or ProcessPoolExecutor(
