@@ -215,3 +215,24 @@ def test_the_metrics_token_opens_the_metrics_alone(service, tmp_path, others, el
         codes = [http.get(path).status_code for path in ("/metrics", "/v1/status", "/v1/jobs")]
     assert codes == [200, elsewhere, elsewhere]
     gateway.kill()
+
+
+@pytest.mark.parametrize(
+    ("method", "url", "says"),
+    [
+        ("POST", "/v1/jobs?solutions=true", '"check": "solutions"'),
+        ("POST", "/v1/jobs?wait=1&include=hint", "a job's fields go in its JSON"),
+        ("POST", "/v1/jobs/bulk?wait=1", "this route takes none"),
+        ("POST", "/v1/drawings?rules=x", "unknown parameter 'rules'"),
+        ("POST", "/v1/files?box=2x2&box=1x4", "given twice"),
+        ("POST", "/v1/files?puzzle_column=a&puzzle-column=b", "given twice"),
+        ("GET", "/v1/jobs/any/results?olny=problems", "takes offset, limit, only"),
+        ("GET", "/v1/status?tenant=other", "unknown parameter 'tenant'"),
+    ],
+)
+def test_a_parameter_that_would_be_dropped_is_refused(http, method, url, says):
+    assert says in problem(http.request(method, url, json={"board": SMALL}), 422)["detail"]
+
+
+def test_the_page_and_the_probes_take_any_parameter(http):
+    assert [http.get(f"{path}?from=mail").status_code for path in ("/", "/healthz")] == [200, 200]

@@ -5,12 +5,13 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 
 from sudokuq.http import openapi, routes
 from sudokuq.http.auth import Identify
 from sudokuq.http.bodies import Bodies
 from sudokuq.http.client import GatewayClient
+from sudokuq.http.parameters import check_parameters
 from sudokuq.http.problems import handle_errors
 from sudokuq.http.waits import Waits
 from sudokuq.settings import Settings
@@ -31,6 +32,7 @@ def create_app(settings: Settings | None = None, on_loopback: bool = True) -> Fa
         summary="Submit Sudoku boards, and fetch their verdicts by job ID.",
         version=version("sudokuq"),
         lifespan=_close_on_shutdown,
+        dependencies=[Depends(check_parameters)],
         generate_unique_id_function=lambda route: route.name,
         redirect_slashes=False,
         # These pages would load their scripts from another host.

@@ -14,7 +14,7 @@ from sudokuq.models import ServiceStatus
 router = APIRouter(tags=["operations"])
 
 
-@router.get("/v1/status", response_model=ServiceStatus, responses=documented(401, 503))
+@router.get("/v1/status", response_model=ServiceStatus, responses=documented(401, 422, 503))
 async def get_status(request: Request) -> Response:
     """Queues, workers, warnings and tenants. A tenant's token sees no other tenant."""
     caller, status = request.user, await client_of(request).status()
