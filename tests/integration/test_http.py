@@ -41,6 +41,20 @@ def test_an_idempotency_key_stands_for_the_id(http):
     assert "Idempotency-Key" in problem(post({"board": SMALL}, "a b"), 422)["detail"]
 
 
+@pytest.mark.parametrize("key", ["bulk-1", "_Uak-3x", "-9fQ", "aGk+/w==", "k" * 128])
+def test_a_bulk_request_that_is_repeated_under_its_key_makes_no_new_job(http, key):
+    def ids(key):
+        jobs = {"jobs": [SMALL, PUZZLE, {"board": SMALL, "id": "own-id"}]}
+        reply = http.post("/v1/jobs/bulk", json=jobs, headers={"Idempotency-Key": key}).json()
+        return [job["id"] for job in reply["jobs"] if "state" in job]
+
+    first = ids(key)
+    assert (ids(key), len(set(first)), first[2]) == (first, 3, "own-id")
+    assert set(ids(key + "x")) & set(first) == {"own-id"}
+    alone = http.post("/v1/jobs", json=SMALL, headers={"Idempotency-Key": key})
+    assert alone.json()["id"] == first[0]
+
+
 def test_a_batch_is_read_in_pages(http):
     boards = mixed_boards(5_000)
     status = http.post("/v1/jobs?wait=30", json={"boards": [*boards, "bad"]}).json()

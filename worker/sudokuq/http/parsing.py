@@ -4,34 +4,29 @@ from pydantic_core import from_json
 
 from sudokuq.errors import MalformedJob
 from sudokuq.http.errors import NotJson
+from sudokuq.http.idempotency import id_for_key
 from sudokuq.http.schemas import BulkRequest, LookupRequest, Refusal
 from sudokuq.models import ErrorInfo, parse_job
-from sudokuq.models.job import ID_RULE, JOB_ID
 from sudokuq.store.submissions import Submission, make_submission
 from sudokuq.store.webhooks import check_notify
 
 
 def parse_one(body: bytes, key: str | None, has_webhook: bool) -> Submission:
     job = check_notify(parse_job(parse_json(body)), has_webhook)
-    if key is not None:
-        key = parse_key(key)
-        if job.id not in (None, key):
-            raise MalformedJob("id and Idempotency-Key differ: give one of them", "/id")
-    return make_submission(job, key)
+    job_id = job.id if key is None else id_for_key(key)
+    if job.id not in (None, job_id):
+        raise MalformedJob("id and Idempotency-Key differ: give one of them", "/id")
+    return make_submission(job, job_id)
 
 
-def parse_key(header: str) -> str:
-    key = header.strip('"')  # The header's standard quotes its value; most clients do not.
-    if not JOB_ID.fullmatch(key):
-        raise MalformedJob(f"Idempotency-Key stands for id, and {ID_RULE}")
-    return key
-
-
-def parse_bulk(body: bytes, has_webhook: bool) -> list[Submission | Refusal]:
+def parse_bulk(body: bytes, key: str | None, has_webhook: bool) -> list[Submission | Refusal]:
+    """A job with no ID of its own gets one from the key and its place in the list."""
     parsed: list[Submission | Refusal] = []
     for place, job in enumerate(BulkRequest.parse(parse_json(body)).jobs):
+        keyed_id = None if key is None else id_for_key(key, place + 1)
         try:
-            parsed.append(make_submission(check_notify(parse_job(job), has_webhook)))
+            checked = check_notify(parse_job(job), has_webhook)
+            parsed.append(make_submission(checked, checked.id or keyed_id))
         except MalformedJob as error:
             job_id = job.get("id") if isinstance(job, dict) else None
             cause = ErrorInfo.of(MalformedJob(str(error), f"/jobs/{place}{error.pointer}"))

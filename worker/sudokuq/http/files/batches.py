@@ -14,6 +14,7 @@ from sudokuq.formats.flags import apply_flags
 from sudokuq.formats.pieces import Piece
 from sudokuq.http.errors import TooLarge
 from sudokuq.http.files.flags import FileFlags
+from sudokuq.http.idempotency import id_for_key
 from sudokuq.http.schemas import MAX_BULK, FileContents, FilePreview, FileReading
 from sudokuq.judge.parsing import ref_of
 from sudokuq.models import ErrorInfo, parse_job
@@ -28,9 +29,9 @@ _PLAIN = re.compile(r"[0-9.]*")
 
 
 class Admission(NamedTuple):
-    """What the batches must suit. The second job's ID is the first's with `.2`, and so on."""
+    """What the batches must suit. Their IDs are made from `key`."""
 
-    first_id: str
+    key: str
     most_boards: int
     has_webhook: bool
 
@@ -53,8 +54,7 @@ def submissions_in(
         part = f" (part {number} of {len(packed)})" if len(packed) > 1 else ""
         ref = (batch.ref or batch.id or name)[: MAX_REF - len(part)] + part
         batch = check_notify(parse_job(batch, ref=ref or None), admission.has_webhook)
-        job_id = admission.first_id if number == 1 else f"{admission.first_id}.{number}"
-        submissions.append(make_submission(batch, job_id))
+        submissions.append(make_submission(batch, id_for_key(admission.key, number)))
     return file.contents(), submissions
 
 

@@ -3,19 +3,17 @@
 from functools import partial
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Header, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 
-from sudokuq.errors import MalformedJob, SubmitError
+from sudokuq.errors import SubmitError
 from sudokuq.http.files.batches import Admission, preview_of, submissions_in
 from sudokuq.http.files.flags import FileFlags
-from sudokuq.http.parsing import parse_key
 from sudokuq.http.problems import documented
-from sudokuq.http.routes.shared import bodies_of, client_of, reply, traceparent_of
+from sudokuq.http.routes.shared import IdempotencyKey, bodies_of, client_of, reply, traceparent_of
 from sudokuq.http.schemas import FileJobs, FilePreview
 from sudokuq.store.admission import Receipt
 from sudokuq.store.ids import new_batch_id
 
-_LONGEST_KEY = 120  # That leaves room for the number of a job.
 _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 _FILE_BODY: dict[str, Any] = {"requestBody": {"required": True, "content": _BYTES}}
 
@@ -34,20 +32,11 @@ router = APIRouter(
     responses=documented(409, 429),
     openapi_extra=_FILE_BODY,
 )
-async def submit_file(
-    request: Request,
-    flags: Flags,
-    key: Annotated[
-        str | None,
-        Header(alias="Idempotency-Key", description="The first job's ID. The next has `.2` added"),
-    ] = None,
-) -> Response:
+async def submit_file(request: Request, flags: Flags, key: IdempotencyKey = None) -> Response:
     """Submit the boards of any file that the command reads, as one batch or more."""
     client = client_of(request)
-    first_id = new_batch_id() if key is None else parse_key(key)
-    if len(first_id) > _LONGEST_KEY:
-        raise MalformedJob(f"a file's Idempotency-Key is at most {_LONGEST_KEY} characters")
-    admission = Admission(first_id, client.most_boards(), client.has_webhook())
+    key = new_batch_id() if key is None else key
+    admission = Admission(key, client.most_boards(), client.has_webhook())
     reader = partial(submissions_in, flags=flags, admission=admission)
     contents, submissions = await bodies_of(request).read_file(request, flags.name, reader)
     traceparent = traceparent_of(request)

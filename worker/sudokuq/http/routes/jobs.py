@@ -7,13 +7,14 @@ from contextlib import suppress
 from functools import partial
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Header, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from sudokuq.errors import JobNotFound, QueueFull, SubmitError, Unavailable
 from sudokuq.http import parsing
 from sudokuq.http.errors import Forbidden, TooLarge
 from sudokuq.http.problems import documented
 from sudokuq.http.routes.shared import (
+    IdempotencyKey,
     Offset,
     bodies_of,
     client_of,
@@ -53,13 +54,7 @@ router = APIRouter(prefix="/v1/jobs", tags=["jobs"], responses=documented(401, 4
     },
     openapi_extra=json_body("Job"),
 )
-async def submit_job(
-    request: Request,
-    wait: Wait = 0,
-    key: Annotated[
-        str | None, Header(alias="Idempotency-Key", description="Stands for `id`")
-    ] = None,
-) -> Response:
+async def submit_job(request: Request, wait: Wait = 0, key: IdempotencyKey = None) -> Response:
     """Submit a board, or a batch of boards."""
     client = client_of(request)
     parser = partial(parsing.parse_one, key=key, has_webhook=client.has_webhook())
@@ -106,10 +101,10 @@ async def list_jobs(
     responses=documented(400, 408, 413, 429),
     openapi_extra=json_body("BulkRequest"),
 )
-async def submit_jobs(request: Request) -> Response:
+async def submit_jobs(request: Request, key: IdempotencyKey = None) -> Response:
     """Submit many jobs. Each is accepted or refused on its own."""
     client = client_of(request)
-    parser = partial(parsing.parse_bulk, has_webhook=client.has_webhook())
+    parser = partial(parsing.parse_bulk, key=key, has_webhook=client.has_webhook())
     parsed = await bodies_of(request).parse(request, parser)
     traceparent = traceparent_of(request)
     submissions = [each.traced(traceparent) for each in parsed if isinstance(each, Submission)]

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import Query, Request, Response
+from fastapi import Header, Query, Request, Response
 from pydantic import BaseModel
 
 from sudokuq.http.bodies import Bodies
@@ -13,6 +13,10 @@ from sudokuq.models.job import MAX_BATCH
 from sudokuq.tracing import current_traceparent
 
 Offset = Annotated[int, Query(ge=0, le=MAX_BATCH, description="An input index")]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(alias="Idempotency-Key", description="The first job's ID. The next has `.2` added"),
+]
 
 
 def json_body(model: str) -> dict[str, Any]:
