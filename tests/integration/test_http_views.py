@@ -7,6 +7,7 @@ import pytest
 
 from sudokuq import draw
 from tests.support.boards import CLASHING, PUZZLE, SMALL, mixed_boards
+from tests.support.command import sudokuq
 from tests.support.gallery import ANSWERS
 from tests.support.requests import connect, problem
 
@@ -82,3 +83,16 @@ def test_a_report_needs_jobs_that_have_ended(deploy):
         problem(http.post("/v1/reports", json={"ids": ["unknown"]}), 404)
         live.client.cancel(job_id)
         assert "the job is cancelled" in http.post("/v1/reports", json={"ids": [job_id]}).text
+
+
+def test_a_report_has_a_column_for_each_answer_of_any_job(http, service, tmp_path):
+    ids = [
+        judged(http, board=PUZZLE),
+        judged(http, boards=[PUZZLE], include=["difficulty"]),
+        judged(http, board=PUZZLE, include=["hint"]),
+    ]
+    sudokuq("result", *ids, "--output", file := tmp_path / "out.csv", url=service.url)
+    for text in (http.post("/v1/reports?format=csv", json={"ids": ids}).text, file.read_text()):
+        rows = [*csv.DictReader(text.splitlines())]
+        filled = [{name.partition("_")[0] for name in row if row[name]} for row in rows]
+        assert [names & {"difficulty", "hint"} for names in filled] == [set(), {"difficulty"}, {"hint"}]

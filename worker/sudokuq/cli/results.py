@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext, suppress
 from pathlib import Path
+from typing import TypeAlias
 
 import click
 
@@ -19,10 +20,13 @@ from sudokuq.client import Client
 from sudokuq.client.paging import only_row
 from sudokuq.errors import JobNotFound, WaitTimeout
 from sudokuq.formats.reports import Report, open_report
-from sudokuq.formats.reports.jobs import write_error, write_results, write_status
+from sudokuq.formats.reports.jobs import answers_in, write_error, write_results, write_status
 from sudokuq.formats.reports.text import json_line
 from sudokuq.models import Counts, ErrorInfo, JobStatus, Results, Row
+from sudokuq.models.answers import INCLUDES
 from sudokuq.words import answers, printable, verdicts
+
+_NotFound: TypeAlias = tuple[str, ErrorInfo]
 
 _ids = click.argument("job_ids", metavar="ID...", nargs=-1, required=True)
 
@@ -38,29 +42,29 @@ def result(
 ) -> Exit:
     """Print the verdicts of jobs or batches. An ID of - reads IDs from standard input."""
     client = PatientClient(None, timeout if wait else 0)
+    to_write: list[JobStatus | _NotFound] = []
 
     def show(job_id: str) -> Exit:
         try:
             status = client.get(job_id)
         except JobNotFound as error:
-            if report:
-                write_error(report, job_id, ErrorInfo.of(error))
+            if output:
+                to_write.append((job_id, ErrorInfo.of(error)))
             raise
         if wait and not status.ended:
             with suppress(WaitTimeout):
                 client.wait(job_id, client.time_left)
             status = client.get(job_id)
-        if report:
-            _write_rows(report, client, status)
+        if output:
+            to_write.append(status)
         if status.counts and status.ended:
             return _show_batch(client, status, status.counts, as_json)
         return _show_job(status, as_json, alone=len(job_ids) == 1 and job_ids != ("-",))
 
     with client, open_report(output) if output else nullcontext() as report:
         code = _for_each(job_ids, show, as_json)
-    if report and report.left_out:
-        names = ", ".join(sorted(report.left_out))
-        complain(f"--output lacks answers that later jobs had ({names}): a .jsonl file has all")
+        if report:
+            _write_report(report, client, to_write)
     return code
 
 
@@ -119,10 +123,23 @@ def _job_ids(arguments: Iterable[str]) -> Iterator[str]:
                 yield from line.decode("utf-8-sig", "replace").split()
 
 
-def _write_rows(report: Report, client: Client, status: JobStatus) -> None:
-    for _, table in client.parts(status.id) if status.counts and status.ended else ():
-        write_results(report, status, table.results)
-    write_status(report, status)
+def _write_report(report: Report, client: Client, jobs: list[JobStatus | _NotFound]) -> None:
+    """Write the rows of all jobs, with a column for each answer that any of them has."""
+
+    def results_of(status: JobStatus) -> Iterator[Results]:
+        if status.counts and status.ended:
+            yield from (table.results for _, table in client.parts(status.id))
+
+    statuses = [job for job in jobs if isinstance(job, JobStatus)]
+    asked = set[str]().union(*(answers_in(next(results_of(s), s)) for s in statuses))
+    report.include = [name for name in INCLUDES if name in asked]
+    for job in jobs:
+        if isinstance(job, JobStatus):
+            for results in results_of(job):
+                write_results(report, job, results)
+            write_status(report, job)
+        else:
+            write_error(report, *job)
 
 
 def _show_job(status: JobStatus, as_json: bool, alone: bool) -> Exit:

@@ -6,8 +6,9 @@ from io import BytesIO
 
 from sudokuq.client import AsyncClient
 from sudokuq.formats.reports import KINDS
-from sudokuq.formats.reports.jobs import write_results, write_status
+from sudokuq.formats.reports.jobs import answers_in, write_results, write_status
 from sudokuq.models import JobStatus
+from sudokuq.models.answers import INCLUDES
 
 
 class _Outbox(BytesIO):
@@ -24,9 +25,8 @@ class _Outbox(BytesIO):
 async def report_on(
     client: AsyncClient, statuses: Sequence[JobStatus], suffix: str
 ) -> AsyncIterator[bytes]:
-    outbox = _Outbox()
-    with KINDS[suffix](outbox, ()) as report:
-        report.unwanted = {"job"}
+    outbox, answers = _Outbox(), await _answers_of(client, statuses) - {"job"}
+    with KINDS[suffix](outbox, [name for name in INCLUDES if name in answers]) as report:
         for status in statuses:
             file = status.ref if status.counts else None
             if status.counts:
@@ -35,3 +35,12 @@ async def report_on(
                     yield outbox.take()
             await asyncio.to_thread(write_status, report, status, file=file)
     yield outbox.take()
+
+
+async def _answers_of(client: AsyncClient, statuses: Sequence[JobStatus]) -> set[str]:
+    """Return the answers that any of the jobs has. A table needs them before its first row."""
+    answers = set[str]().union(*map(answers_in, statuses))
+    for status in statuses:
+        if status.counts and (first := await anext(client.parts(status.id), None)):
+            answers |= answers_in(first[1].results)
+    return answers

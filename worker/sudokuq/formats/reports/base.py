@@ -26,7 +26,6 @@ class Report(ABC):
 
     def __init__(self, file: BinaryIO, include: Sequence[str]) -> None:
         self.file, self.include = file, include
-        self.unwanted: set[str] = set()  # Answers that are to get no column.
         self.left_out: set[str] = set()  # Answers that rows had, but for which there is no column.
 
     def __enter__(self) -> Self:

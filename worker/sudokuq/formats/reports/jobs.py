@@ -1,7 +1,5 @@
 """Write what is stored of a job to a report. Each row gets its job's `id` and its `index`."""
 
-from collections.abc import Iterable
-
 from sudokuq.client.paging import only_row
 from sudokuq.formats.reports.base import Report
 from sudokuq.models import ErrorInfo, ErrorRow, JobStatus, Results
@@ -9,8 +7,14 @@ from sudokuq.models.answers import INCLUDES
 from sudokuq.words import plural
 
 
+def answers_in(found: JobStatus | Results) -> set[str]:
+    """Return the answers that a single job has, or that the rows of a batch have."""
+    if isinstance(found, Results):
+        return set(found.include)
+    return set(found.result and found.result.model_extra or ()).intersection(INCLUDES)
+
+
 def write_results(report: Report, status: JobStatus, results: Results, **extra: object) -> None:
-    _take_answers(report, results.include)
     for row in results:
         report.write(row, row.line, {**extra, "id": status.id, "index": row.index})
 
@@ -18,7 +22,6 @@ def write_results(report: Report, status: JobStatus, results: Results, **extra: 
 def write_status(report: Report, status: JobStatus, **extra: object) -> None:
     """A single job's row. A job with no verdict, or not all of them, gets a row that says so."""
     if row := only_row(status):
-        _take_answers(report, filter((row.model_extra or {}).__contains__, INCLUDES))
         report.write(row, None, {**extra, "id": status.id, "index": None})
     elif status.state != "done":
         message = f"the job is {status.state}"
@@ -30,7 +33,3 @@ def write_status(report: Report, status: JobStatus, **extra: object) -> None:
 
 def write_error(report: Report, job_id: str, error: ErrorInfo, **extra: object) -> None:
     report.write(ErrorRow(index=0, error=error), None, {**extra, "id": job_id, "index": None})
-
-
-def _take_answers(report: Report, names: Iterable[str]) -> None:
-    report.include = report.include or [name for name in names if name not in report.unwanted]
