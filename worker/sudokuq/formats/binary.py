@@ -32,7 +32,7 @@ def failing_as(what: str) -> Iterator[None]:
     """On a damaged file, these libraries raise errors of almost any class."""
     try:
         yield
-    except MalformedJob:
+    except (MalformedJob, MemoryError):
         raise
     except Exception as error:
         raise MalformedJob(

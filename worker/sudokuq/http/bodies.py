@@ -1,6 +1,7 @@
 """Read a body within limits of size and time, and parse it without holding up other requests."""
 
 import asyncio
+import errno
 import multiprocessing
 import os
 import re
@@ -35,6 +36,7 @@ _READERS = 2
 _SUFFIXES = re.compile(r"(\.[A-Za-z0-9]{1,12}){0,2}\Z")
 _KEPT_IN_MEMORY = 64 * 1024
 _MOST_BODIES = 64  # Of the largest size, on disk at once.
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _SLOWEST_RATE = 1024  # Bytes a second.
 
 
@@ -84,8 +86,8 @@ class Bodies:
                     file.seek(0)
                     yield body
             except OSError as error:
-                reason = f"the gateway has no room for the body: {error.strerror}"
-                raise Unavailable(reason) from None
+                problem = "has no room for" if error.errno in _DISK_FULL else "could not handle"
+                raise Unavailable(f"the gateway {problem} the body: {error.strerror}") from error
             finally:
                 self._held -= body.size
 

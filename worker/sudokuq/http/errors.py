@@ -15,6 +15,10 @@ class TooSlow(SudokuqError):
     code = "too_slow"
 
 
+class ReaderFailed(SudokuqError):
+    code = "reader_failed"
+
+
 class Unauthorized(SudokuqError):
     code = "unauthorized"
 

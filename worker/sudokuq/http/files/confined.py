@@ -6,13 +6,15 @@ import pickle
 import resource
 import signal
 import sys
+import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 from sudokuq.errors import SudokuqError, Unavailable
-from sudokuq.http.errors import TooLarge
+from sudokuq.http.errors import ReaderFailed, TooLarge
 
 T = TypeVar("T")
 
@@ -31,7 +33,7 @@ _TOO_COSTLY = (
 
 
 async def confined(function: Callable[[], T], folder: Path) -> T:
-    """What it returns or raises. Its temporary files go in `folder`."""
+    """Call `function` in a process of its own, whose temporary files go in `folder`."""
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", __name__),
         stdin=asyncio.subprocess.PIPE,
@@ -49,18 +51,40 @@ async def confined(function: Callable[[], T], folder: Path) -> T:
             process.kill()
     if process.returncode in (-signal.SIGKILL, -signal.SIGTERM):
         raise Unavailable("the process that read the file was stopped; try again")
-    if process.returncode:  # A native library that is refused memory ends in many ways.
+    # A native library aborts when it is refused memory.
+    if process.returncode in (-signal.SIGABRT, -signal.SIGALRM):
         raise TooLarge(_TOO_COSTLY)
+    if process.returncode:
+        raise ReaderFailed(
+            f"the process that read the file failed with exit status {process.returncode}. "
+            "The fault is sudokuq's, and the gateway's log has the details"
+        )
     outcome: T | SudokuqError = pickle.loads(output)
     if isinstance(outcome, SudokuqError):
         raise outcome
     return outcome
 
 
-def _main() -> None:
+def _limit_memory() -> None:
     _, ceiling = resource.getrlimit(resource.RLIMIT_DATA)
-    if ceiling == resource.RLIM_INFINITY or ceiling > _MOST_MEMORY:
+    if ceiling != resource.RLIM_INFINITY and ceiling <= _MOST_MEMORY:
+        return
+    try:
         resource.setrlimit(resource.RLIMIT_DATA, (_MOST_MEMORY, ceiling))
+    except (ValueError, OSError):  # macOS does not let a process lower this limit.
+        threading.Thread(target=_abort_past_the_memory_limit, daemon=True).start()
+
+
+def _abort_past_the_memory_limit() -> None:
+    unit = 1 if sys.platform == "darwin" else 1024
+    while resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit <= _MOST_MEMORY:
+        time.sleep(0.02)
+    os.abort()
+
+
+def _main() -> None:
+    """Run the function. Any other exception goes to standard error, which is the gateway's log."""
+    _limit_memory()
     signal.alarm(_MOST_SECONDS + 1)  # In case the gateway is gone by then.
     try:
         outcome = pickle.load(sys.stdin.buffer)()
