@@ -95,4 +95,8 @@ def test_a_report_has_a_column_for_each_answer_of_any_job(http, service, tmp_pat
     for text in (http.post("/v1/reports?format=csv", json={"ids": ids}).text, file.read_text()):
         rows = [*csv.DictReader(text.splitlines())]
         filled = [{name.partition("_")[0] for name in row if row[name]} for row in rows]
-        assert [names & {"difficulty", "hint"} for names in filled] == [set(), {"difficulty"}, {"hint"}]
+        assert [names & {"difficulty", "hint"} for names in filled] == [
+            set(),
+            {"difficulty"},
+            {"hint"},
+        ]

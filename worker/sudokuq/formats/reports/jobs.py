@@ -11,7 +11,7 @@ def answers_in(found: JobStatus | Results) -> set[str]:
     """Return the answers that a single job has, or that the rows of a batch have."""
     if isinstance(found, Results):
         return set(found.include)
-    return set(found.result and found.result.model_extra or ()).intersection(INCLUDES)
+    return set((found.result and found.result.model_extra) or ()).intersection(INCLUDES)
 
 
 def write_results(report: Report, status: JobStatus, results: Results, **extra: object) -> None:
