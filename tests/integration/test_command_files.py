@@ -1,6 +1,7 @@
 """Files of each form through the command, with and without the queue, and the reports on them."""
 
 import csv
+import json
 from collections import Counter
 
 import openpyxl
@@ -194,3 +195,18 @@ def test_a_batch_that_was_not_waited_for_keeps_its_lines_and_errors(service, wri
     assert found[3][2] == "unknown"
     with Client(service.url) as client:
         assert client.collect(batch).to_arrow()["line"].to_pylist() == [2, 4, 5]
+
+
+@pytest.mark.parametrize(
+    ("field", "own", "more"),
+    [
+        ("constraints", {"type": "even", "cells": [[0, 0]]}, {"type": "odd", "cells": [[0, 1]]}),
+        ("cages", {"sum": 9, "cells": [[0, 0], [0, 1]]}, {"sum": 3, "cells": [[0, 2], [0, 3]]}),
+        ("groups", [[0, 0], [1, 2]], [[0, 1], [1, 3]]),
+    ],
+)
+def test_the_rules_flag_adds_to_the_rules_of_a_job(judge, write, field, own, more):
+    job = json.dumps({"board": "1234341221434321", "rules": {field: [own]}})
+    rules = write([json.dumps({field: [more, own]})], "rules.json")
+    (row,) = objects(judge(job, "--rules", rules, "--json"))
+    assert [conflict["index"] for conflict in row["conflicts"]] == [0, 1]

@@ -6,7 +6,7 @@ import pytest
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats import ReadOptions
-from tests.support.files import numbers
+from tests.support.files import numbers, pencil_marks
 from tests.support.reading import SOLVED, A, B, C, blocks_in, boards_in, items_in, read
 
 PAIRS = [{"board": SOLVED, "puzzle": A}, {"board": SOLVED, "puzzle": B}]
@@ -149,3 +149,12 @@ def test_givens_that_are_mostly_damaged_are_not_dropped(header, column):
     assert {*boards_in(text, ReadOptions(column=column))} == {
         "error: puzzle has 77 cells, but a 9×9 board has 81"
     }
+
+
+@pytest.mark.parametrize(
+    "wrap", [lambda b: {"board": b}, lambda b: {"boards": [b]}, lambda b: {"quiz": b, "n": 1}]
+)
+def test_pencil_marks_and_rules_both_hold(wrap):
+    marks = "12......." + pencil_marks(A)[9:]
+    (item,) = items_in(json.dumps(wrap(marks) | {"rules": {"diagonal": True}}))
+    assert (item["rules"]["diagonal"], item["rules"]["constraints"][0]["values"]) == (True, [1, 2])

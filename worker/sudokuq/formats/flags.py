@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeGuard
+from typing import Any
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.block import Block
 from sudokuq.formats.marks import SEPARATORS
+from sudokuq.formats.merging import merge_rules
 from sudokuq.formats.options import ReadOptions
 from sudokuq.models import Rules
 from sudokuq.models.job import parse_shared
@@ -63,30 +64,11 @@ def parse_rules(document: object) -> dict[str, Any]:
 
 
 def apply_flags(block: Block, flags: dict[str, Any]) -> None:
-    """Flags say what to check. Of what a board is, they only fill in what its file leaves out."""
+    """Set the flags' job fields on a block, which keeps its own symbols and its own rules."""
     own = {name: block.fields.get(name) for name in ("symbols", "rules")}
     if "include" in flags:
         own["include"] = [*{*flags["include"], *block.fields.get("include", ())}]
     block.fields = block.fields | flags | {name: v for name, v in own.items() if v is not None}
-    if "rules" not in flags:
-        return
-    for holder in (block.fields, *block.items):
+    for holder in (block.fields, *block.items) if "rules" in flags else ():
         if isinstance(holder, dict) and isinstance(rules := holder.get("rules"), dict):
-            has_layout = bool(rules.get("box") or rules.get("regions"))
-            filled = {
-                name: value
-                for name, value in flags["rules"].items()
-                if rules.get(name) is None and not (has_layout and name in ("box", "regions"))
-            }
-            if flags["rules"].get("no_blanks"):
-                filled["no_blanks"] = True
-            if _are_pencil_marks(marks := rules.get("constraints")):
-                filled["constraints"] = [*flags["rules"].get("constraints", ()), *marks]
-            holder["rules"] = rules | filled
-
-
-def _are_pencil_marks(constraints: Any) -> TypeGuard[list[Any]]:
-    """They say nothing of a puzzle's other constraints."""
-    return type(constraints) is list and all(
-        isinstance(each, dict) and each.get("type") == "candidates" for each in constraints
-    )
+            holder["rules"] = merge_rules(rules, flags["rules"])

@@ -7,6 +7,7 @@ from sudokuq.errors import MalformedJob
 from sudokuq.formats.findings import Damaged, Entry, Found, damaged
 from sudokuq.formats.fpuzzles import is_fpuzzles
 from sudokuq.formats.marks import Marks
+from sudokuq.formats.merging import with_rules
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.columns import BOARD_NAMES, Header, plain_name
 from sudokuq.formats.readers.jobs import as_entry, is_job, meant_by, read_job
@@ -65,7 +66,8 @@ class RecordReader:
         }
         if isinstance(found, Damaged) or not settings:
             return found
-        item = found.item if isinstance(found.item, dict) else {"board": found.item}
+        item = with_rules(found.item, settings.pop("rules", None))
+        item = item if isinstance(item, dict) else {"board": item}
         try:
             entry: Entry = as_entry(node.line, item | settings)
         except MalformedJob as error:

@@ -12,6 +12,7 @@ from sudokuq.formats.candidates import are_candidates, as_item
 from sudokuq.formats.findings import Damaged, Entry, Found
 from sudokuq.formats.fpuzzles import is_fpuzzles, job_fields
 from sudokuq.formats.marks import Marks
+from sudokuq.formats.merging import with_rules
 from sudokuq.formats.readers.columns import BOARD_NAMES
 from sudokuq.formats.readers.json_nodes import Node
 from sudokuq.formats.readers.values import as_text, filled, is_link
@@ -70,6 +71,8 @@ def _batch(node: Node, marks: Marks) -> Block:
     for at, item in enumerate(items):
         try:
             items[at] = _item(item, marks)
+            if _has_rules(items[at]) and not _has_rules(item):  # They came from a link or marks.
+                items[at] = with_rules(items[at], job.get("rules"))
         except MalformedJob as error:
             items[at], errors[at] = None, ErrorInfo.of(error)
     fields = _given(job | {"boards": None, "puzzles": None, "lines": None})
@@ -83,14 +86,18 @@ def _item(job: Any, marks: Marks) -> Any:
     if not isinstance(job, dict):
         return as_item(job) if are_candidates(job) else filled(job, marks)
     board = job.get("board")
-    if isinstance(board, str) and "rules" not in job and (is_link(board) or are_candidates(board)):
-        own = _item(board, marks)
+    if isinstance(board, str) and (is_link(board) or are_candidates(board)):
+        own = with_rules(_item(board, marks), job.get("rules"))
         job = job | (own if isinstance(own, dict) else {"board": own})
     if "ref" in job and type(job["ref"]) is not str:
         job = job | {"ref": _ref(job["ref"])}
     if marks.blanks:
         job = job | {name: filled(job[name], marks) for name in ("board", "puzzle") if name in job}
     return job
+
+
+def _has_rules(item: Any) -> bool:
+    return isinstance(item, dict) and bool(item.get("rules"))
 
 
 def _ref(ref: Any) -> Any:
