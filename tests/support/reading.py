@@ -39,7 +39,7 @@ def outcomes(blocks, options=DEFAULTS):
         rows = judge(batch, block.items)
         for row, line, item in zip(rows, block.lines, block.items, strict=True):
             error = block.errors.get(row.index) or row.error
-            error = error and advised(error, item)
+            error = error and advised(error, item, batch.symbols)
             found = f"error: {error.message}" if error else to_text(batch.case_of(item).board)
             yield line, block.refs.get(row.index, row.ref), found
 

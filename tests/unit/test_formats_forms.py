@@ -233,7 +233,7 @@ def test_pencil_marks_become_constraints():
 
 
 @pytest.mark.parametrize(
-    ("mark", "flag"), [("X", "--blanks X"), ("?", "--blanks='?'"), ("-1", "--blanks=-1")]
+    ("mark", "flag"), [("X", "--blanks X"), ("?", "--blanks '?'"), ("-1", "--blanks=-1")]
 )
 @pytest.mark.parametrize(
     "write",

@@ -1,19 +1,26 @@
 """Add to a board's error the flag that would let it be read."""
 
 import re
+import shlex
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from math import isqrt
 from string import ascii_uppercase
 
-from sudokuq.core.board import BLANKS, SIZE_OF_LENGTH, SYMBOLS
+from sudokuq.core.board import BLANKS, SYMBOLS
+from sudokuq.formats.marks import Marks
+from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.readers.values import flat_text
 from sudokuq.models import ErrorInfo
 
 UNDECODED = "\ufffd"
 NOT_UTF8 = 'this is not UTF-8 text: save it as UTF-8 (in Excel, "CSV UTF-8")'
 _IS_ABOUT_A_CELL = re.compile("is not a symbol|is out of range")
+_MARKS = Marks(ReadOptions())
 
 
-def advised(error: ErrorInfo, item: object) -> ErrorInfo:
+def advised(error: ErrorInfo, item: object, symbols: str | None) -> ErrorInfo:
+    """`symbols` is the alphabet that the board was read with, if it is not the default one."""
     field = "puzzle" if (error.pointer or "").startswith("/puzzle") else "board"
     board = item.get(field) if isinstance(item, dict) else item
     advice = ""
@@ -22,31 +29,30 @@ def advised(error: ErrorInfo, item: object) -> ErrorInfo:
     elif UNDECODED in error.message and NOT_UTF8 not in error.message:
         advice = f"; {NOT_UTF8}"
     elif _IS_ABOUT_A_CELL.search(error.message) and isinstance(board, str | list):
-        advice = _for_cells(_cells(board))
+        advice = _for_cells(_MARKS.cells(flat_text(board)), symbols)
     return error.model_copy(update={"message": error.message + advice}) if advice else error
 
 
-def _cells(board: object) -> list[str]:
-    if not isinstance(board, list):
-        return [*"".join(str(board).split())]
-    is_flat = len(board) in SIZE_OF_LENGTH and all(len(str(cell)) < 5 for cell in board)
-    return [*map(str, board)] if is_flat else [cell for row in board for cell in _row(row)]
-
-
-def _row(row: object) -> list[str]:
-    return [*map(str, row)] if isinstance(row, list) else _cells(row)
-
-
-def _for_cells(cells: list[str]) -> str:
+def _for_cells(cells: Sequence[str], symbols: str | None) -> str:
     """One stray mark, used again and again, is a blank. Several are another alphabet."""
     size = isqrt(len(cells))
-    usual = {*SYMBOLS[:size], *BLANKS, *map(str, range(size + 1)), "", "NONE"}
-    strays = Counter(cell for cell in cells if cell.upper() not in usual)
-    if len(strays) == 1 and strays.total() > 1 and not (mark := min(strays)).isdigit():
-        value = f" {mark}" if mark.isalpha() else "=-1" if mark == "-1" else f"={mark!r}"
-        return f"; if it is a blank, give --blanks{value}" if len(mark) < 5 else ""
-    if len(strays) < 3 or any(map(str.isdigit, set(cells) - set(BLANKS))):
+    strays = _strays(cells, symbols or [*SYMBOLS[:size], *map(str, range(size + 1))])
+    if blank := _blanks_flag(strays):
+        return f"; if it is a blank, give {blank}"
+    if symbols or len(strays) < 2 or any(map(str.isdigit, set(cells) - set(BLANKS))):
         return ""
-    letters = ascii_uppercase[:size]
-    is_lettered = set("".join(strays).upper()) <= set(letters)
-    return f"; for another alphabet, give --symbols{f' {letters}' if is_lettered else ''}"
+    strays = _strays(cells, letters := ascii_uppercase[:size])
+    if strays and not _blanks_flag(strays):
+        return "; for another alphabet, list its symbols in order with --symbols"
+    return f"; for another alphabet, give --symbols {letters} {_blanks_flag(strays)}".rstrip()
+
+
+def _strays(cells: Sequence[str], symbols: Iterable[str]) -> Counter[str]:
+    known = {*map(str.upper, symbols), *BLANKS}
+    return Counter(cell for cell in cells if cell.upper() not in known)
+
+
+def _blanks_flag(strays: Counter[str]) -> str:
+    if len(strays) != 1 or strays.total() < 2 or (mark := min(strays)).isdigit() or len(mark) > 4:
+        return ""
+    return f"--blanks{'=' if mark.startswith('-') else ' '}{shlex.quote(mark)}"

@@ -10,11 +10,12 @@ from collections.abc import Sequence
 from math import isqrt
 
 from sudokuq.core.board import BLANKS, MAX_SIZE, SIZE_OF_LENGTH, SYMBOLS
-from sudokuq.formats.drawings import BARS, with_blanks
+from sudokuq.formats.drawings import BARS
+from sudokuq.formats.notation import BRACKETS, plain_notation
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.remarks import without_comment
 
-SEPARATORS = ",;:!/\"'[]" + BARS
+SEPARATORS = ",;:!/\"'" + BRACKETS + BARS
 WIDEST_ROW = MAX_SIZE + 5  # With room for some cells too many.
 EXPONENT = re.compile(r"(?<!\w)\d([.,]\d+)?[eE]\+\d{2,3}(?!\w)")
 
@@ -44,6 +45,7 @@ class Marks:
         self._without_digits = dict.fromkeys(map(ord, self._plain + _OTHER_BLANKS))
         self._without_letters = self._without_digits | dict.fromkeys(map(ord, self._letters))
         self._to_spaces = {ord(mark): " " for mark in SEPARATORS + "\ufeff" if mark not in own}
+        self._separator = re.compile(f"[{re.escape(''.join(map(chr, self._to_spaces)))}]")
         blanks = sorted(options.blanks, key=len, reverse=True)
         whole = [rf"(?<![\d.]){b}(\.0)?(?!\d)" if b[-1].isdigit() else re.escape(b) for b in blanks]
         self.blanks = re.compile("|".join(whole), re.IGNORECASE) if blanks else None
@@ -78,12 +80,18 @@ class Marks:
         return text.translate(self._to_spaces).split()
 
     def cells(self, text: str) -> Sequence[str]:
-        """Split text in cells: its words if they are spaced numbers, else its characters."""
-        words = self.words(with_blanks(self.fill(text)))
+        """Turn the text of a grid or of a row into cells, whatever its brackets and separators.
+
+        They are its words if those are spaced numbers, or else its characters.
+        """
+        words = self.words(plain_notation(self.fill(text)))
         lengths = set(map(len, words))
         # A few words of two characters each are the boxes of a small grid: `12 34`.
         are_numbers = lengths == {1, 2} or (lengths == {2} and len(words) > 6)
         return words if are_numbers else "".join(words)
+
+    def has_separators(self, text: str) -> bool:
+        return self._separator.search(text) is not None
 
     def spell(self, cells: Sequence[str]) -> str | list[str]:
         """Spell cells for the core: as plain text, unless one is too wide for that."""
@@ -112,7 +120,7 @@ class Marks:
         cells = self.cells(text)
         if len(cells) < _SHORTEST_BOARD or (not self.symbols and _HASH.fullmatch(text.strip())):
             return False
-        has_word = _WORD.search(text)
+        has_word = _WORD.search(plain_notation(text))
         if self.mostly(cells, len(cells) > _MOST_WITHOUT_LETTERS and not has_word):
             return True
         # In any alphabet, a board has far fewer different marks than a sentence of its length.
@@ -132,7 +140,7 @@ class Marks:
         if not 3 <= len(cells) <= WIDEST_ROW or not self.mostly(cells, letters=len(cells) > 9):
             return None
         # A title, or a small board with an ID or a label, can be as long as a large grid's row.
-        if len(cells) > 9 and len(words := self.words(line)) > 1:
+        if len(cells) > 9 and len(words := self.words(line := plain_notation(line))) > 1:
             has_board = any(len(word) in SIZE_OF_LENGTH for word in words)
             return None if has_board or (_WORD.search(line) and not self.symbols) else cells
         return cells

@@ -60,7 +60,7 @@ class Piece:
         if not isinstance(row, ErrorRow):
             return row
         block, at = self.block, row.index
-        error = advised(block.errors.get(at, row.error), block.items[at])
+        error = advised(block.errors.get(at, row.error), block.items[at], self.batch.symbols)
         return ErrorRow(index=at, ref=block.refs.get(at, row.ref), error=error)
 
     def halves(self) -> "Iterator[Piece]":

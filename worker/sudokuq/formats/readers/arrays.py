@@ -14,7 +14,7 @@ from sudokuq.formats.findings import Entry, Found, Reading, Run
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.sizes import are_rows
-from sudokuq.formats.readers.values import as_text, filled
+from sudokuq.formats.readers.values import as_board, as_text
 from sudokuq.formats.source import MAX_LINE, Source
 
 _BYTES_AT_ONCE = 2**18
@@ -63,7 +63,7 @@ def _read(source: Source, options: ReadOptions) -> Iterator[Found]:
                 some = np.vectorize(as_text, otypes=[object])(some)
             elif some.dtype.kind == "f":
                 some = np.where(np.isnan(some), 0, some)
-            yield from map(Entry, lines, (filled(board, marks) for board in some.tolist()))
+            yield from map(Entry, lines, (as_board(board, marks) for board in some.tolist()))
 
 
 def _as_stack(array: NDArray[Any], options: ReadOptions) -> NDArray[Any]:

@@ -5,6 +5,7 @@ from itertools import starmap
 
 from sudokuq.formats.findings import Damaged, Entry, Reading, damaged, sized
 from sudokuq.formats.marks import Marks
+from sudokuq.formats.notation import plain_notation
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.cutting import BLANK_LINE, TITLE, GridRow, cut_all
 from sudokuq.formats.readers.grids import Line
@@ -28,7 +29,7 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
 
 
 def _cell_on(line: str, marks: Marks) -> str | None:
-    words = marks.words(marks.fill(line).replace(".0", ""))
+    words = marks.words(plain_notation(marks.fill(line)))
     return words[0] if len(words) == 1 and len(words[0]) <= 2 else None
 
 

@@ -78,7 +78,7 @@ class Header:
         # With a telling name, one board is enough: the others may be damaged, and must be reported.
         telling = [at for at, name in enumerate(self.names) if kind_of(name) is not None]
         cells = ((at, row[at]) for row in rows for at in telling if at < len(row))
-        self._likely = {*self.holding, *(at for at, c in cells if is_most_of_a_board(c, marks))}
+        self.likely = {*self.holding, *(at for at, c in cells if is_most_of_a_board(c, marks))}
 
     def choose(self, options: ReadOptions) -> Columns:
         """Raises MalformedJob, which names the flag, where the names leave it open."""
@@ -112,13 +112,13 @@ class Header:
 
     def _kind(self, column: int) -> int | None:
         name = "".join(self.names[column : column + 1])
-        return kind_of(name) if name in BOARD_NAMES or column in self._likely else None
+        return kind_of(name) if name in BOARD_NAMES or column in self.likely else None
 
     def _by_name(self, puzzle: int | None) -> tuple[int, int | None]:
         """The column to judge, and the one with its givens."""
         named = {at for at, name in enumerate(self.names) if name in BOARD_NAMES}
-        named = named & self._likely if len(named) > 2 else named
-        found = sorted(named if len(named) > 1 else named | self._likely)
+        named = named & self.likely if len(named) > 2 else named
+        found = sorted(named if len(named) > 1 else named | self.likely)
         found = [at for at in found if at != puzzle]
         kinds = {self._kind(at): at for at in found}
         if len(found) == 1:
@@ -139,7 +139,7 @@ class Header:
         """The column of the earliest kind, if that is earlier than the board's own."""
         own = self._kind(board)
         for kind in (0, 1)[: 2 if own is None else own]:
-            found = [at for at in sorted(self._likely) if at != board and self._kind(at) == kind]
+            found = [at for at in sorted(self.likely) if at != board and self._kind(at) == kind]
             found = [at for at in found if self.names[at] in BOARD_NAMES] or found
             if len(found) > 1:
                 listed = " and ".join(_title(self.names, at) for at in found[:10])

@@ -15,7 +15,7 @@ from sudokuq.formats.marks import Marks
 from sudokuq.formats.merging import with_rules
 from sudokuq.formats.readers.columns import BOARD_NAMES
 from sudokuq.formats.readers.json_nodes import Node
-from sudokuq.formats.readers.values import as_text, filled, is_link
+from sudokuq.formats.readers.values import as_board, as_text, is_link
 from sudokuq.models import BatchItem, ErrorInfo, Job, Rules, parse_job
 from sudokuq.models.job import parse_shared
 
@@ -84,16 +84,14 @@ def _item(job: Any, marks: Marks) -> Any:
     if is_fpuzzles(job) or (isinstance(job, str) and is_link(job)):
         return job_fields(job)
     if not isinstance(job, dict):
-        return as_item(job) if are_candidates(job) else filled(job, marks)
+        return as_item(job) if are_candidates(job) else as_board(job, marks)
     board = job.get("board")
     if isinstance(board, str) and (is_link(board) or are_candidates(board)):
         own = with_rules(_item(board, marks), job.get("rules"))
         job = job | (own if isinstance(own, dict) else {"board": own})
     if "ref" in job and type(job["ref"]) is not str:
         job = job | {"ref": _ref(job["ref"])}
-    if marks.blanks:
-        job = job | {name: filled(job[name], marks) for name in ("board", "puzzle") if name in job}
-    return job
+    return job | {name: as_board(job[name], marks) for name in ("board", "puzzle") if name in job}
 
 
 def _has_rules(item: Any) -> bool:

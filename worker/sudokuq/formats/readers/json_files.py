@@ -1,5 +1,6 @@
 """JSON and JSON Lines: boards, jobs or the records of a data set."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
@@ -17,6 +18,13 @@ from sudokuq.formats.readers.wrappers import Unwrapper
 from sudokuq.formats.remarks import is_remark
 from sudokuq.formats.source import MAX_LINE, SAMPLE, Source
 from sudokuq.models.job import MAX_JOB_BYTES
+
+# Lists as C, Python and NumPy write them, and a grid's rows with no list around them.
+_OTHER_LANGUAGE = re.compile(
+    r"""\{\s*[{\d] | None | nan | ' | \d\ +\d | \d\.[\ ,\]] | [\d\]],\s*\]
+    | \A\s*\[ (\s*\w+\s*,){3,14} \s*\w+\s* \] ,? \s*\n""",
+    re.VERBOSE,
+)
 
 
 def recognise(source: Source, options: ReadOptions) -> Reading | None:
@@ -42,6 +50,8 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
 
 def _form(source: Source) -> str | None:
     lines, whole = source.sample, 0
+    if '"' not in (text := "\n".join(lines)) and _OTHER_LANGUAGE.search(text):
+        return None
     for line in filter(starts_json, lines):
         with suppress(ValueError):
             from_json(line)

@@ -4,14 +4,15 @@ import re
 from itertools import groupby
 from typing import NamedTuple
 
-from sudokuq.core.board import MAX_SIZE, MIN_SIZE, SIZE_OF_LENGTH
+from sudokuq.core.board import MAX_SIZE, MIN_SIZE
 from sudokuq.formats.marks import EXPONENT, Marks
+from sudokuq.formats.notation import plain_notation
 from sudokuq.formats.remarks import without_comment
 
 _LONGEST_NUMERIC_ID = 23
 _RULE = re.compile(r"[-=+~\u2500-\u257f]+|\*+|_+")
+_LIST = re.compile(r"(?<=\s)[\[{(].{30,}[\]})]")  # After an ID.
 _CELL_NAME = re.compile(r"[A-Za-z_]++\d\w*")
-_EMPTY_CELL = re.compile(r"(?<![^,;])(?=\s{0,3}([,;]|$))")
 
 
 class LineParts(NamedTuple):
@@ -27,20 +28,19 @@ def find_board(line: str, marks: Marks) -> LineParts | None:
         return None
     if EXPONENT.match(line):
         return LineParts(None, line)
-    lengths = set(map(len, map(marks.fill, words)))
-    if max(lengths) <= 2 or (len(lengths) == 1 and len(words) >= max(lengths)):
-        # The words are one board's cells, boxes or rows. Between commas, an empty cell is a blank.
-        filled, has_many = _EMPTY_CELL.sub(".", line), line.strip(", ").count(",,") > MAX_SIZE
-        if has_many or len(marks.words(filled)) in SIZE_OF_LENGTH:
-            line = filled
-        if marks.resembles_board(line):
-            return LineParts(None, line)
+    cells = marks.words(plain_notation(marks.fill(line)))
+    lengths = set(map(len, cells)) or {0}
+    are_one_board = max(lengths) <= 2 or (len(lengths) == 1 and len(cells) >= max(lengths))
+    if are_one_board and marks.resembles_board(line):  # The words are its cells, boxes or rows.
+        return LineParts(None, line)
+    if (listed := _LIST.search(line)) and marks.is_whole_board(listed[0]):
+        return _around(listed[0], line, listed[0])
     if rows := _rows_among(words, marks):
         return _around(" ".join(rows), line, rows[0])
     boards = {word for word in words if marks.resembles_board(word) and not _RULE.fullmatch(word)}
     dotted = {word for word in words if _is_dotted(word, marks)}
     if not boards and not dotted:
-        is_fragment = len(cells := marks.cells(line)) >= MIN_SIZE and marks.mostly(cells, False)
+        is_fragment = len(some := marks.cells(line)) >= MIN_SIZE and marks.mostly(some, False)
         return LineParts(None, line) if is_fragment or marks.resembles_board(line) else None
     # The first board counts, damaged or not, so a solution after it never stands in for it.
     enough = min(max(map(len, boards), default=0) - 2, _LONGEST_NUMERIC_ID + 1)

@@ -12,7 +12,7 @@ from sudokuq.formats.fpuzzles import job_fields
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.columns import NO_COLUMN, Columns
-from sudokuq.formats.readers.values import as_text, board_text, filled, flat_text, is_link
+from sudokuq.formats.readers.values import as_board, as_text, board_text, flat_text, is_link
 from sudokuq.formats.spelling import Speller
 
 
@@ -84,7 +84,7 @@ class RowReader:
 
     def _board(self, value: object, column: int, field: str) -> Any:
         if isinstance(value, list):
-            return filled(value, self.marks)
+            return as_board(value, self.marks)
         text = board_text(value)
         if plain := self.marks.plain_boards([text], self.speller.length):
             return plain[0]

@@ -17,14 +17,14 @@ from sudokuq.formats.remarks import is_remark
 from sudokuq.formats.source import Source
 
 _BOXLESS = {5, 7, 11, 13, 17, 19, 23}
-_LIST_SYNTAX = re.compile(r"^\s*\w+\s*=\s*(?=\[)|[\[\]]")  # A row may be a list in a program.
+_LIST = re.compile(r"[\[{(].*,.*[\]})]")  # A row in a program is not a row of a sheet.
 
 
 def recognise(source: Source, options: ReadOptions) -> Reading | None:
     marks = Marks(options)
     lines = [line for line in source.head if not is_remark(line) or "\t" in line]
     delimiter = max(DELIMITERS, key="".join(lines).count)
-    records = [_split(line, delimiter, marks) for line in lines]
+    records = [_split(line, delimiter, marks) for line in lines if not _LIST.search(line)]
     rows = [
         record
         for record in records
@@ -46,7 +46,7 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
 
 
 def _split(line: str, delimiter: str, marks: Marks) -> Record:
-    return split_record(marks.fill(_LIST_SYNTAX.sub("", line)), delimiter)
+    return split_record(marks.fill(line), delimiter)
 
 
 def _place(

@@ -30,7 +30,7 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
     is_csv = options.format == "csv" or source.suffix in (".csv", ".tsv")
     if not (
         options.column is not None
-        or (start.named and (is_csv or (start.is_wide and holding)))
+        or (start.named and (is_csv or (start.is_wide and start.header.likely)))
         or 1 < holding < MIN_SIZE  # More than that, side by side, are the rows of one board.
         or (holding == 1 and start.is_wide and (start.line or options.needs_columns))
     ):

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from sudokuq.core.board import MAX_SIZE
+from sudokuq.core.board import MAX_SIZE, MAX_TEXT, SIZE_OF_LENGTH
 from sudokuq.formats.fpuzzles import PACKED_LINK
 from sudokuq.formats.marks import WIDEST_ROW, Marks
 
@@ -54,10 +54,19 @@ def is_link(text: str) -> bool:
     return "N4Ig" in text and PACKED_LINK.search(text) is not None
 
 
-def filled(value: Any, marks: Marks) -> Any:
-    """A board of any spelling, with a dot for each of the user's blanks."""
+def as_board(value: Any, marks: Marks) -> Any:
+    """Return a typed value as the core reads it: no separators, and dots for the user's blanks."""
+    if isinstance(value, str) and marks.has_separators(value) and len(value) <= MAX_TEXT:
+        cells = marks.cells(value)
+        # Otherwise a separator may be a slip, or a symbol of the job's own alphabet.
+        if len(cells) in SIZE_OF_LENGTH or len(marks.words(value)) >= len(cells) / 2 > 1:
+            return marks.spell(cells)
+    if isinstance(value, list) and (marks.blanks or _are_rows_of_text(value)):
+        return [as_board(each, marks) for each in value]
     if not marks.blanks or value is None or isinstance(value, dict):
         return value
-    if isinstance(value, list):
-        return [filled(each, marks) for each in value]
     return blank if (blank := marks.fill(text := as_text(value))) != text else value
+
+
+def _are_rows_of_text(items: list[Any]) -> bool:
+    return 0 < len(items) <= MAX_SIZE and isinstance(items[0], str)

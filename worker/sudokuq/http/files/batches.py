@@ -147,8 +147,8 @@ def _joined(blocks: Iterator[tuple[Block, int]], most_boards: int) -> Iterator[B
 
 def _with_advice(piece: Piece) -> Piece:
     """A worker knows no flags, so the errors that one would mend are found here."""
-    items = piece.batch.items()
-    errors = {at: advised(error, items[at]) for at, error in piece.block.errors.items()}
+    items, symbols = piece.batch.items(), piece.batch.symbols
+    errors = {at: advised(error, items[at], symbols) for at, error in piece.block.errors.items()}
     refs = {**piece.block.refs}
     for at, item in enumerate(items):
         # Plain boards are left to the workers' faster parser. A preview's one board has no worker.
@@ -157,7 +157,7 @@ def _with_advice(piece: Piece) -> Piece:
         try:
             piece.batch.case_of(item)
         except MalformedJob as error:
-            errors[at] = advised(ErrorInfo.of(error), item)
+            errors[at] = advised(ErrorInfo.of(error), item, symbols)
             refs |= {at: ref} if (ref := ref_of(item)) else {}
     return replace(piece, block=replace(piece.block, errors=errors, refs=refs))
 
