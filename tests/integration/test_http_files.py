@@ -63,7 +63,7 @@ def test_the_commands_flags_are_parameters(http):
     ("content", "flags", "says"),
     [
         (b"", {}, "no board found"),
-        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", {}, "no board found"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", {}, "PNG image"),
         (b"PK\3\4 cut short", {"name": "book.xlsx"}, "zip"),
         (f"a,b\n{SMALL},{SMALL}", {"column": "c"}, "'c'"),
         (SMALL, {"box": "wide"}, "--box"),

@@ -1,5 +1,6 @@
 """Parquet, Arrow, NumPy and Excel files, and small files that unpack to huge ones."""
 
+import bz2
 import gzip
 import io
 import sys
@@ -7,6 +8,7 @@ import zipfile
 import zlib
 from collections import deque
 from functools import partial
+from random import Random
 
 import numpy as np
 import pyarrow as pa
@@ -188,3 +190,31 @@ def test_a_long_text_that_a_table_repeats_counts_each_time(write):
 def test_xml_with_entities_is_refused(data):
     with pytest.raises(MalformedJob, match=r"(?i)entities"):
         read(data)
+
+
+def zipped(*names):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name in names:
+            archive.writestr(name, A)
+    return file.getvalue()
+
+
+NUMBERS = b"".join(b"%010d 00000 n\n" % at for at in range(300))
+FOREIGN = {
+    "PDF file: save the boards as plain text": b"%PDF-1.4\n" + NUMBERS,
+    "PNG image: sudokuq does not read pictures": b"\x89PNG\r\n\x1a\n" + NUMBERS,
+    "JPEG image": b"\xff\xd8\xff\xe0\n" + NUMBERS,
+    r"\.xls .* save it as \.xlsx or CSV": b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + NUMBERS,
+    r"\.ods .* save it as \.xlsx or CSV": zipped("mimetype", "content.xml"),
+    "Word document": zipped("[Content_Types].xml", "word/document.xml"),
+    "zip archive: unpack it": zipped("boards.txt"),
+    "archive: unpack it": bz2.compress(A.encode()),
+    "HTML": f"<!DOCTYPE html>\n<p>{A}</p>".encode(),
+    "binary file of no known form": b"DATA\n" + Random(1).randbytes(5000),
+}
+
+
+@pytest.mark.parametrize("problem", FOREIGN)
+def test_a_file_of_another_kind_is_refused_before_any_row(problem):
+    with pytest.raises(MalformedJob, match=problem):
+        next(blocks_in(FOREIGN[problem], block_size=1))

@@ -5,13 +5,13 @@ from typing import TypeAlias
 
 from sudokuq.core.board import MIN_SIZE
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.advice import NOT_UTF8
 from sudokuq.formats.findings import Damaged, Found, Reading
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers import (
     arrays,
     arrow,
     cell_list,
+    foreign,
     grids,
     json_files,
     library,
@@ -27,17 +27,13 @@ from sudokuq.formats.source import Source
 Recogniser: TypeAlias = Callable[[Source, ReadOptions], Reading | None]
 
 
-def _refuse_binary(source: Source, _: ReadOptions) -> None:
-    if "\0" in source.head[0]:
-        raise MalformedJob(f"it is a binary file of no known form, or {NOT_UTF8}")
-
-
 # Each with the values of --format under which it is tried. None: whatever that says.
 FORMS: tuple[tuple[Recogniser, set[str] | None], ...] = (
     (arrow.recognise, None),
     (arrays.recognise, None),
-    (_refuse_binary, None),
+    (foreign.refuse_binary, None),
     (opensudoku.recognise, set()),
+    (foreign.refuse_markup, set()),
     (json_files.recognise, {"json", "jsonl"}),
     (sadman.recognise, set()),
     (library.recognise, {"lines"}),

@@ -16,6 +16,7 @@ from sudokuq.errors import MalformedJob
 from sudokuq.formats.binary import check_growth, failing_as, needing_tables
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.readers.foreign import refuse_other_zip
 from sudokuq.formats.readers.values import as_text
 from sudokuq.formats.source import SAMPLE, Source
 
@@ -42,8 +43,9 @@ def sheets(source: Source, options: ReadOptions) -> Iterator[tuple[str | None, S
         path.open("rb") as file,
         warnings.catch_warnings(action="ignore"),
     ):
-        with failing_as("workbook, or a zip file of something else"):
+        with failing_as("workbook or zip archive"):
             with zipfile.ZipFile(file) as archive:
+                refuse_other_zip(archive.namelist())
                 _check_size(archive, size := path.stat().st_size)
                 parts = (archive.read(name) for name in archive.namelist() if "sheets/" in name)
                 has_values = not any(map(_FORMULA_WITH_NO_VALUE.search, parts))
