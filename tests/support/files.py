@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -135,6 +136,19 @@ def xlsx(*sheets, top=0, left=0):
                 if value is not None:
                     page.cell(r, c, value)
     return _bytes_of(book.save)
+
+
+def edited(workbook, changes):
+    """A workbook in which a function has changed each of the named parts."""
+    file = io.BytesIO()
+    with (
+        zipfile.ZipFile(io.BytesIO(workbook)) as original,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as changed,
+    ):
+        for name in original.namelist():
+            change = changes.get(name.rpartition("/")[2], bytes)
+            changed.writestr(name, change(original.read(name)))
+    return file.getvalue()
 
 
 def typed(board):

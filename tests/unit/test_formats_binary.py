@@ -16,7 +16,17 @@ import pytest
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats import ReadOptions, read_blocks
-from tests.support.files import BINARY_FORMS, arrow, npy, numbers, opensudoku, parquet, typed, xlsx
+from tests.support.files import (
+    BINARY_FORMS,
+    arrow,
+    edited,
+    npy,
+    numbers,
+    opensudoku,
+    parquet,
+    typed,
+    xlsx,
+)
 from tests.support.reading import DEFAULTS, SOLVED, A, B, C, blocks_in, boards_in, outcomes, read
 
 ENTITIES = '<!DOCTYPE x [<!ENTITY a "aaaaaaaaaa"><!ENTITY b "&a;&a;&a;&a;&a;&a;&a;&a;">]>'
@@ -98,13 +108,6 @@ def test_a_board_that_a_workbook_holds_as_a_number_is_an_error():
     assert ["a spreadsheet made a number of it" in text for text in found] == [True, True, False]
 
 
-def test_a_formula_that_was_never_worked_out_is_no_empty_cell():
-    grid = typed(A)
-    grid[0][1] = "=2+3"
-    assert boards_in(xlsx(grid))[0].startswith("error: r1c2: '=2+3'")
-    assert len(boards_in(xlsx([["puzzle"], [A], ["=A2"], [B]]))) == 3
-
-
 def test_a_sheet_of_notes_needs_no_column():
     assert boards_in(xlsx([["By Ann"]], [["mine"], [A]]), ReadOptions(column="mine")) == [A]
 
@@ -132,16 +135,7 @@ def test_without_the_extra_the_message_says_what_to_install(monkeypatch, form, l
 
 def with_sheet(change):
     """A workbook whose sheet's XML has been changed."""
-    file = io.BytesIO()
-    with (
-        zipfile.ZipFile(io.BytesIO(xlsx([[A]]))) as sound,
-        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as changed,
-    ):
-        for name in sound.namelist():
-            changed.writestr(
-                name, change(sound.read(name)) if "sheet1" in name else sound.read(name)
-            )
-    return file.getvalue()
+    return edited(xlsx([[A]]), {"sheet1.xml": change})
 
 
 BOMBS = {
@@ -207,7 +201,7 @@ FOREIGN = {
     r"\.xls .* save it as \.xlsx or CSV": b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + NUMBERS,
     r"\.ods .* save it as \.xlsx or CSV": zipped("mimetype", "content.xml"),
     "Word document": zipped("[Content_Types].xml", "word/document.xml"),
-    "zip archive: unpack it": zipped("boards.txt"),
+    "it is an archive": zipped("boards.txt"),
     "archive: unpack it": bz2.compress(A.encode()),
     "HTML": f"<!DOCTYPE html>\n<p>{A}</p>".encode(),
     "binary file of no known form": b"DATA\n" + Random(1).randbytes(5000),

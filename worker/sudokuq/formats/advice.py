@@ -10,12 +10,14 @@ from string import ascii_uppercase
 from sudokuq.core.board import BLANKS, SYMBOLS
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.readers.formulas import SAVE_AGAIN
 from sudokuq.formats.readers.values import flat_text
 from sudokuq.models import ErrorInfo
 
 UNDECODED = "\ufffd"
 NOT_UTF8 = 'this is not UTF-8 text: save it as UTF-8 (in Excel, "CSV UTF-8")'
 _IS_ABOUT_A_CELL = re.compile("is not a symbol|is out of range")
+_QUOTES_A_FORMULA = re.compile(r"""(: |holds )['"]=\w""")
 _MARKS = Marks(ReadOptions())
 
 
@@ -28,6 +30,8 @@ def advised(error: ErrorInfo, item: object, symbols: str | None) -> ErrorInfo:
         advice = " (--symbols)"
     elif UNDECODED in error.message and NOT_UTF8 not in error.message:
         advice = f"; {NOT_UTF8}"
+    elif _QUOTES_A_FORMULA.search(error.message):
+        advice = f"; {SAVE_AGAIN}"
     elif _IS_ABOUT_A_CELL.search(error.message) and isinstance(board, str | list):
         advice = _for_cells(_MARKS.cells(flat_text(board)), symbols)
     return error.model_copy(update={"message": error.message + advice}) if advice else error

@@ -10,7 +10,7 @@ from sudokuq.formats.source import Source
 
 _AS_SHEET = "save it as .xlsx or CSV"
 _AS_TEXT = "save the boards as plain text or CSV"
-_UNPACK = "unpack it, and give the files in it; only gzip is read directly"
+_ARCHIVE = "it is an archive: unpack it, and give the files in it; only gzip is read directly"
 _PICTURE = "sudokuq does not read pictures, so type the boards as text"
 
 # How each kind of file starts, and what to say about it.
@@ -22,7 +22,7 @@ _KINDS = {
     rb"\xd0\xcf\x11\xe0": f"it is an .xls or .doc file, or has a password: {_AS_SHEET}",
     rb"\{\\rtf|%!PS": f"it is a formatted document: {_AS_TEXT}",
     rb"SQLite format 3\0": "it is an SQLite database: export its table as CSV",
-    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!|.{257}ustar": f"it is an archive: {_UNPACK}",
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!|.{257}ustar": _ARCHIVE,
     rb"\xff\xfe|\xfe\xff": NOT_UTF8,
 }
 _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|svg|table)\b", re.IGNORECASE)
@@ -53,4 +53,4 @@ def refuse_other_zip(names: Sequence[str]) -> None:
     if "word/document.xml" in names:
         raise MalformedJob(f"it is a Word document: {_AS_TEXT}")
     if not any(name.startswith("xl/") for name in names):
-        raise MalformedJob(f"it is a zip archive: {_UNPACK}")
+        raise MalformedJob(_ARCHIVE)

@@ -92,7 +92,9 @@ class RowReader:
             return job_fields(text)
         if self.marks.resembles_board(text):
             return self.speller.spell(text, field)
-        found = f"holds {text[:40]!r}, which is not a board" if text else "is empty"
+        found = (
+            f"holds {as_text(value).strip()[:40]!r}, which is not a board" if text else "is empty"
+        )
         if text.isascii() and text.isdigit():
             found += " (a spreadsheet drops leading zeros unless the column is text)"
         if self.columns.puzzle is not None:

@@ -2,21 +2,22 @@
 
 import csv
 import io
-import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from decimal import Decimal
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
-from sudokuq.core.board import MAX_SIZE
+from sudokuq.core.board import MAX_SIZE, MIN_SIZE
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.binary import check_growth, failing_as, needing_tables
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.foreign import refuse_other_zip
+from sudokuq.formats.readers.formulas import SAVE_AGAIN, Formulas
 from sudokuq.formats.readers.values import as_text
 from sudokuq.formats.source import SAMPLE, Source
 
@@ -24,8 +25,6 @@ MAX_ROWS = 2**20  # As in Excel.
 MAX_COLUMNS = 2_000
 MAX_WORKBOOK = 512 * 2**20  # Unpacked. Its text is held in memory.
 _SMALL = 16 * 2**20
-# A program that writes a formula does not work it out. Its cell is not empty, so the text is read.
-_FORMULA_WITH_NO_VALUE = re.compile(rb'\d"><f>[^<]*</f>(<v ?/>|<v></v>)?</c>')
 _LONGEST_EXACT = 10**15  # Excel puts zeros in place of any further digits.
 
 
@@ -47,12 +46,14 @@ def sheets(source: Source, options: ReadOptions) -> Iterator[tuple[str | None, S
             with zipfile.ZipFile(file) as archive:
                 refuse_other_zip(archive.namelist())
                 _check_size(archive, size := path.stat().st_size)
-                parts = (archive.read(name) for name in archive.namelist() if "sheets/" in name)
-                has_values = not any(map(_FORMULA_WITH_NO_VALUE.search, parts))
-            book = load_workbook(file, read_only=True, data_only=has_values, keep_links=False)
-        with closing(book):
+                formulas = Formulas.of(archive)
+            load = partial(load_workbook, file, read_only=True, keep_links=False)
+            book = load(data_only=True)
+            written = load(data_only=False) if formulas.are_used else book
+        with closing(book), closing(written):
             for sheet in _chosen(book.worksheets, options.records):
-                cells = Source(_as_csv(sheet, Marks(options), size), ".csv")
+                stored = formulas.rows(sheet, written[sheet.title])
+                cells = Source(_as_csv(stored, Marks(options), size), ".csv")
                 if cells.start or cells.fault:
                     yield sheet.title if len(book.worksheets) > 1 else None, cells
 
@@ -72,16 +73,16 @@ def _chosen(sheets: list[Any], name: str | None) -> list[Any]:
     return found
 
 
-def _as_csv(sheet: Any, marks: Marks, size: int) -> Iterator[bytes]:
+def _as_csv(stored: Iterator[Sequence[object]], marks: Marks, size: int) -> Iterator[bytes]:
     with failing_as("workbook"):
-        sheet.reset_dimensions()  # Some programs get them wrong.
-        stored = sheet.iter_rows(values_only=True)
         rows: Iterator[list[str]] = map(_texts, islice(stored, MAX_ROWS))
         first = list(islice(rows, SAMPLE))
         if len(first) < SAMPLE and not any(first):
             return
         width = max(map(len, first))
         if not any(map(marks.resembles_board, chain(*first))):
+            if sum(_count_formulas(row) >= MIN_SIZE for row in first) >= MIN_SIZE:
+                raise MalformedJob(f"a sheet may hold a grid of formulas: {SAVE_AGAIN}")
             # A file does not hold the empty cells around a grid, which may be its blanks.
             width = max(width, 12)
             rows = chain(rows, [[]] * (MAX_SIZE + 1))
@@ -92,6 +93,10 @@ def _as_csv(sheet: Any, marks: Marks, size: int) -> Iterator[bytes]:
             yield _written([*row, *[""] * (width - len(row))] for row in some)
         if next(stored, None) is not None:
             raise MalformedJob(f"the sheet has more than {MAX_ROWS:,} rows")
+
+
+def _count_formulas(row: list[str]) -> int:
+    return sum(text.startswith("=") for text in row)
 
 
 def _texts(row: Sequence[object]) -> list[str]:
