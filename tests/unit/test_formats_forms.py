@@ -273,3 +273,34 @@ def test_a_board_in_another_alphabet_is_reported(board, form, letters):
 @pytest.mark.parametrize("ref", ["#1", "Puzzle #12"])
 def test_a_number_sign_before_a_board_is_no_comment(ref):
     assert read(f"# {C}\n#{C}\n{ref} {A}\n{ref} {B}") == [(3, ref, A), (4, ref, B)]
+
+
+TIMES = [
+    "2024-03-05 10:11:12.123456789 +0100 CET m=+0.000012345",
+    "2024-03-05T10:11:12.123456Z",
+    "2024-03-05T10:11:12+01:00",
+    "2024/03/05 10:11:12",
+    "05.03.2024 10:11",
+    "3/5/2024 10:11:12 AM",
+    "20240305T101112",
+    "1709633472123",
+]
+
+
+@pytest.mark.parametrize("header", [*TIMES, f"Made on {TIMES[0]}", "100 4", "9 9", "3 3 2", "2"])
+@pytest.mark.parametrize("form", ["lines", "bare", "spaced", "drawn", "sheet", "csv"])
+@pytest.mark.parametrize("boards", [[A, B], ["1.3..4.22.4..3.1"] * 2], ids=["9×9", "4×4"])
+def test_a_time_or_a_count_above_the_boards_is_no_board(boards, form, header):
+    assert boards_in(f"{header}\n{FORMS[form](boards)}") == boards
+
+
+@pytest.mark.parametrize("time", [*TIMES, "1709633472123456"])
+def test_a_time_beside_the_records_of_a_wrapper_is_no_board(time):
+    assert boards_in(json.dumps({"made": time, "puzzles": [A, B]})) == [A, B]
+
+
+@pytest.mark.parametrize(
+    "rows", [["12 34", "34 12", "21 43", "43 21"], ["1234", "3412", "2143", "4321"]]
+)
+def test_a_first_row_of_numbers_is_no_header(rows):
+    assert boards_in("\n".join(rows)) == ["1234341221434321"]

@@ -13,7 +13,7 @@ from sudokuq.core.board import BLANKS, MAX_SIZE, SIZE_OF_LENGTH, SYMBOLS
 from sudokuq.formats.drawings import BARS
 from sudokuq.formats.notation import BRACKETS, plain_notation
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.remarks import without_comment
+from sudokuq.formats.remarks import is_epoch, without_comment, without_timestamps
 
 SEPARATORS = ",;:!/\"'" + BRACKETS + BARS
 WIDEST_ROW = MAX_SIZE + 5  # With room for some cells too many.
@@ -117,8 +117,10 @@ class Marks:
     def resembles_board(self, text: str) -> bool:
         if EXPONENT.search(text):
             return True
-        cells = self.cells(text)
-        if len(cells) < _SHORTEST_BOARD or (not self.symbols and _HASH.fullmatch(text.strip())):
+        cells = self.cells(without_timestamps(text))
+        if len(cells) < _SHORTEST_BOARD or is_epoch(text):
+            return False
+        if not self.symbols and _HASH.fullmatch(text.strip()):
             return False
         has_word = _WORD.search(plain_notation(text))
         if self.mostly(cells, len(cells) > _MOST_WITHOUT_LETTERS and not has_word):
@@ -136,7 +138,7 @@ class Marks:
 
     def row(self, line: str) -> Sequence[str] | None:
         """The cells of a line that resembles a row of a grid."""
-        cells = self.cells(line := without_comment(line))
+        cells = self.cells(line := without_timestamps(without_comment(line)))
         if not 3 <= len(cells) <= WIDEST_ROW or not self.mostly(cells, letters=len(cells) > 9):
             return None
         # A title, or a small board with an ID or a label, can be as long as a large grid's row.

@@ -6,13 +6,13 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.remarks import is_remark
+from sudokuq.formats.remarks import is_header, is_remark
 from sudokuq.models.job import MAX_JOB_BYTES
 
 MAX_LINE = 65_536
@@ -42,10 +42,29 @@ class Source:
     @cached_property
     def head(self) -> list[str]:
         """The first lines, up to the end of `sample`."""
-        lines = _as_text([self.start]).read().split("\n")
-        lines = lines if len(self.start) < _START else lines[:-1] or lines
+        lines = self._without_header(1, self._first_lines)
         ends = [at for at, line in enumerate(lines[: 20 * SAMPLE]) if not is_remark(line)]
         return lines[: ends[SAMPLE]] if len(ends) > SAMPLE else lines
+
+    @cached_property
+    def _first_lines(self) -> list[str]:
+        lines = _as_text([self.start]).read().split("\n")
+        return lines if len(self.start) < _START else lines[:-1] or lines
+
+    @cached_property
+    def _header(self) -> int:
+        """The number of a line such as `100 4` above the boards, or 0."""
+        numbered = enumerate(self._first_lines, 1)
+        match [*islice((each for each in numbered if not is_remark(each[1])), 2)]:
+            case [(number, first), (_, second)] if is_header(first, second):
+                return number
+        return 0
+
+    def _without_header(self, first: int, lines: list[str]) -> list[str]:
+        """Turn the header into a comment, if it is among these lines, which start at `first`."""
+        if 0 <= (at := self._header - first) < len(lines):
+            return [*lines[:at], f"# {lines[at]}", *lines[at + 1 :]]
+        return lines
 
     @cached_property
     def sample(self) -> list[str]:
@@ -70,7 +89,7 @@ class Source:
                     self.too_long[number + len(lines)] = error
                     lines.append(_IN_PLACE_OF_A_LONG_LINE)
             if lines:
-                yield Page(range(number, number + len(lines)), lines)
+                yield Page(range(number, number + len(lines)), self._without_header(number, lines))
             number += len(lines)
 
     def lines(self, limit: int = MAX_LINE) -> Iterator[tuple[int, str]]:

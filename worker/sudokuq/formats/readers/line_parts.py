@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sudokuq.core.board import MAX_SIZE, MIN_SIZE
 from sudokuq.formats.marks import EXPONENT, Marks
 from sudokuq.formats.notation import plain_notation
-from sudokuq.formats.remarks import without_comment
+from sudokuq.formats.remarks import without_comment, without_timestamps
 
 _LONGEST_NUMERIC_ID = 23
 _RULE = re.compile(r"[-=+~\u2500-\u257f]+|\*+|_+")
@@ -23,7 +23,7 @@ class LineParts(NamedTuple):
 
 def find_board(line: str, marks: Marks) -> LineParts | None:
     """None for a title."""
-    words = marks.words(line := without_comment(line))
+    words = marks.words(without_timestamps(line := without_comment(line)))
     if all(map(_RULE.fullmatch, words)) or are_cell_names(words):
         return None
     if EXPONENT.match(line):
@@ -40,7 +40,9 @@ def find_board(line: str, marks: Marks) -> LineParts | None:
     boards = {word for word in words if marks.resembles_board(word) and not _RULE.fullmatch(word)}
     dotted = {word for word in words if _is_dotted(word, marks)}
     if not boards and not dotted:
-        is_fragment = len(some := marks.cells(line)) >= MIN_SIZE and marks.mostly(some, False)
+        is_fragment = len(some := marks.cells(" ".join(words))) >= MIN_SIZE and marks.mostly(
+            some, False
+        )
         return LineParts(None, line) if is_fragment or marks.resembles_board(line) else None
     # The first board counts, damaged or not, so a solution after it never stands in for it.
     enough = min(max(map(len, boards), default=0) - 2, _LONGEST_NUMERIC_ID + 1)

@@ -20,7 +20,6 @@ from sudokuq.formats.spelling import Speller
 _IF_TITLE = "if this is a title, start it with #"
 _LETTERS = re.compile(r"[^\W\d_]{2}|[^\W\x00-\xff]")
 _CONTENT = re.compile(r"[^\W_]|\.")
-_COUNT = re.compile(r"\s*[1-9]\d{0,7}\s*")
 
 
 def read(source: Source, options: ReadOptions) -> Reading:
@@ -95,9 +94,7 @@ class LineReader:
     def read_line(self, number: int, line: str) -> Sequence[Entry | Damaged]:
         if linked := links.read_line(number, line, self._marks, self._expects_links):
             return linked
-        # Some collections start with the number of their boards.
-        is_count = number == 1 and not self._id_shapes and _COUNT.fullmatch(line)
-        if is_count or is_remark(line):
+        if is_remark(line):
             return []
         found = self.board_on(number, line) or (self._has_boards and self._remains(number, line))
         return [found] if found else []
