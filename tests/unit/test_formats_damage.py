@@ -105,6 +105,40 @@ def test_grids_stay_aligned_past_what_the_reader_holds(layout):
     assert rest == [B] * (MAX_HELD_GRIDS + 5)
 
 
+@pytest.mark.parametrize("end", [[], ["", *rows_of(C)]])
+def test_no_verdict_follows_a_lost_row_in_a_long_run_with_no_gaps(end):
+    count, after = 2 * MAX_HELD_GRIDS + 5, [C] if end else []
+    rows = rows_of(A) + rows_of(B) * count
+    assert boards_in("\n".join(rows + end)) == [A, *[B] * count, *after]
+    error, *rest = boards_in("\n".join(rows[1:] + end))
+    assert f"lines 1 to {len(rows) - 1} do not make whole grids" in error
+    assert rest == after
+
+
+def rounded(board):
+    return board.replace(".", "0")[:15].ljust(len(board), "0")
+
+
+@pytest.mark.parametrize("form", ["{}", "id7 {} hard", "puzzle,level\n{},3"])
+def test_a_board_with_zeros_after_its_fifteenth_digit_is_not_judged(form):
+    (error,) = boards_in(form.format(rounded(SOLVED)))
+    assert "only zeros after 15 digits, as when a spreadsheet rounds" in error
+    for board in (rounded(SOLVED).replace("0", "."), "11".ljust(81, "0"), "0" * 81):
+        assert boards_in(form.format(board)) == [board.replace("0", ".")]
+
+
+def test_one_rounded_board_casts_doubt_on_sparser_ones():
+    found = boards_in(f"{rounded(SOLVED)}\n{'53007'.ljust(81, '0')}\n{A.replace('.', '0')}")
+    assert ["spreadsheet" in text for text in found] == [True, True, False]
+
+
+def test_small_solutions_that_all_lost_their_last_digit_are_not_judged():
+    solutions = ["1234341221434321", "4132231434211243", "3421213442131342"]
+    found = boards_in("\n".join(["solution", *map(rounded, solutions)]))
+    assert ["spreadsheet" in text for text in found] == [True] * 3
+    assert boards_in(f"{solutions[0]}\n{rounded(solutions[0])}")[1] == "123434122143432."
+
+
 @PLACES
 @pytest.mark.parametrize(
     ("cells", "problem"),

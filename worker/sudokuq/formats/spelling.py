@@ -10,6 +10,7 @@ from sudokuq.errors import MalformedJob
 from sudokuq.formats.candidates import are_candidates
 from sudokuq.formats.marks import EXPONENT, Marks
 from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.rounding import Rounding
 
 # With thousands separators, or with a decimal point.
 _AS_NUMBER = re.compile(r"[1-9]\d{0,2}([.,]\d{3}){4,}|[1-9]\d{11,}[.,]00?")
@@ -22,10 +23,16 @@ class Speller:
 
     def __init__(self, options: ReadOptions, samples: Iterable[str] = ()) -> None:
         self.marks = Marks(options)
-        self._is_strict = bool(options.size)
+        self._is_strict, samples = bool(options.size), [*samples]
         self.size = options.known_size or _usual_size(map(self.marks.cells, samples))
         self.length = self.size**2
         self.stretch = self.marks.stretch(self.length)
+        self.rounding = Rounding(samples, self.length)
+
+    def plain_boards(self, texts: list[str]) -> list[str] | None:
+        """Return the texts if each is a bare board of the usual size, and needs no closer look."""
+        boards = self.marks.plain_boards(texts, self.length)
+        return None if not boards or self.rounding.may_have_spoilt(boards) else boards
 
     def spell(self, text: str, field: str = "board") -> str | list[str]:
         """Raises MalformedJob for damage that the core would misread, or could not explain."""
@@ -45,6 +52,11 @@ class Speller:
         size, usual = SIZE_OF_LENGTH.get(len(cells)), self.size
         if EXPONENT.search(text) or (size is None and _AS_NUMBER.fullmatch(text)):
             return f"is {reprlib.repr(text)}: a spreadsheet made a number of it; {_KEEP_AS_TEXT}"
+        if self.rounding.has_spoilt(text):
+            return (
+                f"has only zeros after {len(text.strip('0'))} digits, as when a spreadsheet rounds "
+                f"a number: {_KEEP_AS_TEXT}, or write its blanks as dots if it is right"
+            )
         if size == usual or self.length not in SIZE_OF_LENGTH or are_candidates(cells):
             return None
         count = f"has {len(cells)} cells, but a {usual}×{usual} board has {self.length}"

@@ -4,12 +4,16 @@ The evidence is the gaps between rows: a wider gap is likelier to lie between tw
 between two bands of one.
 """
 
+import pickle
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from contextlib import closing
+from itertools import chain, pairwise
+from tempfile import SpooledTemporaryFile
 from typing import NamedTuple, TypeAlias
 
-from sudokuq.formats.findings import Damaged, Entry
+from sudokuq.formats.findings import Damaged, Entry, damaged
 
+FIND_DAMAGE = "put an empty line after each grid to find the damaged one"
 MAX_HELD_GRIDS = 1_000  # How far to look ahead for the gaps that show where grids start.
 
 # What each kind of line adds to a gap. One of a kind outweighs two of each lesser kind.
@@ -29,20 +33,54 @@ def cut_all(
     """Yield the rows in grids, and what needs no cutting in its place between them."""
     held: list[GridRow] = []
     gap = 0
-    for line in lines:
-        if isinstance(line, Gap):
-            gap += 0 if gap // line % 3 == 2 else line  # More than two of a kind say no more.
-        elif not isinstance(line, GridRow):
-            yield from (*cut(held, size), line)
-            held = []
-        else:
-            held.append(line._replace(gap=gap) if gap else line)
-            gap = 0
-            if len(held) == MAX_HELD_GRIDS * size:
-                grids = list(cut(held, size))
-                held = grids.pop() if len(grids) > 1 else []
-                yield from grids
-    yield from cut(held, size)
+    with closing(_Doubtful(size)) as doubtful:
+        for line in lines:
+            if isinstance(line, Gap):
+                gap += 0 if gap // line % 3 == 2 else line  # More than two of a kind say no more.
+            elif not isinstance(line, GridRow):
+                yield from doubtful.before(list(cut(held, size)))
+                yield line
+                held = []
+            else:
+                held.append(line._replace(gap=gap) if gap else line)
+                gap = 0
+                if len(held) == MAX_HELD_GRIDS * size:
+                    grids, has_gaps = list(cut(held, size)), any(row.gap for row in held[1:])
+                    held = grids.pop() if len(grids) > 1 else []
+                    if has_gaps:
+                        yield from doubtful.before(grids)
+                    else:
+                        doubtful.add(grids)
+        yield from doubtful.before(list(cut(held, size)))
+
+
+class _Doubtful:
+    """The grids of a long run with no gaps. They wait on disk until its end shows no row lost."""
+
+    def __init__(self, size: int) -> None:
+        self._size, self._first_line, self._count = size, 0, 0
+        self._file = SpooledTemporaryFile(2**20)  # noqa: SIM115 (`close` closes it)
+
+    def add(self, grids: list[list[GridRow]]) -> None:
+        self._first_line = self._first_line if self._count else grids[0][0].line
+        self._count += 1
+        pickle.dump(grids, self._file)
+
+    def before(self, grids: list[list[GridRow]]) -> Iterator[list[GridRow] | Damaged]:
+        """Yield the waiting grids and then `grids`, the first of which goes on with their run."""
+        if count := self._count:
+            self._count = 0
+            self._file.seek(0)
+            if len(grids[0]) == self._size:
+                yield from chain.from_iterable(pickle.load(self._file) for _ in range(count))
+            else:
+                where = f"lines {self._first_line} to {grids.pop(0)[-1].line}"
+                yield damaged(self._first_line, f"{where} do not make whole grids: {FIND_DAMAGE}")
+            self._file.seek(0)
+        yield from grids
+
+    def close(self) -> None:
+        self._file.close()
 
 
 def cut(rows: list[GridRow], size: int) -> Iterator[list[GridRow]]:

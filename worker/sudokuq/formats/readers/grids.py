@@ -11,7 +11,15 @@ from sudokuq.errors import MalformedJob
 from sudokuq.formats.drawings import is_box_line
 from sudokuq.formats.findings import Damaged, Entry, Reading, damaged, sized
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.readers.cutting import BLANK_LINE, BOX_LINE, TITLE, Gap, GridRow, cut_all
+from sudokuq.formats.readers.cutting import (
+    BLANK_LINE,
+    BOX_LINE,
+    FIND_DAMAGE,
+    TITLE,
+    Gap,
+    GridRow,
+    cut_all,
+)
 from sudokuq.formats.readers.lines import LineReader
 from sudokuq.formats.readers.sizes import grid_size
 from sudokuq.formats.remarks import is_remark
@@ -134,10 +142,8 @@ class GridReader:
     def _grid(self, rows: list[GridRow]) -> Entry | Damaged:
         size, where = self.size, f"on lines {rows[0].line} to {rows[-1].line}"
         if len(rows) >= 1.5 * size:
-            problem = (
-                f"the {len(rows):,} rows {where} do not make whole {size}×{size} grids: "
-                "put an empty line after each grid to find the damaged one"
-            )
+            problem = f"the {len(rows):,} rows {where} do not make whole {size}×{size} grids"
+            problem += f": {FIND_DAMAGE}"
         elif len(rows) != size:
             problem = f"the grid {where} has {len(rows)} rows, but a {size}×{size} board has {size}"
             problem += self.advice_for_a_lost_row if len(rows) < size else ""

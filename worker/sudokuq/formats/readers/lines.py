@@ -66,7 +66,7 @@ class LineReader:
         """Matches the commonest sound lines in one step, giving the ID and the board."""
         word, gap = r"\w{1,12}+", r"[\s,;:]++"
         plain = self._marks.fill(self._marks.plain(length))
-        board = f"[{re.escape(plain)}]{{{length}}}"
+        board = f"[{re.escape(plain)}]{{{length}}}(?<!{self.speller.rounding.ending})"
         # Labels too short to hide a board. Words as short as a 4×4 board may be one board's rows.
         labels = f".{{0,{length - 1}}}" if length > MAX_SIZE else r"\S{0,11}"
         if self._after_solution:
@@ -83,9 +83,7 @@ class LineReader:
                     yield from self.read_line(number, line)
 
     def _usual_items(self, lines: list[str]) -> Sequence[object] | None:
-        if not self._after_solution and (
-            bare := self._marks.plain_boards(lines, self.speller.length)
-        ):
+        if not self._after_solution and (bare := self.speller.plain_boards(lines)):
             return bare
         if self._expects_links or not all(found := [*map(self._usual.match, lines)]):
             return None

@@ -78,7 +78,7 @@ class RowReader:
         try:
             is_bare = len(values[0]) == self.speller.length
             texts = values if is_bare else [*map(str.strip, values)]
-            return self.marks.plain_boards(texts, self.speller.length)
+            return self.speller.plain_boards(texts)
         except TypeError:  # A null, a number or a list.
             return None
 
@@ -86,7 +86,7 @@ class RowReader:
         if isinstance(value, list):
             return as_board(value, self.marks)
         text = board_text(value)
-        if plain := self.marks.plain_boards([text], self.speller.length):
+        if plain := self.speller.plain_boards([text]):
             return plain[0]
         if is_link(text):
             return job_fields(text)
