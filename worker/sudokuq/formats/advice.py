@@ -1,7 +1,6 @@
 """Add to a board's error the flag that would let it be read."""
 
 import re
-import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from math import isqrt
@@ -9,6 +8,7 @@ from string import ascii_uppercase
 
 from sudokuq.core.board import BLANKS, SYMBOLS
 from sudokuq.formats.marks import Marks
+from sudokuq.formats.names import flag_with
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.formulas import SAVE_AGAIN
 from sudokuq.formats.readers.values import flat_text
@@ -59,4 +59,4 @@ def _strays(cells: Sequence[str], symbols: Iterable[str]) -> Counter[str]:
 def _blanks_flag(strays: Counter[str]) -> str:
     if len(strays) != 1 or strays.total() < 2 or (mark := min(strays)).isdigit() or len(mark) > 4:
         return ""
-    return f"--blanks{'=' if mark.startswith('-') else ' '}{shlex.quote(mark)}"
+    return flag_with("--blanks", mark)

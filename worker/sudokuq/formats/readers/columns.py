@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.marks import Marks
+from sudokuq.formats.names import plain_name
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.values import board_length, is_most_of_a_board
 
@@ -26,10 +27,6 @@ _WORDS = (
 BOARD_NAMES = set[str]().union(*_KINDS)
 NO_COLUMN = "none"
 _BETWEEN_WORDS = re.compile(r"[\s_.]|(?:board|grid|state|string)$")
-
-
-def plain_name(name: str) -> str:
-    return name.strip(" \t\ufeff\xa0\"'#").casefold()
 
 
 def kind_of(name: str) -> int | None:

@@ -8,8 +8,9 @@ from sudokuq.formats.findings import Damaged, Entry, Found, damaged
 from sudokuq.formats.fpuzzles import is_fpuzzles
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.merging import with_rules
+from sudokuq.formats.names import plain_name
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.readers.columns import BOARD_NAMES, Header, plain_name
+from sudokuq.formats.readers.columns import BOARD_NAMES, Header
 from sudokuq.formats.readers.jobs import as_entry, is_job, meant_by, read_job
 from sudokuq.formats.readers.json_nodes import Node
 from sudokuq.formats.readers.rows import RowReader

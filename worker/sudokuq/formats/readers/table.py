@@ -8,8 +8,9 @@ from sudokuq.core.board import MIN_SIZE
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.findings import Damaged, Entry, Found, Reading, Run
 from sudokuq.formats.marks import WIDEST_ROW, Marks
+from sudokuq.formats.names import plain_name
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.readers.columns import BOARD_NAMES, Header, plain_name
+from sudokuq.formats.readers.columns import BOARD_NAMES, Header
 from sudokuq.formats.readers.delimited import DELIMITERS, Record, read_records
 from sudokuq.formats.readers.rows import RowReader
 from sudokuq.formats.readers.values import board_length, board_text

@@ -9,8 +9,9 @@ from sudokuq.errors import MalformedJob
 from sudokuq.formats.findings import Damaged
 from sudokuq.formats.fpuzzles import is_fpuzzles
 from sudokuq.formats.marks import Marks
+from sudokuq.formats.names import plain_name
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.readers.columns import BOARD_NAMES, kind_of, plain_name
+from sudokuq.formats.readers.columns import BOARD_NAMES, kind_of
 from sudokuq.formats.readers.datasets import SETTINGS
 from sudokuq.formats.readers.jobs import is_job
 from sudokuq.formats.readers.json_nodes import Node
