@@ -37,6 +37,9 @@ _OPTIONS = (
     click.option("--puzzle-column", metavar="NAME", help="That of their givens, or none."),
     click.option("--ref-column", metavar="NAME", help="That of their refs, or none."),
     click.option("--keep", multiple=True, metavar="A,B", help="Copy these columns to the output."),
+    click.option(
+        "--ignore", multiple=True, metavar="A,B", help="These columns or keys are labels."
+    ),
     click.option("--records", metavar="POINTER", help="Read only this JSON list, or this sheet."),
     click.option("--explain", is_flag=True, help="Say how each file is read."),
     click.option("--json", "as_json", is_flag=True, help="Print an object for each board."),

@@ -15,12 +15,17 @@ from sudokuq.models.job import parse_shared
 
 def read_options(flags: Mapping[str, Any]) -> ReadOptions:
     named = ("format", "size", "column", "symbols", "puzzle_column", "ref_column", "records")
-    kept = (name.strip() for names in flags["keep"] for name in names.split(","))
     return ReadOptions(
         **{name: flags[name] for name in named},
-        keep=tuple(dict.fromkeys(filter(None, kept))),
+        keep=_names(flags["keep"]),
+        ignore=_names(flags["ignore"]),
         blanks=_blanks(flags["blanks"], flags["symbols"]),
     )
+
+
+def _names(lists: Iterable[str]) -> tuple[str, ...]:
+    names = (name.strip() for each in lists for name in each.split(","))
+    return tuple(dict.fromkeys(filter(None, names)))
 
 
 def _blanks(given: Iterable[str], symbols: str | None) -> tuple[str, ...]:

@@ -18,6 +18,7 @@ class ReadOptions:
     keep: tuple[str, ...] = ()
     blanks: tuple[str, ...] = ()
     records: str | None = None
+    ignore: tuple[str, ...] = ()
 
     @property
     def known_size(self) -> int | None:

@@ -27,6 +27,7 @@ class FileFlags(Request):
     column: str | None = Field(default=None, description="The column or key of the boards")
     puzzle_column: str | None = Field(default=None, description="That of their givens, or `none`")
     ref_column: str | None = Field(default=None, description="That of their refs, or `none`")
+    ignore: list[str] = Field(default=[], description="Columns or keys that are only labels")
     records: str | None = Field(default=None, description="Only this JSON list, or this sheet")
     blanks: list[str] = Field(default=[], description="More marks for a blank, such as `X,?`")
     symbols: str | None = Field(default=None, description="The alphabet, in order")

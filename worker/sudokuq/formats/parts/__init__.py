@@ -1,0 +1,214 @@
+"""Account for every part of a file that is not a board: each column, key and field of a line.
+
+A verdict must not rest on less than the user gave. So every reader hands over the parts that it
+does not use itself, and each turns out to be one of three things:
+
+- rules that become part of the job, which are cages and regions;
+- a label, which is skipped, and listed by `--explain`;
+- something that could change the verdict, which is an error that names the flag to settle it.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from enum import Enum
+from typing import Any, NamedTuple, TypeAlias
+
+from pydantic_core import from_json, to_json
+
+from sudokuq.errors import MalformedJob
+from sudokuq.formats.marks import Marks
+from sudokuq.formats.names import flag_with, plain_name
+from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.parts import contents, layouts, rule_names
+
+Part: TypeAlias = tuple[str, Any]
+
+_LONGEST_NAME = 80
+_MOST_LABELS = 30
+_PACKED_PUZZLE = re.compile(r"N4Ig[\w+/%=-]{20}")
+_SETTING = re.compile(r"[\s\[]*([^\W\d][\w -]{1,30}?)\s*[:=\]](.*)")
+_INDEX = re.compile(r"\d+|r\d+c\d+", re.IGNORECASE)
+
+
+class Risk(Enum):
+    """How a part could change a verdict, in the words of its error."""
+
+    GRID = "holds a grid too"
+    GRID_IN_TEXT = "holds a grid inside other text, where it cannot be judged"
+    CELLS = "lists cells, so it may be a rule"
+    MAP = "holds a map of regions; name it 'regions' to have it used"
+    RULE = "looks like a rule, which would not be checked"
+
+
+class Concern(NamedTuple):
+    name: str
+    risk: Risk
+
+
+class Parts:
+    """Sorts the parts of one file. `noun` is what errors call one, such as "column"."""
+
+    def __init__(self, options: ReadOptions, noun: str) -> None:
+        self._noun, self._marks = noun, Marks(options)
+        self._ignored = {plain_name(name)[:_LONGEST_NAME] for name in options.ignore}
+        self._is_column_chosen = options.column is not None
+        self.labels: dict[str, None] = {}
+        self.settled: set[str] = set()  # The parts that the reader has taken care of.
+
+    def is_ignored(self, name: str) -> bool:
+        """Whether `--ignore` names the part. That flag has split a name with a comma in two."""
+        if not self._ignored:
+            return False
+        return set(map(plain_name, name[:_LONGEST_NAME].split(","))) <= self._ignored
+
+    def without_ignored(self, fields: dict[str, Any]) -> dict[str, Any]:
+        if not self._ignored:
+            return fields
+        for name in filter(self.is_ignored, fields):
+            self.skip(name)
+        return {name: value for name, value in fields.items() if not self.is_ignored(name)}
+
+    def skip(self, name: str) -> None:
+        """Note a part as a label."""
+        if len(self.labels) < _MOST_LABELS:
+            self.labels[name[:_LONGEST_NAME]] = None
+
+    def rules_in(
+        self, parts: Iterable[Part], size: int, columns: Collection[str] = ()
+    ) -> dict[str, Any]:
+        """Return the rules among the parts beside one board. Raises MalformedJob for a concern.
+
+        `columns` names the parts that `--column` could choose.
+        """
+        rules: dict[str, Any] = {}
+        others = [part for part in self._leaves(parts) if not self._use(*part, size, rules)]
+        for name, value in others:
+            is_said = rules and rule_names.names_only(_as_text(value), name, rules)
+            if not is_said and (risk := self.risk_of(name, value, size)):
+                raise self.error(Concern(name, risk), columns)
+        return rules
+
+    def check(self, parts: Iterable[Part], size: int = 9) -> None:
+        """Raise MalformedJob unless these are labels. They belong to no one board."""
+        for concern in self.concerns(parts, size):
+            raise self.error(concern)
+
+    def check_title(self, number: int, line: str, size: int) -> None:
+        """Raise MalformedJob if a line of words between boards lists cells or sets a rule."""
+        setting = _SETTING.match(line)  # With no value, it is a heading such as `Cages:`.
+        is_rule = setting and rule_names.states_a_rule(setting[1], setting[2].strip() or "on", size)
+        if is_rule or contents.holds_cells(line):
+            raise MalformedJob(
+                f"line {number} looks like a rule, which would not be checked: give the rules "
+                "with --rules, and start the line with # to make it a comment"
+            )
+
+    def concerns(self, parts: Iterable[Part], size: int) -> Iterator[Concern]:
+        for name, value in self._leaves(parts):
+            if risk := self.risk_of(name, value, size):
+                yield Concern(name, risk)
+
+    def are_labels(self, name: str, values: Sequence[Any], size: int) -> bool:
+        """Whether a column's values are all labels. Most columns take no step for each value."""
+        try:
+            if not rule_names.may_state_a_rule(name) and contents.are_plain_labels(values, size):
+                return True
+            values = [*set(values)]
+        except TypeError:  # They are not all text.
+            pass
+        parts = self._leaves((name, value) for value in values)
+        return not any(self.risk_of(*part, size) for part in parts)
+
+    def risk_of(self, name: str, value: Any, size: int) -> Risk | None:
+        """Say how a part could change a verdict. Otherwise it is noted as a label."""
+        text, risk = _as_text(value), None
+        if contents.holds_cells(text):
+            risk = Risk.CELLS
+        elif len(text) >= size**2 and contents.is_region_map(self._marks.cells(text)):
+            risk = Risk.MAP
+        elif rule_names.states_a_rule(name, text, size) or _has_a_layout(name, text):
+            risk = Risk.RULE
+        elif _PACKED_PUZZLE.search(text):
+            risk = None if self._is_column_chosen else Risk.GRID
+        elif not self._is_column_chosen and contents.holds_grid(text, size, self._marks):
+            risk = Risk.GRID if self._is_bare(text, size) else Risk.GRID_IN_TEXT
+        if not risk and value is not None:
+            self.skip(name)
+        return risk
+
+    def error(self, concern: Concern, columns: Collection[str] = ()) -> MalformedJob:
+        name = concern.name[:_LONGEST_NAME]
+        remedy = f"{flag_with('--ignore', name)} if it is only a label"
+        if concern.risk is Risk.GRID and name in columns:
+            remedy = f"{flag_with('--column', name)} to judge it, or {remedy}"
+        return MalformedJob(f"{self._noun} {name!r} {concern.risk.value}: give {remedy}")
+
+    def _leaves(self, parts: Iterable[Part], outer: str = "") -> Iterator[Part]:
+        """Yield the parts that are not ignored, with an object's keys as `outer.inner`."""
+        for key, value in parts:
+            name = outer + plain_name(key)
+            if name in self.settled:
+                continue
+            if self.is_ignored(name):
+                self.skip(name)
+            elif _is_group(name, value):
+                yield from self._leaves(value.items(), f"{name}.")
+            else:
+                yield name, value
+
+    def _use(self, name: str, value: Any, size: int, rules: dict[str, Any]) -> bool:
+        """Add a part to `rules` if it holds cages or regions."""
+        if not rule_names.may_state_a_rule(name) or not _has_a_layout(name, _as_text(value)):
+            return False
+        if isinstance(value, str) and value.lstrip().startswith(("[", "{")):  # In a table's cell.
+            with suppress(ValueError):
+                value = from_json(value.translate(str.maketrans("'()", '"[]')))
+        is_cages = rule_names.squeezed(name) in rule_names.CAGE_NAMES
+        if (field := "cages" if is_cages else "regions") in rules:
+            return False
+        try:
+            rules[field] = (
+                layouts.read_cages(value, size)
+                if is_cages
+                else layouts.read_regions(value, size, self._marks)
+            )
+        except ValueError as error:
+            ignore = flag_with("--ignore", name[:_LONGEST_NAME])
+            message = f"{self._noun} {name!r} cannot be read as {field}: {error}; or give {ignore}"
+            raise MalformedJob(message, f"/rules/{field}") from None
+        return True
+
+    def _is_bare(self, text: str, size: int) -> bool:
+        cells = self._marks.cells(text)
+        return len(cells) <= size**2 + 2 and self._marks.resembles_board(text)
+
+
+def labels_of(*sorters: Parts) -> dict[str, str]:
+    """Describe the labels that have been seen so far, for `--explain`."""
+    labels = dict.fromkeys(name for parts in sorters for name in parts.labels)
+    return {"--ignore": f"skipped as labels: {', '.join(map(repr, labels))}"} if labels else {}
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, bytes):  # A picture says nothing here.
+        return value.decode() if value.isascii() else ""
+    if isinstance(value, list | dict):
+        return to_json(value, fallback=str, bytes_mode="hex").decode()
+    return "" if value is None else str(value)
+
+
+def _is_group(name: str, value: Any) -> bool:
+    """Whether a value is an object of further parts, and not one thing such as a grid's rows."""
+    if not isinstance(value, dict) or rule_names.may_state_a_rule(name):
+        return False
+    return not any(_INDEX.fullmatch(str(key)) for key in value)
+
+
+def _has_a_layout(name: str, text: str) -> bool:
+    """Whether a part is meant as cages or regions. A short `region` is a place in the world."""
+    name = rule_names.squeezed(name)
+    if name not in rule_names.REGION_NAMES:
+        return name in rule_names.CAGE_NAMES and not rule_names.is_off(text)
+    labels = [*filter(str.isalnum, text)]
+    return len(labels) >= max(16, 3 * len(set(labels))) or contents.holds_cells(text)

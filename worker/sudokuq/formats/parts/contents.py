@@ -1,0 +1,83 @@
+"""Tell from its text that a value holds a grid, a map of regions or lists of cells."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
+
+from sudokuq.core.board import BLANKS, SIZE_OF_LENGTH, SYMBOLS
+from sudokuq.core.rules import box_height
+from sudokuq.formats.marks import Marks
+from sudokuq.formats.remarks import is_epoch, without_timestamps
+
+_CELL = r"""(?: \b r\d\d?c\d\d? | [\[(] \s* \d\d? \s*,\s* \d\d? \s* [\])]
+    | \{ \s* ["'] (?:row|r|x|y|col|column|c) ["'] \s*:\s* \d\d? \s*,[^{}]{1,40} \} )"""
+_CELLS = re.compile(
+    rf"""{_CELL} (?: \W{{0,8}}? {_CELL} | r\d\d?c\d ) | \[ \s* ["']? {_CELL}""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_WORD = re.compile(r"[\w.*?]+|(?<!-)-(?!-)")
+_NO_VALUE = {"none", "null", "nan"}
+_DECIMAL = re.compile(r"\d+\.\d{1,20}")
+_SHAPES = bytes.maketrans(b"123456789C{(", b"000000000c[[")
+
+
+def holds_cells(text: str) -> bool:
+    """Whether text lists cells, as `[[0, 1], [0, 2]]`, `r1c2 r1c3` or `{"row": 0, "col": 1}`."""
+    return _CELLS.search(text) is not None
+
+
+def fewest_cells(size: int) -> int:
+    """How much of a grid is taken for one. A model's answer is often a few cells short."""
+    return max(16, 3 * size**2 // 4)
+
+
+def are_plain_labels(texts: Sequence[str], size: int) -> bool:
+    """Whether texts are too short to hold a grid and have no sign of cells, at C speed."""
+    shapes = "\n".join(texts).encode(errors="replace").translate(_SHAPES)
+    has_cells = b"[" in shapes or any(
+        start + b"0c0" in shapes for start in (b"r", b"r0", b"R", b"R0") if start[:1] in shapes
+    )
+    return not has_cells and max(map(len, texts), default=0) < fewest_cells(size)
+
+
+def holds_grid(text: str, size: int, marks: Marks) -> bool:
+    """Whether most of a grid of this size is in the text, whatever is around its rows."""
+    if len(text) < fewest_cells(size) or is_epoch(text):
+        return False
+    text = marks.fill(without_timestamps(text)).replace("\\n", " ")
+    symbols = marks.givens(size**2)
+    alphabet = symbols + BLANKS + "?xX-" + (SYMBOLS[:9] if size > 9 else "")
+    counts = (_cells_in(word, size, alphabet) for word in _WORD.findall(text))
+    runs = (sum(run) for is_run, run in groupby(counts, bool) if is_run)
+    has_enough = sum(cells for cells in runs if cells >= size) >= fewest_cells(size)
+    has_givens = 2 * sum(map(text.count, set(symbols))) >= size
+    return has_givens and (has_enough or marks.stretch(size**2).search(text) is not None)
+
+
+def _cells_in(word: str, size: int, alphabet: str) -> int:
+    """A word may be a cell, a box's row, a row or several. Any other counts as 0."""
+    if word.casefold() in _NO_VALUE or (len(word) <= 4 and word.endswith(".0")):
+        return 1
+    if word.strip(alphabet) or (_DECIMAL.fullmatch(word) and len(word) % size):
+        return 0
+    if len(word) <= 2:
+        return 1 if size > 9 else len(word)
+    return len(word) if len(word) == size // box_height(size) or len(word) >= size - 1 else 0
+
+
+def is_region_map(cells: Sequence[object]) -> bool:
+    """Whether cells are the labels of connected regions. No puzzle has so many equal neighbours.
+
+    Rows, columns and 4×4 boxes of one value each are left out: people type those as wrong boards.
+    """
+    size = SIZE_OF_LENGTH.get(len(cells), 0)
+    if not size or cells[0] not in (cells[1], cells[size]):
+        return False
+    counts = Counter(map(str, cells))
+    if len(counts) != size or max(counts.values()) > size + 1:
+        return False
+    across = sum(cells[at] == cells[at - 1] for at in range(size**2) if at % size)
+    down = sum(cells[at] == cells[at - size] for at in range(size, size**2))
+    is_plain = not across or not down or (size, across, down) == (4, 8, 8)
+    return across + down >= size * (size - 1) and not is_plain

@@ -1,0 +1,108 @@
+"""Read killer cages and jigsaw regions as data sets write them. Each raises ValueError."""
+
+import re
+from typing import Any
+
+from sudokuq.core.rules import Cell
+from sudokuq.formats.marks import Marks
+
+_CELL_NAME = re.compile(r"r(\d\d?)c(\d\d?)", re.IGNORECASE)
+_CELLS_KEYS = {"cells", "cage", "positions", "coords", "coordinates", "squares"}
+_SUM_KEYS = {"sum", "total", "value", "target", "clue"}
+_LABEL_KEYS = {"id", "index", "name", "label", "color", "colour", "size"}
+
+
+def read_cages(value: Any, size: int) -> list[dict[str, Any]]:
+    cages = [*value.values()] if isinstance(value, dict) else value
+    if not isinstance(cages, list):
+        raise ValueError('it must be a list, such as [{"sum": 3, "cells": ["r1c1", "r1c2"]}]')
+    sums, groups = zip(*map(_cage, cages), strict=True)
+    counted = _from_zero(groups, size)
+    return [{"cells": cells, "sum": total} for total, cells in zip(sums, counted, strict=True)]
+
+
+def read_regions(value: Any, size: int, marks: Marks) -> list[Any]:
+    """Return a label for each cell, from a map of labels or from each region's list of cells."""
+    rows = [*value.values()] if isinstance(value, dict) else value
+    labels: list[Any]
+    if isinstance(rows, str):
+        labels = [*marks.cells(rows)]
+    elif not isinstance(rows, list):
+        labels = []
+    elif all(isinstance(row, dict) or _lists_cells(row) for row in rows):
+        groups = _from_zero([_cage(row)[1] for row in rows], size)
+        owners = {cell: number for number, cells in enumerate(groups) for cell in cells}
+        if len(owners) != sum(map(len, groups)):
+            raise ValueError("a cell is in two regions")
+        labels = [owners[cell] for cell in sorted(owners)]
+    else:
+        labels = [label for row in rows for label in _labels_in(row, len(rows) == size, marks)]
+    if len(labels) != size**2:
+        raise ValueError(f"it gives {len(labels)} cells a region, but the board has {size**2}")
+    return labels
+
+
+def _labels_in(row: Any, is_row: bool, marks: Marks) -> list[Any]:
+    if is_row and isinstance(row, str):
+        return [*marks.cells(row)]
+    return row if isinstance(row, list) else [row]
+
+
+def _lists_cells(value: Any) -> bool:
+    first = value[0] if isinstance(value, list) and value else value
+    return isinstance(first, list | dict) or bool(_CELL_NAME.match(str(first)))
+
+
+def _cage(cage: Any) -> tuple[Any, Any]:
+    """Return a cage's sum, or None, and its cells as they are written."""
+    match cage:
+        case dict():
+            fields = {str(key).casefold(): value for key, value in cage.items()}
+            cells, sums = (
+                [fields[k] for k in keys & {*fields}] for keys in (_CELLS_KEYS, _SUM_KEYS)
+            )
+            if others := fields.keys() - _CELLS_KEYS - _SUM_KEYS - _LABEL_KEYS:
+                raise ValueError(f"sudokuq does not know what {min(others)[:40]!r} means there")
+            if len(cells) != 1 or len(sums) > 1:
+                raise ValueError("each needs one list of 'cells', and at most one 'sum'")
+            total = sums[0] if sums else None
+            return int(total) if isinstance(total, str) and total.isdecimal() else total, cells[0]
+        case [int(total), list() | str() as cells] | [list() | str() as cells, int(total)]:
+            return total, cells
+    return None, cage
+
+
+def _from_zero(groups: Any, size: int) -> list[list[Cell]]:
+    """Count rows and columns from 0. A 0 or a `size` among them shows how the file counts."""
+    cells = [_cells(group) for group in groups]
+    numbers = {number for group in cells for cell in group for number in cell}
+    if 0 in numbers and size in numbers:
+        raise ValueError(f"its rows and columns run from 0 to {size}, which is one too many")
+    if not numbers & {0, size} and not _CELL_NAME.search(str(groups[0])):
+        raise ValueError("its rows and columns may count from 0 or from 1: write cells as r1c1")
+    first = 0 if 0 in numbers else 1
+    if any(not 0 <= number - first < size for number in numbers):
+        raise ValueError(f"a cell is off the {size}×{size} board")
+    return [[(row - first, column - first) for row, column in group] for group in cells]
+
+
+def _cells(group: Any) -> list[Cell]:
+    if isinstance(group, str) and not _CELL_NAME.sub("", group).strip(" ,;-"):
+        group = [name[0] for name in _CELL_NAME.finditer(group)]
+    return [*map(_cell, group if isinstance(group, list) and group else [group])]
+
+
+def _cell(cell: Any) -> Cell:
+    match {str(k).casefold(): v for k, v in cell.items()} if isinstance(cell, dict) else cell:
+        case (
+            [int(row), int(column)]
+            | {"row": int(row), "col": int(column)}
+            | {"row": int(row), "column": int(column)}
+            | {"r": int(row), "c": int(column)}
+        ):
+            return row, column
+        case str() if name := _CELL_NAME.fullmatch(cell.strip()):
+            return int(name[1]), int(name[2])
+    raise ValueError(
+        f'{str(cell)[:40]!r} is not a cell: use [row, column], {{"row", "col"}} or r1c1'
+    )
