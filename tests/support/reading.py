@@ -5,6 +5,7 @@ from math import isqrt
 from pathlib import Path
 
 from sudokuq.core.board import to_text
+from sudokuq.errors import MalformedJob
 from sudokuq.formats import ReadOptions, read_blocks
 from sudokuq.formats.advice import advised
 from sudokuq.judge import judge
@@ -54,3 +55,11 @@ def items_in(data, name="boards", **options):
 
 def boards_in(data, options=DEFAULTS, name="boards"):
     return [board for _, _, board in read(data, options, name)]
+
+
+def errors_in(data, **options):
+    """The errors of a file's boards, or that of the whole file."""
+    try:
+        return [text for text in boards_in(data, ReadOptions(**options)) if text[:6] == "error:"]
+    except MalformedJob as error:
+        return [str(error)]

@@ -59,7 +59,7 @@ def test_the_only_column_of_boards_is_judged_whatever_its_name():
 @pytest.mark.parametrize("header", ["", "Rätsel,Lösung\n", "puzzle,quiz\n"])
 def test_two_columns_of_boards_need_names_or_a_choice(header):
     text = f"{header}{A},{SOLVED}\n"
-    with pytest.raises(MalformedJob, match="choose one with --column"):
+    with pytest.raises(MalformedJob, match="choose one, as with --column"):
         read(text)
     assert items_in(text, column="2") == [SOLVED]
 
@@ -70,12 +70,15 @@ GUESSES = f"run,puzzle,solution,guess\n7,{A},{SOLVED},{B}\n"
 @pytest.mark.parametrize(
     ("options", "item"),
     [
-        ({}, {"board": SOLVED, "puzzle": A}),
+        ({"ignore": ("guess",)}, {"board": SOLVED, "puzzle": A}),
         ({"column": "guess"}, {"board": B, "puzzle": A}),
         ({"column": "solution"}, {"board": SOLVED, "puzzle": A}),
         ({"column": "guess", "puzzle_column": "none"}, B),
         ({"column": "4", "puzzle_column": "Solution"}, {"board": B, "puzzle": SOLVED}),
-        ({"puzzle_column": "none", "ref_column": "run"}, {"board": SOLVED, "ref": "7"}),
+        (
+            {"puzzle_column": "none", "ref_column": "run", "ignore": ("4",)},
+            {"board": SOLVED, "ref": "7"},
+        ),
     ],
 )
 def test_columns_can_be_named_and_a_board_keeps_the_givens_that_are_found(options, item):
@@ -86,7 +89,7 @@ def test_only_a_column_of_boards_is_found_to_be_the_givens():
     assert items_in(f"question,answer\nSolve this,{SOLVED}", column="answer") == [SOLVED]
     some = f"puzzle,answer\n{A},{SOLVED}\n,{SOLVED}"
     assert items_in(some, column="answer") == [{"board": SOLVED, "puzzle": A}, SOLVED]
-    with pytest.raises(MalformedJob, match="give --puzzle-column"):
+    with pytest.raises(MalformedJob, match="as with --puzzle-column puzzle"):
         items_in(f"puzzle,quiz,guess\n{A},{B},{SOLVED}", column="guess")
 
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from sudokuq.formats.binary import failing_as, needing_tables
 from sudokuq.formats.findings import Found, Reading
-from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.parts.rule_names import may_state_a_rule
 from sudokuq.formats.readers.columns import Header
 from sudokuq.formats.readers.rows import RowReader
 from sudokuq.formats.source import Source
@@ -28,9 +28,11 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
         path = stack.enter_context(source.on_disk())
         file = ParquetFile(path) if kind == "Parquet" else IpcFile(path)
         sample = file.first_rows()
-        rows = RowReader(
-            Header(file.names, sample, Marks(options)).choose(options), sample, options
-        )
+        rows = RowReader(Header(file.names, sample, options), sample, options, "column")
+        # Numbers and times cannot hold a grid, so such columns need not be read.
+        rows.watched = [
+            at for at in rows.watched if not file.is_scalar(at) or may_state_a_rule(file.names[at])
+        ]
         boards = _read(file, rows, options, f"{kind} file", stack.pop_all())
     return Reading(f"a table in {kind}", boards, rows.choices)
 
@@ -39,6 +41,7 @@ def _read(
     file: "ArrowFile", rows: RowReader, options: ReadOptions, what: str, opened: ExitStack
 ) -> Iterator[Found]:
     others = [at for at in (rows.columns.ref, *rows.columns.kept) if at is not None]
+    others += rows.watched
     first = 1
     with opened, failing_as(what):
         for count, columns in file.read(rows.used, others, options):

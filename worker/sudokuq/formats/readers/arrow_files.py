@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ _FRAME_STARTS = (0xFD2FB528, 0x184D2204)  # Of Zstandard and of LZ4.
 
 
 class ArrowFile(ABC):
-    names: list[str]
+    schema: pa.Schema
 
     def __init__(self, path: Path) -> None:
         self.path, self.size = path, path.stat().st_size
@@ -30,6 +31,14 @@ class ArrowFile(ABC):
     @abstractmethod
     def batches(self, columns: Sequence[int], rows: int) -> Iterator[pa.RecordBatch]:
         """Those columns, at most so many rows at a time."""
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self.schema.names)
+
+    def is_scalar(self, column: int) -> bool:
+        """Whether a column holds numbers, times or booleans."""
+        return bool(pa.types.is_primitive(self.schema.field(column).type))
 
     def first_rows(self) -> list[Sequence[Any]]:
         batch = next(self.batches(range(len(self.names)), SAMPLE), None)
@@ -56,7 +65,7 @@ class ParquetFile(ArrowFile):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self._file = pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False)
-        self.names, metadata = self._file.schema_arrow.names, self._file.metadata
+        self.schema, metadata = self._file.schema_arrow, self._file.metadata
         groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
         unpacked = sum(group.total_byte_size for group in groups)
         check_growth(self.size, max(unpacked, _BOARD_BYTES * metadata.num_rows))
@@ -90,7 +99,7 @@ class IpcFile(ArrowFile):
         with pa.OSFile(str(path)) as file:
             self._is_stream = file.read(6) != b"ARROW1"
             file.seek(0)
-            self.names = self._open(file).schema.names
+            self.schema = self._open(file).schema
         with pa.memory_map(str(path)) as file:
             check_growth(self.size, _declared_bytes(file.read_buffer()))
 

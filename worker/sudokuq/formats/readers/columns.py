@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.marks import Marks
-from sudokuq.formats.names import plain_name
+from sudokuq.formats.names import flag_with, plain_name
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.readers.values import board_length, is_most_of_a_board
+from sudokuq.formats.parts import Parts, Risk
+from sudokuq.formats.parts.rule_names import CAGE_NAMES, REGION_NAMES, squeezed
+from sudokuq.formats.readers.values import board_length, is_most_of_a_board, size_of_first
 
 # Of two such columns, the earlier kind holds the givens and the later one is judged.
 _KINDS = (
@@ -26,6 +28,7 @@ _WORDS = (
 )
 BOARD_NAMES = set[str]().union(*_KINDS)
 NO_COLUMN = "none"
+_REFERENCE = re.compile("truth|gold|reference|expected|correct")
 _BETWEEN_WORDS = re.compile(r"[\s_.]|(?:board|grid|state|string)$")
 
 
@@ -38,13 +41,18 @@ def kind_of(name: str) -> int | None:
 
 
 class Columns(NamedTuple):
-    """They count from 0. A table with no header has no `names`."""
+    """They count from 0. A table with no header has no `names`.
+
+    `others` are all but the board, the puzzle and the ref, and flags have `ignored` some of them.
+    """
 
     names: Sequence[str]
     board: int
     puzzle: int | None
     ref: int | None
     kept: list[int]
+    others: list[int]
+    ignored: set[int]
 
     @property
     def choices(self) -> dict[str, str]:
@@ -58,13 +66,19 @@ class Columns(NamedTuple):
     def title(self, column: int) -> str:
         return _title(self.names, column)
 
+    def name(self, column: int) -> str:
+        return _name(self.names, column)
+
 
 class Header:
     """The names of a table's columns, and which of them hold boards in the first rows."""
 
-    def __init__(self, names: Sequence[str], rows: Sequence[Sequence[Any]], marks: Marks) -> None:
-        self.names = [*map(plain_name, names)]
-        self._width = max(len(names), *map(len, rows), 0)
+    def __init__(
+        self, names: Sequence[str], rows: Sequence[Sequence[Any]], options: ReadOptions
+    ) -> None:
+        self.names, self._rows, self._options = [*map(plain_name, names)], rows, options
+        self._width, marks = max(len(names), *map(len, rows), 0), Marks(options)
+        self._parts, self._marks = Parts(options, "column"), marks
         counts: Counter[int] = Counter()
         for row in rows:
             lengths = [board_length(cell, marks) for cell in row]
@@ -76,9 +90,11 @@ class Header:
         telling = [at for at, name in enumerate(self.names) if kind_of(name) is not None]
         cells = ((at, row[at]) for row in rows for at in telling if at < len(row))
         self.likely = {*self.holding, *(at for at, c in cells if is_most_of_a_board(c, marks))}
+        self.likely -= {at for at in self.likely if self._is_ignored(at) or self._is_layout(at)}
 
-    def choose(self, options: ReadOptions) -> Columns:
+    def choose(self) -> Columns:
         """Raises MalformedJob, which names the flag, where the names leave it open."""
+        options = self._options
         puzzle = self._find(options.puzzle_column, "--puzzle-column")
         board = self._find(options.column, "--column")
         if board is None:
@@ -92,7 +108,19 @@ class Header:
             )
         kept = [self._place(name, "--keep") for name in options.keep]
         puzzle = givens if options.puzzle_column is None else puzzle
-        return Columns(self.names, board, None if puzzle == board else puzzle, ref, kept)
+        others = [at for at in range(self._width) if at not in (board, puzzle, ref)]
+        ignored = {at for at in others if self._is_ignored(at)}
+        if options.puzzle_column is not None:  # That settles any other column of givens.
+            ignored |= {at for at in others if self._kind(at) == 0}
+        puzzle = None if puzzle == board else puzzle
+        return Columns(self.names, board, puzzle, ref, kept, others, ignored)
+
+    def _is_ignored(self, column: int) -> bool:
+        return any(map(self._parts.is_ignored, (_name(self.names, column), str(column + 1))))
+
+    def _is_layout(self, column: int) -> bool:
+        """Whether a column is named for regions or cages, which can look like boards."""
+        return squeezed(_name(self.names, column)) in CAGE_NAMES | REGION_NAMES
 
     def _find(self, name: str | None, flag: str) -> int | None:
         is_none = flag != "--column" and name in ("", NO_COLUMN) and name not in self.names
@@ -114,6 +142,7 @@ class Header:
     def _by_name(self, puzzle: int | None) -> tuple[int, int | None]:
         """The column to judge, and the one with its givens."""
         named = {at for at, name in enumerate(self.names) if name in BOARD_NAMES}
+        named -= {*filter(self._is_ignored, named)}
         named = named & self.likely if len(named) > 2 else named
         found = sorted(named if len(named) > 1 else named | self.likely)
         found = [at for at in found if at != puzzle]
@@ -125,10 +154,25 @@ class Header:
         if len(found) == len(kinds) == 2 and None not in kinds:
             givens, board = (kinds[kind] for kind in (0, 1, 2) if kind in kinds)
             return board, givens
+        raise self._choice_among(found)
+
+    def _choice_among(self, found: list[int]) -> MalformedJob:
+        """The error for columns whose names do not say which to judge."""
+        # If the answers are inside prose, the only bare grids may be those of the reference.
+        for row in self._rows:
+            cells = [(_name(self.names, at), cell) for at, cell in enumerate(row)]
+            size = size_of_first([row[at] for at in self.holding if at < len(row)], self._marks)
+            for concern in self._parts.concerns(cells, size):
+                if concern.risk in (Risk.GRID_IN_TEXT, Risk.MAP):
+                    return self._parts.error(concern)
         listed = " and ".join(_title(self.names, at) for at in (found or range(self._width))[:10])
-        problem = "may each hold the boards" if found else "hold no boards at first"
-        raise MalformedJob(
-            f"columns {listed} {problem}: choose one with --column, "
+        if not found:
+            return MalformedJob(f"columns {listed} hold no boards at first: give --column")
+        unknown = [at for at in found if self._kind(at) is None]
+        answers = [at for at in unknown if not _REFERENCE.search(_name(self.names, at))]
+        example = flag_with("--column", _name(self.names, (answers or found)[-1]))
+        return MalformedJob(
+            f"columns {listed} may each hold the boards: choose one, as with {example}, "
             "and that of their givens with --puzzle-column"
         )
 
@@ -140,8 +184,9 @@ class Header:
             found = [at for at in found if self.names[at] in BOARD_NAMES] or found
             if len(found) > 1:
                 listed = " and ".join(_title(self.names, at) for at in found[:10])
+                example = flag_with("--puzzle-column", _name(self.names, found[0]))
                 raise MalformedJob(
-                    f"columns {listed} may each hold the givens: give --puzzle-column"
+                    f"columns {listed} may each hold the givens: choose one, as with {example}"
                 )
             if found:
                 return found[0]
@@ -150,3 +195,9 @@ class Header:
 
 def _title(names: Sequence[str], column: int) -> str:
     return reprlib.repr("".join(names[column : column + 1]) or column + 1)
+
+
+def _name(names: Sequence[str], column: int) -> str:
+    """What a flag calls a column: its name, or its number if no name tells it from the others."""
+    name = "".join(names[column : column + 1])
+    return name if name and names.count(name) == 1 else str(column + 1)

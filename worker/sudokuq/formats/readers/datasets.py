@@ -10,8 +10,9 @@ from sudokuq.formats.marks import Marks
 from sudokuq.formats.merging import with_rules
 from sudokuq.formats.names import plain_name
 from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.parts.rule_names import KINDS
 from sudokuq.formats.readers.columns import BOARD_NAMES, Header
-from sudokuq.formats.readers.jobs import as_entry, is_job, meant_by, read_job
+from sudokuq.formats.readers.jobs import JobReader, as_entry, is_job, meant_by
 from sudokuq.formats.readers.json_nodes import Node
 from sudokuq.formats.readers.rows import RowReader
 from sudokuq.formats.readers.values import board_length
@@ -39,32 +40,31 @@ def is_data_set(objects: list[dict[str, Any]], options: ReadOptions) -> bool:
 
 
 class RecordReader:
-    def __init__(self, first: list[dict[str, Any]], options: ReadOptions) -> None:
+    """Reads records as the rows of a table. The `first` of them show what its columns are."""
+
+    def __init__(self, first: list[dict[str, Any]], options: ReadOptions, jobs: JobReader) -> None:
         records = [_by_name(fields) for fields in first if not is_fpuzzles(fields)]
         uses = Counter(name for record in records for name in record)
-        self._names = [*uses][:MAX_KEYS]
+        self._names, self._jobs = [*uses][:MAX_KEYS], jobs
         self._usual = {name for name in uses if 2 * uses[name] > len(records)}
         self._unseen = BOARD_NAMES - uses.keys() if options.column is None else set()
-        rows = [[record.get(name) for name in self._names] for record in records]
-        self._marks = Marks(options)
-        self._rows = RowReader(
-            Header(self._names, rows, self._marks).choose(options), rows, options
-        )
-        self.choices = self._rows.choices
+        rows = [[_unless_set(record, name) for name in self._names] for record in records]
+        self.rows = RowReader(Header(self._names, rows, options), rows, options, "key")
 
     def read(self, node: Node) -> Found:
         if not isinstance(node.value, dict) or is_fpuzzles(node.value) or "boards" in node.value:
-            return read_job(node, self._marks)
-        record = _by_name(node.value)
-        if "board" in node.value and any(map(meant_by, record.keys() - self._usual)):
-            return read_job(node, self._marks)
-        for name in self._unseen.intersection(record):
-            if board_length(record[name], self._marks):
+            return self._jobs.read(node)
+        record, own = _by_name(node.value), self.rows.parts.without_ignored(node.value)
+        own = {plain_name(key): value for key, value in own.items()}
+        if "board" in node.value and any(map(meant_by, own.keys() - self._usual)):
+            return self._jobs.read(node)
+        for name in self._unseen.intersection(own):
+            if board_length(record[name], self.rows.marks):
                 return damaged(node.line, f"the first records have no {name!r}: split the file")
-        found = self._rows.entry(node.line, lambda at: record.get(self._names[at]))
-        settings = {
-            name: record[name] for name in record if type(record[name]) is SETTINGS.get(name)
-        }
+        settings = {name: own.pop(name) for name in [*own] if type(own[name]) is SETTINGS.get(name)}
+        # A record that has rules of its own may also say which variant they make.
+        others = [part for part in own.items() if "rules" not in settings or part[0] not in KINDS]
+        found = self.rows.entry(node.line, lambda at: record.get(self._names[at]), others)
         if isinstance(found, Damaged) or not settings:
             return found
         item = with_rules(found.item, settings.pop("rules", None))
@@ -74,6 +74,12 @@ class RecordReader:
         except MalformedJob as error:
             return Damaged(node.line, error, item.get("ref"), found.kept)
         return entry._replace(kept=found.kept)
+
+
+def _unless_set(record: dict[str, Any], name: str) -> Any:
+    """Return a key's value, or None if it is a job's setting or lies inside one."""
+    outer = name.partition(".")[0]
+    return None if type(record.get(outer)) is SETTINGS.get(outer) else record.get(name)
 
 
 def _by_name(fields: dict[str, Any]) -> dict[str, Any]:

@@ -13,6 +13,8 @@ from sudokuq.formats.findings import Damaged, Entry, Found
 from sudokuq.formats.fpuzzles import is_fpuzzles, job_fields
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.merging import with_rules
+from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.parts import Parts
 from sudokuq.formats.readers.columns import BOARD_NAMES
 from sudokuq.formats.readers.json_nodes import Node
 from sudokuq.formats.readers.values import as_board, as_text, is_link
@@ -36,62 +38,68 @@ def meant_by(name: str) -> str | None:
     """The field of a job, or of its rules, that is about one slip away from `name`."""
     known = {*_JOB_FIELDS, *Rules.model_fields} - {"id", "lines"}
     fields = [field for field in known if abs(len(field) - len(name)) <= 1]
-    is_column = name in _JOB_FIELDS or name.lower() in {*BOARD_NAMES, "ref"}
+    is_column = name in _JOB_FIELDS or name.lower() in {*BOARD_NAMES, "ref", "cages", "regions"}
     return None if is_column else next(iter(get_close_matches(name.lower(), fields, 1, 0.8)), None)
 
 
-def read_job(node: Node, marks: Marks) -> Found:
-    line, job = node.line, node.value
-    try:
-        if not isinstance(job, dict) or is_fpuzzles(job):
-            return Damaged(line, _NULL) if job is None else Entry(line, _item(job, marks))
-        is_item = "board" in job and job.keys() <= _ITEM_FIELDS
-        has_lists = any(job.get(name) is not None for name in ("boards", "puzzles", "lines"))
-        if has_lists or (job.get("board") is None and not is_item):
-            return _batch(node, marks)
-        return as_entry(line, _item(job, marks))
-    except MalformedJob as error:
-        return Damaged(line, error, _ref(job.get("ref")) if isinstance(job, dict) else None)
+class JobReader:
+    """Reads values that are boards, jobs or batches. A job's unknown field is an error."""
+
+    def __init__(self, options: ReadOptions) -> None:
+        self._marks, self.parts = Marks(options), Parts(options, "key")
+
+    def read(self, node: Node) -> Found:
+        line, job = node.line, node.value
+        try:
+            if not isinstance(job, dict) or is_fpuzzles(job):
+                return Damaged(line, _NULL) if job is None else Entry(line, self._item(job))
+            job = self.parts.without_ignored(job)
+            is_item = "board" in job and job.keys() <= _ITEM_FIELDS
+            has_lists = any(job.get(name) is not None for name in ("boards", "puzzles", "lines"))
+            if has_lists or (job.get("board") is None and not is_item):
+                return self._batch(node)
+            return as_entry(line, self._item(job))
+        except MalformedJob as error:
+            return Damaged(line, error, _ref(job.get("ref")) if isinstance(job, dict) else None)
+
+    def _batch(self, node: Node) -> Block:
+        job = self._item(node.value)
+        items = list(parse_job(job).items())
+        lines = [item.line for _, item in dict(node.children())["boards"].children()]
+        errors = {at: ErrorInfo.of(_NULL) for at, item in enumerate(items) if item is None}
+        for at, item in enumerate(items):
+            try:
+                items[at] = self._item(item)
+                if _has_rules(items[at]) and not _has_rules(item):  # From a link or pencil marks.
+                    items[at] = with_rules(items[at], job.get("rules"))
+            except MalformedJob as error:
+                items[at], errors[at] = None, ErrorInfo.of(error)
+        fields = _given(job | {"boards": None, "puzzles": None, "lines": None})
+        return Block(items, lines, errors, fields=fields, is_batch=True)
+
+    def _item(self, job: Any) -> Any:
+        """Turn what only a file may hold into what a job takes."""
+        if is_fpuzzles(job) or (isinstance(job, str) and is_link(job)):
+            return job_fields(job)
+        if not isinstance(job, dict):
+            return as_item(job) if are_candidates(job) else as_board(job, self._marks)
+        job = self.parts.without_ignored(job)
+        board = job.get("board")
+        if isinstance(board, str) and (is_link(board) or are_candidates(board)):
+            own = with_rules(self._item(board), job.get("rules"))
+            job = job | (own if isinstance(own, dict) else {"board": own})
+        if "ref" in job and type(job["ref"]) is not str:
+            job = job | {"ref": _ref(job["ref"])}
+        return job | {n: as_board(job[n], self._marks) for n in ("board", "puzzle") if n in job}
 
 
 def as_entry(line: int, job: dict[str, Any]) -> Entry:
-    """Part a single job into an item and the fields that it can share. Raises MalformedJob."""
+    """Split a single job into an item and the fields that it can share. Raises MalformedJob."""
     if job.keys() <= _ITEM_FIELDS:
         return Entry(line, job)
     shared = {name: job[name] for name in job.keys() - _ITEM_FIELDS - {"boards"}}
     _check_fields(to_json(shared))
     return Entry(line, {name: job[name] for name in job if name in _ITEM_FIELDS}, _given(shared))
-
-
-def _batch(node: Node, marks: Marks) -> Block:
-    job = _item(node.value, marks)
-    items = list(parse_job(job).items())
-    lines = [item.line for _, item in dict(node.children())["boards"].children()]
-    errors = {at: ErrorInfo.of(_NULL) for at, item in enumerate(items) if item is None}
-    for at, item in enumerate(items):
-        try:
-            items[at] = _item(item, marks)
-            if _has_rules(items[at]) and not _has_rules(item):  # They came from a link or marks.
-                items[at] = with_rules(items[at], job.get("rules"))
-        except MalformedJob as error:
-            items[at], errors[at] = None, ErrorInfo.of(error)
-    fields = _given(job | {"boards": None, "puzzles": None, "lines": None})
-    return Block(items, lines, errors, fields=fields, is_batch=True)
-
-
-def _item(job: Any, marks: Marks) -> Any:
-    """Turn what only a file may hold into what a job takes."""
-    if is_fpuzzles(job) or (isinstance(job, str) and is_link(job)):
-        return job_fields(job)
-    if not isinstance(job, dict):
-        return as_item(job) if are_candidates(job) else as_board(job, marks)
-    board = job.get("board")
-    if isinstance(board, str) and (is_link(board) or are_candidates(board)):
-        own = with_rules(_item(board, marks), job.get("rules"))
-        job = job | (own if isinstance(own, dict) else {"board": own})
-    if "ref" in job and type(job["ref"]) is not str:
-        job = job | {"ref": _ref(job["ref"])}
-    return job | {name: as_board(job[name], marks) for name in ("board", "puzzle") if name in job}
 
 
 def _has_rules(item: Any) -> bool:

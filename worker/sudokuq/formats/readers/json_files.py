@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice
 
 from pydantic_core import from_json
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.findings import Damaged, Reading
-from sudokuq.formats.marks import Marks, starts_json
+from sudokuq.formats.marks import starts_json
 from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.parts import labels_of
 from sudokuq.formats.readers.datasets import RecordReader, is_data_set
-from sudokuq.formats.readers.jobs import read_job
+from sudokuq.formats.readers.jobs import JobReader
 from sudokuq.formats.readers.json_nodes import Node, parse, read_document
 from sudokuq.formats.readers.wrappers import Unwrapper
 from sudokuq.formats.remarks import is_remark
@@ -39,13 +40,16 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
         name, nodes, choices = "JSON", unwrapper.items(root), unwrapper.choices(root)
     first = _first(nodes)
     objects = [n.value for n in first if isinstance(n, Node) and isinstance(n.value, dict)]
-    marks, nodes = Marks(options), chain(first, nodes)
-    if not is_data_set(objects, options):
-        jobs = (node if isinstance(node, Damaged) else read_job(node, marks) for node in nodes)
-        return Reading(f"{name} with boards or jobs", jobs, choices)
-    reader = RecordReader(objects, options)
-    records = (node if isinstance(node, Damaged) else reader.read(node) for node in nodes)
-    return Reading(f"{name} with the records of a data set", records, choices | reader.choices)
+    jobs = JobReader(options)
+    records = RecordReader(objects, options, jobs) if is_data_set(objects, options) else None
+    read = (records or jobs).read
+    found = (node if isinstance(node, Damaged) else read(node) for node in chain(first, nodes))
+    start = [*islice(found, min(len(first), 1))]  # The first shows the labels, for --explain.
+    if records:
+        choices |= records.rows.choices
+    parts = [unwrapper.parts, jobs.parts, *([records.rows.parts] if records else [])]
+    content = "the records of a data set" if records else "boards or jobs"
+    return Reading(f"{name} with {content}", chain(start, found), choices | labels_of(*parts))
 
 
 def _form(source: Source) -> str | None:

@@ -1,8 +1,10 @@
 """Make batch items of a table's rows, whatever kind of file they come from."""
 
 from collections.abc import Callable, Sequence
+from statistics import mode
 from typing import Any
 
+from sudokuq.core.board import SIZE_OF_LENGTH
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.advice import UNDECODED
 from sudokuq.formats.block import Kept
@@ -10,32 +12,71 @@ from sudokuq.formats.candidates import as_item
 from sudokuq.formats.findings import Damaged, Entry, Run, sized
 from sudokuq.formats.fpuzzles import job_fields
 from sudokuq.formats.marks import Marks
+from sudokuq.formats.merging import with_rules
+from sudokuq.formats.names import flag_with
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.readers.columns import NO_COLUMN, Columns
-from sudokuq.formats.readers.values import as_board, as_text, board_text, flat_text, is_link
+from sudokuq.formats.parts import Part, Parts, Risk, labels_of
+from sudokuq.formats.readers.columns import NO_COLUMN, Header
+from sudokuq.formats.readers.values import (
+    as_board,
+    as_text,
+    board_text,
+    flat_text,
+    is_link,
+    size_of_first,
+)
 from sudokuq.formats.spelling import Speller
 
 
 class RowReader:
-    """The rows in `sample` show how large the boards are."""
+    """The rows in `sample` show how large the boards are. `noun` is what errors call a column."""
 
     def __init__(
-        self, columns: Columns, sample: Sequence[Sequence[Any]], options: ReadOptions
+        self, header: Header, sample: Sequence[Sequence[Any]], options: ReadOptions, noun: str
     ) -> None:
-        self.columns = columns
+        self.columns = columns = header.choose()
+        self.parts = Parts(options, noun)
+        self._names = {at: columns.name(at) for at in columns.others}
+        settled = (columns.board, columns.puzzle, columns.ref, *columns.ignored)
+        self.parts.settled = {columns.name(at) for at in settled if at is not None}
+        # The other columns that have to be looked at in every row.
+        self.watched = [at for at in columns.others if at not in columns.ignored]
         self.used = [at for at in (columns.board, columns.puzzle) if at is not None]
         texts = [flat_text(row[at]) for row in sample for at in self.used if at < len(row)]
         self.marks = Marks(options)
         self.speller = Speller(options, filter(self.marks.resembles_board, texts))
-        self.choices = columns.choices | sized(self.speller.size)
         # Givens that nobody asked for hold only the boards that have them.
         self._may_lack_givens = options.column is not None and options.puzzle_column is None
+        self._check_sample(sample)
+
+    @property
+    def choices(self) -> dict[str, str]:
+        return self.columns.choices | sized(self.speller.size) | labels_of(self.parts)
+
+    def _check_sample(self, sample: Sequence[Sequence[Any]]) -> None:
+        """Refuse the whole file if another column holds grids, since that may be the one to judge.
+
+        A row of another width is left to its own error: its cells may have moved.
+        """
+        for at in self.columns.ignored:
+            self.parts.skip(self._names[at])
+        width = len(self.columns.names) or mode(map(len, sample))
+        for row in sample:
+            if len(row) >= width > self.columns.board and not any(row[width:]):
+                others = [(self._names[at], row[at]) for at in self.watched if at < width]
+                size = size_of_first([row[self.columns.board]], self.marks, self.speller.size)
+                for concern in self.parts.concerns(others, size):
+                    if concern.risk in (Risk.GRID, Risk.GRID_IN_TEXT):
+                        raise self.parts.error(concern, self._names.values())
 
     def run(self, lines: Sequence[int], column: Callable[[int], list[Any]]) -> Run | None:
         """Read rows column by column, unless one of them needs a closer look."""
         columns = self.columns
         found = [self._plain(column(at)) for at in self.used]
         if not (boards := found[0]) or not (puzzles := found[-1]):
+            return None
+        size = self.speller.size
+        if not all(self.parts.are_labels(self._names[at], column(at), size) for at in self.watched):
             return None
         refs = [] if columns.ref is None else [*map(str.strip, _texts(column(columns.ref)))]
         kept = [_texts(column(at)) for at in columns.kept]
@@ -51,16 +92,33 @@ class RowReader:
                 item["ref"] = ref
         return Run(lines, items, [*zip(*kept, strict=True)])
 
-    def entry(self, line: int, cell: Callable[[int], Any]) -> Entry | Damaged:
+    def entry(
+        self, line: int, cell: Callable[[int], Any], others: Sequence[Part] | None = None
+    ) -> Entry | Damaged:
+        """Read one row. By default, the parts beside its board are its other cells."""
         board, puzzle = self.columns.board, self.columns.puzzle
         if puzzle is not None and self._may_lack_givens and not board_text(cell(puzzle)):
             puzzle = None
         try:
             judged = self._board(cell(board), board, "board")
             givens = None if puzzle is None else self._board(cell(puzzle), puzzle, "puzzle")
-            return Entry(line, _item(judged, givens, self._ref(cell)), kept=self._kept(cell))
+            item = _item(judged, givens, self._ref(cell))
+            if others := self.others(cell) if others is None else others:
+                rules = self.parts.rules_in(others, self._size_of(judged), self._names.values())
+                item = with_rules(item, rules)
+            return Entry(line, item, kept=self._kept(cell))
         except MalformedJob as error:
             return self.damaged(line, error, cell)
+
+    def others(self, cell: Callable[[int], Any]) -> list[Part]:
+        return [(self._names[at], cell(at)) for at in self.watched]
+
+    def _size_of(self, board: Any) -> int:
+        """A board is text, a list, or the fields of a job from a link."""
+        if isinstance(board, str):
+            return SIZE_OF_LENGTH.get(len(board), self.speller.size)
+        cells = board["board"] if isinstance(board, dict) else board
+        return size_of_first([cells], self.marks, self.speller.size)
 
     def damaged(self, line: int, error: MalformedJob, cell: Callable[[int], Any]) -> Damaged:
         ref = self._ref(cell)
@@ -98,8 +156,8 @@ class RowReader:
         if text.isascii() and text.isdigit():
             found += " (a spreadsheet drops leading zeros unless the column is text)"
         if self.columns.puzzle is not None:
-            is_board, puzzles = field == "board", self.columns.title(self.columns.puzzle)
-            flag = f"--column {puzzles}" if is_board else f"--puzzle-column {NO_COLUMN}"
+            flag = flag_with("--column", self.columns.name(self.columns.puzzle))
+            flag = flag if field == "board" else f"--puzzle-column {NO_COLUMN}"
             found += f"; {flag} judges the other column alone"
         raise MalformedJob(f"column {self.columns.title(column)} {found}", f"/{field}")
 

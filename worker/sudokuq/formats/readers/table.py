@@ -36,7 +36,7 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
         or (holding == 1 and start.is_wide and (start.line or options.needs_columns))
     ):
         return None
-    rows = RowReader(start.header.choose(options), start.rows, options)
+    rows = RowReader(start.header, start.rows, options, "column")
     header = f"a header on line {start.line}" if start.line else "no header"
     form = f"a table with {header}, split at {start.delimiter!r}"
     return Reading(form, _TableReader(start, rows).read(source), rows.choices)
@@ -61,7 +61,7 @@ class _Start:
             and (not is_remark(record[0] or "-") or (self.named and self._boards_in(record)))
         ]
         self.is_wide = 2 * sum(len(row) > 1 for row in self.rows) >= max(len(self.rows), 1)
-        self.header = Header(records.get(self.line, []), self.rows, self._marks)
+        self.header = Header(records.get(self.line, []), self.rows, options)
 
     def likelihood(self) -> tuple[int, ...]:
         holding = len(self.header.holding)
@@ -109,6 +109,7 @@ class _TableReader:
         places = [self._places(row) for row in start.rows if len(row) == self._full]
         self._usual_places = mode(filter(None, places)) if any(places) else tuple(sorted(rows.used))
         self._needed = max([*rows.used, rows.columns.ref or 0, *rows.columns.kept]) + 1
+        self._known = max([*rows.columns.others, self._needed - 1]) + 1
 
     def read(self, source: Source) -> Iterator[Found]:
         pages = read_records(source.pages(), self._start.delimiter, self._rows.marks)
@@ -126,12 +127,18 @@ class _TableReader:
             widths != {self._full} and any(map(self._is_shifted, records))
         ):
             return None
+        if widths != {self._known}:
+            if any(any(record[self._known :]) for record in records):
+                return None
+            records = [[*record, *[""] * (self._known - len(record))] for record in records]
         return self._rows.run(numbers, lambda at: [*map(itemgetter(at), records)])
 
     def _entry(self, number: int, record: Record) -> Entry | Damaged:
-        cell = [*record, *[""] * self._needed].__getitem__
-        found = self._rows.entry(number, cell)
-        if isinstance(found, Damaged) or not self._is_shifted(record):
+        cell = [*record, *[""] * self._known].__getitem__
+        more = [(str(at + 1), record[at]) for at in range(self._known, len(record))]
+        is_shifted = self._is_shifted(record)  # Then the other cells are not what they seem.
+        found = self._rows.entry(number, cell, [] if is_shifted else self._rows.others(cell) + more)
+        if isinstance(found, Damaged) or not is_shifted:
             return found
         cause = f"restore a lost line break, or quote a cell with {self._start.delimiter!r}"
         if len(record) < self._width:
@@ -164,6 +171,8 @@ class _TableReader:
         is_header = [*map(plain_name, record)] == self._names
         if not text.strip(_FILLERS) or FOOTER.match(text):
             return True
+        if number < self._start.line and not is_remark(text):
+            self._rows.parts.check_title(number, " ".join(record), self._rows.speller.size)
         if is_header or (number < self._start.line and not is_remark(text)):
             return not any(len(c) > WIDEST_ROW and marks.resembles_board(c) for c in record)
         # A board in its column is judged whatever comes before it.

@@ -1,5 +1,6 @@
 """The values in a table's cells: text, or in a typed table also numbers, lists and nulls."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from pydantic_core import to_json
@@ -48,6 +49,12 @@ def is_most_of_a_board(value: object, marks: Marks) -> bool:
     """Too much of one to be a date or an ID."""
     text = flat_text(value)
     return len(text) > WIDEST_ROW < len(marks.cells(text)) and marks.resembles_board(text)
+
+
+def size_of_first(boards: Iterable[object], marks: Marks, default: int = 9) -> int:
+    """The size of the first of these values that is a whole board."""
+    sizes = (SIZE_OF_LENGTH.get(len(marks.cells(flat_text(board)))) for board in boards)
+    return next(filter(None, sizes), default)
 
 
 def is_link(text: str) -> bool:

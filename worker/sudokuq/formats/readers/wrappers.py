@@ -1,6 +1,6 @@
 """Find the boards, jobs and records in JSON, inside whatever lists and objects wrap them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import zip_longest
 from typing import Any
 
@@ -11,6 +11,8 @@ from sudokuq.formats.fpuzzles import is_fpuzzles
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.names import plain_name
 from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.parts import Parts
+from sudokuq.formats.parts.rule_names import may_state_a_rule
 from sudokuq.formats.readers.columns import BOARD_NAMES, kind_of
 from sudokuq.formats.readers.datasets import SETTINGS
 from sudokuq.formats.readers.jobs import is_job
@@ -24,6 +26,7 @@ MAX_WRAPPERS = 8
 class Unwrapper:
     def __init__(self, options: ReadOptions) -> None:
         self._options, self._marks = options, Marks(options)
+        self.parts = Parts(options, "key")
         self._flagged = {*map(plain_name, filter(None, (options.column, options.puzzle_column)))}
 
     def items(self, root: Node) -> Iterator[Node | Damaged]:
@@ -35,6 +38,8 @@ class Unwrapper:
             if not (found := next((child for name, child in members if name == key), None)):
                 known = f"; there are boards in {places}" if (places := self._places(root)) else ""
                 raise MalformedJob(f"--records {pointer!r} points at nothing{known}")
+            if isinstance(node.value, dict):
+                self._check_labels(node.value, key)
             node = found
         return self._walk(node, MAX_WRAPPERS)
 
@@ -59,9 +64,17 @@ class Unwrapper:
         elif rows := self._as_rows(node):
             yield from rows
         else:
+            self._check_labels(value)
             for key, member in node.children():
-                if self._holds_boards(member.value, key):
+                if self._holds_boards(member.value, key) and not self.parts.is_ignored(key):
                     yield from self._walk(member, depth - 1)
+
+    def _check_labels(self, wrapper: dict[str, Any], chosen: str | None = None) -> None:
+        """Account for the keys beside the boards. One that holds boards may still name a rule."""
+        others = {key: value for key, value in wrapper.items() if key != chosen}
+        lists = {key for key, value in others.items() if self._holds_boards(value, key)}
+        named = {key for key in lists if may_state_a_rule(key) and chosen is None}
+        self.parts.check((key, others[key]) for key in others if key not in lists - named)
 
     def _is_wrapper(self, value: Any) -> bool:
         """An object with boards further in, and none of its own under a board's name."""
@@ -87,6 +100,7 @@ class Unwrapper:
         members, names, rows = dict(node.children()), *map(node.value.get, ("columns", "data"))
         is_split = type(names) is list and type(rows) is list
         if is_split and all(type(row) is list and len(row) == len(names) for row in rows):
+            self._check_rest(node.value, {"columns", "data", "index"})
             return [
                 Node(dict(zip(map(str, names), row.value, strict=True)), row.line)
                 for _, row in members["data"].children()
@@ -105,11 +119,15 @@ class Unwrapper:
             for key, member in members.items()
             if type(member.value) in (list, dict) and len(member.value) in lengths
         }
+        self._check_rest(node.value, columns)
         return [
             Node({key: cell and cell.value for key, cell in zip(columns, row, strict=True)}, line)
             for row in zip_longest(*columns.values())
             for line in [min(cell.line for cell in row if cell)]
         ]
+
+    def _check_rest(self, table: dict[str, Any], columns: Collection[str]) -> None:
+        self.parts.check((key, value) for key, value in table.items() if key not in columns)
 
     def _is_column(self, name: str, cells: Any) -> bool:
         """A list of boards under a telling name, or an object of them under their row numbers."""
