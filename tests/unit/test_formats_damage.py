@@ -239,7 +239,7 @@ def test_size_refuses_a_board_of_another_size():
 def test_a_line_that_has_lost_or_gained_a_board_is_an_error(place, sound, line, problem):
     lines = [sound.format(board) for board in (A, B, C)]
     lines[place] = line
-    found = read("\n".join(lines))
+    found = read("\n".join(lines), ReadOptions(ignore=("solution",) * (SOLVED in sound)))
     assert [number for number, _, _ in found] == [1, 2, 3]
     assert_only_one_is_damaged([board for _, _, board in found], place, problem)
 

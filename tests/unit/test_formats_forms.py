@@ -75,7 +75,7 @@ def test_arbitrary_bytes_give_rows_or_a_refusal(start, data, form, size, column)
         (f"1234123412341234\t{A}", "1234123412341234"),
         (f"daily/2024-01-15: {A}", "daily/2024-01-15"),
         (f"17,{A},easy", "17"),
-        (f"{A}:1:{SOLVED}", None),
+        (f"{A}:2", None),
         (f'"{A}"', None),
         (" ".join(rows_of(A)), None),
         (" ".join(A), None),

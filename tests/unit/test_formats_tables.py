@@ -56,7 +56,7 @@ def test_the_only_column_of_boards_is_judged_whatever_its_name():
     assert read(f"id;Rätsel\n7;{A}\n8;{B}\n") == [(2, "7", A), (3, "8", B)]
 
 
-@pytest.mark.parametrize("header", ["", "Rätsel,Lösung\n", "puzzle,quiz\n"])
+@pytest.mark.parametrize("header", ["Rätsel,Lösung\n", "puzzle,quiz\n"])
 def test_two_columns_of_boards_need_names_or_a_choice(header):
     text = f"{header}{A},{SOLVED}\n"
     with pytest.raises(MalformedJob, match="choose one, as with --column"):

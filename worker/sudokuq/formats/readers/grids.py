@@ -72,6 +72,8 @@ class GridReader:
         if (word := _CHECKSUM.fullmatch(line)) and len(word[1]) in self._checksums:
             return TITLE
         cells = self._cells(line)
+        if not cells or len(cells) != self.size:
+            self.check_title(number, line)
         if is_box_line(line):
             # One that could be a row is marked, for `_settled`.
             could_be_row = len(cells) == self.size and len(set(cells)) == 1
@@ -82,6 +84,10 @@ class GridReader:
             return found
         cells = self.marks.cells(line)
         return GridRow(number, cells, TITLE) if len(cells) == self.size else TITLE
+
+    def check_title(self, number: int, line: str) -> None:
+        if not self._lines.speller.stretch.search(line):
+            self._lines.parts.check_title(number, line, self.size)
 
     def entry(self, rows: list[GridRow]) -> Entry | Damaged:
         texts = [row.cells for row in rows if isinstance(row.cells, str)]

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from sudokuq.errors import MalformedJob
 from sudokuq.formats.candidates import as_item
-from sudokuq.formats.findings import Entry, Found, Reading
+from sudokuq.formats.findings import Damaged, Entry, Found, Reading
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.lines import LineReader
 from sudokuq.formats.source import Source
 
-_LINE = re.compile(r"\s*:(\d{4}[^:]{0,9}:[^:]{0,9}):((?:\+?[\d.]){81}):[^:]*+(?::[^:]*+){0,4}")
+_LINE = re.compile(r"\s*:(\d{4}[^:]{0,9}:[^:]{0,9}):((?:\+?[\d.]){81}):([^:]*+(?::[^:]*+){0,4})")
+_CANDIDATE = re.compile(r"\b\d{3}\b")  # A value, a row and a column.
 _PLACED = re.compile(r"\+\d")
 
 
@@ -22,9 +24,14 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
 
 def _read(source: Source, others: LineReader) -> Iterator[Found]:
     for number, line in source.lines():
-        if found := _LINE.fullmatch(line):
-            ref, board = found.groups()
-            puzzle = _PLACED.sub(".", board) if "+" in board else None
-            yield Entry(number, as_item(board.replace("+", ""), puzzle, ref.strip(":")))
-        else:
+        if not (found := _LINE.fullmatch(line)):
             yield from others.read_line(number, line)
+            continue
+        ref, board, rest = found.groups()
+        puzzle = _PLACED.sub(".", board) if "+" in board else None
+        try:
+            others.tails.check_labels(_CANDIDATE.sub("", rest))
+        except MalformedJob as error:
+            yield Damaged(number, error, ref.strip(":"))
+        else:
+            yield Entry(number, as_item(board.replace("+", ""), puzzle, ref.strip(":")))

@@ -1,18 +1,21 @@
-"""A board a line, perhaps with an ID before it and labels after it, or a link to a puzzle."""
+"""A board a line, perhaps with an ID before it and a solution after it, or a link to a puzzle."""
 
 import re
 from collections.abc import Iterator, Sequence
-from statistics import median_low
+from dataclasses import replace
+from operator import itemgetter
 
-from sudokuq.core.board import BLANKS, MAX_SIZE
+from sudokuq.core.board import MAX_SIZE
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.candidates import as_item
 from sudokuq.formats.findings import Damaged, Entry, Found, Reading, Run, damaged, sized
 from sudokuq.formats.fpuzzles import LINK
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.parts import Parts, labels_of
 from sudokuq.formats.readers import links
 from sudokuq.formats.readers.line_parts import are_cell_names, find_board
+from sudokuq.formats.readers.line_tails import SOLUTION, Tails
 from sudokuq.formats.remarks import NO_VALUE, is_remark, without_comment
 from sudokuq.formats.source import Source
 from sudokuq.formats.spelling import Speller
@@ -24,7 +27,13 @@ _CONTENT = re.compile(r"[^\W_]|\.")
 
 def read(source: Source, options: ReadOptions) -> Reading:
     reader = LineReader(options, source.sample)
-    return Reading("a board a line", reader.read(source), sized(reader.speller.size))
+    form = "a puzzle and its solution a line" if reader.judges_solutions else "a board a line"
+    return Reading(form, reader.read(source), sized(reader.speller.size) | labels_of(reader.parts))
+
+
+def has_pairs(sample: Sequence[str], options: ReadOptions) -> bool:
+    """Whether lines give a solution after the puzzle."""
+    return LineReader(replace(options, ignore=()), sample).judges_solutions
 
 
 def recognise_links(source: Source, options: ReadOptions) -> Reading | None:
@@ -35,7 +44,7 @@ def recognise_links(source: Source, options: ReadOptions) -> Reading | None:
 
 
 class LineReader:
-    """Reads the lines of one file. Those in `sample` show what a sound line holds."""
+    """Reads the lines of one file. Those in `sample` show what a line usually holds."""
 
     def __init__(
         self, options: ReadOptions, sample: Sequence[str] = (), expects_links: bool = False
@@ -45,34 +54,33 @@ class LineReader:
         sample = [line for line in sample if not (expects_links and LINK.search(line))]
         found = [parts for line in sample if (parts := find_board(line, marks))]
         self.speller = speller = Speller(options, [board for _, board, _ in found])
-        self._solved = re.compile(
-            f"[{re.escape(marks.givens(speller.length))}]{{{speller.length}}}"
-        )
+        self.parts = Parts(options, "field")
+        self.tails = Tails(speller, self.parts, found)
+        self.judges_solutions = self.tails.has_pairs and not self.parts.is_ignored(SOLUTION)
         self._has_boards = bool(found)
         ids = [_shape(marks.words(ref)) for ref, _, _ in found if ref]
         self._id_shapes = set(ids) if 2 * len(ids) >= len(found) else set()
-        self._piece = marks.stretch(speller.length, max(16, speller.length // 6))
-        tails = [tail for _, _, tail in found] or [""]
-        self._usual_extras = median_low(map(self._count_boards, tails))
-        if len(found) == 1:  # A lone line sets no pattern, so its boards have to belong together.
-            extras = speller.stretch.findall(tails[0])
-            self._usual_extras -= sum(not _agree(found[0].board, extra) for extra in extras)
-        # For each way in which lines give a solution, the number of labels after it.
-        solutions = filter(None, map(self._solved.search, tails))
-        self._after_solution = {len(marks.words(at.string[at.end() :])) for at in solutions}
         self._usual = self._usual_line(speller.length)
+        for line in sample[:3]:  # They show the labels, for --explain.
+            self._closer_look(0, line)
 
     def _usual_line(self, length: int) -> re.Pattern[str]:
-        """Matches the commonest sound lines in one step, giving the ID and the board."""
-        word, gap = r"\w{1,12}+", r"[\s,;:]++"
+        """Match the commonest lines in one step: an ID, a board, a solution and short labels."""
+        word, gap, solved = r"\w{1,12}+", r"[\s,;:]++", self.tails.solved.pattern
         plain = self._marks.fill(self._marks.plain(length))
         board = f"[{re.escape(plain)}]{{{length}}}(?<!{self.speller.rounding.ending})"
-        # Labels too short to hide a board. Words as short as a 4×4 board may be one board's rows.
-        labels = f".{{0,{length - 1}}}" if length > MAX_SIZE else r"\S{0,11}"
-        if self._after_solution:
-            board = f"(?!{self._solved.pattern}){board}"
-            labels += rf"|(?:{word}{gap})?{self._solved.pattern}(?:{gap}\S{{0,11}})?"
-        return re.compile(f"(?:({word}){gap})?({board})(?:{gap}(?:{labels}))?$")
+        # Too short to hide a board. Words as short as a 4×4 board may be one board's rows.
+        labels = f".{{0,{length // 2 - 1}}}" if length > MAX_SIZE else r"\S{0,7}"
+        solution = "(?P<solution>)"
+        if self.tails.has_pairs:
+            board = f"(?!{solved}){board}"
+            # The first cell of a map of regions equals the next one, or the one below it.
+            no_map = rf"(?=(?P<first>.)(?!(?P=first)).{{{self.speller.size - 1}}}(?!(?P=first)))"
+            solution = rf"(?:{gap}(?:\d{{1,9}}+{gap})?{no_map}(?P<solution>{solved}))"
+            solution += "" if self.tails.needs_pairs else "?"
+        return re.compile(
+            f"(?:(?P<ref>{word}){gap})?(?P<board>{board}){solution}(?:{gap}(?P<labels>{labels}))?$"
+        )
 
     def read(self, source: Source) -> Iterator[Found]:
         for page in source.pages():
@@ -83,14 +91,19 @@ class LineReader:
                     yield from self.read_line(number, line)
 
     def _usual_items(self, lines: list[str]) -> Sequence[object] | None:
-        if not self._after_solution and (bare := self.speller.plain_boards(lines)):
+        if not self.tails.has_pairs and (bare := self.speller.plain_boards(lines)):
             return bare
-        if self._expects_links or not all(found := [*map(self._usual.match, lines)]):
+        found = [*filter(None, map(self._usual.match, lines))]
+        if self._expects_links or len(found) < len(lines):
             return None
-        return [{"board": at[2], "ref": at[1]} if at[1] else at[2] for at in filter(None, found)]
+        if not self.tails.are_labels([*filter(None, map(itemgetter("labels"), found))]):
+            return None
+        if self.judges_solutions:
+            return [*map(_with_solution, found)]
+        return [{"board": at[2], "ref": at[1]} if at[1] else at[2] for at in found]
 
     def read_line(self, number: int, line: str) -> Sequence[Entry | Damaged]:
-        if linked := links.read_line(number, line, self._marks, self._expects_links):
+        if linked := links.read_line(number, line, self.tails, self._expects_links):
             return linked
         if is_remark(line):
             return []
@@ -98,38 +111,25 @@ class LineReader:
         return [found] if found else []
 
     def board_on(self, number: int, line: str) -> Entry | Damaged | None:
-        if usual := self._usual.match(line):
-            return Entry(number, as_item(usual[2], ref=usual[1]))
-        if not (parts := find_board(line, self._marks)):
+        """Return None for a title. Raises MalformedJob for one that states a rule."""
+        usual = self._usual.match(line)
+        if usual and (not usual["labels"] or self.tails.are_labels([usual["labels"]])):
+            item = (
+                _with_solution(usual) if self.judges_solutions else as_item(usual[2], ref=usual[1])
+            )
+            return Entry(number, item)
+        found = self._closer_look(number, line)
+        if not isinstance(found, Entry) and not self.speller.stretch.search(line):
+            self.parts.check_title(number, line, self.speller.size)
+        return found
+
+    def _closer_look(self, number: int, line: str) -> Entry | Damaged | None:
+        if not (found := find_board(line, self._marks)):
             return None
         try:
-            item = as_item(self.speller.spell(parts.board), ref=parts.ref)
+            return Entry(number, self.tails.item(found, line))
         except MalformedJob as error:
-            return Damaged(number, error, parts.ref)
-        problem = self._miscount(parts.board, parts.tail, line)
-        return damaged(number, problem, parts.ref) if problem else Entry(number, item)
-
-    def _miscount(self, board: str, tail: str, line: str) -> str | None:
-        """With one board too few or too many on a line, the wrong one may be judged."""
-        extras, is_solved = self.speller.stretch.findall(tail), self._solved.fullmatch(board)
-        if not (count := self._count_boards(tail)):
-            is_last = len(self._marks.words(tail)) in self._after_solution or line.startswith(":")
-            return (
-                "the line has a solution, but no puzzle before it"
-                if is_solved and is_last
-                else None
-            )
-        has_solution = not is_solved and any(map(self._solved.fullmatch, extras[:1]))
-        is_run_on = any(len(extra) > self.speller.length for extra in extras)
-        if count > max(self._usual_extras, has_solution) or is_run_on:
-            return "another board follows on the same line: a line break may be lost"
-        return None
-
-    def _count_boards(self, tail: str) -> int:
-        """A puzzle counts even if a slip has broken it in pieces."""
-        length = self.speller.length
-        pieces = [p for p in self._piece.findall(tail) if len(p) >= length or ".." in p]
-        return round(sum(map(len, pieces)) / length)
+            return Damaged(number, error, found.ref)
 
     def _remains(self, number: int, line: str) -> Damaged | None:
         """Pass over a title or a decoration. Anything else is what is left of a board's line."""
@@ -148,8 +148,10 @@ class LineReader:
         return damaged(number, f"the line holds {text[:40]!r}, which is not a board; {_IF_TITLE}")
 
 
-def _agree(board: str, other: str) -> bool:
-    return all(a == b or {a, b} & {*BLANKS, "-"} for a, b in zip(board, other, strict=False))
+def _with_solution(line: re.Match[str]) -> object:
+    ref, board, solution = line.group("ref", "board", "solution")
+    item = {"board": solution, "puzzle": board} if solution else {"board": board}
+    return item | {"ref": ref} if ref else item if solution else board
 
 
 def _shape(words: list[str]) -> str:

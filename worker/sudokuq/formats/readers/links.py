@@ -8,6 +8,7 @@ from sudokuq.formats.fpuzzles import LINK, PACKED_LINK, job_fields
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.line_parts import find_board
+from sudokuq.formats.readers.line_tails import Tails
 from sudokuq.formats.readers.sizes import grid_size
 from sudokuq.formats.remarks import is_remark
 
@@ -23,23 +24,25 @@ def are_puzzles(lines: Sequence[str], options: ReadOptions) -> bool:
     return not grid_size(others, options)
 
 
-def read_line(number: int, line: str, marks: Marks, short_too: bool) -> list[Entry | Damaged]:
+def read_line(number: int, line: str, tails: Tails, short_too: bool) -> list[Entry | Damaged]:
     packed = PACKED_LINK.findall(line) if "N4Ig" in line or short_too else []
     short = LINK.search(line) if short_too else None
     if not (packed or short) or is_remark(line):
         return []
-    boards = _boards(line, marks)
+    boards = _boards(line, tails.marks)
     if packed and boards and len(packed + boards) > 2:
         return [damaged(number, "a line takes one link and one board")]
     if short and not packed and not boards:
         packed = [short[0]]
-    return [_read_link(number, link, *boards) for link in packed]
+    rest = LINK.sub(" ", line).replace("".join(boards), "")
+    return [_read_link(number, link, boards, rest, tails) for link in packed]
 
 
-def _read_link(line: int, link: str, board: str | None = None) -> Entry | Damaged:
-    """`board` is a player's, in place of the one that the link has."""
+def _read_link(line: int, link: str, boards: list[str], rest: str, tails: Tails) -> Entry | Damaged:
+    """A board beside the link is a player's, in place of the one that the link has."""
     try:
-        return Entry(line, job_fields(link) | ({"board": board} if board else {}))
+        tails.check_labels(rest)
+        return Entry(line, job_fields(link) | ({"board": boards[0]} if boards else {}))
     except MalformedJob as error:
         return Damaged(line, error)
 

@@ -8,7 +8,9 @@ from xml.parsers import expat
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.findings import Damaged, Entry, Reading, damaged
+from sudokuq.formats.merging import with_rules
 from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.parts import Parts
 from sudokuq.formats.source import Source
 
 MAX_TAG = 2**20
@@ -16,26 +18,38 @@ _CELLS = re.compile(r"[\d.]{40}")
 _START = re.compile(r"(?=\s*<).*?<(opensudoku|!ENTITY)", re.DOTALL | re.IGNORECASE)
 
 
-def recognise(source: Source, _: ReadOptions) -> Reading | None:
-    return (
-        Reading("OpenSudoku XML", _read(source)) if _START.match("\n".join(source.head)) else None
-    )
+def recognise(source: Source, options: ReadOptions) -> Reading | None:
+    if not _START.match("\n".join(source.head)):
+        return None
+    return Reading("OpenSudoku XML", _read(source, Parts(options, "attribute or element")))
 
 
-def _read(source: Source) -> Iterator[Entry | Damaged]:
-    parser, games = expat.ParserCreate(), list[Entry | Damaged]()
+def _read(source: Source, parts: Parts) -> Iterator[Entry | Damaged]:
+    parser, games, tags = expat.ParserCreate(), list[Entry | Damaged](), [""]
+    parts.settled = {"data", "command_stack"}  # The second is the history of a player's moves.
 
     # XML allows nothing before its declaration, not even an empty line.
     before, _, rest = next(source.pieces).partition(b"<")
     skipped = before.count(b"\n")
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        if tag.lower() == "game" or "data" in attributes:
-            games.append(_game(skipped + parser.CurrentLineNumber, attributes.get("data", "")))
+        line, tags[0] = skipped + parser.CurrentLineNumber, tag
+        if tag.lower() != "game" and "data" not in attributes:
+            parts.check([(tag, attributes or None), *attributes.items()])
+            return
+        try:
+            rules = parts.rules_in(attributes.items(), 9)
+        except MalformedJob as error:
+            games.append(Damaged(line, error))
+            return
+        game = _game(line, attributes.get("data", ""))
+        games.append(Entry(line, with_rules(game.item, rules)) if isinstance(game, Entry) else game)
 
     def text(content: str) -> None:
-        if _CELLS.search(content):
+        if _CELLS.search(content) and not parts.is_ignored(tags[0]):
             games.append(damaged(skipped + parser.CurrentLineNumber, "a board is outside a <game>"))
+        elif content.strip():
+            parts.check([(tags[0], content)])
 
     parser.StartElementHandler, parser.CharacterDataHandler = start, text
     parser.EntityDeclHandler = _refuse_entities

@@ -12,6 +12,7 @@ from sudokuq.formats.names import plain_name
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.columns import BOARD_NAMES, Header
 from sudokuq.formats.readers.delimited import DELIMITERS, Record, read_records
+from sudokuq.formats.readers.lines import has_pairs
 from sudokuq.formats.readers.rows import RowReader
 from sudokuq.formats.readers.values import board_length, board_text
 from sudokuq.formats.remarks import FOOTER, NO_VALUE, is_remark
@@ -25,7 +26,9 @@ _COMMENT_STARTS = ("# ", "##", "//", "```")
 
 def recognise(source: Source, options: ReadOptions) -> Reading | None:
     """A lone column makes a table only in a file that is called one."""
-    starts = [_Start(source.head, delimiter, options) for delimiter in DELIMITERS + "|"]
+    # Spaces and colons separate columns only if a flag asks for one.
+    delimiters = DELIMITERS + ("|" if options.column is None else "| :")
+    starts = [_Start(source.head, delimiter, options) for delimiter in delimiters]
     start = max(starts, key=_Start.likelihood)
     holding = len(start.header.holding)
     is_csv = options.format == "csv" or source.suffix in (".csv", ".tsv")
@@ -36,6 +39,9 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
         or (holding == 1 and start.is_wide and (start.line or options.needs_columns))
     ):
         return None
+    is_unnamed = not (start.line or options.column or options.needs_columns)
+    if is_unnamed and holding == 2 and has_pairs(source.sample, options):
+        return None  # A puzzle and its solution read the same with a comma as with a space.
     rows = RowReader(start.header, start.rows, options, "column")
     header = f"a header on line {start.line}" if start.line else "no header"
     form = f"a table with {header}, split at {start.delimiter!r}"

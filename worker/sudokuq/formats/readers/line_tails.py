@@ -1,0 +1,140 @@
+"""Account for what follows the board on a line: a solution, a map of regions, and labels."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from sudokuq.core.board import BLANKS
+from sudokuq.errors import MalformedJob
+from sudokuq.formats.candidates import as_item
+from sudokuq.formats.marks import EXPONENT
+from sudokuq.formats.merging import with_rules
+from sudokuq.formats.names import flag_with
+from sudokuq.formats.parts import Parts
+from sudokuq.formats.parts.contents import are_plain_labels, is_region_map
+from sudokuq.formats.parts.rule_names import may_state_a_rule
+from sudokuq.formats.readers.line_parts import LineParts
+from sudokuq.formats.spelling import Speller
+
+# What `--ignore` calls the second board on a line, and all else that follows the first.
+SOLUTION, REST = "solution", "rest"
+
+_BLANKS = {*BLANKS, "-"}
+_SETTING_NAME = re.compile(r"(?<!\w)([^\W\d][\w-]{1,30})\s*[:=]")
+_SETTING = re.compile(rf"{_SETTING_NAME.pattern}\s*(\S+)")
+
+
+class Tails:
+    """Reads the ends of one file's lines. Those in `sample` show whether they give solutions."""
+
+    def __init__(self, speller: Speller, parts: Parts, sample: Sequence[LineParts]) -> None:
+        self._speller, self.marks, self.parts = speller, speller.marks, parts
+        self.solved = re.compile(
+            f"[{re.escape(self.marks.givens(speller.length))}]{{{speller.length}}}"
+        )
+        self._piece = self.marks.stretch(speller.length, max(16, speller.length // 6))
+        pairs = [
+            (before, after)
+            for _, board, tail in sample
+            for before, second, after in [self._split(tail, speller.length // 2)]
+            if second and self._is_answer(board, second)
+        ]
+        self.has_pairs = bool(pairs)
+        self._has_mostly_pairs = 2 * len(pairs) > len(sample)
+        # A count in between, as in `puzzle:1:solution`, may say that there is no solution.
+        adjacent = sum(not self.marks.words(before) for before, _ in pairs)
+        self.needs_pairs = 2 * adjacent > len(sample) and not parts.is_ignored(SOLUTION)
+        self._labels_after = {len(self.marks.words(after)) for _, after in pairs}
+
+    def item(self, found: LineParts, line: str) -> Any:
+        """Return the line's batch item. Raises MalformedJob."""
+        first = self._speller.spell(found.board)
+        length = min(len(first), self._speller.length)
+        before, second, after = self._split(found.tail, length // 2)
+        rest, regions = f"{before} {after}", None
+        if second and is_region_map(second):
+            regions, (before, second, after) = second, self._split(rest, length // 2)
+            rest = f"{before} {after}"
+        if not second or self.parts.is_ignored(SOLUTION):
+            self._check_alone(found, line, has_second=bool(second))
+            item = as_item(first, ref=found.ref)
+        elif self._is_answer(found.board, second) or self._has_mostly_pairs:
+            item = as_item(self._solution(second, length), first, found.ref)
+        else:
+            raise _lost_line_break(f"if not, give {flag_with('--ignore', SOLUTION)}")
+        self.check_labels(rest, line, found.board)
+        return with_rules(item, self.parts.rules_in([("regions", regions)], self._speller.size))
+
+    def _split(self, tail: str, shortest: int) -> tuple[str, str, str]:
+        """Return the first word that resembles a board, between the text before and after it."""
+        for word in self.marks.words(tail):
+            is_long = len(word) >= shortest or EXPONENT.fullmatch(word)
+            if is_long and self.marks.resembles_board(word):
+                return tail.partition(word)
+        return tail, "", ""
+
+    def _is_answer(self, board: str, second: str) -> bool:
+        """Whether the second board is far fuller, or else keeps all that the first one has."""
+        puzzle, answer = self.marks.cells(board), self.marks.cells(second)
+        if len(puzzle) != len(answer) or is_region_map(answer):
+            return len(puzzle) == 9**3 and len(answer) == 81
+        blanks, blanks_left = (sum(cell in _BLANKS for cell in each) for each in (puzzle, answer))
+        pairs = zip(puzzle, answer, strict=True)
+        return 2 * blanks_left < blanks or all(old in (new, *_BLANKS) for old, new in pairs)
+
+    def _solution(self, word: str, length: int) -> Any:
+        if len(word) > 1.5 * length:
+            raise _lost_line_break()
+        return self._speller.spell(word, SOLUTION)
+
+    def _check_alone(self, found: LineParts, line: str, has_second: bool) -> None:
+        """A board that stands alone may be what is left of a pair."""
+        if has_second:
+            self.parts.skip(SOLUTION)
+            return
+        is_last = len(self.marks.words(found.tail)) in self._labels_after or line.startswith(":")
+        if is_last and self.solved.fullmatch(found.board):
+            raise MalformedJob("the line has a solution, but no puzzle before it", "/board")
+        if self.needs_pairs:
+            raise MalformedJob(
+                "the line has no solution after its puzzle, as the others have; "
+                f"{flag_with('--ignore', SOLUTION)} judges the puzzles alone",
+                "/board",
+            )
+
+    def check_labels(self, rest: str, line: str = "", board: str = "") -> None:
+        """Raise MalformedJob unless what is left of a line, beside its `board`, is only labels."""
+        if not self.marks.words(rest):
+            return
+        if self.parts.is_ignored(REST):
+            self.parts.skip(REST)
+            return
+        # A board counts even if a slip has broken it in pieces, or it has run into a label.
+        length = self._speller.length
+        pieces = [
+            piece for piece in self._piece.findall(rest) if len(piece) >= length or ".." in piece
+        ]
+        if 2 * sum(map(len, pieces)) > length:
+            raise _lost_line_break(f"if not, give {self._choice(line, board)}--ignore {REST}")
+        self.parts.check([*_SETTING.findall(rest), (REST, rest)], self._speller.size)
+
+    def are_labels(self, tails: Sequence[str]) -> bool:
+        """Whether the ends of many lines are all labels, found with no step for each."""
+        text = "".join(tails)
+        has_settings = ("=" in text or ":" in text) and any(
+            may_state_a_rule(name) for name in set(_SETTING_NAME.findall("\n".join(tails)))
+        )
+        return not has_settings and are_plain_labels(tails, self._speller.size)
+
+    def _choice(self, line: str, board: str) -> str:
+        """Suggest the flags that judge a line's last board, if its words are columns."""
+        words = self.marks.words(line)
+        places = [at for at, word in enumerate(words, 1) if len(word) == len(board)]
+        if len(places) < 2 or board not in words:
+            return ""
+        return f"--column {places[-1]} --puzzle-column {words.index(board) + 1} to judge it, or "
+
+
+def _lost_line_break(otherwise: str = "") -> MalformedJob:
+    message = "another board follows on the same line: a line break may be lost"
+    return MalformedJob(f"{message}; {otherwise}" if otherwise else message, "/board")
