@@ -5,11 +5,13 @@ import reprlib
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from math import isqrt
+from operator import length_hint
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sudokuq.core import samurai
 from sudokuq.errors import MalformedJob
 
 Board: TypeAlias = bytes
@@ -128,6 +130,8 @@ def _squeeze(text: str, field: str) -> str:
 
 
 def _square(cells: Sequence[object], field: str) -> Sequence[object]:
+    if len(cells) == samurai.CELLS:
+        raise MalformedJob(f"{field} has the {len(cells)} cells of {samurai.REFUSAL}", f"/{field}")
     if len(cells) not in SIZE_OF_LENGTH:
         size = SIZE_OF_LENGTH[min(SIZE_OF_LENGTH, key=lambda length: abs(length - len(cells)))]
         message = f"{field} has {len(cells)} cells, but a {size}×{size} board has {size * size}"
@@ -158,10 +162,16 @@ def _join_rows(rows: Sequence[object], field: str) -> Sequence[object]:
             message = f"{field} row {number + 1} must be a string or a list of cells"
             raise MalformedJob(message, f"/{field}/{number}")
         if len(row) != size:
+            if samurai.are_ragged_rows([*map(_width, rows)]):
+                raise MalformedJob(f"{field} has the rows of {samurai.REFUSAL}", f"/{field}")
             message = f"{field} row {number + 1} has {len(row)} cells, but there are {size} rows"
             raise MalformedJob(message, f"/{field}/{number}")
         cells += row
     return "".join(map(str, cells)) if all(isinstance(row, str) for row in rows) else cells
+
+
+def _width(row: object) -> int:
+    return len("".join(row.split())) if isinstance(row, str) else length_hint(row)
 
 
 def _fitting(symbols: str, size: int) -> str:

@@ -5,6 +5,7 @@ import reprlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from sudokuq.core import samurai
 from sudokuq.core.board import BLANKS, SIZE_OF_LENGTH
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.candidates import are_candidates
@@ -57,6 +58,8 @@ class Speller:
                 f"has only zeros after {len(text.strip('0'))} digits, as when a spreadsheet rounds "
                 f"a number: {_KEEP_AS_TEXT}, or write its blanks as dots if it is right"
             )
+        if len(cells) == samurai.CELLS:
+            return None  # The core knows it by name.
         if size == usual or self.length not in SIZE_OF_LENGTH or are_candidates(cells):
             return None
         count = f"has {len(cells)} cells, but a {usual}×{usual} board has {self.length}"

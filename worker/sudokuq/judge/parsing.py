@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sudokuq.core import samurai
 from sudokuq.core.board import SIZE_OF_LENGTH, SYMBOLS, UNREADABLE, Cells, translate
 from sudokuq.core.rules import RuleSet
 from sudokuq.errors import MalformedJob
@@ -195,6 +196,8 @@ def _length_of(boards: NDArray[Any]) -> int:
 
 def _rules_for(batch: Job, length: int) -> RuleSet | None:
     size = SIZE_OF_LENGTH.get(length)
+    if size == samurai.SIZE:  # Only a closer look tells such a board from a samurai.
+        return None
     if size and len(batch.symbols or SYMBOLS[:size]) == size:
         with suppress(MalformedJob):
             return rule_set(batch.rules, size)

@@ -19,6 +19,7 @@ from pydantic import (
     model_validator,
 )
 
+from sudokuq.core import samurai
 from sudokuq.core.board import (
     MAX_SIZE,
     MIN_SIZE,
@@ -70,6 +71,9 @@ class Case(NamedTuple):
     @classmethod
     def parse(cls, board: object, puzzle: object, symbols: str | None, rules: Rules | None) -> Self:
         cells, givens, symbols = parse_boards(board, puzzle, symbols)
+        if samurai.is_padded(cells) and not (rules and (rules.box or rules.regions)):
+            insist = "if it is one 21×21 board, give its boxes (rules.box, or --box 3x7)"
+            raise MalformedJob(f"board is {samurai.REFUSAL}; {insist}", "/board")
         return cls(cells, givens, rule_set(rules, size_of(cells)), symbols)
 
 
