@@ -7,17 +7,20 @@ from sudokuq.core.board import MIN_SIZE
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.findings import Damaged, Found, Reading
 from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.parts import Parts
 from sudokuq.formats.readers import (
     arrays,
     arrow,
     cell_list,
     foreign,
     grids,
+    jigsaw,
     json_files,
     library,
     lines,
     opensudoku,
     sadman,
+    samurai,
     sheet,
     table,
     workbook,
@@ -38,6 +41,7 @@ FORMS: tuple[tuple[Recogniser, set[str] | None], ...] = (
     (sadman.recognise, set()),
     (library.recognise, {"lines"}),
     (lines.recognise_links, {"lines", "csv"}),
+    (samurai.refuse_ragged, {"grid", "csv"}),
     (sheet.recognise, {"grid", "csv"}),
     (table.recognise, {"csv"}),
     (cell_list.recognise, {"cells"}),
@@ -52,7 +56,7 @@ def decide(source: Source, options: ReadOptions) -> Iterator[Reading]:
         return
     for name, cells in workbook.sheets(source, options):
         try:
-            yield _reading(cells, options)._replace(sheet=name)
+            yield _reading(cells, options, name)
         except MalformedJob as error:
             if name is None:
                 raise cells.fault or error from None
@@ -62,7 +66,7 @@ def decide(source: Source, options: ReadOptions) -> Iterator[Reading]:
             raise cells.fault
 
 
-def _reading(source: Source, options: ReadOptions) -> Reading:
+def _reading(source: Source, options: ReadOptions, sheet_name: str | None = None) -> Reading:
     tried = (
         recognise(source, options)
         for recognise, formats in FORMS
@@ -72,7 +76,11 @@ def _reading(source: Source, options: ReadOptions) -> Reading:
     if options.needs_columns and "--column" not in reading.choices:
         flags = "--keep, --puzzle-column and --ref-column"
         raise MalformedJob(f"{flags} need columns, but this reads as {reading.form}")
-    return reading._replace(boards=_with_long_lines(reading.boards, source))
+    boards: Iterable[Found] = _with_long_lines(reading.boards, source)
+    if "--column" not in reading.choices:  # In a table, regions have a column of their own.
+        is_ignored = Parts(options, "map").is_ignored("regions")
+        boards = jigsaw.with_regions(boards, is_ignored, is_sheet=sheet_name is not None)
+    return reading._replace(boards=boards, sheet=sheet_name)
 
 
 def _with_long_lines(findings: Iterable[Found], source: Source) -> Iterator[Found]:

@@ -5,8 +5,9 @@ from itertools import zip_longest
 from typing import Any
 
 from sudokuq.core.board import MAX_SIZE, SIZE_OF_LENGTH
+from sudokuq.core.samurai import REFUSAL
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.findings import Damaged
+from sudokuq.formats.findings import Damaged, damaged
 from sudokuq.formats.fpuzzles import is_fpuzzles
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.names import plain_name
@@ -17,6 +18,7 @@ from sudokuq.formats.readers.columns import BOARD_NAMES, kind_of
 from sudokuq.formats.readers.datasets import SETTINGS
 from sudokuq.formats.readers.jobs import is_job
 from sudokuq.formats.readers.json_nodes import Node
+from sudokuq.formats.readers.samurai import is_samurai
 from sudokuq.formats.readers.sizes import are_rows
 from sudokuq.formats.readers.values import board_length, is_most_of_a_board
 
@@ -54,7 +56,9 @@ class Unwrapper:
 
     def _walk(self, node: Node, depth: int, is_item: bool = False) -> Iterator[Node | Damaged]:
         value = node.value
-        if isinstance(value, list) and not is_item and not self._is_one_board(value):
+        if self._is_samurai(value):
+            yield damaged(node.line, f"the five grids make {REFUSAL}")
+        elif isinstance(value, list) and not is_item and not self._is_one_board(value):
             for _, item in node.children():
                 yield from self._walk(item, depth, True) if type(item.value) is dict else [item]
         elif not self._is_wrapper(value):
@@ -68,6 +72,11 @@ class Unwrapper:
             for key, member in node.children():
                 if self._holds_boards(member.value, key) and not self.parts.is_ignored(key):
                     yield from self._walk(member, depth - 1)
+
+    def _is_samurai(self, value: Any) -> bool:
+        is_chosen = self._options.column is not None
+        has_five = isinstance(value, list | dict) and len(value) >= 5
+        return has_five and not is_chosen and is_samurai(value, self._marks)
 
     def _check_labels(self, wrapper: dict[str, Any], chosen: str | None = None) -> None:
         """Account for the keys beside the boards. One that holds boards may still name a rule."""

@@ -1,0 +1,54 @@
+"""Refuse a samurai that a reader would take for damaged grids, or for five separate boards."""
+
+import re
+from typing import Any
+
+from sudokuq.core import samurai
+from sudokuq.core.board import parse_boards
+from sudokuq.errors import MalformedJob
+from sudokuq.formats.drawings import is_box_line
+from sudokuq.formats.marks import Marks
+from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.readers.values import as_board
+from sudokuq.formats.source import Source
+
+_CENTRE = re.compile(r"cent(er|re|ral)|middle|samurai", re.IGNORECASE)
+
+
+def refuse_ragged(source: Source, options: ReadOptions) -> None:
+    """Refuse text in which spaces, or nothing, stand for the gaps between the five grids."""
+    marks = Marks(options)
+    widths = [
+        len(row) for line in source.sample if not is_box_line(line) and (row := marks.row(line))
+    ]
+    if any(samurai.are_ragged_rows(widths[at : at + samurai.SIZE]) for at in range(len(widths))):
+        raise MalformedJob(f"it holds {samurai.REFUSAL}")
+
+
+def is_samurai(value: Any, marks: Marks) -> bool:
+    """Whether a JSON object or list holds five 9×9 grids that overlap, or are named as if so."""
+    members = value.items() if isinstance(value, dict) else enumerate(value[:6])
+    large = {name: _inner(each) for name, each in members if _may_be_a_grid(_inner(each))}
+    if len(large) < 5:
+        return False
+    grids = {name: grid for name, each in large.items() if (grid := _grid(each, marks))}
+    if len(grids) != 5:
+        return False
+    return any(_CENTRE.search(str(name)) for name in grids) or samurai.overlap([*grids.values()])
+
+
+def _inner(value: Any) -> Any:
+    is_object = isinstance(value, dict)
+    return value.get("puzzle") or value.get("board") or value.get("grid") if is_object else value
+
+
+def _may_be_a_grid(value: Any) -> bool:
+    return isinstance(value, str | list) and len(value) >= (81 if isinstance(value, str) else 9)
+
+
+def _grid(value: Any, marks: Marks) -> bytes | None:
+    try:
+        board, _, _ = parse_boards(as_board(value, marks))
+    except MalformedJob:
+        return None
+    return board if len(board) == 81 else None
