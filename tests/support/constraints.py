@@ -23,7 +23,7 @@ def _zipper(v, n, c):
 
 def _modular(v, n, c):
     m = c.get("modulus", 3)
-    return all(len({x % m for x in window}) == m for window in _windows(v, m))
+    return all(len({x % m for x in w}) == len(w) for w in _windows(v, m) or [v])
 
 
 # Each takes the values of the cells, the size, and the constraint.
@@ -41,7 +41,7 @@ ON_VALUES = {
     "between": lambda v, n, c: all(v[0] < x < v[-1] or v[0] > x > v[-1] for x in v[1:-1]),
     "zipper": _zipper,
     "entropic": lambda v, n, c: all(
-        {(3 * x - 1) // n for x in w} == {0, 1, 2} for w in _windows(v, 3)
+        len({(3 * x - 1) // n for x in w}) == len(w) for w in _windows(v, 3) or [v]
     ),
     "modular": _modular,
     "white_dot": lambda v, n, c: max(v) - min(v) == c.get("difference", 1),
@@ -109,7 +109,7 @@ def random_constraint(kind, grid, rng):
     size = len(grid)
     if kind == "no_unmarked":
         return {"type": kind, "of": rng.sample(MARKS, rng.choice([1, 1, 1, 2, 4]))}
-    least = 3 if kind in ("between", "zipper", "entropic", "modular") else 2
+    least = 3 if kind in ("between", "zipper") else 2
     is_long = kind in ("arrow", "little_killer", "region_sum", "zipper") and rng.random() < 0.4
     count = rng.randint(least, min(size * size - 3, 3 * size) if is_long else rng.choice([4, size]))
     may_repeat = kind in ("whisper", "palindrome", "zipper", "region_sum", "arrow", "little_killer")

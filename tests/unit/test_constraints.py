@@ -220,7 +220,6 @@ def test_a_region_sum_loop_has_no_ends():
         ({"type": "x", "cells": ROW[:2], "sum": 10}, "/sum", "unknown field"),
         ({"type": "between", "cells": ROW[:2]}, "/cells", "at least 3"),
         ({"type": "entropic", "cells": ROW[:3]}, "/type", "no thirds"),
-        ({"type": "modular", "cells": ROW[:3], "modulus": 4}, "/cells", "at least 4"),
         ({"type": "arrow", "cells": ROW[:2]}, "/circle", "required"),
         ({"type": "arrow", "cells": ROW[:2], "circle": [[-1, 0]]}, "/circle/0", "off the board"),
         ({"type": "candidates", "cells": ROW[:1], "values": [1, 5]}, "/values/1", "out of range"),

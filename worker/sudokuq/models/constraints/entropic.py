@@ -21,7 +21,7 @@ class Entropic(Relation):
     noun, complaint = "entropic line", "repeats low, middle or high at {cells}"
     may_cross_itself, largest_size = True, 24
     type: Literal["entropic"]
-    cells: tuple[Cell, ...] = at_least(3)
+    cells: tuple[Cell, ...] = at_least(2)
 
     def fit(self, size: int) -> None:
         super().fit(size)

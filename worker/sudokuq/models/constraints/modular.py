@@ -9,7 +9,6 @@ from pydantic import Field
 from sudokuq.core.blocks import Block, Pairs, Truths, Values
 from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
-from sudokuq.errors import MalformedJob
 from sudokuq.models.constraints.base import Relation
 from sudokuq.models.constraints.checks import near_pairs
 from sudokuq.models.constraints.fields import Value, check_range
@@ -26,8 +25,6 @@ class Modular(Relation):
     def fit(self, size: int) -> None:
         super().fit(size)
         check_range("modulus", self.modulus, size, size)
-        if len(self.cells) < self.modulus:
-            raise MalformedJob(f"it needs at least {self.modulus} cells, its modulus", "/cells")
 
     def holds(self, first: Values, second: Values, size: int) -> Truths:
         return np.not_equal(first % self.modulus, second % self.modulus)
