@@ -1,37 +1,57 @@
 """Puzzles in the format of f-puzzles, as JSON or in a link."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from sudokuq.core.board import cell_name
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.fpuzzles.document import Document
 from sudokuq.formats.fpuzzles.links import LINK, PACKED_LINK, unpack
+from sudokuq.formats.fpuzzles.proof import check_harmless, check_solution
+from sudokuq.formats.fpuzzles.sorting import Sorted
 from sudokuq.formats.fpuzzles.translate import translate
+from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.parts import Parts
 from sudokuq.models import Job, parse_job
 from sudokuq.models.constraints import KINDS
 
 __all__ = ["LINK", "PACKED_LINK", "from_fpuzzles", "is_fpuzzles", "job_fields"]
 
 
-def from_fpuzzles(source: str | bytes | Mapping[str, Any], **fields: Any) -> Job:
+def from_fpuzzles(
+    source: str | bytes | Mapping[str, Any], *, ignore: str | Iterable[str] = (), **fields: Any
+) -> Job:
     """Make a job of f-puzzles JSON, as text or parsed, or of a link that holds it.
 
-    Keywords set further fields. Raises MalformedJob, also for a rule that sudokuq lacks.
+    `ignore` names keys that hold no rule, as `--ignore` does. Other keywords set further fields.
+    Raises MalformedJob, also for a rule that sudokuq lacks or that may be only drawn or described.
     """
-    return parse_job(job_fields(source), **fields)
+    names = ignore.split(",") if isinstance(ignore, str) else ignore
+    return parse_job(job_fields(source, Parts(ReadOptions(ignore=(*names,)), "key")), **fields)
 
 
-def job_fields(source: str | bytes | Mapping[str, Any]) -> dict[str, Any]:
+def job_fields(source: str | bytes | Mapping[str, Any], parts: Parts) -> dict[str, Any]:
     if isinstance(source, bytes):
         source = source.decode(errors="replace")
     try:
-        return _checked(
-            translate(Document.parse(unpack(source) if isinstance(source, str) else source))
-        )
+        return _import(unpack(source) if isinstance(source, str) else source, parts)
     except MalformedJob as error:
         raise MalformedJob(f"f-puzzles: {error}", error.pointer) from None
+
+
+def _import(document: object, parts: Parts) -> dict[str, Any]:
+    if not isinstance(document, Mapping):
+        raise MalformedJob("the document must be a JSON object")
+    keys = Sorted(document, parts)
+    fields = _checked(translate(Document.parse(keys.rules)))
+    solution = check_solution(fields, keys.solution) if keys.solution else None
+    mirrors, drawn = keys.drawing.split()
+    if doubts := drawn + keys.described:
+        check_harmless(doubts, fields, solution)
+    for name in mirrors + doubts:
+        parts.skip(name)
+    return fields
 
 
 def _checked(fields: dict[str, Any]) -> dict[str, Any]:

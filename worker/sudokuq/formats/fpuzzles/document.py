@@ -1,22 +1,15 @@
 """The shape of f-puzzles JSON, as far as it says anything about the rules."""
 
 import re
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
 
 from sudokuq.core.board import MAX_SIZE, MIN_SIZE
 from sudokuq.errors import MalformedJob
+from sudokuq.formats.names import flag_with
 from sudokuq.models.base import Request
 from sudokuq.models.rules import MAX_CONSTRAINTS
-
-# Drawing, words for people, and settings of programs.
-_NO_RULES = {
-    *("line", "rectangle", "circle", "text", "cage", "fogofwar", "foglight"),
-    *("author", "ruleset", "solution", "successmessage"),
-    *("metadata", "id", "source"),
-    *("highlightconflicts", "disabledlogic", "truecandidatesoptions"),
-}
 
 
 def _cell(name: object) -> tuple[int, int]:
@@ -67,7 +60,7 @@ class Shape(_Part):
     value: Number = None
     values: tuple[int, ...] = ()
     clones: _Cells = Field((), alias="cloneCells")
-    unique: Literal[True] = True  # Our cages never repeat a value.
+    unique: bool = True
 
 
 class Letter(_Part):
@@ -115,15 +108,7 @@ class Document(_Part):
     modularline: _Some[Shape] = ()
     zipperline: _Some[Shape] = ()
 
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_other_rules(cls, fields: Any) -> Any:
-        known = {field.alias or name for name, field in cls.model_fields.items()}
-        for name, value in fields.items() if isinstance(fields, dict) else ():
-            if value and name not in known and str(name).lower() not in _NO_RULES:
-                raise lacking(str(name), "")
-        return fields
 
-
-def lacking(rule: str, pointer: str) -> MalformedJob:
-    return MalformedJob(f"sudokuq does not have the rule {rule[:60]!r}", pointer)
+def lacking(rule: str, pointer: str = "", can_be_ignored: bool = False) -> MalformedJob:
+    remedy = f": give {flag_with('--ignore', rule[:80])} to judge it without" * can_be_ignored
+    return MalformedJob(f"sudokuq does not have the rule {rule[:80]!r}{remedy}", pointer)

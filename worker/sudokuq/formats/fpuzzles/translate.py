@@ -56,7 +56,9 @@ def translate(document: Document) -> Fields:
         "anti_knight": document.antiknight,
         "anti_king": document.antiking,
         "groups": [*_groups(document, regions)],
-        "cages": [{"cells": c.cells, "sum": c.value or None} for c in document.killercage],
+        "cages": [
+            {"cells": c.cells, "sum": c.value or None} for c in document.killercage if c.unique
+        ],
         "constraints": [*islice(constraints, MAX_CONSTRAINTS + 1)],  # One more is refused.
     }
     return {
@@ -105,8 +107,13 @@ def _groups(document: Document, regions: list[int]) -> Iterator[Sequence[Cell]]:
 def _in_cells(document: Document) -> Iterator[Fields]:
     size = len(document.grid)
     for row, column in _everywhere(size):
-        if values := document.grid[row][column].candidates:
-            yield {"type": "candidates", "cells": [(row, column)], "values": values}
+        square = document.grid[row][column]
+        # A setter who enters a given leaves the cell's earlier pencil marks in the document.
+        if square.candidates and not (square.given and square.value):
+            yield {"type": "candidates", "cells": [(row, column)], "values": square.candidates}
+    for cage in document.killercage:
+        if cage.value and not cage.unique:
+            yield {"type": "little_killer", "cells": cage.cells, "sum": cage.value}
     for name in ("odd", "even"):
         yield from ({"type": name, "cells": [clue.cell]} for clue in getattr(document, name))
     for clues, order in (document.maximum, 1), (document.minimum, -1):
@@ -141,16 +148,16 @@ def _marks(document: Document) -> Iterator[Fields]:
 def _lines(document: Document) -> Iterator[Fields]:
     for arrow in document.arrow:
         circle = set(arrow.cells)
-        for line in arrow.lines or [()]:  # Each starts in the circle.
-            shaft = [cell for cell in line if cell not in circle]
-            if shaft or len(line) != 1:
+        for line in arrow.lines:  # Each starts in the circle.
+            if shaft := [cell for cell in line if cell not in circle]:
                 yield {"type": "arrow", "circle": sorted(circle), "cells": shaft}
     for key, (kind, field) in _LINES.items():
         for shape in getattr(document, key):
             more = {field: shape.value} if field and shape.value is not None else {}
             for line in shape.lines or [shape.cells]:
                 cells = [*dict.fromkeys(line)] if kind == "renban" else line
-                if len(line) != 1:  # What a stray click leaves.
+                # One cell is what a stray click leaves, and two ends alone say nothing.
+                if len(line) != 1 and not (len(line) == 2 and kind in ("between", "zipper")):
                     yield {"type": kind, "cells": cells, **more}
 
 

@@ -80,7 +80,7 @@ class JobReader:
     def _item(self, job: Any) -> Any:
         """Turn what only a file may hold into what a job takes."""
         if is_fpuzzles(job) or (isinstance(job, str) and is_link(job)):
-            return job_fields(job)
+            return job_fields(job, self.parts)
         if not isinstance(job, dict):
             return as_item(job) if are_candidates(job) else as_board(job, self._marks)
         job = self.parts.without_ignored(job)

@@ -42,7 +42,7 @@ def _read_link(line: int, link: str, boards: list[str], rest: str, tails: Tails)
     """A board beside the link is a player's, in place of the one that the link has."""
     try:
         tails.check_labels(rest)
-        return Entry(line, job_fields(link) | ({"board": boards[0]} if boards else {}))
+        return Entry(line, job_fields(link, tails.parts) | ({"board": boards[0]} if boards else {}))
     except MalformedJob as error:
         return Damaged(line, error)
 

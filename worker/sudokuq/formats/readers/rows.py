@@ -35,7 +35,7 @@ class RowReader:
         self, header: Header, sample: Sequence[Sequence[Any]], options: ReadOptions, noun: str
     ) -> None:
         self.columns = columns = header.choose()
-        self.parts = Parts(options, noun)
+        self.parts, self._link_parts = Parts(options, noun), Parts(options, "key")
         self._names = {at: columns.name(at) for at in columns.others}
         settled = (columns.board, columns.puzzle, columns.ref, *columns.ignored)
         self.parts.settled = {columns.name(at) for at in settled if at is not None}
@@ -147,7 +147,7 @@ class RowReader:
         if plain := self.speller.plain_boards([text]):
             return plain[0]
         if is_link(text):
-            return job_fields(text)
+            return job_fields(text, self._link_parts)
         if self.marks.resembles_board(text):
             return self.speller.spell(text, field)
         found = (
