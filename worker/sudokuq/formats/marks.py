@@ -149,7 +149,9 @@ class Marks:
 
 
 def _is_lettered(text: str, cells: int) -> bool:
-    """Whether cells are in A to I. All of those in order are the names of columns."""
+    """Whether cells are in A to I, with one kind of blank. All nine in order name columns."""
     letters = _LETTERS[:cells]
+    if len(blanks := {mark for mark in text if mark in _OTHER_BLANKS or not mark.isalnum()}) == 1:
+        text = text.replace(min(blanks), ".")
     is_one_case = text.isupper() or text.islower()
     return is_one_case and text.upper() != letters and not text.upper().strip(letters + BLANKS)

@@ -5,21 +5,20 @@ from itertools import starmap
 
 from sudokuq.formats.findings import Damaged, Entry, Reading, damaged, sized
 from sudokuq.formats.marks import Marks
-from sudokuq.formats.notation import plain_notation
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.cutting import BLANK_LINE, TITLE, GridRow, cut_all
 from sudokuq.formats.readers.grids import Line
 from sudokuq.formats.readers.lines import LineReader
-from sudokuq.formats.readers.sizes import USUAL_SIZES, highest
+from sudokuq.formats.readers.sizes import USUAL_SIZES, are_single_cells, cell_on, highest
 from sudokuq.formats.remarks import is_remark
 from sudokuq.formats.source import Source
 
 
 def recognise(source: Source, options: ReadOptions) -> Reading | None:
     marks = Marks(options)
-    cells = [cell for line in source.sample if (cell := _cell_on(line, marks))]
-    if not options.format and (len(cells) < 16 or len(cells) < 0.9 * len(source.sample)):
+    if not options.format and not are_single_cells(source.sample, marks):
         return None
+    cells = [cell for line in source.sample if (cell := cell_on(line, marks))]
     # One high value may be a slip. Those that fit more than one board have filled the sample.
     high = sorted(highest([cell]) for cell in cells)[-2:][:1] or [0]
     sizes = [size for size in USUAL_SIZES if size >= high[0]]
@@ -28,16 +27,11 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
     return Reading("a cell a line", _read(source, LineReader(options), size), sized(size))
 
 
-def _cell_on(line: str, marks: Marks) -> str | None:
-    words = marks.words(plain_notation(marks.fill(line)))
-    return words[0] if len(words) == 1 and len(words[0]) <= 2 else None
-
-
 def _read(source: Source, others: LineReader, size: int) -> Iterator[Entry | Damaged]:
     def read_line(number: int, line: str) -> Line:
         if is_remark(line):
             return TITLE if line.strip() else BLANK_LINE
-        cell = _cell_on(line, others.speller.marks)
+        cell = cell_on(line, others.speller.marks)
         return GridRow(number, cell) if cell else others.board_on(number, line) or TITLE
 
     for cells in cut_all(starmap(read_line, source.lines()), size**2):

@@ -78,7 +78,7 @@ class GridReader:
             # One that could be a row is marked, for `_settled`.
             could_be_row = len(cells) == self.size and len(set(cells)) == 1
             return GridRow(number, cells, BOX_LINE) if could_be_row else BOX_LINE
-        if cells:
+        if len(cells) == self.size or (cells and not self._lines.is_setting(line)):
             return GridRow(number, cells)
         if found := self._lines.board_on(number, line):
             return found

@@ -22,6 +22,7 @@ from sudokuq.formats.spelling import Speller
 
 _IF_TITLE = "if this is a title, start it with #"
 _LETTERS = re.compile(r"[^\W\d_]{2}|[^\W\x00-\xff]")
+_SETTING = re.compile(r"\s*[A-Za-z][A-Za-z _]{2,30}[:=]\s*([^\W_]+|\d+\.\d+)\s*")
 _CONTENT = re.compile(r"[^\W_]|\.")
 
 
@@ -118,10 +119,16 @@ class LineReader:
                 _with_solution(usual) if self.judges_solutions else as_item(usual[2], ref=usual[1])
             )
             return Entry(number, item)
-        found = self._closer_look(number, line)
+        found = None if self.is_setting(line) else self._closer_look(number, line)
         if not isinstance(found, Entry) and not self.speller.stretch.search(line):
             self.parts.check_title(number, line, self.speller.size)
         return found
+
+    def is_setting(self, line: str) -> bool:
+        """Whether a line is such as `seed=508675`, with a value that is no board and no row."""
+        if not (setting := _SETTING.fullmatch(line)):
+            return False
+        return len(setting[1]) != self.speller.size and not self._marks.resembles_board(setting[1])
 
     def _closer_look(self, number: int, line: str) -> Entry | Damaged | None:
         if not (found := find_board(line, self._marks)):

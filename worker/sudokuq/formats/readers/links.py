@@ -9,7 +9,7 @@ from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.line_parts import find_board
 from sudokuq.formats.readers.line_tails import Tails
-from sudokuq.formats.readers.sizes import grid_size
+from sudokuq.formats.readers.sizes import are_single_cells, grid_size
 from sudokuq.formats.remarks import is_remark
 
 
@@ -21,7 +21,7 @@ def are_puzzles(lines: Sequence[str], options: ReadOptions) -> bool:
     marks, is_credit = Marks(options), not any(map(PACKED_LINK.search, lines))
     if is_credit and any(_boards(line, marks) for line in lines):
         return False
-    return not grid_size(others, options)
+    return not grid_size(others, options) and not are_single_cells(others, marks)
 
 
 def read_line(number: int, line: str, tails: Tails, short_too: bool) -> list[Entry | Damaged]:

@@ -11,6 +11,7 @@ from sudokuq.formats.source import Source
 
 _HEADING = re.compile(r"\s*\[([A-Za-z][A-Za-z ]{3,30})\]\s*")
 _NO_BOARD = re.compile("pencil|mark|colou?r|candidate")
+_WORDS = re.compile("[g-z]", re.IGNORECASE)  # A colour may be in hex.
 
 
 def recognise(source: Source, options: ReadOptions) -> Reading | None:
@@ -47,5 +48,9 @@ def _boards_by_section(source: Source, grids: GridReader) -> Iterator[tuple[str,
         return section
 
     for name, lines in groupby(source.lines(), section_of):
-        if not _NO_BOARD.search(name):
-            yield from ((name, found) for found in grids.read(lines))
+        wanted = filter(_is_more_than_notes, lines) if _NO_BOARD.search(name) else lines
+        yield from ((name, found) for found in grids.read(wanted))
+
+
+def _is_more_than_notes(line: tuple[int, str]) -> bool:
+    return _WORDS.search(line[1]) is not None and not _heading(line[1])

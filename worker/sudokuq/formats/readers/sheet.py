@@ -88,8 +88,9 @@ class _SheetReader(GridReader):
         if self._delimiter not in line:
             return super().read_line(number, line)
         cells = _split(line, self._delimiter, self.marks)
-        if any(map(str.isalpha, line)):  # Perhaps a setting, with its value in the next cell.
-            self.check_title(number, ": ".join(filter(None, cells)))
+        if any(map(str.isalpha, line)):
+            self.check_title(number, line)
+            self.check_title(number, ": ".join(filter(None, cells)))  # A name beside its value.
         start, stop = self._margin, self._margin + self.size
         if not any(cells[:start] + cells[stop:]):
             cells = cells[start:stop]

@@ -7,6 +7,7 @@ from sudokuq.core.board import MAX_SIZE, MIN_SIZE, SIZE_OF_LENGTH, SYMBOLS, symb
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.drawings import is_box_line
 from sudokuq.formats.marks import Marks
+from sudokuq.formats.notation import plain_notation
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.line_parts import find_board
 
@@ -44,6 +45,16 @@ def are_rows(lines: Sequence[Sequence[str]], width: int, options: ReadOptions) -
             f"{small}×{small} boards: say which with --size {width} or --size {small}"
         )
     return False
+
+
+def are_single_cells(lines: Sequence[str], marks: Marks) -> bool:
+    """Whether nearly every line holds one cell, and there are enough of them for a board."""
+    return sum(bool(cell_on(line, marks)) for line in lines) >= max(MIN_SIZE**2, 0.9 * len(lines))
+
+
+def cell_on(line: str, marks: Marks) -> str | None:
+    words = marks.words(plain_notation(marks.fill(line)))
+    return words[0] if len(words) == 1 and len(words[0]) <= 2 else None
 
 
 def highest(cells: Sequence[str]) -> int:
