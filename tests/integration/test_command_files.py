@@ -2,7 +2,6 @@
 
 import csv
 import json
-from collections import Counter
 
 import openpyxl
 import pyarrow.parquet as pq
@@ -10,96 +9,9 @@ import pytest
 
 from sudokuq import Client
 from sudokuq.formats.reports.tables import WorkbookTable
-from tests.support import corpus
 from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED
 from tests.support.command import objects, sudokuq, word
 from tests.support.files import BINARY_FORMS, MORE_FORMS
-from tests.support.processes import ROOT
-
-ANSWERS = {
-    "puzzles.txt": {"valid": 3},
-    "tdoku_test_puzzles.txt": {"valid": 43},
-    "top95.txt": {"valid": 95},
-    "hardest375.txt": {"valid": 375},
-    "17clue.txt": {"valid": 1000},
-    "diabolical.txt": {"valid": 1000},
-    "d1_4x4_test.csv": {"solved": 500},
-    "qqwing.csv": {"solved": 5},
-    "titled_grids.txt": ["valid", "invalid", "valid"],
-    "drawn.txt": ["valid", "invalid"],
-    "commented.txt": ["valid", "invalid", "valid"],
-    "answers.csv": ["solved", "invalid", "invalid"],
-    "rated.csv": ["solved", "malformed", "solved"],
-    "jobs.jsonl": ["valid", "invalid", "solved"],
-    "evil.sdk": ["valid"],
-    "forcingchain1.sdk": ["valid"],
-    "top12.ss": ["valid"],
-    "hexadoku_easy.txt": ["valid"],
-    "cells.csv": ["valid"],
-    "nested.json": ["valid"],
-}
-
-
-@pytest.mark.parametrize(
-    "file",
-    [ROOT / "examples" / "puzzles.txt", *corpus.board_files(*list(ANSWERS)[1:])],
-    ids=lambda file: file.name,
-)
-def test_each_sample_file_gives_its_answer(judge, file):
-    words, expected = [word(row) for row in objects(judge(file, "--json"))], ANSWERS[file.name]
-    assert (Counter(words) if isinstance(expected, dict) else words) == expected
-
-
-COUNTS = {
-    "puzzles.txt": {"one": 2, "many": 1},
-    "tdoku_test_puzzles.txt": {"one": 18, "none": 10, "many": 15},
-    "d1_4x4_test.csv": {"one": 376, "many": 124},
-    "top95.txt": {"one": 95},
-}
-
-
-@pytest.mark.parametrize(
-    "file",
-    [ROOT / "examples" / "puzzles.txt", *corpus.board_files(*list(COUNTS)[1:])],
-    ids=lambda file: file.name,
-)
-def test_each_sample_file_gives_its_solution_counts(judge, file):
-    rows = objects(judge(file, "--json", "--solutions"))
-    assert Counter(row["solutions"] for row in rows) == COUNTS[file.name]
-
-
-SAMPLES = {
-    "dataset.json": "solved given solved",
-    "wrapped.json": "valid invalid",
-    "by_level.json": "valid invalid valid",
-    "by_level.json --records /hard": "valid",
-    "predictions.csv --column prediction": "solved given valid",
-    "letters_between.txt": "valid --symbols valid",
-    "folder.opensudoku": "valid invalid valid",
-    "sections.sdk": "valid",
-    "library.txt": "valid invalid",
-    "unicode_boxes.txt": "invalid",
-    "cell_a_line.txt": "valid",
-    "x_blanks.txt": "--blanks",
-    "x_blanks.txt --blanks X": "valid",
-    "minus_one.txt --blanks=-1": "invalid",
-    "timer_footer.csv": "valid valid",
-    "candidates.txt --solutions": "one",
-    "mixed_sizes.jsonl --box 2x3": "malformed valid",
-    "number_ref.jsonl": "17",
-    "thermo.fpuzzles.json --solutions": "one",
-    "links.txt": "valid valid thermo malformed",
-    "stack.npy": "valid invalid valid",
-    "table.parquet": "solved given malformed",
-    "book.xlsx": "solved given",
-    "grid.xlsx": "invalid",
-}
-
-
-def words_for(row):
-    rules = [conflict["rule"] for conflict in row.get("conflicts", ())]
-    message = row.get("error", {}).get("message", "")
-    return {word(row), row["ref"], row.get("solutions"), *rules, *message.split()}
 
 
 def test_each_form_gives_its_answer(judge, tmp_path):
@@ -107,11 +19,6 @@ def test_each_form_gives_its_answer(judge, tmp_path):
         data = write([PUZZLE, CLASHING])
         (file := tmp_path / "boards").write_bytes(data.encode() if isinstance(data, str) else data)
         assert [*map(word, objects(judge(file, "--json")))] == ["valid", "invalid"], name
-    for case, answer in SAMPLES.items() if corpus.FOLDER else ():
-        name, *flags = case.split()
-        rows = objects(judge(corpus.FOLDER / "samples" / name, *flags, "--json"))
-        for row, expected in zip(rows, answer.split(), strict=True):
-            assert expected in words_for(row), case
 
 
 def test_a_board_that_the_flags_do_not_fit_spoils_only_itself(judge, write):

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED, mixed_boards
 from tests.support.files import BINARY_FORMS, MORE_FORMS, numbers, xlsx
-from tests.support.requests import connect, problem
+from tests.support.requests import connect, problem, rows_of
 
 BOARDS = [PUZZLE, CLASHING, SOLVED]
 FORMS = MORE_FORMS | BINARY_FORMS
@@ -16,15 +16,6 @@ FORMS = MORE_FORMS | BINARY_FORMS
 def upload(http, content, key=None, **flags):
     headers = {"Idempotency-Key": key} if key else {}
     return http.post("/v1/files", content=content, params=flags, headers=headers)
-
-
-def rows_of(http, response):
-    assert response.status_code == 202, response.text
-    rows = []
-    for job in response.json()["jobs"]:
-        assert http.get(f"/v1/jobs/{job['id']}?wait=60").json()["state"] == "done"
-        rows += http.get(f"/v1/jobs/{job['id']}/results").json()["rows"]
-    return rows
 
 
 @pytest.mark.parametrize("form", ["boxed", "opensudoku", "wrapped", "npy", "parquet", "xlsx"])
