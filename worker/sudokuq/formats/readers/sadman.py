@@ -48,7 +48,7 @@ def _boards_by_section(source: Source, grids: GridReader) -> Iterator[tuple[str,
         return section
 
     for name, lines in groupby(source.lines(), section_of):
-        wanted = filter(_is_more_than_notes, lines) if _NO_BOARD.search(name) else lines
+        wanted = filter(_is_more_than_notes if _NO_BOARD.search(name) else None, lines)
         yield from ((name, found) for found in grids.read(wanted))
 
 
