@@ -16,7 +16,7 @@ from sudokuq.models.constraints import KINDS
 from sudokuq.settings import Settings
 from tests.support.processes import ROOT, run_command
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 OPERATIONS = (ROOT / "docs" / "operations.md").read_text()
 
 
