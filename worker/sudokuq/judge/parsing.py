@@ -112,16 +112,25 @@ def _columns(
     names: set[str] = set().union(*items)
     boards: list[Any] = list(map(dict.get, items, repeat("board")))
     puzzles: list[Any] = list(map(dict.get, items, repeat("puzzle"), repeat(batch.puzzle)))
-    refs = list(map(ref_of, items)) if "ref" in names else None
+    refs, are_refs_valid = _refs(items) if "ref" in names else (None, True)
 
-    plain = names <= _PLAIN_FIELDS and set(map(type, boards)) == {str}
-    plain = plain and (not refs or all(map(is_, refs, map(dict.get, items, repeat("ref")))))
+    plain = names <= _PLAIN_FIELDS and set(map(type, boards)) == {str} and are_refs_valid
     if plain and "puzzle" not in names and batch.puzzle is None:
         return boards, None, refs
     if plain and _match(puzzles, boards):
         return boards, puzzles, refs
     texts = [_texts(batch, item) for item in items]
     return [board for board, _ in texts], [puzzle for _, puzzle in texts], refs
+
+
+def _refs(items: Sequence[dict[str, Any]]) -> tuple[list[str | None], bool]:
+    """Return each item's ref, with None for an invalid one, and whether all were valid."""
+    given: list[Any] = list(map(dict.get, items, repeat("ref")))
+    is_text = set(map(type, given)) == {str}
+    if is_text and max(map(len, given)) <= MAX_REF and "".join(given).isascii():
+        return given, True
+    refs = list(map(ref_of, items))
+    return refs, all(map(is_, refs, given))
 
 
 def _fields_of(item: object) -> dict[str, Any]:
