@@ -9,7 +9,7 @@ import pytest
 from sudokuq.errors import MalformedJob
 from sudokuq.formats import ReadOptions, read_blocks
 from tests.support.files import numbers, parquet, xlsx
-from tests.support.reading import SOLVED, A, B, errors_in, items_in, rows_of
+from tests.support.reading import SOLVED, A, B, errors_in, items_in, read, rows_of
 
 SMALL = "1234341221434321"
 JIGSAW = "1112112233243444"
@@ -181,3 +181,12 @@ def test_labels_are_skipped_and_explained(write, tmp_path):
     (block,) = read_blocks(str(path), ReadOptions(), explain=readings.append)
     assert block.items == [A]
     assert readings[0].choices["--ignore"] == f"skipped as labels: {', '.join(map(repr, labels))}"
+
+
+def test_rows_of_other_widths_are_noticed_deep_in_a_long_table():
+    rows = [f"{A},{SOLVED},1"] * 2000
+    rows[1500:1502] = f"{A},{SOLVED},1,{B}", f"{SOLVED},1"
+    rows[900] += ",,"
+    found = read("\n".join(["puzzle,solution,rating", *rows]))
+    assert len(found) == 2000
+    assert [line for line, _, board in found if board != SOLVED] == [1502, 1503]

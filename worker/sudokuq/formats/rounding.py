@@ -34,4 +34,4 @@ class Rounding:
 
     def may_have_spoilt(self, boards: list[str]) -> bool:
         """Look at many boards at once, at C speed."""
-        return f"{self.ending}\n" in "\n".join([*boards, ""])
+        return self.ending in "".join(boards) and any(map(self.has_spoilt, boards))

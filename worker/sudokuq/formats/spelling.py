@@ -29,9 +29,12 @@ class Speller:
         self.length = self.size**2
         self.stretch = self.marks.stretch(self.length)
         self.rounding = Rounding(samples, self.length)
+        plain = re.escape(self.marks.fill(self.marks.plain(self.length)))
+        # A bare board of the usual size, which needs no closer look.
+        self.plain = re.compile(f"[{plain}]{{{self.length}}}(?<!{self.rounding.ending})")
 
     def plain_boards(self, texts: list[str]) -> list[str] | None:
-        """Return the texts if each is a bare board of the usual size, and needs no closer look."""
+        """Return the texts if each is a plain board once its blanks are dots, at C speed."""
         boards = self.marks.plain_boards(texts, self.length)
         return None if not boards or self.rounding.may_have_spoilt(boards) else boards
 

@@ -28,6 +28,7 @@ _LONGEST_NAME = 80
 _MOST_LABELS = 30
 _PACKED_PUZZLE = re.compile(r"N4Ig[\w+/%=-]{20}")
 _SETTING = re.compile(r"[\s\[]*([^\W\d][\w -]{1,30}?)\s*[:=\]](.*)")
+_SHORT_LABEL = re.compile(r"(?:(?![Rr]\d)[\w .-]){0,15}")  # Less than a 4×4 grid.
 _INDEX = re.compile(r"\d+|r\d+c\d+", re.IGNORECASE)
 
 
@@ -82,7 +83,8 @@ class Parts:
         `columns` names the parts that `--column` could choose.
         """
         rules: dict[str, Any] = {}
-        others = [part for part in self._leaves(parts) if not self._use(*part, size, rules)]
+        doubtful = [part for part in parts if not self._is_usual(*part)]
+        others = [part for part in self._leaves(doubtful) if not self._use(*part, size, rules)]
         for name, value in others:
             is_said = rules and rule_names.names_only(_as_text(value), name, rules)
             if not is_said and (risk := self.risk_of(name, value, size)):
@@ -143,6 +145,13 @@ class Parts:
         if concern.risk is Risk.GRID and name in columns:
             remedy = f"{flag_with('--column', name)} to judge it, or {remedy}"
         return MalformedJob(f"{self._noun} {name!r} {concern.risk.value}: give {remedy}")
+
+    def _is_usual(self, name: str, value: Any) -> bool:
+        """Whether a part is settled, or is a short value of a known label, as most parts are."""
+        if name in self.settled:
+            return True
+        is_short = type(value) in (int, float, str) and _SHORT_LABEL.fullmatch(str(value))
+        return bool(is_short) and name in self.labels and not rule_names.may_state_a_rule(name)
 
     def _leaves(self, parts: Iterable[Part], outer: str = "") -> Iterator[Part]:
         """Yield the parts that are not ignored, with an object's keys as `outer.inner`."""

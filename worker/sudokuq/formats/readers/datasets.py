@@ -43,7 +43,7 @@ class RecordReader:
     """Reads records as the rows of a table. The `first` of them show what its columns are."""
 
     def __init__(self, first: list[dict[str, Any]], options: ReadOptions, jobs: JobReader) -> None:
-        records = [_by_name(fields) for fields in first if not is_fpuzzles(fields)]
+        records = [_with_inner_keys(_with_plain_names(f)) for f in first if not is_fpuzzles(f)]
         uses = Counter(name for record in records for name in record)
         self._names, self._jobs = [*uses][:MAX_KEYS], jobs
         self._usual = {name for name in uses if 2 * uses[name] > len(records)}
@@ -54,8 +54,8 @@ class RecordReader:
     def read(self, node: Node) -> Found:
         if not isinstance(node.value, dict) or is_fpuzzles(node.value) or "boards" in node.value:
             return self._jobs.read(node)
-        record, own = _by_name(node.value), self.rows.parts.without_ignored(node.value)
-        own = {plain_name(key): value for key, value in own.items()}
+        own = _with_plain_names(node.value)
+        record, own = _with_inner_keys(own), self.rows.parts.without_ignored(own)
         if "board" in node.value and any(map(meant_by, own.keys() - self._usual)):
             return self._jobs.read(node)
         for name in self._unseen.intersection(own):
@@ -82,8 +82,11 @@ def _unless_set(record: dict[str, Any], name: str) -> Any:
     return None if type(record.get(outer)) is SETTINGS.get(outer) else record.get(name)
 
 
-def _by_name(fields: dict[str, Any]) -> dict[str, Any]:
-    """With the keys of the objects just inside it too, as `outer.inner`."""
-    record = {plain_name(key): value for key, value in fields.items()}
+def _with_plain_names(fields: dict[str, Any]) -> dict[str, Any]:
+    return {plain_name(key): value for key, value in fields.items()}
+
+
+def _with_inner_keys(record: dict[str, Any]) -> dict[str, Any]:
+    """Return a copy that has the keys of the objects just inside it too, as `outer.inner`."""
     inner = [(name, value) for name, value in record.items() if type(value) is dict]
     return record | {f"{n}.{plain_name(k)}": v for n, each in inner for k, v in each.items()}

@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import TypeAlias
 
 from sudokuq.formats.marks import WIDEST_ROW, Marks
@@ -12,7 +13,38 @@ DELIMITERS = ",;\t"
 MAX_RECORD_LINES = 100
 
 Record: TypeAlias = list[str]
-Records: TypeAlias = tuple[Sequence[int], list[Record]]
+
+
+class Records:
+    """A page of records, and the line on which each starts."""
+
+    def __init__(self, numbers: Sequence[int], texts: list[str], delimiter: str) -> None:
+        self.numbers, self._texts, self._delimiter = numbers, texts, delimiter
+        self._joined = f"{delimiter}\n{delimiter}".join(texts)
+        # Then `str.split` gives the same as csv, in a quarter of the time.
+        self._is_bare = '"' not in self._joined and " " not in self._joined
+
+    def __iter__(self) -> Iterator[tuple[int, Record]]:
+        return zip(self.numbers, self.rows, strict=True)
+
+    @cached_property
+    def rows(self) -> list[Record]:
+        if self._is_bare:
+            return [text.split(self._delimiter) for text in self._texts]
+        with suppress(csv.Error):
+            if len(rows := list(_reader(self._texts, self._delimiter))) == len(self._texts):
+                return rows
+        return [split_record(text, self._delimiter) for text in self._texts]
+
+    def columns(self, width: int) -> list[list[str]] | None:
+        """Split the whole page in one step, if it is bare and each record has `width` cells."""
+        if not self._is_bare:
+            return None
+        cells, count = self._joined.split(self._delimiter), len(self._texts)
+        has_even_ends = cells[width :: width + 1] == ["\n"] * (count - 1)
+        if len(cells) != count * (width + 1) - 1 or not has_even_ends:
+            return None
+        return [cells[at :: width + 1] for at in range(width)]
 
 
 def split_record(line: str, delimiter: str) -> Record:
@@ -21,11 +53,11 @@ def split_record(line: str, delimiter: str) -> Record:
 
 
 def read_records(pages: Iterable[Page], delimiter: str, marks: Marks) -> Iterator[Records]:
-    """Yield records a page at a time, with the line on which each starts."""
+    """Yield records a page at a time."""
     opened: dict[int, str] = {}  # The lines of a record whose quote is still open.
     for page in pages:
         if not opened and '"' not in "".join(page.lines):
-            yield _split(*page, delimiter)
+            yield Records(*page, delimiter)
             continue
         done: dict[int, str] = {}
         for number, line in zip(*page, strict=True):
@@ -39,18 +71,8 @@ def read_records(pages: Iterable[Page], delimiter: str, marks: Marks) -> Iterato
             if len(opened) >= MAX_RECORD_LINES:
                 done |= opened
                 opened = {}
-        yield _split([*done], [*done.values()], delimiter)
-    yield _split([*opened], [*opened.values()], delimiter)
-
-
-def _split(numbers: Sequence[int], lines: list[str], delimiter: str) -> Records:
-    text = "".join(lines)
-    if '"' not in text and " " not in text:  # Then csv gives the same, in four times as long.
-        return numbers, [line.split(delimiter) for line in lines]
-    with suppress(csv.Error):
-        if len(records := list(_reader(lines, delimiter))) == len(lines):
-            return numbers, records
-    return numbers, [split_record(line, delimiter) for line in lines]
+        yield Records([*done], [*done.values()], delimiter)
+    yield Records([*opened], [*opened.values()], delimiter)
 
 
 def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[Record]:

@@ -72,7 +72,7 @@ class GridReader:
         if (word := _CHECKSUM.fullmatch(line)) and len(word[1]) in self._checksums:
             return TITLE
         cells = self._cells(line)
-        if not cells or len(cells) != self.size:
+        if cells and len(cells) != self.size:  # For other lines, `board_on` does that.
             self.check_title(number, line)
         if is_box_line(line):
             # One that could be a row is marked, for `_settled`.

@@ -68,8 +68,7 @@ class LineReader:
     def _usual_line(self, length: int) -> re.Pattern[str]:
         """Match the commonest lines in one step: an ID, a board, a solution and short labels."""
         word, gap, solved = r"\w{1,12}+", r"[\s,;:]++", self.tails.solved.pattern
-        plain = self._marks.fill(self._marks.plain(length))
-        board = f"[{re.escape(plain)}]{{{length}}}(?<!{self.speller.rounding.ending})"
+        board = self.speller.plain.pattern
         # Too short to hide a board. Words as short as a 4×4 board may be one board's rows.
         labels = f".{{0,{length // 2 - 1}}}" if length > MAX_SIZE else r"\S{0,7}"
         solution = "(?P<solution>)"

@@ -1,6 +1,7 @@
 """Make batch items of a table's rows, whatever kind of file they come from."""
 
 from collections.abc import Callable, Sequence
+from itertools import repeat
 from statistics import mode
 from typing import Any
 
@@ -82,14 +83,7 @@ class RowReader:
         kept = [_texts(column(at)) for at in columns.kept]
         if any(UNDECODED in "".join(texts) for texts in (refs, *kept)):
             return None
-        items: list[Any] = boards
-        if columns.puzzle is not None:
-            items = [{"board": b, "puzzle": p} for b, p in zip(boards, puzzles, strict=True)]
-        elif refs:
-            items = [{"board": board} for board in boards]
-        for item, ref in zip(items, refs, strict=False):
-            if ref:
-                item["ref"] = ref
+        items = _plain_items(boards, [] if columns.puzzle is None else puzzles, refs)
         return Run(lines, items, [*zip(*kept, strict=True)])
 
     def entry(
@@ -144,8 +138,8 @@ class RowReader:
         if isinstance(value, list):
             return as_board(value, self.marks)
         text = board_text(value)
-        if plain := self.speller.plain_boards([text]):
-            return plain[0]
+        if self.speller.plain.fullmatch(text):
+            return text
         if is_link(text):
             return job_fields(text, self._link_parts)
         if self.marks.resembles_board(text):
@@ -160,6 +154,19 @@ class RowReader:
             flag = flag if field == "board" else f"--puzzle-column {NO_COLUMN}"
             found += f"; {flag} judges the other column alone"
         raise MalformedJob(f"column {self.columns.title(column)} {found}", f"/{field}")
+
+
+def _plain_items(boards: list[str], puzzles: list[str], refs: list[str]) -> list[Any]:
+    """`puzzles` or `refs` is empty if the table has no such column."""
+    if not all(refs):
+        return [*map(as_item, boards, puzzles or repeat(None), refs)]
+    if puzzles and refs:
+        rows = zip(boards, puzzles, refs, strict=True)
+        return [{"board": board, "puzzle": puzzle, "ref": ref} for board, puzzle, ref in rows]
+    if others := puzzles or refs:
+        name = "puzzle" if puzzles else "ref"
+        return [{"board": board, name: other} for board, other in zip(boards, others, strict=True)]
+    return boards
 
 
 def _item(board: Any, puzzle: Any, ref: str) -> Any:

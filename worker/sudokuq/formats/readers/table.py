@@ -1,17 +1,17 @@
 """CSV and TSV with a board a row."""
 
-from collections.abc import Iterator, Sequence
-from operator import itemgetter
+from collections.abc import Iterator
+from itertools import chain
 from statistics import mode
 
 from sudokuq.core.board import MIN_SIZE
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.findings import Damaged, Entry, Found, Reading, Run
+from sudokuq.formats.findings import Damaged, Entry, Found, Reading
 from sudokuq.formats.marks import WIDEST_ROW, Marks
 from sudokuq.formats.names import plain_name
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.columns import BOARD_NAMES, Header
-from sudokuq.formats.readers.delimited import DELIMITERS, Record, read_records
+from sudokuq.formats.readers.delimited import DELIMITERS, Record, Records, read_records
 from sudokuq.formats.readers.lines import has_pairs
 from sudokuq.formats.readers.rows import RowReader
 from sudokuq.formats.readers.values import board_length, board_text
@@ -56,7 +56,7 @@ class _Start:
         flags = filter(None, (options.column, options.puzzle_column, options.ref_column))
         self._wanted = BOARD_NAMES | set(map(plain_name, flags))
         pages = read_records([Page(range(1, len(head) + 1), head)], delimiter, self._marks)
-        numbered = (row for page in pages for row in zip(*page, strict=True))
+        numbered = chain.from_iterable(pages)
         records = {number: record for number, record in numbered if any(map(str.strip, record))}
         self.line = self._find_header(records)
         self.named = self._count_names(records.get(self.line, []))
@@ -118,17 +118,21 @@ class _TableReader:
         self._known = max([*rows.columns.others, self._needed - 1]) + 1
 
     def read(self, source: Source) -> Iterator[Found]:
-        pages = read_records(source.pages(), self._start.delimiter, self._rows.marks)
-        for numbers, records in pages:
-            if numbers and numbers[0] > self._start.line and (run := self._run(numbers, records)):
+        for page in read_records(source.pages(), self._start.delimiter, self._rows.marks):
+            is_below_header = page.numbers and page.numbers[0] > self._start.line
+            columns = self._columns(page) if is_below_header else None
+            if columns and (run := self._rows.run(page.numbers, columns.__getitem__)):
                 yield run
                 continue
-            for number, record in zip(numbers, records, strict=True):
+            for number, record in page:
                 if any(record) and not self._is_filler(number, record):
                     yield self._entry(number, record)
 
-    def _run(self, numbers: Sequence[int], records: list[Record]) -> Run | None:
-        widths = set(map(len, records))
+    def _columns(self, page: Records) -> list[list[str]] | None:
+        """Return a page's cells column by column, unless a row's width needs a closer look."""
+        if self._full == self._known and (columns := page.columns(self._known)):
+            return columns
+        records, widths = page.rows, set(map(len, page.rows))
         if min(widths) < self._needed or (
             widths != {self._full} and any(map(self._is_shifted, records))
         ):
@@ -136,8 +140,8 @@ class _TableReader:
         if widths != {self._known}:
             if any(any(record[self._known :]) for record in records):
                 return None
-            records = [[*record, *[""] * (self._known - len(record))] for record in records]
-        return self._rows.run(numbers, lambda at: [*map(itemgetter(at), records)])
+            records = [[*record, *[""] * self._known][: self._known] for record in records]
+        return [*map(list, zip(*records, strict=True))]
 
     def _entry(self, number: int, record: Record) -> Entry | Damaged:
         cell = [*record, *[""] * self._known].__getitem__
