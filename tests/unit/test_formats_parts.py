@@ -42,6 +42,7 @@ EACH_TABLE = pytest.mark.parametrize("write", TABLES.values(), ids=TABLES)
     [
         [{"sum": 3, "cells": [[0, 0], [0, 1]]}, {"sum": 4, "cells": [[3, 2], [3, 3]]}],
         [{"Total": "3", "cells": [[1, 1], [1, 2]]}, {"total": 4, "cells": [[4, 3], [4, 4]]}],
+        [{"sum": 3.0, "cells": [[0.0, 0.0], [0, 1]]}, {"sum": 4, "cells": [["3", "2"], [3, 3]]}],
         [{"id": 1, "sum": 3, "cells": ["r1c1", "R1C2"]}, {"sum": 4, "cells": "r4c3 r4c4"}],
         [
             [3, [{"row": 0, "col": 0}, {"row": 0, "col": 1}]],

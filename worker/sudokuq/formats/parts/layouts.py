@@ -7,6 +7,7 @@ from sudokuq.core.rules import Cell
 from sudokuq.formats.marks import Marks
 
 _CELL_NAME = re.compile(r"r(\d\d?)c(\d\d?)", re.IGNORECASE)
+_WHOLE_NUMBER = re.compile(r"(\d{1,9})(\.0)?")
 _CELLS_KEYS = {"cells", "cage", "positions", "coords", "coordinates", "squares"}
 _SUM_KEYS = {"sum", "total", "value", "target", "clue"}
 _LABEL_KEYS = {"id", "index", "name", "label", "color", "colour", "size"}
@@ -65,8 +66,7 @@ def _cage(cage: Any) -> tuple[Any, Any]:
                 raise ValueError(f"sudokuq does not know what {min(others)[:40]!r} means there")
             if len(cells) != 1 or len(sums) > 1:
                 raise ValueError("each needs one list of 'cells', and at most one 'sum'")
-            total = sums[0] if sums else None
-            return int(total) if isinstance(total, str) and total.isdecimal() else total, cells[0]
+            return _as_int(sums[0]) if sums else None, cells[0]
         case [int(total), list() | str() as cells] | [list() | str() as cells, int(total)]:
             return total, cells
     return None, cage
@@ -93,7 +93,9 @@ def _cells(group: Any) -> list[Cell]:
 
 
 def _cell(cell: Any) -> Cell:
-    match {str(k).casefold(): v for k, v in cell.items()} if isinstance(cell, dict) else cell:
+    if isinstance(cell, dict):
+        cell = {str(key).casefold(): _as_int(value) for key, value in cell.items()}
+    match [*map(_as_int, cell)] if isinstance(cell, list) else cell:
         case (
             [int(row), int(column)]
             | {"row": int(row), "col": int(column)}
@@ -106,3 +108,9 @@ def _cell(cell: Any) -> Cell:
     raise ValueError(
         f'{str(cell)[:40]!r} is not a cell: use [row, column], {{"row", "col"}} or r1c1'
     )
+
+
+def _as_int(value: Any) -> Any:
+    """Return a whole number that is written as `"3"` or `3.0`. Any other value stays as it is."""
+    found = isinstance(value, str | float) and _WHOLE_NUMBER.fullmatch(str(value))
+    return int(found[1]) if found else value
