@@ -115,6 +115,14 @@ def test_no_verdict_follows_a_lost_row_in_a_long_run_with_no_gaps(end):
     assert rest == after
 
 
+def test_a_gap_before_a_long_run_does_not_vouch_for_the_run():
+    first, run = [*rows_of(A), ""], rows_of(B) * (MAX_HELD_GRIDS + 200)
+    assert boards_in("\n".join(first + run)) == [A, *[B] * (MAX_HELD_GRIDS + 200)]
+    board, error = boards_in("\n".join(first + run[:5000] + run[5001:]))
+    assert board == A
+    assert "do not make whole" in error
+
+
 def rounded(board):
     return board.replace(".", "0")[:15].ljust(len(board), "0")
 

@@ -5,7 +5,7 @@ between two bands of one.
 """
 
 import pickle
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain, pairwise
 from tempfile import SpooledTemporaryFile
@@ -45,13 +45,25 @@ def cut_all(
                 held.append(line._replace(gap=gap) if gap else line)
                 gap = 0
                 if len(held) == MAX_HELD_GRIDS * size:
-                    grids, has_gaps = list(cut(held, size)), any(row.gap for row in held[1:])
-                    held = grids.pop() if len(grids) > 1 else []
-                    if has_gaps:
-                        yield from doubtful.before(grids)
-                    else:
-                        doubtful.add(grids)
+                    held = yield from _release(held, size, doubtful)
         yield from doubtful.before(list(cut(held, size)))
+
+
+def _release(
+    held: list[GridRow], size: int, doubtful: "_Doubtful"
+) -> Generator[list[GridRow] | Damaged, None, list[GridRow]]:
+    """Yield the grids that gaps vouch for, and return the rows that have to wait for more."""
+    last_gap = max(at for at, row in enumerate(held) if row.gap or not at)
+    if last_gap and len(held) - last_gap > 2 * size:  # A run with no gaps starts there.
+        yield from doubtful.before(list(cut(held[:last_gap], size)))
+        return held[last_gap:]
+    grids = list(cut(held, size))
+    rest = grids.pop() if len(grids) > 1 else []
+    if last_gap:
+        yield from doubtful.before(grids)
+    else:
+        doubtful.add(grids)
+    return rest
 
 
 class _Doubtful:
