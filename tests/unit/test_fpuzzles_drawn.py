@@ -71,3 +71,10 @@ def test_pencil_marks_under_a_given_are_left_over():
 def test_a_rule_that_loosens_the_others_is_never_harmless(keys):
     with pytest.raises(MalformedJob, match=r"does not have the rule .*norowcol"):
         from_fpuzzles(document(UNIQUE, **keys))
+
+
+def test_a_line_through_cages_does_not_mirror_them():
+    cages = [{"cells": ["R2C1", "R2C2"]}, {"cells": ["R2C3", "R2C4"]}]
+    line = [{"lines": [["R2C1", "R2C2", "R2C3", "R2C4"]]}]
+    with pytest.raises(MalformedJob, match="'line' may hold a rule that is only drawn"):
+        from_fpuzzles(document(OPEN, killercage=cages, line=line))

@@ -118,7 +118,7 @@ class Sorted:
         if not isinstance(shapes := self.rules.setdefault(key, []), list):
             raise MalformedJob(f"{key} must be a list of objects", f"/{key}")
         shapes.append(shape)
-        self.drawing.note_imported(shape)
+        self.drawing.note_imported(key, shape)
 
 
 def _as_setting(value: Any, cage: dict[str, Any]) -> tuple[str, Any] | None:
