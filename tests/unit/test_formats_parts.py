@@ -106,6 +106,13 @@ def test_regions_beside_a_board_become_its_rules(write, regions):
         ("variant", "Anti-King"),
         ("rules", "Normal rules apply. Digits along a line increase."),
         ("box_rows", 1),
+        ("rules", "Normal Sudoku X rules apply."),
+        ("variant", "center dot"),
+        ("game_type", "anti-knight"),
+        ("description", "Cells a knight's move apart cannot contain the same digit."),
+        ("groups", [{"sum": 3, "cells": [0, 1]}]),
+        ("shaded", ["A1", "A2"]),
+        ("cage_totals", [10, 20]),
     ],
 )
 def test_a_part_that_looks_like_a_rule_is_an_error_until_it_is_ignored(write, name, value):
@@ -172,6 +179,12 @@ def test_labels_are_skipped_and_explained(write, tmp_path):
         "region": "Bosnia and Herzegovina",
         "made": "2024-03-05T10:11:12Z",
         "rules": "Normal Sudoku rules apply.",
+        "ruleset": "Fill the 9x9 grid so that each row, column and 3x3 subgrid has the digits 1-9.",
+        "description": "It has diagonal symmetry, and needs a Skyscraper.",
+        "skyscraper": 1,
+        "satisfies_constraints": True,
+        "kropki": {"white": [], "black": []},
+        "prediction": 0.12345678901234568,
         "diagonal": False,
         "shape": [9, 9],
         "hint": "Look at r1c2, and then at r5c5.",
@@ -181,7 +194,8 @@ def test_labels_are_skipped_and_explained(write, tmp_path):
     readings = []
     (block,) = read_blocks(str(path), ReadOptions(), explain=readings.append)
     assert block.items == [A]
-    assert readings[0].choices["--ignore"] == f"skipped as labels: {', '.join(map(repr, labels))}"
+    listed = readings[0].choices["--ignore"].removesuffix(", 'kropki.white', 'kropki.black'")
+    assert listed == f"skipped as labels: {', '.join(map(repr, labels))}"
 
 
 def test_rows_of_other_widths_are_noticed_deep_in_a_long_table():
@@ -191,3 +205,53 @@ def test_rows_of_other_widths_are_noticed_deep_in_a_long_table():
     found = read("\n".join(["puzzle,solution,rating", *rows]))
     assert len(found) == 2000
     assert [line for line, _, board in found if board != SOLVED] == [1502, 1503]
+
+
+@EACH_TABLE
+@pytest.mark.parametrize(
+    "answer",
+    [
+        SOLVED[:54],
+        "I cannot solve this one.",
+        "r1c3=6, r1c4=4, r1c6=8",
+        [[0, 2, 6], [0, 3, 4]],
+        {f"row{at}": row for at, row in enumerate(rows_of(SOLVED), 1)},
+        {"A1": 5, "A2": 3, "A3": 4},
+    ],
+)
+def test_a_reference_is_not_judged_beside_an_answer_that_is_no_grid(write, answer):
+    data = write([{"puzzle": A, "solution": SOLVED, "prediction": answer}])
+    (error,) = errors_in(data)
+    assert "--ignore prediction" in error
+    assert items_in(data, ignore=("prediction",)) == [{"board": SOLVED, "puzzle": A}]
+
+
+@EACH_TABLE
+def test_a_chosen_column_is_not_judged_without_givens_that_another_may_hold(write):
+    data = write([{"original": A, "solution": SOLVED, "guess": SOLVED}])
+    assert items_in(data, column="guess") == [{"board": SOLVED, "puzzle": A}]
+    data = write([{"original": A, "solution": SOLVED, "guess": SOLVED[::-1]}])
+    assert "give --puzzle-column original to use them" in errors_in(data, column="guess")[0]
+    assert items_in(data, column="original") == [A]
+    data = write([{"prompt": f"Solve the sudoku {A} quickly", "guess": SOLVED}])
+    assert "'prompt' may hold the givens" in errors_in(data, column="guess")[0]
+    assert items_in(data, column="guess", puzzle_column="none") == [SOLVED]
+
+
+@pytest.mark.parametrize("rules", [{}, {"box": [3, 3]}, {"anti_king": False}])
+def test_ordinary_rules_do_not_account_for_a_variant(rules):
+    (error,) = errors_in(json.dumps([{"puzzle": A, "variant": "killer", "rules": rules}]))
+    assert "'variant' looks like a rule" in error
+
+
+def test_the_values_of_each_box_are_no_map_of_regions():
+    (error,) = errors_in(json.dumps([{"puzzle": A, "solution": SOLVED, "boxes": numbers(SOLVED)}]))
+    assert "--ignore boxes" in error
+
+
+@pytest.mark.parametrize("count", [1, 3000])
+def test_a_variant_named_at_the_end_of_a_line_is_an_error(count):
+    text = f"{A} hard\n" * count + f"{A} antiknight\n{A} skyscraper\n"
+    (error,) = errors_in(text)
+    assert "--ignore rest" in error
+    assert errors_in(text, ignore=("rest",)) == []

@@ -61,7 +61,7 @@ def test_two_columns_of_boards_need_names_or_a_choice(header):
     text = f"{header}{A},{SOLVED}\n"
     with pytest.raises(MalformedJob, match="choose one, as with --column"):
         read(text)
-    assert items_in(text, column="2") == [SOLVED]
+    assert items_in(text, column="2") == [{"board": SOLVED, "puzzle": A}]
 
 
 GUESSES = f"run,puzzle,solution,guess\n7,{A},{SOLVED},{B}\n"

@@ -26,10 +26,12 @@ Part: TypeAlias = tuple[str, Any]
 
 _LONGEST_NAME = 80
 _MOST_LABELS = 30
+_SHORTEST_ANSWER = 16  # A shorter value is a score or a word such as "correct".
+_NUMBER = re.compile(r"-?\d\.\d+")
 _PACKED_PUZZLE = re.compile(r"N4Ig[\w+/%=-]{20}")
 _SETTING = re.compile(r"[\s\[]*([^\W\d][\w -]{1,30}?)\s*[:=\]](.*)")
 _SHORT_LABEL = re.compile(r"(?:(?![Rr]\d)[\w .-]){0,15}")  # Less than a 4×4 grid.
-_INDEX = re.compile(r"\d+|r\d+c\d+", re.IGNORECASE)
+_INDEX = re.compile(r"(row\W?|row_|r\d+c|[a-i])?\d+", re.IGNORECASE)
 
 
 class Risk(Enum):
@@ -37,6 +39,7 @@ class Risk(Enum):
 
     GRID = "holds a grid too"
     GRID_IN_TEXT = "holds a grid inside other text, where it cannot be judged"
+    ANSWER = "may hold an answer that is not a whole grid, and so would not be judged"
     CELLS = "lists cells, so it may be a rule"
     MAP = "holds a map of regions; name it 'regions' to have it used"
     RULE = "looks like a rule, which would not be checked"
@@ -113,8 +116,9 @@ class Parts:
 
     def are_labels(self, name: str, values: Sequence[Any], size: int) -> bool:
         """Whether a column's values are all labels. Most columns take no step for each value."""
+        is_telling = rule_names.may_state_a_rule(name) or rule_names.names_an_answer(name)
         try:
-            if not rule_names.may_state_a_rule(name) and contents.are_plain_labels(values, size):
+            if not is_telling and contents.are_plain_labels(values, size):
                 return True
             values = [*set(values)]
         except TypeError:  # They are not all text.
@@ -127,14 +131,12 @@ class Parts:
         text, risk = _as_text(value), None
         if contents.holds_cells(text):
             risk = Risk.CELLS
-        elif len(text) >= size**2 and contents.is_region_map(self._marks.cells(text)):
+        elif 1 <= len(text) / size**2 <= 8 and contents.is_region_map(self._marks.cells(text)):
             risk = Risk.MAP
         elif rule_names.states_a_rule(name, text, size) or _has_a_layout(name, text):
             risk = Risk.RULE
-        elif _PACKED_PUZZLE.search(text):
-            risk = None if self._is_column_chosen else Risk.GRID
-        elif not self._is_column_chosen and contents.holds_grid(text, size, self._marks):
-            risk = Risk.GRID if self._is_bare(text, size) else Risk.GRID_IN_TEXT
+        elif not self._is_column_chosen:
+            risk = self._other_board(name, text, size)
         if not risk and value is not None:
             self.skip(name)
         return risk
@@ -188,6 +190,15 @@ class Parts:
             raise MalformedJob(message, f"/rules/{field}") from None
         return True
 
+    def _other_board(self, name: str, text: str, size: int) -> Risk | None:
+        """Say whether a part may be the board that the user means to have judged."""
+        if _PACKED_PUZZLE.search(text):
+            return Risk.GRID
+        if contents.holds_grid(text, size, self._marks):
+            return Risk.GRID if self._is_bare(text, size) else Risk.GRID_IN_TEXT
+        is_answer = rule_names.names_an_answer(name) and not _NUMBER.fullmatch(text)
+        return Risk.ANSWER if is_answer and len(text) >= _SHORTEST_ANSWER else None
+
     def _is_bare(self, text: str, size: int) -> bool:
         cells = self._marks.cells(text)
         return len(cells) <= size**2 + 2 and self._marks.resembles_board(text)
@@ -211,7 +222,7 @@ def _is_group(name: str, value: Any) -> bool:
     """Whether a value is an object of further parts, and not one thing such as a grid's rows."""
     if not isinstance(value, dict) or rule_names.may_state_a_rule(name):
         return False
-    return not any(_INDEX.fullmatch(str(key)) for key in value)
+    return 2 * sum(bool(_INDEX.fullmatch(str(key))) for key in value) <= len(value)
 
 
 def _has_a_layout(name: str, text: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
+from string import ascii_letters
 
 from sudokuq.core.board import BLANKS, SIZE_OF_LENGTH, SYMBOLS
 from sudokuq.core.rules import box_height
@@ -13,11 +14,16 @@ from sudokuq.formats.remarks import is_epoch, without_timestamps
 _CELL = r"""(?: \b r\d\d?c\d\d? | [\[(] \s* \d\d? \s*,\s* \d\d? \s* [\])]
     | \{ \s* ["'] (?:row|r|x|y|col|column|c) ["'] \s*:\s* \d\d? \s*,[^{}]{1,40} \} )"""
 _CELLS = re.compile(
-    rf"""{_CELL} (?: \W{{0,8}}? {_CELL} | r\d\d?c\d ) | \[ \s* ["']? {_CELL}""",
+    rf"""(?= [r\[({{"'] )  # This only makes the search faster.
+    (?: {_CELL} (?: \W{{0,8}}? {_CELL} | r\d\d?c\d )
+      | \[ \s* ["']? {_CELL}
+      | \[ \s* (?: ["'] [a-i]\d ["'] \s* [,\]] \s* ){{2}}
+      | ["'] cells ["'] \s*:\s* \[ \s* [^\]\s] )""",
     re.VERBOSE | re.IGNORECASE,
 )
 _WORD = re.compile(r"[\w.*?]+|(?<!-)-(?!-)")
 _NO_VALUE = {"none", "null", "nan"}
+_PROSE_LETTERS = {letter for letter in ascii_letters if letter.lower() not in "".join(_NO_VALUE)}
 _DECIMAL = re.compile(r"\d+\.\d{1,20}")
 _SHAPES = bytes.maketrans(b"123456789C{(", b"000000000c[[")
 
@@ -45,10 +51,15 @@ def holds_grid(text: str, size: int, marks: Marks) -> bool:
     """Whether most of a grid of this size is in the text, whatever is around its rows."""
     if len(text) < fewest_cells(size) or is_epoch(text):
         return False
-    text = marks.fill(without_timestamps(text)).replace("\\n", " ")
+    text = marks.fill(text).replace("\\n", " ")
     symbols = marks.givens(size**2)
     alphabet = symbols + BLANKS + "?xX-" + (SYMBOLS[:9] if size > 9 else "")
-    counts = (_cells_in(word, size, alphabet) for word in _WORD.findall(text))
+    # Most words of prose have a letter that no cell has, so only the text between them counts.
+    letters = "".join(sorted(_PROSE_LETTERS - set(alphabet)))
+    between = " word ".join(re.findall(rf"(?<!\w)[^\0{letters}]{{{size},}}(?!\w)", text))
+    counts = (
+        _cells_in(word, size, alphabet) for word in _WORD.findall(without_timestamps(between))
+    )
     runs = (sum(run) for is_run, run in groupby(counts, bool) if is_run)
     has_enough = sum(cells for cells in runs if cells >= size) >= fewest_cells(size)
     has_givens = 2 * sum(map(text.count, set(symbols))) >= size

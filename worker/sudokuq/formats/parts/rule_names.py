@@ -1,4 +1,4 @@
-"""Tell from a name, or from a few words, that they state a rule."""
+"""Tell from a name, or from a few words, that a part states a rule or gives an answer."""
 
 import re
 from functools import lru_cache
@@ -7,7 +7,7 @@ from itertools import pairwise
 from sudokuq.core.rules import box_height
 
 CAGE_NAMES = {"cages", "cage", "killercages", "killercage"}
-REGION_NAMES = {"regions", "region", "regionmap", "regionids", "jigsaw", "boxes"}
+REGION_NAMES = {"regions", "region", "regionmap", "regionids", "jigsaw"}
 
 _VARIANT = (
     "killer|thermo|thermometer|arrow|kropki|whisper|germanwhisper|renban|palindrome|sandwich"
@@ -17,14 +17,28 @@ _VARIANT = (
     "|anti(?:knight|king|queen|diagonal|bishop)"
 )
 _CLUE = "cage|region|extraregion|clone|odd|even|whitedot|blackdot|dot|constraint|restriction|rule"
+_COUNT_OR_SCORE = "num|n(?=con|rul)|total|satisf|follow|meets|pass|valid|violat|broke|fail"
 _RULE_NAME = re.compile(
     rf"(is|has|use|with|extra|additional|custom|variant)?({_VARIANT}|{_CLUE})s?"
     r"(sudoku|line|cell|sum|dot|clue|cage|pair|mark|move)?s?"
-    r"|(?!num|n(?=con|rul)|total)[a-z]+(constraint|rule|cage)s?"
+    r"|(killer)?cage(?!s?count)[a-z]+"
+    rf"|(?!{_COUNT_OR_SCORE})[a-z]+(constraint|rule|cage)s?"
 )
 _VARIANT_WORD = re.compile(rf"\b({_VARIANT})s?(sudoku)?\b")
-_DESCRIPTIONS = {"rules", "rule", "ruleset"}
-KINDS = {"variant", "variants", "variation", "type", "kind", "puzzletype", "sudokutype"}
+# These must hold only the ordinary rules. The next two sets must only not name a variant.
+_DESCRIPTIONS = {"rules", "rule", "ruleset", "variant", "variants", "variantname"}
+_KINDS = {
+    owner + kind
+    for owner in ("", "puzzle", "sudoku", "game", "variant", "constraint", "rule")
+    for kind in ("type", "kind", "mode", "category", "variant", "variation")
+}
+_REMARKS = {"description", "instructions", "rest"}
+_NO_VARIANT = re.compile(r"skyscraper|diagonal(ly)?\W+symmetr", re.IGNORECASE)  # In a remark.
+_ANSWER_NAME = re.compile(
+    r"(model|llm|player|user|raw|final)?"
+    r"(prediction|pred|response|reply|completion|generation|guess|attempt|submission|move)s?"
+    r"|(model|llm|player|user|predicted)(answer|output|solution|grid|board)s?"
+)
 _BOX_SIDES = {"boxrows": 0, "boxheight": 0, "boxh": 0, "boxcols": 1, "boxwidth": 1, "boxw": 1}
 _BOX_SHAPES = {"box", "boxsize", "boxshape"}
 _OFF = {"", "0", "false", "no", "none", "null", "nan", "n/a", "off", "[]", "{}"}
@@ -34,8 +48,11 @@ _CLASSIC = re.compile(
     r"|rules?|appl(y|ies)|place|put|fill|enter|complete|solve|digits?|numbers?|values?|grid|cells?"
     r"|empty|rows?|columns?|box(es)?|blocks?|regions?|each|every|all|exactly|only|once|one|nine"
     r"|contains?|has|have|appears?|must|no|not|repeats?|repeating|without|the|a|and|or|in|into|to"
-    r"|from|of|with|so|such|that|per|through|by|x"
+    r"|from|of|with|so|such|that|per|through|by|sub|subgrids?|squares?|board|puzzle|three"
+    r"|its?|is|are|be|can|cannot|should|may|any|same|twice|unique|givens?|blank|missing|remaining"
+    r"|mini|easy|medium|hard|expert"
 )
+_SHAPE = re.compile(r"\d ?x ?\d")
 
 
 @lru_cache(maxsize=4096)
@@ -47,7 +64,7 @@ def squeezed(name: str) -> str:
 @lru_cache(maxsize=4096)
 def may_state_a_rule(name: str) -> bool:
     """Whether the name is one that `states_a_rule` can say yes to."""
-    known = (_DESCRIPTIONS, KINDS, _BOX_SIDES, _BOX_SHAPES, REGION_NAMES)
+    known = (_DESCRIPTIONS, _KINDS, _REMARKS, _BOX_SIDES, _BOX_SHAPES, REGION_NAMES)
     name = squeezed(name)
     return any(name in names for names in known) or _RULE_NAME.fullmatch(name) is not None
 
@@ -62,25 +79,47 @@ def states_a_rule(name: str, text: str, size: int) -> bool:
         return numbers != [box[_BOX_SIDES[name]]]
     if name in _BOX_SHAPES:
         return len(numbers) == 2 and numbers != box
-    if name in KINDS:
-        return bool(variants_in(text))
     if name in _DESCRIPTIONS:
         return not is_classic(text)
-    return name not in ("region", "regions", "boxes")  # Without a map, they are places or counts.
+    if name in _KINDS | _REMARKS:
+        return remark_names_a_variant(text) if name in _REMARKS else bool(variants_in(text))
+    if name == "skyscraper" and text.isdecimal():  # A count of the solving technique.
+        return False
+    return name not in ("region", "regions")  # Without a map, they are places or counts.
+
+
+def names_a_kind(name: str) -> bool:
+    """Whether a part with this name says which variant a puzzle is."""
+    return squeezed(name) in _KINDS or squeezed(name).startswith("variant")
+
+
+@lru_cache(maxsize=4096)
+def names_an_answer(name: str) -> bool:
+    """Whether the name is one that the answer of a model or a player has."""
+    return _ANSWER_NAME.fullmatch(squeezed(name)) is not None
 
 
 def is_off(text: str) -> bool:
-    return text.strip().casefold() in _OFF
+    """Whether a value switches a rule off, or is an object with nothing switched on in it."""
+    text = text.strip().casefold()
+    if text.startswith("{"):
+        text = re.sub(r"""["']\w+["']\s*:|false|null|none|[\s,\[\]{}]""", "", text)
+    return text in _OFF
 
 
 def is_classic(description: str) -> bool:
     """Whether a description of the rules gives the ordinary ones and no more."""
-    return all(map(_CLASSIC.fullmatch, re.findall(r"[^\W\d_]+", description.casefold())))
+    words = re.findall(r"[^\W\d_]+", _SHAPE.sub(" ", description.casefold()))
+    return all(map(_CLASSIC.fullmatch, words))
+
+
+def remark_names_a_variant(text: str) -> bool:
+    return bool(variants_in(_NO_VARIANT.sub(" ", text)))
 
 
 def variants_in(text: str) -> set[str]:
     words = re.findall("[a-z]+", text.casefold())
-    phrases = [*words, *map("".join, pairwise(words))]
+    phrases = {*words, *map("".join, pairwise(words))}
     found = {match[1] for match in map(_VARIANT_WORD.fullmatch, phrases) if match}
     return found | ({"sudokux"} if words == ["x"] else set())
 
@@ -89,5 +128,5 @@ def names_only(text: str, name: str, used: dict[str, object]) -> bool:
     """Whether a part only names the variants that the `used` rules make, as `type: killer` does."""
     made = {"killer"} if "cages" in used else set()
     made |= {"jigsaw", "irregular", "squiggly"} if "regions" in used else set()
-    named = variants_in(text if squeezed(name) in KINDS else name)
+    named = variants_in(text if names_a_kind(name) else name)
     return bool(named) and named <= made and len(text) < 40

@@ -12,7 +12,12 @@ from sudokuq.formats.names import flag_with, plain_name
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.parts import Parts, Risk
 from sudokuq.formats.parts.rule_names import CAGE_NAMES, REGION_NAMES, squeezed
-from sudokuq.formats.readers.values import board_length, is_most_of_a_board, size_of_first
+from sudokuq.formats.readers.givens import NO_COLUMN, unnamed_givens
+from sudokuq.formats.readers.values import (
+    board_length,
+    is_most_of_a_board,
+    size_of_first,
+)
 
 # Of two such columns, the earlier kind holds the givens and the later one is judged.
 _KINDS = (
@@ -27,7 +32,6 @@ _WORDS = (
     {"solution", "solved", "output", "target", "label", "answer"},
 )
 BOARD_NAMES = set[str]().union(*_KINDS)
-NO_COLUMN = "none"
 _REFERENCE = re.compile("truth|gold|reference|expected|correct")
 _BETWEEN_WORDS = re.compile(r"[\s_.]|(?:board|grid|state|string)$")
 
@@ -112,6 +116,10 @@ class Header:
         ignored = {at for at in others if self._is_ignored(at)}
         if options.puzzle_column is not None:  # That settles any other column of givens.
             ignored |= {at for at in others if self._kind(at) == 0}
+        if options.column is not None and options.puzzle_column is None and puzzle is None:
+            names = {at: _name(self.names, at) for at in others if at not in ignored}
+            puzzle = unnamed_givens(self._rows, board, names, self._marks)
+            others = [at for at in others if at != puzzle]
         puzzle = None if puzzle == board else puzzle
         return Columns(self.names, board, puzzle, ref, kept, others, ignored)
 

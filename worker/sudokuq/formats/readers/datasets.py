@@ -10,7 +10,7 @@ from sudokuq.formats.marks import Marks
 from sudokuq.formats.merging import with_rules
 from sudokuq.formats.names import plain_name
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.parts.rule_names import KINDS
+from sudokuq.formats.parts.rule_names import names_a_kind
 from sudokuq.formats.readers.columns import BOARD_NAMES, Header
 from sudokuq.formats.readers.jobs import JobReader, as_entry, is_job, meant_by
 from sudokuq.formats.readers.json_nodes import Node
@@ -63,7 +63,8 @@ class RecordReader:
                 return damaged(node.line, f"the first records have no {name!r}: split the file")
         settings = {name: own.pop(name) for name in [*own] if type(own[name]) is SETTINGS.get(name)}
         # A record that has rules of its own may also say which variant they make.
-        others = [part for part in own.items() if "rules" not in settings or part[0] not in KINDS]
+        is_variant = any(v for name, v in settings.get("rules", {}).items() if name != "box")
+        others = [part for part in own.items() if not is_variant or not names_a_kind(part[0])]
         found = self.rows.entry(node.line, lambda at: record.get(self._names[at]), others)
         if isinstance(found, Damaged) or not settings:
             return found

@@ -12,7 +12,7 @@ from sudokuq.formats.merging import with_rules
 from sudokuq.formats.names import flag_with
 from sudokuq.formats.parts import Parts
 from sudokuq.formats.parts.contents import are_plain_labels, is_region_map
-from sudokuq.formats.parts.rule_names import may_state_a_rule
+from sudokuq.formats.parts.rule_names import may_state_a_rule, remark_names_a_variant
 from sudokuq.formats.readers.line_parts import LineParts
 from sudokuq.formats.spelling import Speller
 
@@ -116,15 +116,16 @@ class Tails:
         ]
         if 2 * sum(map(len, pieces)) > length:
             raise _lost_line_break(f"if not, give {self._choice(line, board)}--ignore {REST}")
-        self.parts.check([*_SETTING.findall(rest), (REST, rest)], self._speller.size)
+        self.parts.check([(REST, rest), *_SETTING.findall(rest)], self._speller.size)
 
     def are_labels(self, tails: Sequence[str]) -> bool:
         """Whether the ends of many lines are all labels, found with no step for each."""
-        text = "".join(tails)
+        text = "\n".join(set(tails))
         has_settings = ("=" in text or ":" in text) and any(
-            may_state_a_rule(name) for name in set(_SETTING_NAME.findall("\n".join(tails)))
+            may_state_a_rule(name) for name in set(_SETTING_NAME.findall(text))
         )
-        return not has_settings and are_plain_labels(tails, self._speller.size)
+        is_plain = not has_settings and are_plain_labels(tails, self._speller.size)
+        return is_plain and not remark_names_a_variant(text)
 
     def _choice(self, line: str, board: str) -> str:
         """Suggest the flags that judge a line's last board, if its words are columns."""

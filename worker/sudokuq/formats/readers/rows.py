@@ -17,7 +17,8 @@ from sudokuq.formats.merging import with_rules
 from sudokuq.formats.names import flag_with
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.parts import Part, Parts, Risk, labels_of
-from sudokuq.formats.readers.columns import NO_COLUMN, Header
+from sudokuq.formats.readers.columns import Header
+from sudokuq.formats.readers.givens import NO_COLUMN
 from sudokuq.formats.readers.values import (
     as_board,
     as_text,
@@ -67,7 +68,7 @@ class RowReader:
                 others = [(self._names[at], row[at]) for at in self.watched if at < width]
                 size = size_of_first([row[self.columns.board]], self.marks, self.speller.size)
                 for concern in self.parts.concerns(others, size):
-                    if concern.risk in (Risk.GRID, Risk.GRID_IN_TEXT):
+                    if concern.risk in (Risk.GRID, Risk.GRID_IN_TEXT, Risk.ANSWER):
                         raise self.parts.error(concern, self._names.values())
 
     def run(self, lines: Sequence[int], column: Callable[[int], list[Any]]) -> Run | None:
