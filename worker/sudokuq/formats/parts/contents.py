@@ -55,11 +55,11 @@ def holds_grid(text: str, size: int, marks: Marks) -> bool:
     symbols = marks.givens(size**2)
     alphabet = symbols + BLANKS + "?xX-" + (SYMBOLS[:9] if size > 9 else "")
     # Most words of prose have a letter that no cell has, so only the text between them counts.
+    # NUL keeps the class of characters from being empty.
     letters = "".join(sorted(_PROSE_LETTERS - set(alphabet)))
     between = " word ".join(re.findall(rf"(?<!\w)[^\0{letters}]{{{size},}}(?!\w)", text))
-    counts = (
-        _cells_in(word, size, alphabet) for word in _WORD.findall(without_timestamps(between))
-    )
+    words = _WORD.findall(without_timestamps(between))
+    counts = (_cells_in(word, size, alphabet) for word in words)
     runs = (sum(run) for is_run, run in groupby(counts, bool) if is_run)
     has_enough = sum(cells for cells in runs if cells >= size) >= fewest_cells(size)
     has_givens = 2 * sum(map(text.count, set(symbols))) >= size
