@@ -25,6 +25,7 @@ _WORD = re.compile(r"[\w.*?]+|(?<!-)-(?!-)")
 _NO_VALUE = {"none", "null", "nan"}
 _PROSE_LETTERS = {letter for letter in ascii_letters if letter.lower() not in "".join(_NO_VALUE)}
 _DECIMAL = re.compile(r"\d+\.\d{1,20}")
+_ALL_BUT_NUL_TO_X = b"\0" + b"x" * 255
 _SHAPES = bytes.maketrans(b"123456789C{(", b"000000000c[[")
 
 
@@ -40,11 +41,13 @@ def fewest_cells(size: int) -> int:
 
 def are_plain_labels(texts: Sequence[str], size: int) -> bool:
     """Whether texts are too short to hold a grid and have no sign of cells, at C speed."""
-    shapes = "\n".join(texts).encode(errors="replace").translate(_SHAPES)
+    shapes = "\0".join(texts).encode(errors="replace").translate(_SHAPES)
     has_cells = b"[" in shapes or any(
         start + b"0c0" in shapes for start in (b"r", b"r0", b"R", b"R0") if start[:1] in shapes
     )
-    return not has_cells and max(map(len, texts), default=0) < fewest_cells(size)
+    may_be_long = b"x" * fewest_cells(size) in shapes.translate(_ALL_BUT_NUL_TO_X)
+    has_own_nul = shapes.count(0) >= max(len(texts), 1)  # That would hide a text's length.
+    return not (has_cells or may_be_long or has_own_nul)
 
 
 def holds_grid(text: str, size: int, marks: Marks) -> bool:
