@@ -16,6 +16,7 @@ from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.remarks import is_epoch, without_comment, without_timestamps
 
 SEPARATORS = ",;:!/\"'" + BRACKETS + BARS
+TEXT_BLANKS = frozenset(BLANKS + "-")  # Outside JSON, a dash is a blank too.
 WIDEST_ROW = MAX_SIZE + 5  # With room for some cells too many.
 EXPONENT = re.compile(r"(?<!\w)\d([.,]\d+)?[eE]\+\d{2,3}(?!\w)")
 
@@ -32,6 +33,13 @@ _NUMBER_CELL = re.compile(r"\d\d?(\.0+)?")
 
 def starts_json(text: str) -> bool:
     return _JSON_START.match(text) is not None
+
+
+def keeps_givens(puzzle: Sequence[str], answer: Sequence[str]) -> bool:
+    """Whether an answer has the puzzle's size, and each of its givens in the same place."""
+    pairs = zip(puzzle, answer, strict=False)
+    is_kept = all(given == cell or given in TEXT_BLANKS for given, cell in pairs)
+    return len(puzzle) == len(answer) and is_kept
 
 
 class Marks:

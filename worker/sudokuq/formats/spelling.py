@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from sudokuq.core import samurai
-from sudokuq.core.board import BLANKS, SIZE_OF_LENGTH
+from sudokuq.core.board import SIZE_OF_LENGTH
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.candidates import are_candidates
-from sudokuq.formats.marks import EXPONENT, Marks
+from sudokuq.formats.marks import EXPONENT, TEXT_BLANKS, Marks
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.rounding import Rounding
 
@@ -69,7 +69,7 @@ class Speller:
         if size and self._is_strict:
             return f"{count}, and --size is {usual}"
         # A real puzzle shows all its values but one at most, and a fragment seldom does.
-        values = set(cells) - ({*BLANKS, "-"} - set(self.marks.symbols))
+        values = set(cells) - (TEXT_BLANKS - set(self.marks.symbols))
         if size and (size > usual or size - 1 <= len(values) <= size):
             return None
         if "  " in text and (len(text) <= self.length or len(text) in SIZE_OF_LENGTH):

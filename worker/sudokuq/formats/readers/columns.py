@@ -13,11 +13,7 @@ from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.parts import Parts, Risk
 from sudokuq.formats.parts.rule_names import CAGE_NAMES, REGION_NAMES, squeezed
 from sudokuq.formats.readers.givens import NO_COLUMN, unnamed_givens
-from sudokuq.formats.readers.values import (
-    board_length,
-    is_most_of_a_board,
-    size_of_first,
-)
+from sudokuq.formats.readers.values import board_length, is_most_of_a_board, size_of_first
 
 # Of two such columns, the earlier kind holds the givens and the later one is judged.
 _KINDS = (

@@ -4,15 +4,13 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sudokuq.core.board import BLANKS
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.marks import Marks
+from sudokuq.formats.marks import TEXT_BLANKS, Marks, keeps_givens
 from sudokuq.formats.names import flag_with
 from sudokuq.formats.parts.contents import holds_grid
 from sudokuq.formats.readers.values import as_text, board_length, flat_text, size_of_first
 
 NO_COLUMN = "none"
-_BLANKS = {*BLANKS, "-"}
 _PROMPT = re.compile("prompt|question|instruction|input|problem|query")
 
 
@@ -24,12 +22,12 @@ def unnamed_givens(
     Raises MalformedJob if there is none, but a column has puzzles that could change a verdict.
     """
     answers = [(row, _cells(row[board], marks)) for row in rows if board < len(row)]
-    answers = [(row, cells) for row, cells in answers if cells and _BLANKS.isdisjoint(cells)]
+    answers = [(row, cells) for row, cells in answers if cells and TEXT_BLANKS.isdisjoint(cells)]
     doubts = []
     for at, name in others.items():
         present = [(row[at], cells) for row, cells in answers if at < len(row)]
         pairs = [(_cells(value, marks), cells) for value, cells in present]
-        kept = [_keeps(puzzle, cells) for puzzle, cells in pairs if _is_puzzle(puzzle)]
+        kept = [keeps_givens(puzzle, cells) for puzzle, cells in pairs if _is_puzzle(puzzle)]
         if kept and all(kept):
             return at
         if kept:
@@ -50,12 +48,7 @@ def _cells(value: Any, marks: Marks) -> Sequence[str]:
 
 def _is_puzzle(cells: Sequence[str]) -> bool:
     """Whether a quarter of the cells are blank. Cells that are all 0 or 1 are a mask."""
-    return 4 * sum(cell in _BLANKS for cell in cells) >= len(cells) and len(set(cells)) > 2
-
-
-def _keeps(puzzle: Sequence[str], answer: Sequence[str]) -> bool:
-    pairs = zip(puzzle, answer, strict=False)
-    return len(puzzle) == len(answer) and all(old == new or old in _BLANKS for old, new in pairs)
+    return 4 * sum(cell in TEXT_BLANKS for cell in cells) >= len(cells) and len(set(cells)) > 2
 
 
 def _has_grid(prompt: Any, answer: Sequence[str], marks: Marks) -> bool:

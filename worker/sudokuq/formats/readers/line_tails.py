@@ -4,10 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from sudokuq.core.board import BLANKS
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.candidates import as_item
-from sudokuq.formats.marks import EXPONENT
+from sudokuq.formats.marks import EXPONENT, TEXT_BLANKS, keeps_givens
 from sudokuq.formats.merging import with_rules
 from sudokuq.formats.names import flag_with
 from sudokuq.formats.parts import Parts
@@ -19,7 +18,6 @@ from sudokuq.formats.spelling import Speller
 # What `--ignore` calls the second board on a line, and all else that follows the first.
 SOLUTION, REST = "solution", "rest"
 
-_BLANKS = {*BLANKS, "-"}
 _SETTING_NAME = re.compile(r"(?<!\w)([^\W\d][\w-]{1,30})\s*[:=]")
 _SETTING = re.compile(rf"{_SETTING_NAME.pattern}\s*(\S+)")
 
@@ -78,9 +76,10 @@ class Tails:
         puzzle, answer = self.marks.cells(board), self.marks.cells(second)
         if len(puzzle) != len(answer) or is_region_map(answer):
             return len(puzzle) == 9**3 and len(answer) == 81
-        blanks, blanks_left = (sum(cell in _BLANKS for cell in each) for each in (puzzle, answer))
-        pairs = zip(puzzle, answer, strict=True)
-        return 2 * blanks_left < blanks or all(old in (new, *_BLANKS) for old, new in pairs)
+        blanks, blanks_left = (
+            sum(cell in TEXT_BLANKS for cell in each) for each in (puzzle, answer)
+        )
+        return 2 * blanks_left < blanks or keeps_givens(puzzle, answer)
 
     def _solution(self, word: str, length: int) -> Any:
         if len(word) > 1.5 * length:
