@@ -129,9 +129,10 @@ class Parts:
     def risk_of(self, name: str, value: Any, size: int) -> Risk | None:
         """Say how a part could change a verdict. Otherwise it is noted as a label."""
         text, risk = _as_text(value), None
+        is_as_long_as_a_map = size**2 <= len(text) <= 8 * size**2  # Separators included.
         if contents.holds_cells(text):
             risk = Risk.CELLS
-        elif 1 <= len(text) / size**2 <= 8 and contents.is_region_map(self._marks.cells(text)):
+        elif is_as_long_as_a_map and contents.is_region_map(self._marks.cells(text)):
             risk = Risk.MAP
         elif rule_names.states_a_rule(name, text, size) or _has_a_layout(name, text):
             risk = Risk.RULE

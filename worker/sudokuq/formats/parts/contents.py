@@ -26,6 +26,7 @@ _NO_VALUE = {"none", "null", "nan"}
 _PROSE_LETTERS = {letter for letter in ascii_letters if letter.lower() not in "".join(_NO_VALUE)}
 _DECIMAL = re.compile(r"\d+\.\d{1,20}")
 _ALL_BUT_NUL_TO_X = b"\0" + b"x" * 255
+# Turns each digit into 0 and each opening bracket into [, so that `r1C2` is found as `r0c0`.
 _SHAPES = bytes.maketrans(b"123456789C{(", b"000000000c[[")
 
 
@@ -70,7 +71,7 @@ def holds_grid(text: str, size: int, marks: Marks) -> bool:
 
 
 def _cells_in(word: str, size: int, alphabet: str) -> int:
-    """A word may be a cell, a box's row, a row or several. Any other counts as 0."""
+    """Count a word's cells if it is one cell, one row of a box, or whole rows. Else return 0."""
     if word.casefold() in _NO_VALUE or (len(word) <= 4 and word.endswith(".0")):
         return 1
     if word.strip(alphabet) or (_DECIMAL.fullmatch(word) and len(word) % size):

@@ -25,15 +25,17 @@ _RULE_NAME = re.compile(
     rf"|(?!{_COUNT_OR_SCORE})[a-z]+(constraint|rule|cage)s?"
 )
 _VARIANT_WORD = re.compile(rf"\b({_VARIANT})s?(sudoku)?\b")
-# These must hold only the ordinary rules. The next two sets must only not name a variant.
+# Under these names, any word that the ordinary rules do not need counts as a further rule.
 _DESCRIPTIONS = {"rules", "rule", "ruleset", "variant", "variants", "variantname"}
+# Under these names, and those of the remarks below, only the name of a variant counts.
 _KINDS = {
     owner + kind
     for owner in ("", "puzzle", "sudoku", "game", "variant", "constraint", "rule")
     for kind in ("type", "kind", "mode", "category", "variant", "variation")
 }
 _REMARKS = {"description", "instructions", "rest"}
-_NO_VARIANT = re.compile(r"skyscraper|diagonal(ly)?\W+symmetr", re.IGNORECASE)  # In a remark.
+# In a remark, these words mean a solving technique and the pattern of the givens.
+_NO_VARIANT = re.compile(r"skyscraper|diagonal(ly)?\W+symmetr", re.IGNORECASE)
 _ANSWER_NAME = re.compile(
     r"(model|llm|player|user|raw|final)?"
     r"(prediction|pred|response|reply|completion|generation|guess|attempt|submission|move)s?"
@@ -81,8 +83,10 @@ def states_a_rule(name: str, text: str, size: int) -> bool:
         return len(numbers) == 2 and numbers != box
     if name in _DESCRIPTIONS:
         return not is_classic(text)
-    if name in _KINDS | _REMARKS:
-        return remark_names_a_variant(text) if name in _REMARKS else bool(variants_in(text))
+    if name in _KINDS:
+        return bool(variants_in(text))
+    if name in _REMARKS:
+        return remark_names_a_variant(text)
     if name == "skyscraper" and text.isdecimal():  # A count of the solving technique.
         return False
     return name not in ("region", "regions")  # Without a map, they are places or counts.

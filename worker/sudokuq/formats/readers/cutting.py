@@ -52,7 +52,7 @@ def cut_all(
 def _release(
     held: list[GridRow], size: int, doubtful: "_Doubtful"
 ) -> Generator[list[GridRow] | Damaged, None, list[GridRow]]:
-    """Yield the grids that gaps vouch for, and return the rows that have to wait for more."""
+    """Yield the grids whose ends are marked by gaps, and return the rows that stay held."""
     last_gap = max(at for at, row in enumerate(held) if row.gap or not at)
     if last_gap and len(held) - last_gap > 2 * size:  # A run with no gaps starts there.
         yield from doubtful.before(list(cut(held[:last_gap], size)))
