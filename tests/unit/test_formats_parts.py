@@ -255,3 +255,16 @@ def test_a_variant_named_at_the_end_of_a_line_is_an_error(count):
     (error,) = errors_in(text)
     assert "--ignore rest" in error
     assert errors_in(text, ignore=("rest",)) == []
+
+
+@pytest.mark.parametrize("board", [A, "\n".join(rows_of(A))], ids=["line", "grid"])
+@pytest.mark.parametrize("title", ["Killer Sudoku 12", "Sudoku X", "Anti-Knight sudoku", "Rules:"])
+def test_a_title_that_names_a_variant_is_an_error_until_it_is_ignored(title, board):
+    (error,) = errors_in(f"{title}\n{board}")
+    assert "--ignore titles" in error
+    assert items_in(f"{title}\n{board}", ignore=("titles",)) == [A]
+
+
+@pytest.mark.parametrize("title", ["Daily Sudoku 12", "Sudoku 9 x 9", "Sudoku by Ann Knight"])
+def test_an_ordinary_title_is_a_label(title):
+    assert items_in(f"{title}\n{A}") == [A]

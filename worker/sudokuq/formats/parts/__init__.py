@@ -24,6 +24,7 @@ from sudokuq.formats.parts import contents, layouts, rule_names
 
 Part: TypeAlias = tuple[str, Any]
 
+_TITLES = "titles"  # What `--ignore` calls the lines of words between boards.
 _LONGEST_NAME = 80
 _MOST_LABELS = 30
 _SHORTEST_ANSWER = 16  # A shorter value is a score or a word such as "correct".
@@ -100,13 +101,15 @@ class Parts:
             raise self.error(concern)
 
     def check_title(self, number: int, line: str, size: int) -> None:
-        """Raise MalformedJob if a line of words between boards lists cells or sets a rule."""
+        """Raise MalformedJob if a line of words between boards lists cells or states a rule."""
+        if self.is_ignored(_TITLES):
+            return
         setting = _SETTING.match(line)  # With no value, it is a heading such as `Cages:`.
         is_rule = setting and rule_names.states_a_rule(setting[1], setting[2].strip() or "on", size)
-        if is_rule or contents.holds_cells(line):
+        if is_rule or contents.holds_cells(line) or rule_names.title_names_a_variant(line):
             raise MalformedJob(
                 f"line {number} looks like a rule, which would not be checked: give the rules "
-                "with --rules, and start the line with # to make it a comment"
+                f"with --rules, and start the line with # or give --ignore {_TITLES}"
             )
 
     def concerns(self, parts: Iterable[Part], size: int) -> Iterator[Concern]:

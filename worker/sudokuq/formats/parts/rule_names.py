@@ -24,6 +24,7 @@ _RULE_NAME = re.compile(
     r"|(killer)?cage(?!s?count)[a-z]+"
     rf"|(?!{_COUNT_OR_SCORE})[a-z]+(constraint|rule|cage)s?"
 )
+_JIGSAWS = {"jigsaw", "irregular", "squiggly"}
 _VARIANT_WORD = re.compile(rf"\b({_VARIANT})s?(sudoku)?\b")
 # Under these names, any word that the ordinary rules do not need counts as a further rule.
 _DESCRIPTIONS = {"rules", "rule", "ruleset", "variant", "variants", "variantname"}
@@ -121,6 +122,13 @@ def remark_names_a_variant(text: str) -> bool:
     return bool(variants_in(_NO_VARIANT.sub(" ", text)))
 
 
+def title_names_a_variant(title: str) -> bool:
+    """Whether a title is such as "Killer Sudoku 12". A jigsaw's is not: its map is read."""
+    words = re.findall(r"[a-z]+|\d+", title.casefold())
+    phrases = [" ".join(pair) for pair in pairwise(words) if "sudoku" in pair]
+    return any(variants_in(phrase) - _JIGSAWS for phrase in phrases)
+
+
 def variants_in(text: str) -> set[str]:
     words = re.findall("[a-z]+", text.casefold())
     phrases = {*words, *map("".join, pairwise(words))}
@@ -131,6 +139,6 @@ def variants_in(text: str) -> set[str]:
 def names_only(text: str, name: str, used: dict[str, object]) -> bool:
     """Whether a part only names the variants that the `used` rules make, as `type: killer` does."""
     made = {"killer"} if "cages" in used else set()
-    made |= {"jigsaw", "irregular", "squiggly"} if "regions" in used else set()
+    made |= _JIGSAWS if "regions" in used else set()
     named = variants_in(text if names_a_kind(name) else name)
     return bool(named) and named <= made and len(text) < 40
