@@ -19,7 +19,8 @@ SUDOKUQ = [sys.executable, "-m", "sudokuq"]
 # The same, with 700 MB of address space for each of its processes.
 CAPPED = ["sh", "-c", 'ulimit -v 700000; OPENBLAS_NUM_THREADS=1 exec "$@"', "sh", *SUDOKUQ]
 
-_FIRST_PORT = 10_000 + 2_000 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw9")[2:]) % 20_000
+# Each test process has a range of its own. They start above 10080, which browsers refuse to open.
+_FIRST_PORT = 10_100 + 2_000 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw9")[2:]) % 20_000
 _PORTS = cycle(random.sample(range(_FIRST_PORT, _FIRST_PORT + 1_950), 1_950))
 
 
