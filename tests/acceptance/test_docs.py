@@ -12,7 +12,7 @@ import httpx
 import pytest
 
 from sudokuq import validate_many
-from sudokuq.models.constraints import KINDS
+from sudokuq.constraints import KINDS
 from sudokuq.settings import Settings
 from tests.support.processes import ROOT, run_command
 

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from sudokuq import MalformedJob, Rules, validate, validate_many
+from sudokuq.constraints import KINDS
 from sudokuq.core.solutions import ANSWERS, MAX_BUDGET, UNKNOWN, Goal
 from sudokuq.core.solver import sat
 from sudokuq.core.solver.model import model_of
-from sudokuq.models.constraints import KINDS
 from sudokuq.models.rules import rule_set
 from tests.support import corpus
 from tests.support.boards import solved_grid

@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 import pytest
 
 from sudokuq import MalformedJob, draw, validate
+from sudokuq.constraints import KINDS
 from sudokuq.models import Rules
-from sudokuq.models.constraints import KINDS
 from tests.support import gallery
 from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED
 from tests.support.command import sudokuq

@@ -127,7 +127,7 @@ class CageSum(NamedTuple):
 
 
 class Constraint(Protocol):
-    """What is asked of one. `models/constraints/` has the kinds."""
+    """What is asked of one. `constraints/` has the kinds."""
 
     def blocks(self, rules: "RuleSet") -> Iterable[Block]: ...
     def conflicts(self, values: Values, rules: "RuleSet", index: int) -> "Conflicts": ...

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field, StrictStr
 
 from sudokuq.models import ErrorInfo, JobStatus, Row
-from sudokuq.models.base import Reply, Request
+from sudokuq.schema import Reply, Request
 
 MAX_BULK = 10_000
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias, get_args
 from pydantic import ConfigDict, Field
 
 from sudokuq.core.board import SYMBOLS, cell_name
-from sudokuq.models.base import Reply
+from sudokuq.schema import Reply
 
 Include: TypeAlias = Literal[
     "board",

@@ -33,9 +33,9 @@ from sudokuq.core.board import (
 from sudokuq.core.rules import RuleSet
 from sudokuq.errors import MalformedJob
 from sudokuq.models.answers import INCLUDES, NEED_NO_COUNT, Include
-from sudokuq.models.base import Request, Whole
 from sudokuq.models.columns import as_column, as_list, as_puzzles, check_lengths
 from sudokuq.models.rules import Rules, rule_set
+from sudokuq.schema import Request, Whole
 
 MAX_BATCH = 100_000
 MAX_REF = 256

@@ -6,11 +6,11 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field, StrictBool
 
+from sudokuq.constraints import Constraint
 from sudokuq.core.board import MAX_SIZE, MAX_TEXT
 from sudokuq.core.rules import RuleSet, build_rules, within
 from sudokuq.errors import MalformedJob
-from sudokuq.models.base import Cell, Request, Whole
-from sudokuq.models.constraints import Constraint
+from sudokuq.schema import Cell, Request, Whole
 
 MAX_GROUPS = 1_000
 MAX_CAGES = 625

@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import BeforeValidator, Field
 
-from sudokuq.models.base import Reply
 from sudokuq.models.verdict import ErrorInfo, Verdict
+from sudokuq.schema import Reply
 
 State: TypeAlias = Literal["queued", "running", "done", "failed", "cancelled"]
 ENDED: tuple[State, ...] = ("done", "failed", "cancelled")

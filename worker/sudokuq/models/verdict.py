@@ -13,7 +13,7 @@ from sudokuq.core.rules import Rule
 from sudokuq.core.solutions import Solutions
 from sudokuq.errors import IdConflict, MalformedJob, SudokuqError
 from sudokuq.models.answers import Answers
-from sudokuq.models.base import Reply
+from sudokuq.schema import Reply
 
 
 class Conflict(Reply):

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
+from sudokuq.constraints import KINDS
 from sudokuq.core.board import cell_name
 from sudokuq.models import Conflict, ErrorInfo, ErrorRow, Row, Verdict
-from sudokuq.models.constraints import KINDS
 from sudokuq.models.job import Case
 from sudokuq.words import listed, plural
 

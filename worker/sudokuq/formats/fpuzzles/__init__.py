@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from sudokuq.constraints import KINDS
 from sudokuq.core.board import cell_name
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.fpuzzles.document import Document
@@ -14,7 +15,6 @@ from sudokuq.formats.fpuzzles.translate import translate
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.parts import Parts
 from sudokuq.models import Job, parse_job
-from sudokuq.models.constraints import KINDS
 
 __all__ = ["LINK", "PACKED_LINK", "from_fpuzzles", "is_fpuzzles", "job_fields"]
 

@@ -8,8 +8,8 @@ from pydantic import BeforeValidator, ConfigDict, Field, PlainValidator, model_v
 from sudokuq.core.board import MAX_SIZE, MIN_SIZE
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.names import flag_with
-from sudokuq.models.base import Request
 from sudokuq.models.rules import MAX_CONSTRAINTS
+from sudokuq.schema import Request
 
 
 def _cell(name: object) -> tuple[int, int]:

@@ -5,11 +5,11 @@ from textwrap import wrap
 
 from pydantic_core import to_json
 
+from sudokuq.constraints import KINDS
 from sudokuq.core.board import cell_name, to_text
 from sudokuq.core.rules import Cell
 from sudokuq.models import Conflict, ErrorRow, Row
 from sudokuq.models.answers import Ambiguity, Difficulty, Given, Hint
-from sudokuq.models.constraints import KINDS
 from sudokuq.words.verdicts import in_a_word
 
 COLUMNS = ("line", "ref", "verdict", "conflicts", "solutions", "solution", "error")

@@ -9,8 +9,8 @@ from sudokuq.errors import MalformedJob
 from sudokuq.formats import FORMATS, ReadOptions
 from sudokuq.formats.flags import job_fields, parse_rules, read_options
 from sudokuq.formats.readers.json_nodes import parse
-from sudokuq.models.base import Request
 from sudokuq.models.job import MAX_REF
+from sudokuq.schema import Request
 
 _Switch = Annotated[bool, BeforeValidator(lambda value: True if value == "" else value)]
 _Format = Annotated[Literal[FORMATS], BeforeValidator(str.lower)]  # type: ignore[valid-type]

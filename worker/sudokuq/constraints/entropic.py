@@ -5,14 +5,14 @@ from typing import Literal
 
 import numpy as np
 
+from sudokuq.constraints.base import Relation
+from sudokuq.constraints.checks import near_pairs
+from sudokuq.constraints.fields import at_least
 from sudokuq.core.blocks import Block, Pairs, Truths, Values
 from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
 from sudokuq.errors import MalformedJob
-from sudokuq.models.base import Cell
-from sudokuq.models.constraints.base import Relation
-from sudokuq.models.constraints.checks import near_pairs
-from sudokuq.models.constraints.fields import at_least
+from sudokuq.schema import Cell
 
 
 class Entropic(Relation):

@@ -8,14 +8,14 @@ from typing import ClassVar
 import numpy as np
 from pydantic import ConfigDict
 
+from sudokuq.constraints.checks import Faults, bounds, whole, wrong_sum
+from sudokuq.constraints.fields import at_least
 from sudokuq.core.blocks import Allowed, Block, Pairs, Sum, Truths, Values
 from sudokuq.core.board import MAX_SIZE, cell_name
 from sudokuq.core.conflicts import NONE, Conflicts
 from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RULE_CODES, RuleSet, numbers_of
-from sudokuq.models.base import Cell, Request
-from sudokuq.models.constraints.checks import Faults, bounds, whole, wrong_sum
-from sudokuq.models.constraints.fields import at_least
+from sudokuq.schema import Cell, Request
 
 
 class Kind(Request):

@@ -4,11 +4,11 @@ from typing import Literal
 
 import numpy as np
 
+from sudokuq.constraints.base import Relation
+from sudokuq.constraints.checks import Faults
 from sudokuq.core.blocks import Truths, Values
 from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
-from sudokuq.models.constraints.base import Relation
-from sudokuq.models.constraints.checks import Faults
 
 
 class Equal(Relation):

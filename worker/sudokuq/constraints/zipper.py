@@ -2,11 +2,11 @@
 
 from typing import Literal
 
+from sudokuq.constraints.base import EqualSums
+from sudokuq.constraints.fields import at_least
 from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
-from sudokuq.models.base import Cell
-from sudokuq.models.constraints.base import EqualSums
-from sudokuq.models.constraints.fields import at_least
+from sudokuq.schema import Cell
 
 
 class Zipper(EqualSums):

@@ -7,16 +7,16 @@ from typing import Literal
 
 import numpy as np
 
+from sudokuq.constraints.base import Kind, Mark
+from sudokuq.constraints.black_dot import BlackDot
+from sudokuq.constraints.fields import at_least
+from sudokuq.constraints.v import V
+from sudokuq.constraints.white_dot import WhiteDot
+from sudokuq.constraints.x import X
 from sudokuq.core.blocks import Block, Pairs, Truths, Values
 from sudokuq.core.conflicts import NONE, Conflicts
 from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RULE_CODES, RuleSet
-from sudokuq.models.constraints.base import Kind, Mark
-from sudokuq.models.constraints.black_dot import BlackDot
-from sudokuq.models.constraints.fields import at_least
-from sudokuq.models.constraints.v import V
-from sudokuq.models.constraints.white_dot import WhiteDot
-from sudokuq.models.constraints.x import X
 
 _MARKS: dict[str, type[Mark]] = {"white_dot": WhiteDot, "black_dot": BlackDot, "x": X, "v": V}
 _FAMILIES = {"white_dot": "dot", "black_dot": "dot", "x": "xv", "v": "xv"}

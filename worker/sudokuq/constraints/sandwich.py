@@ -7,15 +7,15 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from sudokuq.constraints.base import OnCells
+from sudokuq.constraints.checks import Faults, minds_repeats, since
+from sudokuq.constraints.fields import at_least
 from sudokuq.core.blocks import Automaton, Block, Line, Values
 from sudokuq.core.board import MAX_SIZE
 from sudokuq.core.conflicts import NONE
 from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
-from sudokuq.models.base import Cell, Whole
-from sudokuq.models.constraints.base import OnCells
-from sudokuq.models.constraints.checks import Faults, minds_repeats, since
-from sudokuq.models.constraints.fields import at_least
+from sudokuq.schema import Cell, Whole
 
 
 class Sandwich(OnCells):

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from sudokuq.core.board import MAX_SIZE
 from sudokuq.errors import MalformedJob
-from sudokuq.models.base import Cell, Whole
+from sudokuq.schema import Cell, Whole
 
 Value = Annotated[Whole, Field(ge=1, le=MAX_SIZE)]
 Total = Annotated[Whole, Field(ge=1, le=MAX_SIZE**3)]

@@ -7,15 +7,15 @@ from typing import Literal
 
 import numpy as np
 
+from sudokuq.constraints.base import OnCells
+from sudokuq.constraints.checks import Faults, whole
+from sudokuq.constraints.fields import Value, at_least, check_values
 from sudokuq.core.blocks import Automaton, Block, Line, Values
 from sudokuq.core.board import MAX_SIZE
 from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
 from sudokuq.errors import MalformedJob
-from sudokuq.models.base import Cell
-from sudokuq.models.constraints.base import OnCells
-from sudokuq.models.constraints.checks import Faults, whole
-from sudokuq.models.constraints.fields import Value, at_least, check_values
+from sudokuq.schema import Cell
 
 
 class Quadruple(OnCells):

@@ -6,13 +6,13 @@ from typing import Literal
 
 import numpy as np
 
+from sudokuq.constraints.base import OnCells
+from sudokuq.constraints.checks import Faults
+from sudokuq.constraints.fields import at_least
 from sudokuq.core.blocks import Automaton, Block, Line, Values
 from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
-from sudokuq.models.base import Cell
-from sudokuq.models.constraints.base import OnCells
-from sudokuq.models.constraints.checks import Faults
-from sudokuq.models.constraints.fields import at_least
+from sudokuq.schema import Cell
 
 
 class Between(OnCells):

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
+from sudokuq.constraints.base import Mark
 from sudokuq.core.blocks import Truths, Values
 from sudokuq.core.pen import Pen, towards
-from sudokuq.models.constraints.base import Mark
 
 
 class Greater(Mark):

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from sudokuq.constraints.base import EachCell
+from sudokuq.constraints.fields import Value, at_least, check_values
 from sudokuq.core.board import MAX_SIZE
 from sudokuq.core.pen import Pen
-from sudokuq.models.constraints.base import EachCell
-from sudokuq.models.constraints.fields import Value, at_least, check_values
 
 
 class Candidates(EachCell):

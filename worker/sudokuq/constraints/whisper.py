@@ -5,12 +5,12 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from sudokuq.constraints.base import Relation
+from sudokuq.constraints.checks import Faults
+from sudokuq.constraints.fields import Value, check_range
 from sudokuq.core.blocks import Truths, Values
 from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
-from sudokuq.models.constraints.base import Relation
-from sudokuq.models.constraints.checks import Faults
-from sudokuq.models.constraints.fields import Value, check_range
 
 
 class Whisper(Relation):

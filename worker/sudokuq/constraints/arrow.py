@@ -7,13 +7,13 @@ from typing import Literal
 
 import numpy as np
 
+from sudokuq.constraints.base import OnCells
+from sudokuq.constraints.checks import Faults, bounds, whole
+from sudokuq.constraints.fields import at_least
 from sudokuq.core.blocks import Block, Sum, Values
 from sudokuq.core.pen import Pen, towards
 from sudokuq.core.rules import RuleSet, numbers_of
-from sudokuq.models.base import Cell
-from sudokuq.models.constraints.base import OnCells
-from sudokuq.models.constraints.checks import Faults, bounds, whole
-from sudokuq.models.constraints.fields import at_least
+from sudokuq.schema import Cell
 
 
 class Arrow(OnCells):

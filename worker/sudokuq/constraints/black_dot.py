@@ -4,10 +4,10 @@ from typing import Literal
 
 import numpy as np
 
+from sudokuq.constraints.base import Mark
+from sudokuq.constraints.fields import Value, check_range
 from sudokuq.core.blocks import Truths, Values
 from sudokuq.core.pen import Pen
-from sudokuq.models.constraints.base import Mark
-from sudokuq.models.constraints.fields import Value, check_range
 
 
 class BlackDot(Mark):

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from sudokuq.models.constraints.base import SumMark
+from sudokuq.constraints.base import SumMark
 
 
 class V(SumMark):

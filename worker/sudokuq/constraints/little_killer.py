@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Literal
 
+from sudokuq.constraints.base import OnCells
+from sudokuq.constraints.checks import Faults, wrong_sum
+from sudokuq.constraints.fields import Total
 from sudokuq.core.blocks import Block, Sum, Values
 from sudokuq.core.pen import DIAGONAL, Pen, towards
 from sudokuq.core.rules import RuleSet
-from sudokuq.models.constraints.base import OnCells
-from sudokuq.models.constraints.checks import Faults, wrong_sum
-from sudokuq.models.constraints.fields import Total
 
 
 class LittleKiller(OnCells):

@@ -6,14 +6,14 @@ from typing import Literal
 
 import numpy as np
 
+from sudokuq.constraints.base import OnCells
+from sudokuq.constraints.checks import Faults, minds_repeats
+from sudokuq.constraints.fields import Total, at_least
 from sudokuq.core.blocks import Automaton, Block, Line, Values
 from sudokuq.core.board import MAX_SIZE
 from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
-from sudokuq.models.base import Cell
-from sudokuq.models.constraints.base import OnCells
-from sudokuq.models.constraints.checks import Faults, minds_repeats
-from sudokuq.models.constraints.fields import Total, at_least
+from sudokuq.schema import Cell
 
 
 class XSum(OnCells):

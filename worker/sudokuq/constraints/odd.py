@@ -2,8 +2,8 @@
 
 from typing import Literal
 
+from sudokuq.constraints.base import EachCell
 from sudokuq.core.pen import Pen
-from sudokuq.models.constraints.base import EachCell
 
 
 class Odd(EachCell):

@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
+from sudokuq.constraints.base import Relation
 from sudokuq.core.blocks import Truths, Values
 from sudokuq.core.pen import Pen
-from sudokuq.models.constraints.base import Relation
 
 
 class Palindrome(Relation):

@@ -6,12 +6,12 @@ from typing import Literal
 
 import numpy as np
 
+from sudokuq.constraints.base import Relation
+from sudokuq.constraints.checks import Faults
+from sudokuq.constraints.fields import check_no_longer_than_a_row
 from sudokuq.core.blocks import Block, Distinct, Pairs, Truths, Values
 from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
-from sudokuq.models.constraints.base import Relation
-from sudokuq.models.constraints.checks import Faults
-from sudokuq.models.constraints.fields import check_no_longer_than_a_row
 
 
 class Thermo(Relation):
