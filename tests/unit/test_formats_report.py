@@ -10,7 +10,7 @@ from sudokuq.errors import MalformedJob
 from sudokuq.formats.reports import open_report
 from sudokuq.formats.reports.text import json_line
 from sudokuq.models import ErrorInfo, ErrorRow, VerdictRow
-from sudokuq.words import printable
+from sudokuq.presentation.text import printable
 
 UNSAFE = "a\x1b[2J\n\x7f\x9b\u202e\u2066é"
 

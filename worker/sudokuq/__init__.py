@@ -35,8 +35,8 @@ from sudokuq.models import (
 
 if TYPE_CHECKING:
     from sudokuq.client import AsyncClient, Client
-    from sudokuq.drawing import draw
     from sudokuq.formats.fpuzzles import from_fpuzzles
+    from sudokuq.presentation.drawing import draw
 else:
 
     def __getattr__(name: str) -> object:
@@ -44,7 +44,7 @@ else:
         homes = {
             "AsyncClient": "client",
             "Client": "client",
-            "draw": "drawing",
+            "draw": "presentation.drawing",
             "from_fpuzzles": "formats.fpuzzles",
         }
         if name in homes:

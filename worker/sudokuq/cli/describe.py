@@ -7,8 +7,9 @@ from sudokuq.core.board import Board, to_rows, to_text
 from sudokuq.core.rules import Cell
 from sudokuq.models import ErrorInfo, ErrorRow, Row, Verdict
 from sudokuq.models.job import Case
-from sudokuq.words import answers, printable
-from sudokuq.words.verdicts import details, error_in_a_word, in_a_word, sentence
+from sudokuq.presentation import answers
+from sudokuq.presentation.text import printable
+from sudokuq.presentation.verdicts import details, error_in_a_word, in_a_word, sentence
 
 _CONFLICTS_IN_A_LINE = 2
 # A shape is three wide, with `{}` for the value, so that it shows without colour too.

@@ -15,7 +15,7 @@ from sudokuq.formats.pieces import Piece
 from sudokuq.formats.reports import kept_name
 from sudokuq.models import ErrorInfo
 from sudokuq.models.answers import INCLUDES
-from sudokuq.words import printable
+from sudokuq.presentation.text import printable
 
 # Up to this many boards, an input is small: it is counted in advance, and shown board by board.
 SMALL = 2_000

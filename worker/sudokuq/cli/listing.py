@@ -11,8 +11,8 @@ from sudokuq.client import Client
 from sudokuq.client.paging import only_row
 from sudokuq.models import JobStatus
 from sudokuq.models.status import State
+from sudokuq.presentation.text import printable
 from sudokuq.store.listing import MAX_LISTED
-from sudokuq.words import printable
 
 
 @click.command()

@@ -24,7 +24,8 @@ from sudokuq.formats.reports.jobs import answers_in, write_error, write_results,
 from sudokuq.formats.reports.text import json_line
 from sudokuq.models import Counts, ErrorInfo, JobStatus, Results, Row
 from sudokuq.models.answers import INCLUDES
-from sudokuq.words import answers, printable, verdicts
+from sudokuq.presentation import answers, verdicts
+from sudokuq.presentation.text import printable
 
 _NotFound: TypeAlias = tuple[str, ErrorInfo]
 

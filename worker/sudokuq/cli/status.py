@@ -12,7 +12,7 @@ from sudokuq.client import Client
 from sudokuq.errors import SudokuqError
 from sudokuq.models import ServiceStatus
 from sudokuq.models.status import WebhookStatus
-from sudokuq.words import plural, printable
+from sudokuq.presentation.text import plural, printable
 
 _SET_ASIDE_SHOWN = 5
 

@@ -21,7 +21,8 @@ from sudokuq.formats.reports import Report, open_report
 from sudokuq.formats.reports.text import json_line
 from sudokuq.models import ErrorRow, Results, Row
 from sudokuq.models.job import Case
-from sudokuq.words import answers, printable, verdicts
+from sudokuq.presentation import answers, verdicts
+from sudokuq.presentation.text import printable
 
 _ALL_LISTED = 20  # With more boards than this, a person is shown only the problems...
 PROBLEMS_LISTED = 100  # ...and only this many of those.

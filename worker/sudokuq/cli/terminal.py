@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import click
 
-from sudokuq.words import printable
+from sudokuq.presentation.text import printable
 
 
 def say(text: str) -> None:

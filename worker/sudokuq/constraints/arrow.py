@@ -10,8 +10,8 @@ import numpy as np
 from sudokuq.constraints.base import OnCells
 from sudokuq.constraints.checks import Faults, bounds, whole
 from sudokuq.constraints.fields import at_least
+from sudokuq.constraints.pen import Pen, towards
 from sudokuq.core.blocks import Block, Sum, Values
-from sudokuq.core.pen import Pen, towards
 from sudokuq.core.rules import RuleSet, numbers_of
 from sudokuq.schema import Cell
 

@@ -10,10 +10,10 @@ from pydantic import ConfigDict
 
 from sudokuq.constraints.checks import Faults, bounds, whole, wrong_sum
 from sudokuq.constraints.fields import at_least
+from sudokuq.constraints.pen import Pen
 from sudokuq.core.blocks import Allowed, Block, Pairs, Sum, Truths, Values
 from sudokuq.core.board import MAX_SIZE, cell_name
 from sudokuq.core.conflicts import NONE, Conflicts
-from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RULE_CODES, RuleSet, numbers_of
 from sudokuq.schema import Cell, Request
 

@@ -9,8 +9,8 @@ import numpy as np
 from sudokuq.constraints.base import OnCells
 from sudokuq.constraints.checks import Faults
 from sudokuq.constraints.fields import at_least
+from sudokuq.constraints.pen import Pen
 from sudokuq.core.blocks import Automaton, Block, Line, Values
-from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
 from sudokuq.schema import Cell
 

@@ -5,8 +5,8 @@ from typing import Literal
 
 from sudokuq.constraints.base import EachCell
 from sudokuq.constraints.fields import Value, at_least, check_values
+from sudokuq.constraints.pen import Pen
 from sudokuq.core.board import MAX_SIZE
-from sudokuq.core.pen import Pen
 
 
 class Candidates(EachCell):

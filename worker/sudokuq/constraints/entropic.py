@@ -8,8 +8,8 @@ import numpy as np
 from sudokuq.constraints.base import Relation
 from sudokuq.constraints.checks import near_pairs
 from sudokuq.constraints.fields import at_least
+from sudokuq.constraints.pen import Pen
 from sudokuq.core.blocks import Block, Pairs, Truths, Values
-from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
 from sudokuq.errors import MalformedJob
 from sudokuq.schema import Cell

@@ -6,8 +6,8 @@ import numpy as np
 
 from sudokuq.constraints.base import Relation
 from sudokuq.constraints.checks import Faults
+from sudokuq.constraints.pen import Pen
 from sudokuq.core.blocks import Truths, Values
-from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
 
 

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from sudokuq.constraints.base import EachCell
-from sudokuq.core.pen import Pen
+from sudokuq.constraints.pen import Pen
 
 
 class Even(EachCell):

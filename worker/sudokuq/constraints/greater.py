@@ -3,8 +3,8 @@
 from typing import Literal
 
 from sudokuq.constraints.base import Mark
+from sudokuq.constraints.pen import Pen, towards
 from sudokuq.core.blocks import Truths, Values
-from sudokuq.core.pen import Pen, towards
 
 
 class Greater(Mark):

@@ -6,8 +6,8 @@ from typing import Literal
 from sudokuq.constraints.base import OnCells
 from sudokuq.constraints.checks import Faults, wrong_sum
 from sudokuq.constraints.fields import Total
+from sudokuq.constraints.pen import DIAGONAL, Pen, towards
 from sudokuq.core.blocks import Block, Sum, Values
-from sudokuq.core.pen import DIAGONAL, Pen, towards
 from sudokuq.core.rules import RuleSet
 
 

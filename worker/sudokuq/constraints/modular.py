@@ -9,8 +9,8 @@ from pydantic import Field
 from sudokuq.constraints.base import Relation
 from sudokuq.constraints.checks import near_pairs
 from sudokuq.constraints.fields import Value, check_range
+from sudokuq.constraints.pen import Pen
 from sudokuq.core.blocks import Block, Pairs, Truths, Values
-from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
 
 

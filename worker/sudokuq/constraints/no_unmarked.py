@@ -10,12 +10,12 @@ import numpy as np
 from sudokuq.constraints.base import Kind, Mark
 from sudokuq.constraints.black_dot import BlackDot
 from sudokuq.constraints.fields import at_least
+from sudokuq.constraints.pen import Pen
 from sudokuq.constraints.v import V
 from sudokuq.constraints.white_dot import WhiteDot
 from sudokuq.constraints.x import X
 from sudokuq.core.blocks import Block, Pairs, Truths, Values
 from sudokuq.core.conflicts import NONE, Conflicts
-from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RULE_CODES, RuleSet
 
 _MARKS: dict[str, type[Mark]] = {"white_dot": WhiteDot, "black_dot": BlackDot, "x": X, "v": V}

@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 
 from sudokuq.constraints.base import Relation
+from sudokuq.constraints.pen import Pen
 from sudokuq.core.blocks import Truths, Values
-from sudokuq.core.pen import Pen
 
 
 class Palindrome(Relation):

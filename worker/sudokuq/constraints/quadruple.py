@@ -10,9 +10,9 @@ import numpy as np
 from sudokuq.constraints.base import OnCells
 from sudokuq.constraints.checks import Faults, whole
 from sudokuq.constraints.fields import Value, at_least, check_values
+from sudokuq.constraints.pen import Pen
 from sudokuq.core.blocks import Automaton, Block, Line, Values
 from sudokuq.core.board import MAX_SIZE
-from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
 from sudokuq.errors import MalformedJob
 from sudokuq.schema import Cell

@@ -9,8 +9,8 @@ import numpy as np
 
 from sudokuq.constraints.base import Relation
 from sudokuq.constraints.fields import check_no_longer_than_a_row
+from sudokuq.constraints.pen import Pen
 from sudokuq.core.blocks import Automaton, Block, Distinct, Line, Truths, Values
-from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
 
 

@@ -10,10 +10,10 @@ from pydantic import Field
 from sudokuq.constraints.base import OnCells
 from sudokuq.constraints.checks import Faults, minds_repeats, since
 from sudokuq.constraints.fields import at_least
+from sudokuq.constraints.pen import Pen
 from sudokuq.core.blocks import Automaton, Block, Line, Values
 from sudokuq.core.board import MAX_SIZE
 from sudokuq.core.conflicts import NONE
-from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
 from sudokuq.schema import Cell, Whole
 

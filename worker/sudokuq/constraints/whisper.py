@@ -8,8 +8,8 @@ from pydantic import Field
 from sudokuq.constraints.base import Relation
 from sudokuq.constraints.checks import Faults
 from sudokuq.constraints.fields import Value, check_range
+from sudokuq.constraints.pen import Pen
 from sudokuq.core.blocks import Truths, Values
-from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
 
 

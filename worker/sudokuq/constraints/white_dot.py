@@ -6,8 +6,8 @@ import numpy as np
 
 from sudokuq.constraints.base import Mark
 from sudokuq.constraints.fields import Value, check_range
+from sudokuq.constraints.pen import Pen
 from sudokuq.core.blocks import Truths, Values
-from sudokuq.core.pen import Pen
 
 
 class WhiteDot(Mark):

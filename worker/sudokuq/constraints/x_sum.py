@@ -9,9 +9,9 @@ import numpy as np
 from sudokuq.constraints.base import OnCells
 from sudokuq.constraints.checks import Faults, minds_repeats
 from sudokuq.constraints.fields import Total, at_least
+from sudokuq.constraints.pen import Pen
 from sudokuq.core.blocks import Automaton, Block, Line, Values
 from sudokuq.core.board import MAX_SIZE
-from sudokuq.core.pen import Pen
 from sudokuq.core.rules import RuleSet
 from sudokuq.schema import Cell
 

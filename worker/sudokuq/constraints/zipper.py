@@ -4,7 +4,7 @@ from typing import Literal
 
 from sudokuq.constraints.base import EqualSums
 from sudokuq.constraints.fields import at_least
-from sudokuq.core.pen import Pen
+from sudokuq.constraints.pen import Pen
 from sudokuq.core.rules import RuleSet
 from sudokuq.schema import Cell
 

@@ -16,8 +16,8 @@ from sudokuq.core.board import cell_name
 from sudokuq.errors import MalformedJob
 
 if TYPE_CHECKING:
+    from sudokuq.constraints.pen import Pen
     from sudokuq.core.conflicts import Conflicts
-    from sudokuq.core.pen import Pen
 
 Rule: TypeAlias = Literal[
     "row",

@@ -1,12 +1,12 @@
 """Rows with their drawings and their words."""
 
-from sudokuq.drawing import caption, case_in, draw_row
 from sudokuq.errors import MalformedJob
 from sudokuq.http.parsing import parse_json
 from sudokuq.http.schemas import DrawnPage, DrawnRow
 from sudokuq.judge import validate
 from sudokuq.models import Page, Row, VerdictRow, parse_job
 from sudokuq.models.job import Case
+from sudokuq.presentation.drawing import caption, case_in, draw_row
 
 
 def draw_body(body: bytes) -> DrawnRow:

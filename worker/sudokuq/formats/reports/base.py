@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import BinaryIO, NamedTuple, Self
 
-from sudokuq.drawing import case_in
 from sudokuq.errors import MalformedJob
 from sudokuq.models import Row
 from sudokuq.models.job import Case
+from sudokuq.presentation.drawing import case_in
 
 
 class Entry(NamedTuple):

@@ -10,7 +10,7 @@ from sudokuq.core.board import cell_name, to_text
 from sudokuq.core.rules import Cell
 from sudokuq.models import Conflict, ErrorRow, Row
 from sudokuq.models.answers import Ambiguity, Difficulty, Given, Hint
-from sudokuq.words.verdicts import in_a_word
+from sudokuq.presentation.verdicts import in_a_word
 
 COLUMNS = ("line", "ref", "verdict", "conflicts", "solutions", "solution", "error")
 

@@ -7,12 +7,12 @@ from importlib.resources import files
 from string import Template
 from typing import BinaryIO
 
-from sudokuq.drawing import caption, draw_case, draw_row
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.reports.base import Entry, Report
 from sudokuq.models import ErrorRow
-from sudokuq.words import printable
-from sudokuq.words.verdicts import count_row, summary
+from sudokuq.presentation.drawing import caption, draw_case, draw_row
+from sudokuq.presentation.text import printable
+from sudokuq.presentation.verdicts import count_row, summary
 
 ONE_BOARD = "--output: an .svg file holds one board; for more, write an .html file"
 

@@ -4,7 +4,7 @@ from sudokuq.client.paging import only_row
 from sudokuq.formats.reports.base import Report
 from sudokuq.models import ErrorInfo, ErrorRow, JobStatus, Results
 from sudokuq.models.answers import INCLUDES
-from sudokuq.words import plural
+from sudokuq.presentation.text import plural
 
 
 def answers_in(found: JobStatus | Results) -> set[str]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from sudokuq.formats.reports.base import Entry, Report
 from sudokuq.formats.reports.cells import COLUMNS, cells_of
-from sudokuq.words import printable
+from sudokuq.presentation.text import printable
 
 # Where a formula could start: in some countries a spreadsheet also splits a CSV file at ";".
 _BEFORE_FORMULA = re.compile('(?:^|(?<=;))(?=[ "]*[=+\\-@\uff1d\uff0b\uff0d\uff20])')

@@ -6,7 +6,7 @@ from pydantic_core import to_json
 
 from sudokuq.formats.reports.base import Entry, Report
 from sudokuq.models import Row
-from sudokuq.words import UNSAFE, printable
+from sudokuq.presentation.text import UNSAFE, printable
 
 
 class JsonLines(Report):

@@ -6,7 +6,7 @@ from sudokuq.constraints import KINDS
 from sudokuq.core.board import cell_name
 from sudokuq.models import Conflict, ErrorInfo, ErrorRow, Row, Verdict
 from sudokuq.models.job import Case
-from sudokuq.words import listed, plural
+from sudokuq.presentation.text import listed, plural
 
 _BLANKS_NAMED = 9
 _ERROR_WORDS = {"malformed": "malformed", "id_conflict": "refused", "cancelled": "no verdict"}

@@ -1,10 +1,10 @@
 """Draw a board's values, and mark what its verdict found. Each mark has a shape of its own."""
 
-from sudokuq.core.pen import Pen
+from sudokuq.constraints.pen import Pen
 from sudokuq.core.rules import Cell
 from sudokuq.models import Verdict
 from sudokuq.models.job import Case
-from sudokuq.words.answers import Mark, marks, solution_to_show
+from sudokuq.presentation.answers import Mark, marks, solution_to_show
 
 LEGEND: dict[Mark, str] = {
     "mistake": "struck through",

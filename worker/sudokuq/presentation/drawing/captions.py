@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
-from sudokuq.drawing.values import LEGEND
 from sudokuq.models import ErrorRow, Verdict
 from sudokuq.models.job import Case
-from sudokuq.words import answers, plural, printable
-from sudokuq.words.verdicts import details, error_in_a_word, in_a_word, sentence
+from sudokuq.presentation import answers
+from sudokuq.presentation.drawing.values import LEGEND
+from sudokuq.presentation.text import plural, printable
+from sudokuq.presentation.verdicts import details, error_in_a_word, in_a_word, sentence
 
 _MOST_CONFLICTS = 30
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from sudokuq.core.pen import STRAIGHT, Pen, Point
+from sudokuq.constraints.pen import STRAIGHT, Pen, Point
 from sudokuq.core.rules import Cell, Rule, RuleSet
 
 _GROUP_COLOURS = ("grey", "blue", "peach", "green", "pink", "lavender", "teal")

@@ -8,7 +8,7 @@ from sudokuq.core.board import cell_name
 from sudokuq.core.rules import Cell
 from sudokuq.models import Verdict
 from sudokuq.models.answers import LEVELS
-from sudokuq.words import listed, plural
+from sudokuq.presentation.text import listed, plural
 
 Mark: TypeAlias = Literal["conflict", "mistake", "culprit", "ambiguous", "redundant", "hint"]
 

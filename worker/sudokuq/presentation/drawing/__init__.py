@@ -3,16 +3,16 @@
 from html import escape
 from typing import Any
 
-from sudokuq.core.pen import CELL, Pen
-from sudokuq.drawing.captions import Caption, caption
-from sudokuq.drawing.rules import draw_rules
-from sudokuq.drawing.values import draw_values
+from sudokuq.constraints.pen import CELL, Pen
 from sudokuq.errors import MalformedJob
 from sudokuq.judge import validate
 from sudokuq.models import Job, JobLike, Row, Verdict, parse_job
 from sudokuq.models.job import Case
-from sudokuq.words import printable
-from sudokuq.words.answers import marks
+from sudokuq.presentation.answers import marks
+from sudokuq.presentation.drawing.captions import Caption, caption
+from sudokuq.presentation.drawing.rules import draw_rules
+from sudokuq.presentation.drawing.values import draw_values
+from sudokuq.presentation.text import printable
 
 __all__ = ["Caption", "Drawing", "caption", "case_in", "draw", "draw_case", "draw_row"]
 
