@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from sudokuq import validate, validate_many
-from tests.support import corpus, ladder
+from tests.support import corpus, techniques
 from tests.support.boards import HARD, PUZZLE, SOLVED, as_text
 
 GRADED = corpus.cases("graded.jsonl")
@@ -48,7 +48,7 @@ def test_the_ladder_agrees_with_one_written_apart_in_any_disguise():
             shown = rng.sample(range(81), more)
             eased = "".join((solution if at in shown else puzzle)[at] for at in range(81))
             verdict = validate(disguised(eased, rng), include=["difficulty"])
-            assert verdict.difficulty.technique == ladder.technique(eased), eased
+            assert verdict.difficulty.technique == techniques.technique(eased), eased
 
 
 @pytest.mark.parametrize("case", OF_EACH_RUNG, ids=lambda case: case["technique"])
@@ -73,7 +73,7 @@ def test_following_hints_solves_a_puzzle_and_each_is_forced_by_its_cells(case):
         board[hint.cell] = hint.value
         used.add(hint.technique)
     assert verdict.solved
-    assert max(used, key=ladder.TECHNIQUES.index) == case["technique"]
+    assert max(used, key=techniques.TECHNIQUES.index) == case["technique"]
 
 
 def test_a_hint_needs_a_blank_and_no_mistake_and_puts_a_given_back_first():

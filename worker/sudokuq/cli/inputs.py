@@ -10,8 +10,8 @@ from typing import Any
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats import Reading, read_blocks, read_json
+from sudokuq.formats.file_batch import FileBatch
 from sudokuq.formats.flags import apply_flags, job_fields, parse_rules, read_options
-from sudokuq.formats.pieces import Piece
 from sudokuq.formats.reports import kept_name
 from sudokuq.models import ErrorInfo
 from sudokuq.models.answers import INCLUDES
@@ -41,11 +41,11 @@ class Inputs:
         self.kept_names = [*map(kept_name, self._options.keep)]
         self._explain = explain if flags["explain"] else lambda _: None
         self._rest = self._read(block_size)
-        self._ahead: list[Piece | BadFile] = []
+        self._ahead: list[FileBatch | BadFile] = []
         self.count: int | None = 0
         for piece in self._rest:
             self._ahead.append(piece)
-            self.count += len(piece) if isinstance(piece, Piece) else 0
+            self.count += len(piece) if isinstance(piece, FileBatch) else 0
             if self.count > SMALL:
                 self.count = None
                 break
@@ -58,21 +58,21 @@ class Inputs:
     @property
     def include(self) -> list[str]:
         """What the flags and the first jobs ask for."""
-        jobs = [piece.batch.include for piece in self._ahead if isinstance(piece, Piece)]
+        jobs = [piece.batch.include for piece in self._ahead if isinstance(piece, FileBatch)]
         return [name for name in INCLUDES if name in chain(self._fields.get("include", ()), *jobs)]
 
-    def __iter__(self) -> Iterator[Piece | BadFile]:
+    def __iter__(self) -> Iterator[FileBatch | BadFile]:
         ahead = (self._ahead.pop(0) for _ in range(len(self._ahead)))
         return chain(ahead, self._rest)
 
-    def _read(self, block_size: int) -> Iterator[Piece | BadFile]:
+    def _read(self, block_size: int) -> Iterator[FileBatch | BadFile]:
         for file in self.files:
             source = file if _exists(file) or file == "-" else ""
             try:
                 explain = partial(self._describe, source)
                 for block in read_blocks(file, self._options, block_size, explain):
                     apply_flags(block, self._fields)
-                    yield Piece.of(_named(source, block.sheet), block)
+                    yield FileBatch.of(_named(source, block.sheet), block)
             except MalformedJob as error:
                 yield BadFile(source, ErrorInfo.of(error))
 

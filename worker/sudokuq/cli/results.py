@@ -13,9 +13,9 @@ import click
 from sudokuq.cli import describe
 from sudokuq.cli.exits import Exit
 from sudokuq.cli.flags import output_option
-from sudokuq.cli.patience import PatientClient
 from sudokuq.cli.tally import PROBLEMS_LISTED, exit_for
 from sudokuq.cli.terminal import complain, say
+from sudokuq.cli.waiting_client import WaitingClient
 from sudokuq.client import Client
 from sudokuq.client.paging import only_row
 from sudokuq.errors import JobNotFound, WaitTimeout
@@ -42,7 +42,7 @@ def result(
     job_ids: tuple[str, ...], wait: bool, timeout: float | None, as_json: bool, output: Path | None
 ) -> Exit:
     """Print the verdicts of jobs or batches. An ID of - reads IDs from standard input."""
-    client = PatientClient(None, timeout if wait else 0)
+    client = WaitingClient(None, timeout if wait else 0)
     to_write: list[JobStatus | _NotFound] = []
 
     def show(job_id: str) -> Exit:

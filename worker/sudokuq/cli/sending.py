@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from sudokuq.cli.inputs import BadFile
-from sudokuq.cli.patience import PatientClient
 from sudokuq.cli.terminal import note
+from sudokuq.cli.waiting_client import WaitingClient
 from sudokuq.errors import IdConflict, MalformedJob, QueueFull, SubmitError
-from sudokuq.formats.pieces import Piece
+from sudokuq.formats.file_batch import FileBatch
 from sudokuq.judge.parsing import ref_of
 from sudokuq.models import ErrorInfo, ErrorRow, Job
 
@@ -16,14 +16,14 @@ _PAUSE = 0.2
 
 
 class SentBatch(NamedTuple):
-    piece: Piece
+    piece: FileBatch
     id: str
 
 
 class SentJobs(NamedTuple):
     """For each board, its job's ID or why it has none. `cut_short` is why no more can be sent."""
 
-    piece: Piece
+    piece: FileBatch
     outcomes: list[str | ErrorRow]
     cut_short: SubmitError | KeyboardInterrupt | None = None
 
@@ -34,12 +34,12 @@ Sent: TypeAlias = SentBatch | SentJobs | BadFile
 class Sender:
     """A full queue is waited for, as long as the client has time left."""
 
-    def __init__(self, client: PatientClient) -> None:
+    def __init__(self, client: WaitingClient) -> None:
         self.client = client
         self._has_waited = False
 
     def send_batch(
-        self, piece: Piece, make_room: Callable[[], bool]
+        self, piece: FileBatch, make_room: Callable[[], bool]
     ) -> Iterator[SentBatch | BadFile]:
         """Send one batch, or several where the service could never take it whole."""
         try:
@@ -55,7 +55,7 @@ class Sender:
                 message = f"the batch on line {piece.block.lines[0]}: {error}"
                 yield BadFile(piece.source, ErrorInfo(code=error.code, message=message))
 
-    def send_jobs(self, piece: Piece) -> SentJobs:
+    def send_jobs(self, piece: FileBatch) -> SentJobs:
         jobs: dict[int, Job] = {}
         outcomes: dict[int, str | ErrorRow] = {}
         for position in range(len(piece)):
@@ -77,7 +77,7 @@ class Sender:
                 cut_short = error
         return SentJobs(piece, [outcomes[at] for at in range(len(piece))], cut_short)
 
-    def _submit_batch(self, piece: Piece, make_room: Callable[[], bool]) -> str:
+    def _submit_batch(self, piece: FileBatch, make_room: Callable[[], bool]) -> str:
         batch = piece.to_store()
         while True:
             try:
@@ -120,5 +120,5 @@ class Sender:
         time.sleep(_PAUSE)
 
 
-def _refused(piece: Piece, position: int, error: ErrorInfo) -> ErrorRow:
+def _refused(piece: FileBatch, position: int, error: ErrorInfo) -> ErrorRow:
     return ErrorRow(index=position, ref=ref_of(piece.block.items[position]), error=error)

@@ -12,13 +12,13 @@ from sudokuq.cli import local
 from sudokuq.cli.exits import Exit
 from sudokuq.cli.flags import board_options
 from sudokuq.cli.inputs import SMALL, BadFile, Inputs
-from sudokuq.cli.patience import PatientClient
 from sudokuq.cli.sending import Sender, Sent, SentBatch, SentJobs
 from sudokuq.cli.tally import Tally, open_tally
 from sudokuq.cli.terminal import note, say
+from sudokuq.cli.waiting_client import WaitingClient
 from sudokuq.client.paging import only_row
 from sudokuq.errors import SudokuqError
-from sudokuq.formats.pieces import Piece
+from sudokuq.formats.file_batch import FileBatch
 from sudokuq.formats.reports.text import json_line
 from sudokuq.judge.parsing import parse, ref_of
 from sudokuq.models import ErrorInfo, ErrorRow
@@ -60,7 +60,7 @@ def submit(
     inputs = Inputs(flags, _WAITED_BATCH if wait else MAX_BATCH if batch else SMALL, note)
     with ExitStack() as stack:
         url = stack.enter_context(local.embedded()) if embedded else None
-        sender = Sender(stack.enter_context(PatientClient(url, timeout if wait or batch else 0)))
+        sender = Sender(stack.enter_context(WaitingClient(url, timeout if wait or batch else 0)))
         tally = stack.enter_context(open_tally(inputs, as_json, output, with_ids=True))
         if not wait:
             _send_only(inputs, sender, tally, batch, as_json)
@@ -77,7 +77,7 @@ def submit(
     return tally.exit
 
 
-def _is_batch(piece: Piece, wanted: bool) -> bool:
+def _is_batch(piece: FileBatch, wanted: bool) -> bool:
     """A JSON batch is always a batch, and a job with an ID of its own never is."""
     return piece.block.is_batch or (wanted and piece.batch.id is None)
 

@@ -15,10 +15,10 @@ from sudokuq.cli.exits import Exit
 from sudokuq.cli.inputs import BadFile, Inputs
 from sudokuq.cli.terminal import complain, progress_bar, say
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.block import Kept
-from sudokuq.formats.pieces import Piece
+from sudokuq.formats.file_batch import FileBatch
 from sudokuq.formats.reports import Report, open_report
 from sudokuq.formats.reports.text import json_line
+from sudokuq.formats.section import Kept
 from sudokuq.models import ErrorRow, Results, Row
 from sudokuq.models.job import Case
 from sudokuq.presentation import answers, verdicts
@@ -74,7 +74,7 @@ class Tally:
         self.fault(": ".join(filter(None, [bad.source, bad.error.message])), Exit.MALFORMED)
         self._write(bad.source, None, ErrorRow(index=0, error=bad.error))
 
-    def add_results(self, piece: Piece, results: Results, batch_id: str | None = None) -> None:
+    def add_results(self, piece: FileBatch, results: Results, batch_id: str | None = None) -> None:
         """Rows are built only if someone is going to see them."""
         problems = results.problems()
         self._counts.update(results.tally(), problems=len(problems))
@@ -93,7 +93,7 @@ class Tally:
         self._problems += len(problems)
         self.advance(len(results))
 
-    def add_job(self, piece: Piece, row: Row, job_id: str | None) -> None:
+    def add_job(self, piece: FileBatch, row: Row, job_id: str | None) -> None:
         """A board that was a job of its own is always shown, for the sake of its ID."""
         row = piece.explained(row)
         self._counts.update(verdicts.count_row(row))
@@ -111,7 +111,7 @@ class Tally:
             say("\n".join(lines))
         self.advance(1)
 
-    def add_refusal(self, piece: Piece, row: ErrorRow) -> None:
+    def add_refusal(self, piece: FileBatch, row: ErrorRow) -> None:
         """A board that will get no verdict, in a run that prints only IDs."""
         explained = piece.explained(row)
         line = click.unstyle(describe.in_a_line(explained, None))
@@ -135,7 +135,7 @@ class Tally:
             if self._hides_answers:
                 say("--output or --json gives the answers for each board")
 
-    def _write_row(self, piece: Piece, row: Row, job_id: str | None, index: int | None) -> None:
+    def _write_row(self, piece: FileBatch, row: Row, job_id: str | None, index: int | None) -> None:
         case = partial(piece.case_at, row.index)
         line, kept = piece.block.lines[row.index], piece.block.kept.get(row.index, ())
         self._write(piece.source, line, row, job_id, index, case, kept)
@@ -160,13 +160,13 @@ class Tally:
         if self._report:
             self._report.write(row, line, extra, case)
 
-    def _describe(self, piece: Piece, row: Row) -> list[str]:
+    def _describe(self, piece: FileBatch, row: Row) -> list[str]:
         case = piece.case_at(row.index)
         if self._lone_board and (case or not piece.source):
             return list(describe.in_full(row, case))
         return [f"{self._locate(piece, row.index, row.ref)}: {describe.in_a_line(row, case)}"]
 
-    def _locate(self, piece: Piece, index: int, ref: str | None) -> str:
+    def _locate(self, piece: FileBatch, index: int, ref: str | None) -> str:
         where = f"line {piece.block.lines[index]}"
         if self._names_files or piece.block.sheet:
             where = f"{piece.source} {where}".lstrip()

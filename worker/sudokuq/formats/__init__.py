@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterator
 from os import PathLike, fspath
 
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.block import Block
 from sudokuq.formats.findings import Reading
 from sudokuq.formats.forms import decide
 from sudokuq.formats.opening import open_source
 from sudokuq.formats.options import FORMATS, ReadOptions
 from sudokuq.formats.packing import pack
 from sudokuq.formats.readers.json_nodes import read_document
+from sudokuq.formats.section import Section
 
-__all__ = ["FORMATS", "Block", "ReadOptions", "Reading", "read_blocks", "read_json"]
+__all__ = ["FORMATS", "ReadOptions", "Reading", "Section", "read_blocks", "read_json"]
 
 MAX_SMALL_JSON = 2**20
 
@@ -26,7 +26,7 @@ def read_blocks(
     options: ReadOptions,
     block_size: int = 5000,
     explain: Callable[[Reading], None] = lambda _: None,
-) -> Iterator[Block]:
+) -> Iterator[Section]:
     """Read a path, `-` for standard input, or a board itself. `explain` is told how, first.
 
     A fault of the whole file raises MalformedJob, after the boards that came before it.

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.block import Block, Kept
+from sudokuq.formats.section import Kept, Section
 
 
-class Entry(NamedTuple):
+class FoundBoard(NamedTuple):
     """One batch item, and the job fields that go with it."""
 
     line: int
@@ -33,7 +33,7 @@ class Run(NamedTuple):
     kept: Sequence[Kept] = ()
 
 
-Found: TypeAlias = Entry | Damaged | Run | Block
+Found: TypeAlias = FoundBoard | Damaged | Run | Section
 
 
 class Reading(NamedTuple):

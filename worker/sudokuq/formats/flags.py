@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.block import Block
 from sudokuq.formats.marks import SEPARATORS
 from sudokuq.formats.merging import merge_rules
 from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.section import Section
 from sudokuq.models import Rules
 from sudokuq.models.job import parse_shared
 
@@ -68,7 +68,7 @@ def parse_rules(document: object) -> dict[str, Any]:
     return Rules.parse(document).model_dump(exclude_defaults=True)
 
 
-def apply_flags(block: Block, flags: dict[str, Any]) -> None:
+def apply_flags(block: Section, flags: dict[str, Any]) -> None:
     """Set the flags' job fields on a block, which keeps its own symbols and its own rules."""
     own = {name: block.fields.get(name) for name in ("symbols", "rules")}
     if "include" in flags:

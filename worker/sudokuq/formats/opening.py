@@ -18,7 +18,7 @@ from sudokuq.formats.binary import MAX_GROWTH, MAX_UNPACKED, check_growth
 from sudokuq.formats.fpuzzles import LINK
 from sudokuq.formats.marks import Marks, starts_json
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.source import PIECE, Source, Stream, look_ahead, unreadable
+from sudokuq.formats.source import BUFFER_BYTES, Source, Stream, look_ahead, unreadable
 
 _NO_FILE = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG)
 _FILE_NAME = re.compile(r"(.{0,60}|.*/.*)\.[A-Za-z]{2}[A-Za-z0-9]{0,5}")
@@ -57,7 +57,7 @@ def _standard_input() -> io.BufferedReader:
 
 
 def _pieces(stream: io.BufferedIOBase) -> Iterator[bytes]:
-    return iter(partial(stream.read1, PIECE), b"")
+    return iter(partial(stream.read1, BUFFER_BYTES), b"")
 
 
 def _unzipped(pieces: Iterator[bytes]) -> Iterator[bytes]:

@@ -6,27 +6,27 @@ from pydantic_core import to_json
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.advice import NOT_UTF8, UNDECODED
-from sudokuq.formats.block import Block
-from sudokuq.formats.findings import Damaged, Entry, Found, Run
+from sudokuq.formats.findings import Damaged, Found, FoundBoard, Run
+from sudokuq.formats.section import Section
 from sudokuq.models import ErrorInfo
 from sudokuq.models.job import MAX_REF
 
 MAX_BLOCK_BYTES = 2 * 2**20
 
 
-def pack(findings: Iterable[Found], block_size: int) -> Iterator[Block]:
+def pack(findings: Iterable[Found], block_size: int) -> Iterator[Section]:
     """What was found before a fault is yielded first."""
-    block, weight = Block([], []), 0
+    block, weight = Section([], []), 0
     try:
         for found in findings:
-            if isinstance(found, Block):
+            if isinstance(found, Section):
                 yield from (each for each in (block, found) if each.items)
-                block, weight = Block([], []), 0
+                block, weight = Section([], []), 0
                 continue
-            fields = (found.fields or {}) if isinstance(found, Entry) else block.fields
+            fields = (found.fields or {}) if isinstance(found, FoundBoard) else block.fields
             if fields != block.fields:
                 yield from [block] if block.items else ()
-                block, weight = Block([], [], fields=fields), 0
+                block, weight = Section([], [], fields=fields), 0
             lines, items, kept = found if isinstance(found, Run) else _as_run(found, block)
             start, each = 0, _weight(items[0]) + (_weight(kept[0]) if kept else 0)
             while start < len(items):
@@ -37,16 +37,16 @@ def pack(findings: Iterable[Found], block_size: int) -> Iterator[Block]:
                 start, weight = stop, weight + (stop - start) * each
                 if len(block.items) == block_size or weight >= MAX_BLOCK_BYTES or "id" in fields:
                     yield block
-                    block, weight = Block([], []), 0
+                    block, weight = Section([], []), 0
     except MalformedJob:
         yield from [block] if block.items else ()
         raise
     yield from [block] if block.items else ()
 
 
-def _as_run(found: Entry | Damaged, block: Block) -> Run:
+def _as_run(found: FoundBoard | Damaged, block: Section) -> Run:
     """A run of one, whose error goes in the block that it is about to join."""
-    if isinstance(found, Entry):
+    if isinstance(found, FoundBoard):
         ref = found.item.get("ref") if isinstance(found.item, dict) else None
         if UNDECODED not in f"{ref}{found.kept or ''}":
             return Run([found.line], [found.item], [found.kept] if found.kept else [])

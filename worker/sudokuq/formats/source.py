@@ -16,14 +16,14 @@ from sudokuq.formats.remarks import is_header, is_remark
 from sudokuq.models.job import MAX_JOB_BYTES
 
 MAX_LINE = 65_536
-PIECE = 32_768
+BUFFER_BYTES = 32_768
 SAMPLE = 200  # The lines, rows or records that decide how a file is read.
 _START = 2 * MAX_LINE
 # Every reader takes this for a damaged board, so the line keeps its place among the rows.
 _IN_PLACE_OF_A_LONG_LINE = "1." * 100
 
 
-class Page(NamedTuple):
+class NumberedLines(NamedTuple):
     """Some whole lines, and the number of each."""
 
     numbers: Sequence[int]
@@ -37,7 +37,7 @@ class Source:
         self.suffix, self._path = suffix, path
         self.fault: MalformedJob | None = None
         self.too_long: dict[int, MalformedJob] = {}
-        self.start, self.pieces = look_ahead(self._until_fault(pieces), _START)
+        self.start, self.buffers = look_ahead(self._until_fault(pieces), _START)
 
     @cached_property
     def head(self) -> list[str]:
@@ -71,9 +71,9 @@ class Source:
         """The first lines that are no remarks. They vote, so a damaged one misleads no reader."""
         return [line for line in self.head if not is_remark(line)][:SAMPLE]
 
-    def pages(self, limit: int = MAX_LINE) -> Iterator[Page]:
-        text, number = _as_text(self.pieces), 1
-        while page := text.read(PIECE):
+    def pages(self, limit: int = MAX_LINE) -> Iterator[NumberedLines]:
+        text, number = _as_text(self.buffers), 1
+        while page := text.read(BUFFER_BYTES):
             *lines, last = page.split("\n")
             last += text.readline(limit + 1 - len(last))
             if last.endswith("\n") or (0 < len(last) <= limit and not self.fault):
@@ -82,21 +82,23 @@ class Source:
                 error = MalformedJob(
                     f"line {number + len(lines)} is longer than {limit:,} characters"
                 )
-                rests = (text.readline(PIECE) for _ in range(MAX_JOB_BYTES // PIECE))
+                rests = (text.readline(BUFFER_BYTES) for _ in range(MAX_JOB_BYTES // BUFFER_BYTES))
                 if all(rest and not rest.endswith("\n") for rest in rests):  # No end is in sight.
                     self.fault, text = error, _as_text([])
                 else:
                     self.too_long[number + len(lines)] = error
                     lines.append(_IN_PLACE_OF_A_LONG_LINE)
             if lines:
-                yield Page(range(number, number + len(lines)), self._without_header(number, lines))
+                yield NumberedLines(
+                    range(number, number + len(lines)), self._without_header(number, lines)
+                )
             number += len(lines)
 
     def lines(self, limit: int = MAX_LINE) -> Iterator[tuple[int, str]]:
         return (line for page in self.pages(limit) for line in zip(*page, strict=True))
 
     def text(self, most: int) -> str:
-        return _as_text(self.pieces).read(most)
+        return _as_text(self.buffers).read(most)
 
     @contextmanager
     def on_disk(self) -> Iterator[Path]:
@@ -106,7 +108,7 @@ class Source:
             return
         with TemporaryDirectory() as folder:
             with (path := Path(folder, "copy")).open("wb") as file:
-                file.writelines(self.pieces)
+                file.writelines(self.buffers)
             yield path
 
     def _until_fault(self, pieces: Iterable[bytes]) -> Iterator[bytes]:

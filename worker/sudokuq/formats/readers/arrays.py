@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sudokuq.core.board import MAX_SIZE, MIN_SIZE, SIZE_OF_LENGTH, to_text
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.binary import failing_as
-from sudokuq.formats.findings import Entry, Found, Reading, Run
+from sudokuq.formats.findings import Found, FoundBoard, Reading, Run
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.sizes import are_rows
@@ -63,7 +63,7 @@ def _read(source: Source, options: ReadOptions) -> Iterator[Found]:
                 some = np.vectorize(as_text, otypes=[object])(some)
             elif some.dtype.kind == "f":
                 some = np.where(np.isnan(some), 0, some)
-            yield from map(Entry, lines, (as_board(board, marks) for board in some.tolist()))
+            yield from map(FoundBoard, lines, (as_board(board, marks) for board in some.tolist()))
 
 
 def _as_stack(array: NDArray[Any], options: ReadOptions) -> NDArray[Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import starmap
 
-from sudokuq.formats.findings import Damaged, Entry, Reading, damaged, sized
+from sudokuq.formats.findings import Damaged, FoundBoard, Reading, damaged, sized
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.cutting import BLANK_LINE, TITLE, GridRow, cut_all
@@ -27,7 +27,7 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
     return Reading("a cell a line", _read(source, LineReader(options), size), sized(size))
 
 
-def _read(source: Source, others: LineReader, size: int) -> Iterator[Entry | Damaged]:
+def _read(source: Source, others: LineReader, size: int) -> Iterator[FoundBoard | Damaged]:
     def read_line(number: int, line: str) -> Line:
         if is_remark(line):
             return TITLE if line.strip() else BLANK_LINE
@@ -38,7 +38,9 @@ def _read(source: Source, others: LineReader, size: int) -> Iterator[Entry | Dam
         if not isinstance(cells, list):
             yield cells
         elif len(cells) == size**2:
-            yield Entry(cells[0].line, others.speller.marks.spell([str(c.cells) for c in cells]))
+            yield FoundBoard(
+                cells[0].line, others.speller.marks.spell([str(c.cells) for c in cells])
+            )
         else:
             count = f"lines {cells[0].line} to {cells[-1].line} hold {len(cells):,} cells"
             yield damaged(

@@ -11,7 +11,7 @@ from itertools import chain, pairwise
 from tempfile import SpooledTemporaryFile
 from typing import NamedTuple, TypeAlias
 
-from sudokuq.formats.findings import Damaged, Entry, damaged
+from sudokuq.formats.findings import Damaged, FoundBoard, damaged
 
 FIND_DAMAGE = "put an empty line after each grid to find the damaged one"
 MAX_HELD_GRIDS = 1_000  # How far to look ahead for the gaps that show where grids start.
@@ -28,8 +28,8 @@ class GridRow(NamedTuple):
 
 
 def cut_all(
-    lines: Iterable[GridRow | Gap | Entry | Damaged], size: int
-) -> Iterator[list[GridRow] | Entry | Damaged]:
+    lines: Iterable[GridRow | Gap | FoundBoard | Damaged], size: int
+) -> Iterator[list[GridRow] | FoundBoard | Damaged]:
     """Yield the rows in grids, and what needs no cutting in its place between them."""
     held: list[GridRow] = []
     gap = 0

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.findings import Damaged, Entry, Found, damaged
+from sudokuq.formats.findings import Damaged, Found, FoundBoard, damaged
 from sudokuq.formats.fpuzzles import is_fpuzzles
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.merging import with_rules
@@ -71,7 +71,7 @@ class RecordReader:
         item = with_rules(found.item, settings.pop("rules", None))
         item = item if isinstance(item, dict) else {"board": item}
         try:
-            entry: Entry = as_entry(node.line, item | settings)
+            entry: FoundBoard = as_entry(node.line, item | settings)
         except MalformedJob as error:
             return Damaged(node.line, error, item.get("ref"), found.kept)
         return entry._replace(kept=found.kept)

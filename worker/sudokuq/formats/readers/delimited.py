@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TypeAlias
 
 from sudokuq.formats.marks import WIDEST_ROW, Marks
-from sudokuq.formats.source import MAX_LINE, Page
+from sudokuq.formats.source import MAX_LINE, NumberedLines
 
 DELIMITERS = ",;\t"
 MAX_RECORD_LINES = 100
@@ -52,7 +52,7 @@ def split_record(line: str, delimiter: str) -> Record:
     return [cell.strip() for cell in next(_reader([line[:MAX_LINE]], delimiter))]
 
 
-def read_records(pages: Iterable[Page], delimiter: str, marks: Marks) -> Iterator[Records]:
+def read_records(pages: Iterable[NumberedLines], delimiter: str, marks: Marks) -> Iterator[Records]:
     """Yield records a page at a time."""
     opened: dict[int, str] = {}  # The lines of a record whose quote is still open.
     for page in pages:

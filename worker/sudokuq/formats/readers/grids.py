@@ -9,7 +9,7 @@ from typing import TypeAlias
 from sudokuq.core.board import BLANKS, MAX_SIZE, MIN_SIZE
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.drawings import is_box_line
-from sudokuq.formats.findings import Damaged, Entry, Reading, damaged, sized
+from sudokuq.formats.findings import Damaged, FoundBoard, Reading, damaged, sized
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.cutting import (
     BLANK_LINE,
@@ -25,7 +25,7 @@ from sudokuq.formats.readers.sizes import grid_size
 from sudokuq.formats.remarks import is_remark
 from sudokuq.formats.source import Source
 
-Line: TypeAlias = GridRow | Gap | Entry | Damaged
+Line: TypeAlias = GridRow | Gap | FoundBoard | Damaged
 
 _LONGEST_PARAGRAPH = 10_000
 _STUB = re.compile(r"[\d.]+")
@@ -56,7 +56,7 @@ class GridReader:
         lengths = {24, 28, 32, 40, 44, 56, 128} | ({8, 64} if size > 9 else set())
         self._checksums = lengths - {size} | ({16} if size > 9 and is_spaced else set())
 
-    def read(self, lines: Iterable[tuple[int, str]]) -> Iterator[Entry | Damaged]:
+    def read(self, lines: Iterable[tuple[int, str]]) -> Iterator[FoundBoard | Damaged]:
         settled = self._settled(starmap(self._read_and_note, lines))
         for found in cut_all(settled, self.size):
             yield self._grid(found) if isinstance(found, list) else found
@@ -89,11 +89,11 @@ class GridReader:
         if not self._lines.speller.stretch.search(line):
             self._lines.parts.check_title(number, line, self.size)
 
-    def entry(self, rows: list[GridRow]) -> Entry | Damaged:
+    def entry(self, rows: list[GridRow]) -> FoundBoard | Damaged:
         texts = [row.cells for row in rows if isinstance(row.cells, str)]
         cells = "".join(texts) if len(texts) == len(rows) else [c for r in rows for c in r.cells]
         try:
-            return Entry(rows[0].line, self._lines.speller.spell_cells(cells))
+            return FoundBoard(rows[0].line, self._lines.speller.spell_cells(cells))
         except MalformedJob as error:
             return Damaged(rows[0].line, error)
 
@@ -145,7 +145,7 @@ class GridReader:
             run = list(group)
             yield from [TITLE] if is_short and len(run) == 1 else run
 
-    def _grid(self, rows: list[GridRow]) -> Entry | Damaged:
+    def _grid(self, rows: list[GridRow]) -> FoundBoard | Damaged:
         size, where = self.size, f"on lines {rows[0].line} to {rows[-1].line}"
         if len(rows) >= 1.5 * size:
             problem = f"the {len(rows):,} rows {where} do not make whole {size}×{size} grids"
@@ -160,7 +160,7 @@ class GridReader:
         return damaged(rows[0].line, problem)
 
 
-def _paragraphs(lines: Iterable[Line]) -> Iterator[list[GridRow] | Gap | Entry | Damaged]:
+def _paragraphs(lines: Iterable[Line]) -> Iterator[list[GridRow] | Gap | FoundBoard | Damaged]:
     """Gather the rows that touch each other."""
     rows: list[GridRow] = []
     for line in lines:

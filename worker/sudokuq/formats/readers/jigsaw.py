@@ -6,7 +6,7 @@ from typing import Any
 
 from sudokuq.core.board import MAX_SIZE, MIN_SIZE
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.findings import Entry, Found, Run, damaged
+from sudokuq.formats.findings import Found, FoundBoard, Run, damaged
 from sudokuq.formats.merging import with_rules
 from sudokuq.formats.parts.contents import is_region_map
 
@@ -21,7 +21,7 @@ def with_regions(findings: Iterable[Found], is_ignored: bool, is_sheet: bool) ->
     findings = chain.from_iterable(map(_split_at_maps, findings))
     if (first := next(findings, None)) is None:
         return
-    if not isinstance(first, Entry) or not _labels(first):
+    if not isinstance(first, FoundBoard) or not _labels(first):
         yield from _with_maps_below(chain([first], findings), is_ignored)
     elif (second := next(findings, None)) is not None:
         yield from _with_maps_above(chain([first, second], findings), is_ignored)
@@ -33,7 +33,7 @@ def _with_maps_below(findings: Iterable[Found], is_ignored: bool) -> Iterator[Fo
     waiting: list[Found] = []  # The last board, since its map may follow.
     try:
         for found in findings:
-            if not isinstance(found, Entry) or not (labels := _labels(found)):
+            if not isinstance(found, FoundBoard) or not (labels := _labels(found)):
                 yield from waiting
                 waiting = [found]
             elif not waiting:
@@ -51,7 +51,7 @@ def _with_maps_above(findings: Iterable[Found], is_ignored: bool) -> Iterator[Fo
     labels: list[Any] = []
     unused: list[Found] = []
     for found in chain.from_iterable(map(_one_by_one, findings)):
-        if isinstance(found, Entry) and (own := _labels(found)):
+        if isinstance(found, FoundBoard) and (own := _labels(found)):
             yield from unused
             labels, unused = own, [damaged(found.line, _LONE_MAP)]
         else:
@@ -61,12 +61,12 @@ def _with_maps_above(findings: Iterable[Found], is_ignored: bool) -> Iterator[Fo
 
 
 def _with_map(found: Found, labels: list[Any]) -> Found:
-    if not isinstance(found, Entry):
+    if not isinstance(found, FoundBoard):
         return found
     return found._replace(item=with_rules(found.item, {"regions": labels}))
 
 
-def _labels(entry: Entry) -> list[Any] | None:
+def _labels(entry: FoundBoard) -> list[Any] | None:
     """Return the cells of a board that is a map of regions."""
     board = entry.item
     if isinstance(board, dict) and board.keys() == {"board", "ref"}:
@@ -84,10 +84,10 @@ def _split_at_maps(found: Found) -> Iterable[Found]:
     """A run that has maps has one among its first two boards, or else at its end."""
     if isinstance(found, Run):
         ends = (*found.items[:2], found.items[-1])
-        if any(_labels(Entry(0, item)) for item in ends):
+        if any(_labels(FoundBoard(0, item)) for item in ends):
             return _one_by_one(found)
     return [found]
 
 
 def _one_by_one(found: Found) -> Iterable[Found]:
-    return map(Entry, found.lines, found.items) if isinstance(found, Run) else [found]
+    return map(FoundBoard, found.lines, found.items) if isinstance(found, Run) else [found]

@@ -7,9 +7,8 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.block import Block
 from sudokuq.formats.candidates import are_candidates, as_item
-from sudokuq.formats.findings import Damaged, Entry, Found
+from sudokuq.formats.findings import Damaged, Found, FoundBoard
 from sudokuq.formats.fpuzzles import is_fpuzzles, job_fields
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.merging import with_rules
@@ -18,6 +17,7 @@ from sudokuq.formats.parts import Parts
 from sudokuq.formats.readers.columns import BOARD_NAMES
 from sudokuq.formats.readers.json_nodes import Node
 from sudokuq.formats.readers.values import as_board, as_text, is_link
+from sudokuq.formats.section import Section
 from sudokuq.models import BatchItem, ErrorInfo, Job, Rules, parse_job
 from sudokuq.models.job import parse_shared
 
@@ -52,7 +52,7 @@ class JobReader:
         line, job = node.line, node.value
         try:
             if not isinstance(job, dict) or is_fpuzzles(job):
-                return Damaged(line, _NULL) if job is None else Entry(line, self._item(job))
+                return Damaged(line, _NULL) if job is None else FoundBoard(line, self._item(job))
             job = self.parts.without_ignored(job)
             is_item = "board" in job and job.keys() <= _ITEM_FIELDS
             has_lists = any(job.get(name) is not None for name in ("boards", "puzzles", "lines"))
@@ -62,7 +62,7 @@ class JobReader:
         except MalformedJob as error:
             return Damaged(line, error, _ref(job.get("ref")) if isinstance(job, dict) else None)
 
-    def _batch(self, node: Node) -> Block:
+    def _batch(self, node: Node) -> Section:
         job = self._item(node.value)
         items = list(parse_job(job).items())
         lines = [item.line for _, item in dict(node.children())["boards"].children()]
@@ -75,7 +75,7 @@ class JobReader:
             except MalformedJob as error:
                 items[at], errors[at] = None, ErrorInfo.of(error)
         fields = _given(job | {"boards": None, "puzzles": None, "lines": None})
-        return Block(items, lines, errors, fields=fields, is_batch=True)
+        return Section(items, lines, errors, fields=fields, is_batch=True)
 
     def _item(self, job: Any) -> Any:
         """Turn what only a file may hold into what a job takes."""
@@ -93,13 +93,15 @@ class JobReader:
         return job | {n: as_board(job[n], self._marks) for n in ("board", "puzzle") if n in job}
 
 
-def as_entry(line: int, job: dict[str, Any]) -> Entry:
+def as_entry(line: int, job: dict[str, Any]) -> FoundBoard:
     """Split a single job into an item and the fields that it can share. Raises MalformedJob."""
     if job.keys() <= _ITEM_FIELDS:
-        return Entry(line, job)
+        return FoundBoard(line, job)
     shared = {name: job[name] for name in job.keys() - _ITEM_FIELDS - {"boards"}}
     _check_fields(to_json(shared))
-    return Entry(line, {name: job[name] for name in job if name in _ITEM_FIELDS}, _given(shared))
+    return FoundBoard(
+        line, {name: job[name] for name in job if name in _ITEM_FIELDS}, _given(shared)
+    )
 
 
 def _has_rules(item: Any) -> bool:

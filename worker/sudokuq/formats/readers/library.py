@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.candidates import as_item
-from sudokuq.formats.findings import Damaged, Entry, Found, Reading
+from sudokuq.formats.findings import Damaged, Found, FoundBoard, Reading
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.lines import LineReader
 from sudokuq.formats.source import Source
@@ -34,4 +34,4 @@ def _read(source: Source, others: LineReader) -> Iterator[Found]:
         except MalformedJob as error:
             yield Damaged(number, error, ref.strip(":"))
         else:
-            yield Entry(number, as_item(board.replace("+", ""), puzzle, ref.strip(":")))
+            yield FoundBoard(number, as_item(board.replace("+", ""), puzzle, ref.strip(":")))

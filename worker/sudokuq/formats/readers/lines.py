@@ -8,7 +8,7 @@ from operator import itemgetter
 from sudokuq.core.board import MAX_SIZE
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.candidates import as_item
-from sudokuq.formats.findings import Damaged, Entry, Found, Reading, Run, damaged, sized
+from sudokuq.formats.findings import Damaged, Found, FoundBoard, Reading, Run, damaged, sized
 from sudokuq.formats.fpuzzles import LINK
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
@@ -102,7 +102,7 @@ class LineReader:
             return [*map(_with_solution, found)]
         return [{"board": at[2], "ref": at[1]} if at[1] else at[2] for at in found]
 
-    def read_line(self, number: int, line: str) -> Sequence[Entry | Damaged]:
+    def read_line(self, number: int, line: str) -> Sequence[FoundBoard | Damaged]:
         if linked := links.read_line(number, line, self.tails, self._expects_links):
             return linked
         if is_remark(line):
@@ -110,16 +110,16 @@ class LineReader:
         found = self.board_on(number, line) or (self._has_boards and self._remains(number, line))
         return [found] if found else []
 
-    def board_on(self, number: int, line: str) -> Entry | Damaged | None:
+    def board_on(self, number: int, line: str) -> FoundBoard | Damaged | None:
         """Return None for a title. Raises MalformedJob for one that states a rule."""
         usual = self._usual.match(line)
         if usual and (not usual["labels"] or self.tails.are_labels([usual["labels"]])):
             item = (
                 _with_solution(usual) if self.judges_solutions else as_item(usual[2], ref=usual[1])
             )
-            return Entry(number, item)
+            return FoundBoard(number, item)
         found = None if self.is_setting(line) else self._closer_look(number, line)
-        if not isinstance(found, Entry) and not self.speller.stretch.search(line):
+        if not isinstance(found, FoundBoard) and not self.speller.stretch.search(line):
             self.parts.check_title(number, line, self.speller.size)
         return found
 
@@ -129,11 +129,11 @@ class LineReader:
             return False
         return len(setting[1]) != self.speller.size and not self._marks.resembles_board(setting[1])
 
-    def _closer_look(self, number: int, line: str) -> Entry | Damaged | None:
+    def _closer_look(self, number: int, line: str) -> FoundBoard | Damaged | None:
         if not (found := find_board(line, self._marks)):
             return None
         try:
-            return Entry(number, self.tails.item(found, line))
+            return FoundBoard(number, self.tails.item(found, line))
         except MalformedJob as error:
             return Damaged(number, error, found.ref)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.findings import Damaged, Entry, damaged
+from sudokuq.formats.findings import Damaged, FoundBoard, damaged
 from sudokuq.formats.fpuzzles import LINK, PACKED_LINK, job_fields
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
@@ -24,7 +24,7 @@ def are_puzzles(lines: Sequence[str], options: ReadOptions) -> bool:
     return not grid_size(others, options) and not are_single_cells(others, marks)
 
 
-def read_line(number: int, line: str, tails: Tails, short_too: bool) -> list[Entry | Damaged]:
+def read_line(number: int, line: str, tails: Tails, short_too: bool) -> list[FoundBoard | Damaged]:
     packed = PACKED_LINK.findall(line) if "N4Ig" in line or short_too else []
     short = LINK.search(line) if short_too else None
     if not (packed or short) or is_remark(line):
@@ -38,11 +38,15 @@ def read_line(number: int, line: str, tails: Tails, short_too: bool) -> list[Ent
     return [_read_link(number, link, boards, rest, tails) for link in packed]
 
 
-def _read_link(line: int, link: str, boards: list[str], rest: str, tails: Tails) -> Entry | Damaged:
+def _read_link(
+    line: int, link: str, boards: list[str], rest: str, tails: Tails
+) -> FoundBoard | Damaged:
     """A board beside the link is a player's, in place of the one that the link has."""
     try:
         tails.check_labels(rest)
-        return Entry(line, job_fields(link, tails.parts) | ({"board": boards[0]} if boards else {}))
+        return FoundBoard(
+            line, job_fields(link, tails.parts) | ({"board": boards[0]} if boards else {})
+        )
     except MalformedJob as error:
         return Damaged(line, error)
 

@@ -7,7 +7,7 @@ from typing import NoReturn
 from xml.parsers import expat
 
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.findings import Damaged, Entry, Reading, damaged
+from sudokuq.formats.findings import Damaged, FoundBoard, Reading, damaged
 from sudokuq.formats.merging import with_rules
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.parts import Parts
@@ -24,12 +24,12 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
     return Reading("OpenSudoku XML", _read(source, Parts(options, "attribute or element")))
 
 
-def _read(source: Source, parts: Parts) -> Iterator[Entry | Damaged]:
-    parser, games, tags = expat.ParserCreate(), list[Entry | Damaged](), [""]
+def _read(source: Source, parts: Parts) -> Iterator[FoundBoard | Damaged]:
+    parser, games, tags = expat.ParserCreate(), list[FoundBoard | Damaged](), [""]
     parts.settled = {"data", "command_stack"}  # The second is the history of a player's moves.
 
     # XML allows nothing before its declaration, not even an empty line.
-    before, _, rest = next(source.pieces).partition(b"<")
+    before, _, rest = next(source.buffers).partition(b"<")
     skipped = before.count(b"\n")
 
     def start(tag: str, attributes: dict[str, str]) -> None:
@@ -43,7 +43,9 @@ def _read(source: Source, parts: Parts) -> Iterator[Entry | Damaged]:
             games.append(Damaged(line, error))
             return
         game = _game(line, attributes.get("data", ""))
-        games.append(Entry(line, with_rules(game.item, rules)) if isinstance(game, Entry) else game)
+        games.append(
+            FoundBoard(line, with_rules(game.item, rules)) if isinstance(game, FoundBoard) else game
+        )
 
     def text(content: str) -> None:
         if _CELLS.search(content) and not parts.is_ignored(tags[0]):
@@ -55,7 +57,7 @@ def _read(source: Source, parts: Parts) -> Iterator[Entry | Damaged]:
     parser.EntityDeclHandler = _refuse_entities
     given = 0
     try:
-        for piece in chain([b"<" + rest], source.pieces):
+        for piece in chain([b"<" + rest], source.buffers):
             parser.Parse(piece)
             if (given := given + len(piece)) > parser.CurrentByteIndex + MAX_TAG:
                 raise MalformedJob(f"the XML has a tag of over {MAX_TAG >> 20} MiB")
@@ -70,17 +72,17 @@ def _read(source: Source, parts: Parts) -> Iterator[Entry | Damaged]:
     yield from games
 
 
-def _game(line: int, data: str) -> Entry | Damaged:
+def _game(line: int, data: str) -> FoundBoard | Damaged:
     """A game in progress has for each cell its value, its notes, and 0 if it is a given."""
     if not (saved := re.match(r"version: \d+\s*(.*)", data, re.DOTALL)):
-        return Entry(line, data)
+        return FoundBoard(line, data)
     fields = [field for field in saved[1].strip().split("|") if field]
     step, rest = divmod(len(fields), 81)
     if rest or step < 2:
         return damaged(line, "the saved game does not have 81 cells")
     values, editable = fields[::step], fields[step - 1 :: step]
     puzzle = [value if free == "0" else "0" for value, free in zip(values, editable, strict=True)]
-    return Entry(line, {"board": values, "puzzle": puzzle})
+    return FoundBoard(line, {"board": values, "puzzle": puzzle})
 
 
 def _refuse_entities(*_: object) -> NoReturn:

@@ -8,9 +8,8 @@ from typing import Any
 from sudokuq.core.board import SIZE_OF_LENGTH
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.advice import UNDECODED
-from sudokuq.formats.block import Kept
 from sudokuq.formats.candidates import as_item
-from sudokuq.formats.findings import Damaged, Entry, Run, sized
+from sudokuq.formats.findings import Damaged, FoundBoard, Run, sized
 from sudokuq.formats.fpuzzles import job_fields
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.merging import with_rules
@@ -27,6 +26,7 @@ from sudokuq.formats.readers.values import (
     is_link,
     size_of_first,
 )
+from sudokuq.formats.section import Kept
 from sudokuq.formats.spelling import Speller
 
 
@@ -89,7 +89,7 @@ class RowReader:
 
     def entry(
         self, line: int, cell: Callable[[int], Any], others: Sequence[Part] | None = None
-    ) -> Entry | Damaged:
+    ) -> FoundBoard | Damaged:
         """Read one row. By default, the parts beside its board are its other cells."""
         board, puzzle = self.columns.board, self.columns.puzzle
         if puzzle is not None and self._may_lack_givens and not board_text(cell(puzzle)):
@@ -101,7 +101,7 @@ class RowReader:
             if others := self.others(cell) if others is None else others:
                 rules = self.parts.rules_in(others, self._size_of(judged), self._names.values())
                 item = with_rules(item, rules)
-            return Entry(line, item, kept=self._kept(cell))
+            return FoundBoard(line, item, kept=self._kept(cell))
         except MalformedJob as error:
             return self.damaged(line, error, cell)
 

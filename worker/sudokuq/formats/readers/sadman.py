@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from sudokuq.formats.findings import Damaged, Entry, Reading
+from sudokuq.formats.findings import Damaged, FoundBoard, Reading
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.grids import GridReader
 from sudokuq.formats.source import Source
@@ -25,21 +25,23 @@ def _heading(line: str) -> str | None:
     return found[1].lower() if (found := _HEADING.fullmatch(line)) else None
 
 
-def _read(source: Source, grids: GridReader) -> Iterator[Entry | Damaged]:
-    puzzle: Entry | None = None  # It waits for its state.
+def _read(source: Source, grids: GridReader) -> Iterator[FoundBoard | Damaged]:
+    puzzle: FoundBoard | None = None  # It waits for its state.
     for name, found in _boards_by_section(source, grids):
-        if puzzle and name == "state" and isinstance(found, Entry):
-            found = Entry(puzzle.line, {"board": found.item, "puzzle": puzzle.item})
+        if puzzle and name == "state" and isinstance(found, FoundBoard):
+            found = FoundBoard(puzzle.line, {"board": found.item, "puzzle": puzzle.item})
         elif puzzle:
             yield puzzle
-        puzzle = found if name == "puzzle" and isinstance(found, Entry) else None
+        puzzle = found if name == "puzzle" and isinstance(found, FoundBoard) else None
         if not puzzle:
             yield found
     if puzzle:
         yield puzzle
 
 
-def _boards_by_section(source: Source, grids: GridReader) -> Iterator[tuple[str, Entry | Damaged]]:
+def _boards_by_section(
+    source: Source, grids: GridReader
+) -> Iterator[tuple[str, FoundBoard | Damaged]]:
     section = ""
 
     def section_of(line: tuple[int, str]) -> str:

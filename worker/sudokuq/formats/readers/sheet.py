@@ -6,7 +6,7 @@ from statistics import mode
 
 from sudokuq.core.board import MIN_SIZE, SIZE_OF_LENGTH
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.findings import Damaged, Entry, Reading, sized
+from sudokuq.formats.findings import Damaged, FoundBoard, Reading, sized
 from sudokuq.formats.marks import WIDEST_ROW, Marks
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.cutting import BLANK_LINE, TITLE, GridRow
@@ -119,7 +119,7 @@ class _SheetReader(GridReader):
         for line in super().without_fillers(rows):
             yield BLANK_LINE if isinstance(line, GridRow) and not any(line.cells) else line
 
-    def entry(self, rows: list[GridRow]) -> Entry | Damaged:
+    def entry(self, rows: list[GridRow]) -> FoundBoard | Damaged:
         """Drop the numbers that pandas gives to rows and columns. No sound board looks so."""
         corner, *across = rows[0].cells
         is_counted = any(across == [str(n + at) for at in range(len(across))] for n in (0, 1))

@@ -6,7 +6,7 @@ from statistics import mode
 
 from sudokuq.core.board import MIN_SIZE
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.findings import Damaged, Entry, Found, Reading
+from sudokuq.formats.findings import Damaged, Found, FoundBoard, Reading
 from sudokuq.formats.marks import WIDEST_ROW, Marks
 from sudokuq.formats.names import plain_name
 from sudokuq.formats.options import ReadOptions
@@ -16,7 +16,7 @@ from sudokuq.formats.readers.lines import has_pairs
 from sudokuq.formats.readers.rows import RowReader
 from sudokuq.formats.readers.values import board_length, board_text
 from sudokuq.formats.remarks import FOOTER, NO_VALUE, is_remark
-from sudokuq.formats.source import Page, Source
+from sudokuq.formats.source import NumberedLines, Source
 
 # Dashes and colons make up the rule under a Markdown header, and a row of no units.
 _FILLERS = " \t\xa0-:"
@@ -55,7 +55,7 @@ class _Start:
         self.delimiter, self._marks = delimiter, Marks(options)
         flags = filter(None, (options.column, options.puzzle_column, options.ref_column))
         self._wanted = BOARD_NAMES | set(map(plain_name, flags))
-        pages = read_records([Page(range(1, len(head) + 1), head)], delimiter, self._marks)
+        pages = read_records([NumberedLines(range(1, len(head) + 1), head)], delimiter, self._marks)
         numbered = chain.from_iterable(pages)
         records = {number: record for number, record in numbered if any(map(str.strip, record))}
         self.line = self._find_header(records)
@@ -143,7 +143,7 @@ class _TableReader:
             records = [[*record, *[""] * self._known][: self._known] for record in records]
         return [*map(list, zip(*records, strict=True))]
 
-    def _entry(self, number: int, record: Record) -> Entry | Damaged:
+    def _entry(self, number: int, record: Record) -> FoundBoard | Damaged:
         cell = [*record, *[""] * self._known].__getitem__
         more = [(str(at + 1), record[at]) for at in range(self._known, len(record))]
         is_shifted = self._is_shifted(record)  # Then the other cells are not what they seem.

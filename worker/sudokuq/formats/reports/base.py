@@ -10,7 +10,7 @@ from sudokuq.models.job import Case
 from sudokuq.presentation.drawing import case_in
 
 
-class Entry(NamedTuple):
+class ReportRow(NamedTuple):
     """A row and where it is from. Its board is parsed only if the report calls `case`."""
 
     row: Row
@@ -46,12 +46,12 @@ class Report(ABC):
         case: Callable[[], Case | None] | None = None,
     ) -> None:
         try:
-            self.add(Entry(row, line, extra, case or (lambda: case_in(row))))
+            self.add(ReportRow(row, line, extra, case or (lambda: case_in(row))))
         except OSError as error:
             raise unwritable(error) from None
 
     @abstractmethod
-    def add(self, entry: Entry) -> None: ...
+    def add(self, entry: ReportRow) -> None: ...
 
     @abstractmethod
     def finish(self) -> None: ...

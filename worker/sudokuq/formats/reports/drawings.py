@@ -8,7 +8,7 @@ from string import Template
 from typing import BinaryIO
 
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.reports.base import Entry, Report
+from sudokuq.formats.reports.base import Report, ReportRow
 from sudokuq.models import ErrorRow
 from sudokuq.presentation.drawing import caption, draw_case, draw_row
 from sudokuq.presentation.text import printable
@@ -21,7 +21,7 @@ class SvgReport(Report):
     _svg = '<svg xmlns="http://www.w3.org/2000/svg"/>'
     _has_board = False
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: ReportRow) -> None:
         row, case = entry.row, entry.case()
         if isinstance(row, ErrorRow):
             if not self._has_board:
@@ -47,7 +47,7 @@ class _Section:
         self._cards: list[str] = []
         self._boards = self._bytes = 0
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: ReportRow) -> None:
         self._boards += 1
         if self._boards <= self._most and self._bytes < self._MOST_BYTES:
             self._cards.append(_card(entry))
@@ -68,7 +68,7 @@ class HtmlReport(Report):
         self._faults = _Section("Not judged", 100)
         self._problems, self._others = _Section("Problems", 1_000), _Section("No problem", 100)
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: ReportRow) -> None:
         if _is_no_board(entry):
             self._faults.add(entry)
         else:
@@ -81,13 +81,13 @@ class HtmlReport(Report):
         self.file.write(page.substitute(summary=summary(self._counts), sections=sections).encode())
 
 
-def _is_no_board(entry: Entry) -> bool:
+def _is_no_board(entry: ReportRow) -> bool:
     """The fault of a whole file or job."""
     has_place = entry.line is not None or entry.extra.get("index") is not None
     return isinstance(entry.row, ErrorRow) and not has_place
 
 
-def _card(entry: Entry) -> str:
+def _card(entry: ReportRow) -> str:
     row, case = entry.row, entry.case()
     svg = draw_row(row, case) or ""
     headline, sentences = caption(row, case)

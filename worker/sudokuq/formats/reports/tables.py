@@ -7,7 +7,7 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sudokuq.formats.reports.base import Entry, Report
+from sudokuq.formats.reports.base import Report, ReportRow
 from sudokuq.formats.reports.cells import COLUMNS, cells_of
 from sudokuq.presentation.text import printable
 
@@ -22,7 +22,7 @@ class Table(Report):
     row_gap = ""
     header: Sequence[str] = ()
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: ReportRow) -> None:
         row, line, extra, parsed = entry
         self._settle(extra)
         asked = row.model_extra or {}

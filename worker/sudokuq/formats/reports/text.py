@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 from pydantic_core import to_json
 
-from sudokuq.formats.reports.base import Entry, Report
+from sudokuq.formats.reports.base import Report, ReportRow
 from sudokuq.models import Row
 from sudokuq.presentation.text import UNSAFE, printable
 
 
 class JsonLines(Report):
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: ReportRow) -> None:
         self.file.write(f"{json_line(entry.row, entry.line, entry.extra)}\n".encode())
 
     def finish(self) -> None:

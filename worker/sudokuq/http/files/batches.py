@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sudokuq.errors import MalformedJob
-from sudokuq.formats import Block, Reading, read_blocks
+from sudokuq.formats import Reading, Section, read_blocks
 from sudokuq.formats.advice import advised
+from sudokuq.formats.file_batch import FileBatch
 from sudokuq.formats.flags import apply_flags
-from sudokuq.formats.pieces import Piece
 from sudokuq.http.errors import TooLarge
 from sudokuq.http.files.flags import FileFlags
 from sudokuq.http.idempotency import id_for_key
@@ -49,7 +49,7 @@ def submissions_in(
         packed.append(pickle.dumps(block))
     submissions = []
     for number, block in enumerate(map(pickle.loads, packed), 1):
-        batch = _with_advice(Piece.of(flags.name, block)).to_store()
+        batch = _with_advice(FileBatch.of(flags.name, block)).to_store()
         name = f"{flags.name}[{block.sheet}]" if block.sheet else flags.name
         part = f" (part {number} of {len(packed)})" if len(packed) > 1 else ""
         ref = (batch.ref or batch.id or name)[: MAX_REF - len(part)] + part
@@ -61,7 +61,7 @@ def submissions_in(
 def preview_of(path: Path, flags: FileFlags) -> FilePreview:
     file = _File(path, flags)
     blocks = file.blocks()
-    piece = _with_advice(Piece.of(flags.name, next(blocks)[0].slice(0, 1)))
+    piece = _with_advice(FileBatch.of(flags.name, next(blocks)[0].slice(0, 1)))
     for _ in blocks:
         pass
     (item,), batch = piece.block.items, piece.batch
@@ -78,7 +78,7 @@ class _File:
         self._boards = self._bytes = 0
         self._fault: ErrorInfo | None = None
 
-    def blocks(self) -> Iterator[tuple[Block, int]]:
+    def blocks(self) -> Iterator[tuple[Section, int]]:
         """Each with its size as JSON. Raises MalformedJob if the file fails before any board.
 
         If it fails later, a last row says so, for whoever reads only the results.
@@ -111,13 +111,13 @@ class _File:
             )
 
 
-def _row_after(last: Block, message: str) -> Block:
+def _row_after(last: Section, message: str) -> Section:
     fields = {} if last.is_batch else _id_as_ref(last).fields
     errors = {0: ErrorInfo.of(MalformedJob(message))}
-    return Block([None], [last.lines[-1] + 1], errors, fields=fields, sheet=last.sheet)
+    return Section([None], [last.lines[-1] + 1], errors, fields=fields, sheet=last.sheet)
 
 
-def _id_as_ref(block: Block) -> Block:
+def _id_as_ref(block: Section) -> Section:
     """Its boards share a batch with others, so a job's own ID can only name its row."""
     if not (job_id := block.fields.get("id")):
         return block
@@ -127,9 +127,9 @@ def _id_as_ref(block: Block) -> Block:
     return replace(block, items=[item | {"ref": item.get("ref") or job_id}], fields=fields)
 
 
-def _joined(blocks: Iterator[tuple[Block, int]], most_boards: int) -> Iterator[Block]:
+def _joined(blocks: Iterator[tuple[Section, int]], most_boards: int) -> Iterator[Section]:
     """As few as can be, so that most files are one job."""
-    joined, weight = Block([], []), 0
+    joined, weight = Section([], []), 0
     for whole, size in blocks:
         step = len(whole.items) if whole.is_batch else most_boards
         for start in range(0, len(whole.items), step):
@@ -145,7 +145,7 @@ def _joined(blocks: Iterator[tuple[Block, int]], most_boards: int) -> Iterator[B
     yield joined
 
 
-def _with_advice(piece: Piece) -> Piece:
+def _with_advice(piece: FileBatch) -> FileBatch:
     """A worker knows no flags, so the errors that one would mend are found here."""
     items, symbols = piece.batch.items(), piece.batch.symbols
     errors = {at: advised(error, items[at], symbols) for at, error in piece.block.errors.items()}

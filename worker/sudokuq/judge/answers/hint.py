@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sudokuq.core import ladder
+from sudokuq.core import techniques
 from sudokuq.core.board import Cells, cell_name
 from sudokuq.core.solutions import ONE
 from sudokuq.judge.answers import mistakes
@@ -40,11 +40,11 @@ class _Single(NamedTuple):
     def reason(self) -> str:
         if self.house is None:
             return f"{self.value} is the only value left for {_name(self.cell)}."
-        house = f"{ladder.HOUSE_NAMES[self.house // 9]} {self.house % 9 + 1}"
+        house = f"{techniques.HOUSE_NAMES[self.house // 9]} {self.house % 9 + 1}"
         return f"{_name(self.cell)} is the only place left for {self.value} in {house}."
 
 
-_HOUSES: list[list[int]] = ladder.HOUSES.reshape(27, 9).tolist()
+_HOUSES: list[list[int]] = techniques.HOUSES.reshape(27, 9).tolist()
 
 
 def answer(question: Question) -> dict[str, Any] | None:
@@ -56,8 +56,8 @@ def answer(question: Question) -> dict[str, Any] | None:
     for cell in np.flatnonzero(question.puzzle > board).tolist():
         return _hint(cell, question, 0, [], f"{_name(cell)} is a given: put {solution[cell]} back.")
 
-    rung, candidates, values, pattern = ladder.climb(board, ladder.TO_A_SINGLE)
-    if rung == ladder.BEYOND:
+    rung, candidates, values, pattern = techniques.climb(board, techniques.TO_A_SINGLE)
+    if rung == techniques.BEYOND:
         cell = min(np.flatnonzero(board == 0).tolist(), key=lambda at: candidates[at].bit_count())
         text = f"None of the usual techniques helps here. {_name(cell)} is {solution[cell]}."
         return _hint(cell, question, rung, question.cells(board), text)
@@ -85,7 +85,9 @@ def _forcing(board: Cells, single: _Single, rung: int) -> Cells:
     kept = board.copy()
     for cell in np.flatnonzero(board):
         kept[cell] = 0
-        if not single.follows_from(ladder.climb(kept, ladder.PLACING_NOTHING, rung).candidates):
+        if not single.follows_from(
+            techniques.climb(kept, techniques.PLACING_NOTHING, rung).candidates
+        ):
             kept[cell] = board[cell]
     return kept
 

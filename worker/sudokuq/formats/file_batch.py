@@ -7,25 +7,25 @@ from typing import Self
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.advice import advised
-from sudokuq.formats.block import Block
+from sudokuq.formats.section import Section
 from sudokuq.judge.parsing import ref_of
 from sudokuq.models import ErrorInfo, ErrorRow, Job, Row, parse_job
 from sudokuq.models.job import UNREAD, Case
 
 
 @dataclass(frozen=True)
-class Piece:
+class FileBatch:
     """A block of boards, where it came from, and the batch that it makes with the flags."""
 
     source: str
-    block: Block
+    block: Section
     batch: Job
 
     def __len__(self) -> int:
         return len(self.block.items)
 
     @classmethod
-    def of(cls, source: str, block: Block) -> Self:
+    def of(cls, source: str, block: Section) -> Self:
         """Where the block's fields make no batch, each of its boards gets that error."""
         try:
             return cls(source, block, parse_job({**block.fields, "boards": block.items}))
@@ -63,6 +63,6 @@ class Piece:
         error = advised(block.errors.get(at, row.error), block.items[at], self.batch.symbols)
         return ErrorRow(index=at, ref=block.refs.get(at, row.ref), error=error)
 
-    def halves(self) -> "Iterator[Piece]":
+    def halves(self) -> "Iterator[FileBatch]":
         for start, stop in pairwise([0, len(self) // 2, len(self)]):
-            yield Piece.of(self.source, self.block.slice(start, stop))
+            yield FileBatch.of(self.source, self.block.slice(start, stop))

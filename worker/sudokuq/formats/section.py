@@ -9,7 +9,7 @@ Kept: TypeAlias = tuple[str | None, ...]
 
 
 @dataclass
-class Block:
+class Section:
     """Consecutive boards of one file, or of one `sheet` in it, that share their job fields.
 
     `items` are batch items: a board, or a dict of `board`, `puzzle`, `ref` and `rules`.

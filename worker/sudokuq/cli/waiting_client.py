@@ -10,7 +10,7 @@ from sudokuq.store.link import Link
 from sudokuq.store.steps import Op, Step
 
 
-class PatientClient(Client):
+class WaitingClient(Client):
     """Once it has reached Redis, each call tries for SUDOKUQ_OUTAGE_PATIENCE, up to `timeout`."""
 
     def __init__(self, redis_url: str | None, timeout: float | None) -> None:
