@@ -1,4 +1,8 @@
-"""The gateway's client, in which submissions that arrive together share one trip to Redis."""
+"""The client through which the gateway's routes reach Redis.
+
+It adds request coalescing to `AsyncClient`: single jobs that concurrent HTTP requests submit are
+sent to Redis together, in one round trip.
+"""
 
 import asyncio
 import logging
@@ -19,49 +23,59 @@ from sudokuq.store.submissions import Submission
 
 log = logging.getLogger("sudokuq.gateway")
 
-_IDS_A_READ = 200
+# A status can be large, so a long list of IDs is read from Redis a few at a time.
+_IDS_PER_READ = 200
 
 
 class GatewayClient(AsyncClient):
-    """There is no timer: a job leaves at once or, if a trip is under way, on the next one."""
+    """An `AsyncClient` that coalesces concurrent submissions and has a copy for each tenant.
+
+    Coalescing uses no timer. A job is sent at once, unless a round trip is already in progress.
+    In that case the job is sent in the next round trip, with all others that arrived meanwhile.
+    """
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(**dict(settings))
-        self._boarding: list[tuple[Submission, asyncio.Future[Receipt | SubmitError]]] = []
-        self._shuttle: asyncio.Task[None] | None = None
+        # Each submission that is not sent yet, with the future on which its request waits.
+        self._unsent: list[tuple[Submission, asyncio.Future[Receipt | SubmitError]]] = []
+        self._sending_task: asyncio.Task[None] | None = None
         self._by_tenant: dict[str, Self] = {}
         self.tenants = self._link.tenants
 
     def for_tenant(self, tenant: str) -> Self:
-        """That tenant's client, on the same connections."""
+        """Return the tenant's client, which shares this client's connections."""
         if tenant not in self._by_tenant:
             client = self._by_tenant[tenant] = copy(self)
-            client._link, client._boarding = self._link.for_tenant(tenant), []
+            client._link = self._link.for_tenant(tenant)
+            client._unsent = []
         return self._by_tenant[tenant]
 
     def has_webhook(self) -> bool:
         return self._link.has_webhook()
 
     def most_boards(self) -> int:
-        """That the tenant may have waiting, and so the largest batch that could be accepted."""
-        own, shared = self.tenants.current.queue_limit(self._link.tenant), self._link.settings
-        return min(own or shared.queue_limit, shared.queue_limit)
+        """Return how many boards the tenant may have waiting. No larger batch can be accepted."""
+        tenant_limit = self.tenants.current.queue_limit(self._link.tenant)
+        service_limit = self._link.settings.queue_limit
+        return min(tenant_limit or service_limit, service_limit)
 
     async def accept(self, submission: Submission) -> Receipt:
-        """Return once the job is recorded."""
-        if submission.chunks:  # A batch may be megabytes long, so nobody waits behind one.
+        """Record one job in Redis and return its receipt. Raise SubmitError if it is refused."""
+        if submission.chunks:
+            # A batch is sent on its own. It may be megabytes long, and would delay single jobs.
             (outcome,) = await self.accept_many([submission])
         else:
-            seat = asyncio.get_running_loop().create_future()
-            self._boarding.append((submission, seat))
-            if not self._shuttle or self._shuttle.done():
-                self._shuttle = asyncio.create_task(self._make_trips())
-            outcome = await seat
+            future = asyncio.get_running_loop().create_future()
+            self._unsent.append((submission, future))
+            if not self._sending_task or self._sending_task.done():
+                self._sending_task = asyncio.create_task(self._send_coalesced())
+            outcome = await future
         if isinstance(outcome, SubmitError):
             raise outcome.about([submission.id])
         return outcome
 
     async def accept_many(self, submissions: Sequence[Submission]) -> list[Receipt | SubmitError]:
+        """Record jobs in Redis and log them. Return a receipt or an error for each, in order."""
         outcomes = await self._driver.run(submitting.accept(self._link, submissions))
         job_ids = [outcome.submission.id for outcome in outcomes if isinstance(outcome, Receipt)]
         log.info(
@@ -75,18 +89,21 @@ class GatewayClient(AsyncClient):
         return outcomes
 
     async def look_up(self, job_ids: Sequence[str]) -> AsyncIterator[tuple[str, JobStatus | None]]:
-        for start in range(0, len(job_ids), _IDS_A_READ):
-            some = job_ids[start : start + _IDS_A_READ]
-            statuses = await self._driver.run(read_lazily(self._link, some))
-            for pair in zip(some, statuses, strict=True):
+        """Yield each ID with its job's status, or with None if there is no such job."""
+        for start in range(0, len(job_ids), _IDS_PER_READ):
+            group = job_ids[start : start + _IDS_PER_READ]
+            statuses = await self._driver.run(read_lazily(self._link, group))
+            for pair in zip(group, statuses, strict=True):
                 yield pair
 
     async def check_ready(self) -> None:
+        """Raise an error that names the cause if a job could not be accepted right now."""
         await self._driver.run(check_ready(self._link))
 
     def _log_refusals(
         self, submissions: Sequence[Submission], outcomes: Sequence[Receipt | SubmitError]
     ) -> None:
+        """Log one warning for each cause of refusal, with the IDs of the jobs that it affected."""
         refused = defaultdict(list)
         for submission, outcome in zip(submissions, outcomes, strict=True):
             if isinstance(outcome, SubmitError):
@@ -94,15 +111,19 @@ class GatewayClient(AsyncClient):
         for cause, job_ids in refused.items():
             log.warning("refused: %s", cause, extra=about(self._link.tenant, job_ids))
 
-    async def _make_trips(self) -> None:
-        while self._boarding:
-            aboard, self._boarding = self._boarding, []
+    async def _send_coalesced(self) -> None:
+        """Send all unsent submissions together and wake their requests, until none are left.
+
+        A future that is already done belongs to a request that was cancelled while it waited.
+        """
+        while self._unsent:
+            group, self._unsent = self._unsent, []
             try:
-                outcomes = await self.accept_many([submission for submission, _ in aboard])
-                for (_, seat), outcome in zip(aboard, outcomes, strict=True):
-                    if not seat.done():
-                        seat.set_result(outcome)
+                outcomes = await self.accept_many([submission for submission, _ in group])
+                for (_, future), outcome in zip(group, outcomes, strict=True):
+                    if not future.done():
+                        future.set_result(outcome)
             except Exception as error:  # A bug must fail these requests, not hang them.
-                for _, seat in aboard:
-                    if not seat.done():
-                        seat.set_exception(error)
+                for _, future in group:
+                    if not future.done():
+                        future.set_exception(error)
