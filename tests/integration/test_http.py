@@ -29,7 +29,7 @@ def test_submit_and_wait_in_one_request(http):
     assert (ended.status_code, ended.json()["result"]["solutions"]) == (200, "one")
 
 
-def test_an_idempotency_key_stands_for_the_id(http):
+def test_an_idempotency_key_becomes_the_job_id(http):
     def post(job, key):
         return http.post("/v1/jobs?wait=30", json=job, headers={"Idempotency-Key": key})
 
@@ -219,20 +219,24 @@ def test_replies_full_of_conflicts_are_bounded(http):
     )
 
 
-@pytest.mark.parametrize(("others", "elsewhere"), [({}, 200), ({"api_token": "operator"}, 401)])
-def test_the_metrics_token_opens_the_metrics_alone(service, tmp_path, others, elsewhere):
+@pytest.mark.parametrize(
+    ("other_settings", "status_of_other_routes"), [({}, 200), ({"api_token": "operator"}, 401)]
+)
+def test_the_metrics_token_gives_access_only_to_the_metrics(
+    service, tmp_path, other_settings, status_of_other_routes
+):
     (tmp_path / "token").write_text("scraper\n")
-    gateway = service.gateway(metrics_token_file=tmp_path / "token", **others)
+    gateway = service.gateway(metrics_token_file=tmp_path / "token", **other_settings)
     with connect(gateway) as http:
         problem(http.get("/metrics"), 401)
         http.headers["Authorization"] = "Bearer scraper"
         codes = [http.get(path).status_code for path in ("/metrics", "/v1/status", "/v1/jobs")]
-    assert codes == [200, elsewhere, elsewhere]
+    assert codes == [200, status_of_other_routes, status_of_other_routes]
     gateway.kill()
 
 
 @pytest.mark.parametrize(
-    ("method", "url", "says"),
+    ("method", "url", "expected"),
     [
         ("POST", "/v1/jobs?solutions=true", '"check": "solutions"'),
         ("POST", "/v1/jobs?wait=1&include=hint", "a job's fields go in its JSON"),
@@ -244,8 +248,8 @@ def test_the_metrics_token_opens_the_metrics_alone(service, tmp_path, others, el
         ("GET", "/v1/status?tenant=other", "unknown parameter 'tenant'"),
     ],
 )
-def test_a_parameter_that_would_be_dropped_is_refused(http, method, url, says):
-    assert says in problem(http.request(method, url, json={"board": SMALL}), 422)["detail"]
+def test_a_parameter_that_would_be_dropped_is_refused(http, method, url, expected):
+    assert expected in problem(http.request(method, url, json={"board": SMALL}), 422)["detail"]
 
 
 def test_the_page_and_the_probes_take_any_parameter(http):

@@ -1,4 +1,7 @@
-"""Whose requests a gateway with no token takes. tests/browser sends them from a real one."""
+"""A gateway without a token refuses requests that come from other sites' pages.
+
+These tests imitate a browser's headers. Those in tests/browser use a real browser.
+"""
 
 import pytest
 
@@ -48,7 +51,7 @@ def test_a_listed_origin_is_served(service):
     gateway.kill()
 
 
-def test_a_token_is_guard_enough(service):
+def test_with_a_token_any_origin_is_served(service):
     gateway = service.gateway(api_token="secret")
     with connect(gateway) as http:
         assert submit(http, {"Origin": ELSEWHERE, "Authorization": "Bearer secret"}) == 202
@@ -56,7 +59,7 @@ def test_a_token_is_guard_enough(service):
 
 
 @pytest.mark.parametrize("origin", ["*", "sudoku.test", "http://sudoku.test/page"])
-def test_what_is_no_origin_is_refused(monkeypatch, origin):
+def test_a_setting_that_is_not_an_origin_is_refused(monkeypatch, origin):
     monkeypatch.setenv("SUDOKUQ_ORIGINS", origin)
     with pytest.raises(BadSettings, match="a scheme and a host"):
         Client()

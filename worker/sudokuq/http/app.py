@@ -1,4 +1,4 @@
-"""Assemble the gateway."""
+"""Assemble the gateway's FastAPI application from its routes, middleware and shared objects."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -8,7 +8,7 @@ from typing import Any
 from fastapi import Depends, FastAPI
 
 from sudokuq.http import openapi, routes
-from sudokuq.http.auth import Identify
+from sudokuq.http.auth import AuthMiddleware
 from sudokuq.http.bodies import Bodies
 from sudokuq.http.client import GatewayClient
 from sudokuq.http.parameters import check_parameters
@@ -18,14 +18,17 @@ from sudokuq.settings import Settings
 
 
 class _Gateway(FastAPI):
+    """A FastAPI application whose generated OpenAPI document is completed by `openapi.py`."""
+
     def openapi(self) -> dict[str, Any]:
         if not self.openapi_schema:
+            # FastAPI caches the document, so it is changed in place, once.
             openapi.complete(super().openapi())
         return super().openapi()
 
 
 def create_app(settings: Settings | None = None, on_loopback: bool = True) -> FastAPI:
-    """`on_loopback`: it will listen nowhere else."""
+    """Return the gateway's application. `on_loopback` says that it will listen only on loopback."""
     settings = settings or Settings.load()
     app = _Gateway(
         title="sudokuq",
@@ -35,7 +38,7 @@ def create_app(settings: Settings | None = None, on_loopback: bool = True) -> Fa
         dependencies=[Depends(check_parameters)],
         generate_unique_id_function=lambda route: route.name,
         redirect_slashes=False,
-        # These pages would load their scripts from another host.
+        # FastAPI's documentation pages are off, because they load scripts from another host.
         docs_url=None,
         redoc_url=None,
     )
@@ -45,7 +48,7 @@ def create_app(settings: Settings | None = None, on_loopback: bool = True) -> Fa
     for router in routes.ROUTERS:
         app.include_router(router)
     handle_errors(app)
-    app.add_middleware(Identify, settings, app.state.client.tenants, on_loopback)
+    app.add_middleware(AuthMiddleware, settings, app.state.client.tenants, on_loopback)
     return app
 
 

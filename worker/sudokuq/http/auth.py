@@ -1,4 +1,7 @@
-"""The bearer token says who is calling. Checked in front of the router, so no route can forget."""
+"""Authentication: work out from a request's bearer token who is calling.
+
+The check is middleware that runs before routing, so that no route can forget to make it.
+"""
 
 import re
 from secrets import compare_digest
@@ -13,17 +16,20 @@ from sudokuq.http.routes import page
 from sudokuq.settings import Settings
 from sudokuq.tenants import DEFAULT_TENANT, TenantsFile
 
+# The paths that need no token: the health checks and the web page's static files.
 OPEN_PATHS = {"/healthz", "/readyz", *page.PATHS}
-_ANOTHER_SITE = (
+_CROSS_SITE_MESSAGE = (
     "this gateway has no token, so a browser may use it only from its own page, at localhost or "
     "127.0.0.1. For another address, list it in SUDOKUQ_ORIGINS, or set SUDOKUQ_API_TOKEN"
 )
 
 
 class Caller(NamedTuple):
-    """Only the operator may see what concerns all tenants.
+    """Who sent a request, and what they may see.
 
-    With no token an ID is all that guards its job, so IDs are shown only to this machine.
+    Only the operator may see data about all tenants, such as the metrics. On a gateway without
+    tokens, anyone who knows a job's ID can read or cancel the job. There, `may_see_ids` is true
+    only for callers on the gateway's own machine.
     """
 
     tenant: str
@@ -31,8 +37,8 @@ class Caller(NamedTuple):
     may_see_ids: bool = True
 
 
-class Identify:
-    """Sets `request.user` to a Caller, or refuses the request."""
+class AuthMiddleware:
+    """ASGI middleware that sets `request.user` to a `Caller`, or replies with 401 or 403."""
 
     def __init__(
         self, app: ASGIApp, settings: Settings, tenants: TenantsFile, on_loopback: bool
@@ -40,9 +46,11 @@ class Identify:
         self._app = app
         self._settings = settings
         self._on_loopback = on_loopback
-        self._guards_origins = (on_loopback or bool(settings.origins)) and not settings.needs_token
+        # A token already keeps other sites' pages out. Without one, the Origin check does so, but
+        # only if the gateway knows its own addresses: loopback, or those in SUDOKUQ_ORIGINS.
+        self._checks_origin = (on_loopback or bool(settings.origins)) and not settings.needs_token
         self._tenants = tenants
-        self._operators_token, self._metrics_token = (
+        self._operator_token, self._metrics_token = (
             token.get_secret_value().strip().encode() if token else b""
             for token in (settings.api_token, settings.metrics_token)
         )
@@ -50,34 +58,40 @@ class Identify:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
-        elif self._guards_origins and is_from_another_site(scope, self._settings.origins):
-            await response_for(Forbidden(_ANOTHER_SITE))(scope, receive, send)
+        elif self._checks_origin and is_from_another_site(scope, self._settings.origins):
+            await response_for(Forbidden(_CROSS_SITE_MESSAGE))(scope, receive, send)
         elif scope["path"] in OPEN_PATHS:
             await self._app(scope, receive, send)
-        elif caller := self._caller(scope):
+        elif caller := self._identify_caller(scope):
             await self._app({**scope, "user": caller}, receive, send)
         else:
             refusal = Unauthorized("send the header Authorization: Bearer TOKEN")
             await response_for(refusal)(scope, receive, send)
 
-    def _caller(self, scope: Scope) -> Caller | None:
+    def _identify_caller(self, scope: Scope) -> Caller | None:
+        """Return who sent the request, or None if it needs a token and has no valid one."""
         headers = dict(scope["headers"])
-        has_own_token = self._metrics_token and scope["path"] == "/metrics"
-        if not (self._settings.needs_token or has_own_token):
+        takes_metrics_token = self._metrics_token and scope["path"] == "/metrics"
+        if not (self._settings.needs_token or takes_metrics_token):
             is_local = self._on_loopback and _is_local(scope, headers.get(b"host", b""))
             return Caller(self._settings.tenant, is_operator=True, may_see_ids=is_local)
         scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
         token = token.strip()
         if not token or scheme.lower() != b"bearer":
             return None
-        is_scraper = has_own_token and compare_digest(token, self._metrics_token)
-        if is_scraper or compare_digest(token, self._operators_token):
+        is_scraper = takes_metrics_token and compare_digest(token, self._metrics_token)
+        if is_scraper or compare_digest(token, self._operator_token):
             return Caller(DEFAULT_TENANT, is_operator=True)
         tenant = self._tenants.current.owner_of(token)
         return Caller(tenant, is_operator=False) if tenant else None
 
 
 def _is_local(scope: Scope, host: bytes) -> bool:
-    """A web page can point its own name at loopback, and a proxy connects from there."""
+    """Return whether both the caller's address and the Host header are loopback.
+
+    The address alone is not enough. A proxy on this machine connects from loopback on behalf of
+    remote callers, and so does a browser whose page has pointed its own host name at loopback
+    (DNS rebinding).
+    """
     address, _ = scope.get("client") or ("", 0)
     return bool(re.fullmatch(LOOPBACK, address) and LOOPBACK_HOST.fullmatch(host.decode("latin-1")))

@@ -1,4 +1,8 @@
-"""Read a body within limits of size and time, and parse it without holding up other requests."""
+"""Receive request bodies within limits of size and time, and parse them.
+
+Large bodies and uploaded files are parsed in other processes, so that they do not block the event
+loop that serves all other requests.
+"""
 
 import asyncio
 import errno
@@ -28,44 +32,58 @@ from sudokuq.settings import Settings
 
 T = TypeVar("T")
 
-# A body this small takes a few milliseconds at worst. Larger ones go to another process, not a
-# thread: the JSON parser keeps the GIL from start to end.
-_PARSED_IN_PLACE = 16 * 1024
-_PARSERS = 2
-_READERS = 2
+# A body up to this size is parsed on the event loop, which takes a few milliseconds at worst.
+# Larger ones go to another process. A thread would not help: the JSON parser never frees the GIL.
+_MAX_INLINE_PARSE_BYTES = 16 * 1024
+_MAX_PARSERS = 2  # How many large JSON bodies are parsed at once.
+_MAX_FILE_READERS = 2  # How many uploaded files are read at once.
+# Up to two extensions at the end of a file's name, such as `.csv` or `.csv.gz`.
 _SUFFIXES = re.compile(r"(\.[A-Za-z0-9]{1,12}){0,2}\Z")
-_KEPT_IN_MEMORY = 64 * 1024
-_MOST_BODIES = 64  # Of the largest size, on disk at once.
+_MAX_IN_MEMORY_BYTES = 64 * 1024  # A larger body is spooled to a temporary file.
+_MAX_FULL_SIZE_BODIES = 64  # Unparsed bodies may together take this many times SUDOKUQ_MAX_BODY.
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_SLOWEST_RATE = 1024  # Bytes a second.
+_MIN_BYTES_PER_SECOND = 1024  # The slowest that a body may arrive.
 
 
 @dataclass
 class _Body:
+    """The part of a request's body that has arrived so far."""
+
     file: IO[bytes]
     size: int = 0
 
 
 class Bodies:
+    """Receives and parses the bodies of all requests, and enforces the limits that they share."""
+
     def __init__(self, settings: Settings, waits: Waits) -> None:
-        self._limit, self._timeout, self._waits = settings.max_body, settings.read_timeout, waits
+        self._max_body = settings.max_body
+        self._timeout = settings.read_timeout
+        self._waits = waits
         self._pool: ProcessPoolExecutor | None = None
-        self._parsers = asyncio.Semaphore(_PARSERS)
-        self._readers = asyncio.Semaphore(_READERS)
-        self._held = 0  # The bytes of all bodies that are not parsed yet.
+        self._parser_slots = asyncio.Semaphore(_MAX_PARSERS)
+        self._reader_slots = asyncio.Semaphore(_MAX_FILE_READERS)
+        self._unparsed_bytes = 0  # The total over all requests in progress.
 
     async def parse(self, request: Request, parser: Callable[[bytes], T]) -> T:
-        """A body stays on disk until a parser is free, so that memory holds only a few."""
-        async with self._received(request) as body:
-            if body.size <= _PARSED_IN_PLACE:
+        """Receive the request's body, and return what `parser` makes of it.
+
+        A large body stays on disk until a parser process is free, so few are in memory at once.
+        """
+        async with self._receive(request) as body:
+            if body.size <= _MAX_INLINE_PARSE_BYTES:
                 return parser(body.file.read())
-            async with self._parsers:
-                return await self._parse_elsewhere(parser, body.file.read())
+            async with self._parser_slots:
+                return await self._parse_in_pool(parser, body.file.read())
 
     async def read_file(self, request: Request, name: str, reader: Callable[[Path], T]) -> T:
-        """Of the file's `name`, only the ending reaches the disk."""
+        """Save the request's body as a temporary file, and return what `reader` makes of it.
+
+        `reader` runs in a process of its own, with limited memory and time. `name` comes from the
+        caller, so only its extensions, which indicate the format, are used in the file's path.
+        """
         suffixes = "".join(match[0] for match in _SUFFIXES.finditer(name))
-        async with self._received(request) as body, self._readers:
+        async with self._receive(request) as body, self._reader_slots:
             with TemporaryDirectory(prefix="sudokuq-") as folder:
                 path = Path(folder, f"upload{suffixes}")
                 with path.open("wb") as file:
@@ -73,14 +91,16 @@ class Bodies:
                 return await confined(partial(reader, path), path.parent)
 
     def close(self) -> None:
+        """Stop the parser processes."""
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
     @asynccontextmanager
-    async def _received(self, request: Request) -> AsyncIterator[_Body]:
+    async def _receive(self, request: Request) -> AsyncIterator[_Body]:
+        """Receive the whole body, yield it rewound to its start, and delete it afterwards."""
         async with self._waits.upload():
             try:
-                with SpooledTemporaryFile(_KEPT_IN_MEMORY) as file:
+                with SpooledTemporaryFile(_MAX_IN_MEMORY_BYTES) as file:
                     body = _Body(file)
                     await self._read(request, body)
                     file.seek(0)
@@ -89,11 +109,12 @@ class Bodies:
                 problem = "has no room for" if error.errno in _DISK_FULL else "could not handle"
                 raise Unavailable(f"the gateway {problem} the body: {error.strerror}") from error
             finally:
-                self._held -= body.size
+                self._unparsed_bytes -= body.size
 
-    async def _parse_elsewhere(self, parser: Callable[[bytes], T], body: bytes) -> T:
+    async def _parse_in_pool(self, parser: Callable[[bytes], T], body: bytes) -> T:
+        """Run `parser` in the process pool, which is started on first use and after a crash."""
         pool = self._pool = self._pool or ProcessPoolExecutor(
-            _PARSERS, multiprocessing.get_context("spawn"), _live_as_long_as_the_gateway
+            _MAX_PARSERS, multiprocessing.get_context("spawn"), _init_parser_process
         )
         try:
             return await asyncio.wrap_future(pool.submit(parser, body))
@@ -103,7 +124,11 @@ class Bodies:
             raise Unavailable("the process that parses large bodies died; try again") from None
 
     async def _read(self, request: Request, body: _Body) -> None:
-        """What arrives buys time, so a body may be slow but can neither stall nor trickle."""
+        """Read the request's body into `body`. Raise TooSlow if it stalls or only trickles in.
+
+        Each chunk extends the deadline by the time that it would take at the slowest allowed
+        rate, but never to more than the read timeout from now.
+        """
         self._check_size(int(request.headers.get("content-length", 0)))
         clock = asyncio.get_running_loop().time
         deadline, has_more = clock() + self._timeout, True
@@ -115,31 +140,38 @@ class Bodies:
                 raise TooSlow("the body did not arrive in time: send it again") from None
             if message["type"] == "http.disconnect":
                 raise ClientDisconnect
-            piece, has_more = message.pop("body", b""), message.get("more_body", False)
-            deadline = min(deadline + len(piece) / _SLOWEST_RATE, clock() + self._timeout)
-            self._keep(piece, body)
-            del piece  # Or each stalled upload would hold its last one.
+            chunk, has_more = message.pop("body", b""), message.get("more_body", False)
+            deadline = min(deadline + len(chunk) / _MIN_BYTES_PER_SECOND, clock() + self._timeout)
+            self._append(chunk, body)
+            del chunk  # Otherwise every stalled upload would keep its last chunk in memory.
 
-    def _keep(self, piece: bytes, body: _Body) -> None:
-        body.size += len(piece)
-        self._held += len(piece)
+    def _append(self, chunk: bytes, body: _Body) -> None:
+        """Add a chunk to a body, unless that body or all bodies together would be too large."""
+        body.size += len(chunk)
+        self._unparsed_bytes += len(chunk)
         self._check_size(body.size)
-        if body.size > _KEPT_IN_MEMORY and self._held > _MOST_BODIES * self._limit:
+        if (
+            body.size > _MAX_IN_MEMORY_BYTES
+            and self._unparsed_bytes > _MAX_FULL_SIZE_BODIES * self._max_body
+        ):
             raise Unavailable("too many large bodies are on their way in; try again")
-        body.file.write(piece)
+        body.file.write(chunk)
 
     def _check_size(self, size: int) -> None:
-        if size > self._limit:
+        if size > self._max_body:
             raise TooLarge(
-                f"the body is over the limit of {self._limit:,} bytes: send less at once"
+                f"the body is over the limit of {self._max_body:,} bytes: send less at once"
             )
 
 
-def _live_as_long_as_the_gateway() -> None:
-    def follow() -> None:
+def _init_parser_process() -> None:
+    """Set up a parser process to exit when the gateway does, even if the gateway is killed."""
+
+    def exit_with_gateway() -> None:
         if gateway := multiprocessing.parent_process():
             gateway.join()
             os._exit(0)
 
+    # Ctrl+C reaches the whole process group, but the gateway may still have requests to finish.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=follow, daemon=True).start()
+    threading.Thread(target=exit_with_gateway, daemon=True).start()

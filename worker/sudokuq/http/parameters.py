@@ -1,4 +1,8 @@
-"""Refuse query parameters that a route would drop. One that is misspelt could change a verdict."""
+"""Refuse the query parameters that FastAPI would silently ignore.
+
+An ignored parameter, such as a misspelt one, could give the caller a verdict on a different
+question from the one they asked. `app.py` runs this check before every route.
+"""
 
 from collections.abc import Iterator
 from typing import Any, get_origin
@@ -12,11 +16,11 @@ from sudokuq.models import Job
 
 
 async def check_parameters(request: Request) -> None:
-    """Raise MalformedJob for an unknown parameter, or for a second value where one is taken."""
+    """Raise MalformedJob if a parameter is unknown, or is repeated though it is not a list."""
     route: APIRoute = request.scope["route"]
     if not request.scope["query_string"] or not route.path.startswith("/v1/"):
         return  # Browsers, probes and scrapers add parameters of their own.
-    types, seen = dict(_declared(route)), set()
+    types, seen = dict(_declared_parameters(route)), set()
     for given, _ in request.query_params.multi_items():
         name = given.replace("-", "_")
         if name not in types:
@@ -26,8 +30,11 @@ async def check_parameters(request: Request) -> None:
         seen.add(name)
 
 
-def _declared(route: APIRoute) -> Iterator[tuple[str, Any]]:
-    """Yield the name and type of each parameter. A model stands for its fields."""
+def _declared_parameters(route: APIRoute) -> Iterator[tuple[str, Any]]:
+    """Yield the name and type of each of a route's query parameters.
+
+    A route may declare its parameters as one Pydantic model. Each field is then a parameter.
+    """
     for parameter in route.dependant.query_params:
         kind = parameter.field_info.annotation
         if isinstance(kind, type) and issubclass(kind, BaseModel):
@@ -37,6 +44,7 @@ def _declared(route: APIRoute) -> Iterator[tuple[str, Any]]:
 
 
 def _advice(name: str, known: list[str]) -> str:
+    """Return the part of the error message that says what to send instead of `name`."""
     takes = f"this route takes {', '.join(known) or 'none'}"
     if name == "solutions":
         return f'{takes}; to count solutions, give the job "check": "solutions"'

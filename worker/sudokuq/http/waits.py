@@ -1,4 +1,4 @@
-"""All that a request may wait long for, so that a gateway that is stopping can cut it short."""
+"""Track long polls and uploads, so that a gateway that is shutting down can cut them short."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -14,49 +14,56 @@ STOPPING = "this gateway is stopping"
 
 
 class Waits:
+    """The long polls and uploads in progress. Each runs under a timeout that `drain` shortens."""
+
     def __init__(self) -> None:
         self._polls: set[asyncio.Timeout] = set()
         self._uploads: set[asyncio.Timeout] = set()
-        self._uploads_end: float | None = None
+        self._upload_deadline: float | None = None
 
     @property
     def is_draining(self) -> bool:
-        return self._uploads_end is not None
+        """Whether the gateway has begun to shut down."""
+        return self._upload_deadline is not None
 
     def drain(self, seconds: float) -> None:
-        """Long polls end now, and uploads within `seconds`."""
-        self._uploads_end = asyncio.get_running_loop().time() + seconds
+        """Begin to shut down: end long polls now, and give uploads `seconds` to finish."""
+        self._upload_deadline = asyncio.get_running_loop().time() + seconds
         for poll in self._polls:
-            _end_by(poll, 0)
+            _shorten(poll, 0)
         for upload in self._uploads:
-            _end_by(upload, self._uploads_end)
+            _shorten(upload, self._upload_deadline)
 
     @asynccontextmanager
     async def long_poll(self, request: Request) -> AsyncIterator[None]:
-        """Ends quietly at a timeout or a drain. Raises ClientDisconnect if the caller leaves."""
+        """Run the `with` block as a long poll, which is cancelled if the gateway shuts down.
 
-        async def end_when_the_caller_leaves() -> None:
+        Neither a shutdown nor a TimeoutError from the block raises an error: the code after the
+        block runs next. If the caller disconnects, cancel the block and raise ClientDisconnect.
+        """
+
+        async def end_on_disconnect() -> None:
             while (await request.receive())["type"] != "http.disconnect":
                 pass
-            _end_by(poll, 0)
+            _shorten(poll, 0)
 
         with suppress(TimeoutError):
             async with asyncio.timeout(0 if self.is_draining else None) as poll:
                 self._polls.add(poll)
-                watching = asyncio.create_task(end_when_the_caller_leaves())
+                disconnect_watcher = asyncio.create_task(end_on_disconnect())
                 try:
                     yield
                 finally:
                     self._polls.remove(poll)
-                    watching.cancel()
-        if watching.done():
+                    disconnect_watcher.cancel()
+        if disconnect_watcher.done():
             raise ClientDisconnect
 
     @asynccontextmanager
     async def upload(self) -> AsyncIterator[None]:
-        """Raises Unavailable if a drain ends first."""
+        """Run the `with` block as an upload. Raise Unavailable if a shutdown cuts it short."""
         try:
-            async with asyncio.timeout_at(self._uploads_end) as upload:
+            async with asyncio.timeout_at(self._upload_deadline) as upload:
                 self._uploads.add(upload)
                 try:
                     yield
@@ -66,6 +73,7 @@ class Waits:
             raise Unavailable(STOPPING) from None
 
 
-def _end_by(timeout: asyncio.Timeout, deadline: float) -> None:
+def _shorten(timeout: asyncio.Timeout, deadline: float) -> None:
+    """Move a timeout to `deadline` on the loop's clock, unless it is due sooner. 0 means now."""
     if not timeout.expired() and deadline < (timeout.when() or inf):
         timeout.reschedule(deadline)
