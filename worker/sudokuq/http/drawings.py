@@ -1,4 +1,4 @@
-"""Rows with their drawings and their words."""
+"""Build the replies of the `/drawings` routes: results with an SVG drawing and a description."""
 
 from sudokuq.errors import MalformedJob
 from sudokuq.http.parsing import parse_json
@@ -10,21 +10,28 @@ from sudokuq.presentation.drawing import caption, case_in, draw_row
 
 
 def draw_body(body: bytes) -> DrawnRow:
-    """Only the rules are checked: any work that could take long is for a worker."""
+    """Check the rules of the one board in a request's body, and return the verdict with a drawing.
+
+    This runs in the gateway, so a job that asks for anything slower is refused: it needs a worker.
+    """
     job = parse_job(parse_json(body))
     if job.boards is not None or job.include or job.check != "rules":
         raise MalformedJob(
             "only one board's rules are checked here. For more, submit the job with "
             'include: ["job"], and get /v1/jobs/{id}/drawings'
         )
-    return _drawn(VerdictRow(index=0, ref=job.ref, **dict(validate(job))), job.case)
+    return _with_drawing(VerdictRow(index=0, ref=job.ref, **dict(validate(job))), job.case)
 
 
 def draw_page(page: Page) -> DrawnPage:
-    return DrawnPage(drawings=[_drawn(row, case_in(row)) for row in page.rows], next=page.next)
+    """Return a page of a job's results with a drawing and a description added to each row."""
+    return DrawnPage(
+        drawings=[_with_drawing(row, case_in(row)) for row in page.rows], next=page.next
+    )
 
 
-def _drawn(row: Row, case: Case | None) -> DrawnRow:
+def _with_drawing(row: Row, case: Case | None) -> DrawnRow:
+    """Return a row with its description, and with a drawing if its board (`case`) is known."""
     svg = draw_row(row, case)
     headline, sentences = caption(row, case)
     return DrawnRow(

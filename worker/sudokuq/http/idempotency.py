@@ -1,4 +1,4 @@
-"""Job IDs from the Idempotency-Key header, so that a repeated request makes no second job."""
+"""Derive job IDs from the Idempotency-Key header, so that a repeated request creates no new job."""
 
 import re
 from hashlib import sha256
@@ -6,13 +6,14 @@ from hashlib import sha256
 from sudokuq.errors import MalformedJob
 from sudokuq.models.job import JOB_ID
 
-_KEY = re.compile(r"[!-~]{1,255}")
+_KEY = re.compile(r"[!-~]{1,255}")  # Visible ASCII characters, which excludes the space.
 
 
 def id_for_key(header: str, number: int = 1) -> str:
     """Return the ID of a request's job: the key for the first, then `key.2`, `key.3` and so on.
 
-    Where that is no valid ID, as with many random tokens, a hash of the key takes its place.
+    `number` counts the request's jobs from 1. If the result would not be a valid ID, as happens
+    with many random tokens, the key is replaced by `key-` and 32 hex digits of its hash.
     """
     key = header.strip('"')  # The header's standard quotes its value; most clients do not.
     if not _KEY.fullmatch(key):

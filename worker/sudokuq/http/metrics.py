@@ -1,4 +1,7 @@
-"""Prometheus metrics. They come from Redis, so every gateway reports the whole deployment."""
+"""Turn the service's status into the Prometheus metrics that `GET /metrics` serves.
+
+The figures come from Redis, not from this process, so every gateway reports the whole deployment.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -16,15 +19,18 @@ from prometheus_client.registry import Collector
 from sudokuq.models import QueueStatus, ServiceStatus, TenantStatus
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
-_OLDEST_AGE = "How long the oldest waiting job has waited"
-_FAILED_ROWS = "Rows of batches that could not be judged"
+_OLDEST_AGE_HELP = "How long the oldest waiting job has waited"
+_FAILED_ROWS_HELP = "Rows of batches that could not be judged"
 
 
 def render(status: ServiceStatus) -> bytes:
+    """Return the metrics in Prometheus's text format."""
     return generate_latest(_Snapshot(status))
 
 
 class _Snapshot(Collector):
+    """A Prometheus collector that reports the figures of one `ServiceStatus`."""
+
     def __init__(self, status: ServiceStatus) -> None:
         self._status = status
 
@@ -36,7 +42,7 @@ class _Snapshot(Collector):
         yield ended
         yield CounterMetricFamily("sudokuq_jobs_submitted", "Recorded jobs", totals.submitted)
         yield CounterMetricFamily("sudokuq_boards_judged", "Boards with a verdict", totals.boards)
-        yield CounterMetricFamily("sudokuq_rows_failed", _FAILED_ROWS, totals.failed_rows)
+        yield CounterMetricFamily("sudokuq_rows_failed", _FAILED_ROWS_HELP, totals.failed_rows)
         yield CounterMetricFamily(
             "sudokuq_redeliveries", "Tasks tried again after a fault", totals.redeliveries
         )
@@ -60,31 +66,31 @@ class _Snapshot(Collector):
             "Tasks whose results wait for room in Redis",
             status.stalled_tasks,
         )
-        yield from self._queues()
-        yield from self._tenants()
+        yield from self._queue_metrics()
+        yield from self._tenant_metrics()
 
-    def _queues(self) -> Iterator[Metric]:
+    def _queue_metrics(self) -> Iterator[Metric]:
         queues, workers = self._status.queues, self._status.workers
-        gauge = partial(_family, GaugeMetricFamily, "queue", queues)
+        gauge = partial(_labelled_metric, GaugeMetricFamily, "queue", queues)
         yield gauge("boards", "Boards accepted and not yet judged", lambda queue: queue.boards)
         yield gauge("messages", "Celery messages waiting", lambda queue: queue.messages)
-        yield gauge("oldest_age_seconds", _OLDEST_AGE, lambda queue: queue.oldest_age)
+        yield gauge("oldest_age_seconds", _OLDEST_AGE_HELP, lambda queue: queue.oldest_age)
         yield gauge(
             "processes",
             "Live worker processes that serve the queue",
             lambda queue: sum(w.processes for w in workers if queue.name in w.queues),
         )
 
-    def _tenants(self) -> Iterator[Metric]:
+    def _tenant_metrics(self) -> Iterator[Metric]:
         tenants = self._status.tenants
-        gauge = partial(_family, GaugeMetricFamily, "tenant", tenants)
+        gauge = partial(_labelled_metric, GaugeMetricFamily, "tenant", tenants)
         yield gauge("boards", "Boards accepted and not yet judged", lambda tenant: tenant.boards)
         yield gauge("queue_limit", "The most boards that may wait", lambda t: t.queue_limit)
-        yield gauge("oldest_age_seconds", _OLDEST_AGE, lambda tenant: tenant.oldest_age)
-        counter = partial(_family, CounterMetricFamily, "tenant", tenants)
+        yield gauge("oldest_age_seconds", _OLDEST_AGE_HELP, lambda tenant: tenant.oldest_age)
+        counter = partial(_labelled_metric, CounterMetricFamily, "tenant", tenants)
         yield counter("boards_judged", "Boards with a verdict", lambda t: t.boards_judged)
-        yield counter("rows_failed", _FAILED_ROWS, lambda t: t.failed_rows)
-        yield counter("worker_seconds", "Time that workers spent", lambda t: t.worker_seconds)
+        yield counter("rows_failed", _FAILED_ROWS_HELP, lambda t: t.failed_rows)
+        yield counter("worker_seconds", "Worker time used", lambda t: t.worker_seconds)
         ended = CounterMetricFamily(
             "sudokuq_tenant_jobs", "Ended jobs", labels=["tenant", "outcome"]
         )
@@ -95,24 +101,29 @@ class _Snapshot(Collector):
         yield gauge("webhooks_waiting", "Not yet delivered", lambda t: t.webhooks.waiting)
         yield gauge(
             "webhooks_overdue_seconds",
-            "How long the next has been due",
+            "How long the next webhook has been due",
             lambda t: t.webhooks.overdue,
         )
-        yield counter("webhooks_delivered", "Taken by the receiver", lambda t: t.webhooks.delivered)
-        yield counter("webhooks_failed", "Tries that failed", lambda t: t.webhooks.failed)
+        yield counter(
+            "webhooks_delivered", "Accepted by the receiver", lambda t: t.webhooks.delivered
+        )
+        yield counter("webhooks_failed", "Attempts that failed", lambda t: t.webhooks.failed)
         yield counter("webhooks_expired", "Given up undelivered", lambda t: t.webhooks.expired)
 
 
-def _family(
+def _labelled_metric(
     kind: type[GaugeMetricFamily | CounterMetricFamily],
     label: str,
     owners: Sequence[QueueStatus | TenantStatus],
     name: str,
-    meaning: str,
+    help_text: str,
     value_of: Callable[[Any], float | None],
 ) -> Metric:
-    """A metric with a value for each queue or each tenant that has one."""
-    family = kind(f"sudokuq_{label}_{name}", meaning, labels=[label])
+    """Return the metric `sudokuq_{label}_{name}`, with a sample for each queue or each tenant.
+
+    `owners` are the queues or the tenants. One for which `value_of` returns None is left out.
+    """
+    family = kind(f"sudokuq_{label}_{name}", help_text, labels=[label])
     for owner in owners:
         if (value := value_of(owner)) is not None:
             family.add_metric([owner.name], value)

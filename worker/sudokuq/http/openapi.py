@@ -1,4 +1,8 @@
-"""The OpenAPI document, in the forms of which code generators make working clients."""
+"""Complete the OpenAPI document that FastAPI generates.
+
+The document lacks the request bodies, and has constructs from which code generators make broken
+clients. This module adds the former and rewrites the latter. `make interop` tests the result.
+"""
 
 import json
 from typing import Any, TypeAlias
@@ -14,11 +18,15 @@ _REFS = "#/components/schemas/"
 
 
 def ref(name: str) -> Schema:
+    """Return a reference to the schema of that name in the document's components."""
     return {"$ref": _REFS + name}
 
 
 def complete(document: dict[str, Any]) -> None:
-    """Add the token, and the bodies that routes read for themselves."""
+    """Add bearer authentication and the missing bodies to `document`, and simplify its schemas.
+
+    FastAPI does not know the request bodies, because the routes read and parse those themselves.
+    """
     models = [(Job, "validation"), (LookupRequest, "validation"), (Problem, "serialization")]
     _, bodies = models_json_schema(models, ref_template=_REFS + "{model}")  # type: ignore[arg-type]
     schemas = document["components"]["schemas"]
@@ -27,11 +35,14 @@ def complete(document: dict[str, Any]) -> None:
     for schema in schemas.values():
         _simplify(schema)
     document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
-    document["security"] = [{"token": []}, {}]
+    document["security"] = [{"token": []}, {}]  # The empty choice makes the token optional.
 
 
 def _name_unions(schemas: dict[str, Schema]) -> None:
-    """A generator needs a name for each union, and at most one kind of list in it."""
+    """Replace inline unions with references to named schemas.
+
+    Code generators need a name for each union, and cannot handle two array types in one union.
+    """
 
     def field(model: str, name: str) -> Schema:
         found: Schema = schemas[model]["properties"][name]
@@ -46,17 +57,20 @@ def _name_unions(schemas: dict[str, Schema]) -> None:
         schemas[union] = {key.replace("anyOf", "oneOf"): value for key, value in choices.items()}
         field(model, name)["items"] = ref(union)
     schemas["DrawnRow"]["properties"]["row"] = ref("Row")
-    schemas["Refusal"]["additionalProperties"] = False  # Or a failed job's status would be one too.
+    # Without this, a failed job's status, which also has `id` and `error`, would match Refusal.
+    schemas["Refusal"]["additionalProperties"] = False
 
-    spellings = [{"type": "string"}, {"type": "array", "items": ref("CellOrRow")}]
-    schemas["Board"] = {"oneOf": spellings}
+    # A board is a string, an array of cells or an array of rows. The two arrays become one type.
+
+    board_forms = [{"type": "string"}, {"type": "array", "items": ref("CellOrRow")}]
+    schemas["Board"] = {"oneOf": board_forms}
     cells = [{"type": kind} for kind in ("number", "string", "null")]
     schemas["CellOrRow"] = {"anyOf": [*cells, {"type": "array", "items": {}}]}
     for model in ("Job", "BatchItem"):
         for name in ("board", "puzzle"):
             field(model, name).update(_or_null("Board"))
     field("Rules", "regions").update(_or_null("Board"))
-    schemas["BoardOrItem"] = {"oneOf": [*spellings, ref("BatchItem")]}
+    schemas["BoardOrItem"] = {"oneOf": [*board_forms, ref("BatchItem")]}
     field("Job", "boards")["anyOf"][0]["items"] = ref("BoardOrItem")
     field("Job", "puzzles")["anyOf"][0]["items"] = _or_null("Board")
     field("BulkRequest", "jobs")["items"] = ref("Job")
@@ -67,17 +81,20 @@ def _or_null(name: str) -> Schema:
 
 
 def _simplify(schema: Schema) -> None:
-    for ours, standard in (("ge", "minimum"), ("le", "maximum")):
-        if ours in schema:  # Pydantic's words for a bound that is checked after a validator.
-            schema[standard] = schema.pop(ours)
-    if pair := schema.pop("prefixItems", None):
-        schema["items"] = pair[0]
+    """Rewrite a schema, and those nested in it, with keywords that code generators understand."""
+    # Pydantic writes `ge` and `le` for a bound that is checked after a validator.
+    for pydantic_name, standard_name in (("ge", "minimum"), ("le", "maximum")):
+        if pydantic_name in schema:
+            schema[standard_name] = schema.pop(pydantic_name)
+    # A tuple, such as a cell's row and column, becomes an array of its first item's type.
+    if item_types := schema.pop("prefixItems", None):
+        schema["items"] = item_types[0]
     if "const" in schema:
         schema["enum"] = [schema.pop("const")]
-    # A generator takes a field with a default to be always there, and so to be required.
+    # Generators treat a field with a default as required, so defaults move into the description.
     if (default := schema.pop("default", None)) not in (None, [], False):
-        words = filter(None, [schema.get("description"), f"By default {json.dumps(default)}"])
-        schema["description"] = ". ".join(words)
-    inner = [*schema.get("properties", {}).values(), *schema.get("anyOf", ()), schema.get("items")]
-    for each in filter(None, inner):
+        sentences = filter(None, [schema.get("description"), f"By default {json.dumps(default)}"])
+        schema["description"] = ". ".join(sentences)
+    nested = [*schema.get("properties", {}).values(), *schema.get("anyOf", ()), schema.get("items")]
+    for each in filter(None, nested):
         _simplify(each)

@@ -1,17 +1,24 @@
-"""From a request's bytes to what the store accepts. These may run in another process."""
+"""Parse request bodies into the values that the store accepts.
+
+For a large body, `bodies.py` runs these functions in another process, so their arguments, results
+and errors must be picklable. Wherever `key` appears, it is the request's Idempotency-Key header.
+"""
+
+from codecs import BOM_UTF8
 
 from pydantic_core import from_json
 
 from sudokuq.errors import MalformedJob
 from sudokuq.http.errors import NotJson
 from sudokuq.http.idempotency import id_for_key
-from sudokuq.http.schemas import BulkRequest, LookupRequest, Refusal
+from sudokuq.http.schemas import MAX_ECHOED_ID_LENGTH, BulkRequest, LookupRequest, Refusal
 from sudokuq.models import ErrorInfo, parse_job
 from sudokuq.store.submissions import Submission, make_submission
 from sudokuq.store.webhooks import check_notify
 
 
 def parse_one(body: bytes, key: str | None, has_webhook: bool) -> Submission:
+    """Return the submission for a body that holds one job, which may be a batch."""
     job = check_notify(parse_job(parse_json(body)), has_webhook)
     job_id = job.id if key is None else id_for_key(key)
     if job.id not in (None, job_id):
@@ -20,28 +27,32 @@ def parse_one(body: bytes, key: str | None, has_webhook: bool) -> Submission:
 
 
 def parse_bulk(body: bytes, key: str | None, has_webhook: bool) -> list[Submission | Refusal]:
-    """A job with no ID of its own gets one from the key and its place in the list."""
+    """Return a submission for each job of a bulk request, or a refusal if the job is malformed.
+
+    If there is a key, a job without an ID gets one made from the key and its position in the list.
+    """
     parsed: list[Submission | Refusal] = []
-    for place, job in enumerate(BulkRequest.parse(parse_json(body)).jobs):
-        keyed_id = None if key is None else id_for_key(key, place + 1)
+    for index, job in enumerate(BulkRequest.parse(parse_json(body)).jobs):
+        keyed_id = None if key is None else id_for_key(key, index + 1)
         try:
             checked = check_notify(parse_job(job), has_webhook)
             parsed.append(make_submission(checked, checked.id or keyed_id))
         except MalformedJob as error:
-            job_id = job.get("id") if isinstance(job, dict) else None
-            cause = ErrorInfo.of(MalformedJob(str(error), f"/jobs/{place}{error.pointer}"))
-            parsed.append(
-                Refusal(id=job_id[:128] if isinstance(job_id, str) else None, error=cause)
-            )
+            given_id = job.get("id") if isinstance(job, dict) else None
+            job_id = given_id[:MAX_ECHOED_ID_LENGTH] if isinstance(given_id, str) else None
+            cause = ErrorInfo.of(MalformedJob(str(error), f"/jobs/{index}{error.pointer}"))
+            parsed.append(Refusal(id=job_id, error=cause))
     return parsed
 
 
 def parse_lookup(body: bytes) -> list[str]:
+    """Return the job IDs in a body such as `{"ids": ["daily-17"]}`."""
     return LookupRequest.parse(parse_json(body)).ids
 
 
 def parse_json(body: bytes) -> object:
+    """Return the JSON value in a body, which may start with a byte order mark, or raise NotJson."""
     try:
-        return from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
+        return from_json(body.removeprefix(BOM_UTF8), allow_inf_nan=False)
     except ValueError as error:
         raise NotJson(f"the body is not JSON in UTF-8: {error}") from None

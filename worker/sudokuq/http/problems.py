@@ -1,4 +1,4 @@
-"""Every error leaves as a problem document."""
+"""Turn errors into HTTP responses. Each body is an RFC 9457 problem document."""
 
 from collections.abc import Mapping
 from http import HTTPStatus
@@ -17,7 +17,7 @@ from sudokuq.http.schemas import Problem
 MEDIA_TYPE = "application/problem+json"
 
 
-_STATUS: dict[type, int] = {
+_STATUS_BY_ERROR: dict[type, int] = {
     NotJson: 400,
     Unauthorized: 401,
     Forbidden: 403,
@@ -29,17 +29,17 @@ _STATUS: dict[type, int] = {
     errors.QueueFull: 503,
     errors.Unavailable: 503,
 }
-_HEADERS = {
+_HEADERS_BY_STATUS = {
     401: {"WWW-Authenticate": "Bearer"},
     408: {"Connection": "close"},
-    413: {"Connection": "close"},  # Or the rest of the body would have to be read.
+    413: {"Connection": "close"},  # Keeping it open would mean reading the rest of the body.
     429: {"Retry-After": "1"},
     503: {"Retry-After": "1"},
 }
-_MEANING = {
+_DESCRIPTION_BY_STATUS = {
     400: "The body is not JSON in UTF-8, or is nested too deeply",
     401: "The bearer token is missing or wrong",
-    403: "This needs the operator's token, or is refused to this caller where there are no tokens",
+    403: "The operator's token is needed, or the gateway has no tokens and refuses this caller",
     404: "The job is unknown, or has expired",
     408: "The body stalled, or came too slowly",
     409: "The ID belongs to a different job",
@@ -51,10 +51,11 @@ _MEANING = {
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    """OpenAPI's description of these errors."""
+    """Return the OpenAPI descriptions of these error statuses, for a route's `responses`."""
     content = {MEDIA_TYPE: {"schema": ref("Problem")}}
     described: dict[int | str, dict[str, Any]] = {
-        status: {"description": _MEANING[status], "content": content} for status in statuses
+        status: {"description": _DESCRIPTION_BY_STATUS[status], "content": content}
+        for status in statuses
     }
     for status in described.keys() & {429, 503}:
         seconds = {"description": "Seconds to wait", "schema": {"type": "integer"}}
@@ -63,37 +64,46 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 def response_for(error: errors.SudokuqError) -> Response:
-    status = next((_STATUS[kind] for kind in type(error).__mro__ if kind in _STATUS), 500)
+    """Return the response for an error. Its status is that of its nearest listed class, or 500."""
+    status = next(
+        (_STATUS_BY_ERROR[kind] for kind in type(error).__mro__ if kind in _STATUS_BY_ERROR), 500
+    )
     if isinstance(error, errors.QueueFull) and error.is_tenants_limit:
         status = 429
     details = {
         "pointer": getattr(error, "pointer", None),
         "job_ids": getattr(error, "job_ids", None) or None,
     }
-    return _problem(status, error.code, str(error), _HEADERS.get(status), **details)
+    return _problem_response(
+        status, error.code, str(error), _HEADERS_BY_STATUS.get(status), **details
+    )
 
 
 def handle_errors(app: FastAPI) -> None:
+    """Register the exception handlers that make `app` answer errors with problem documents."""
+
     @app.exception_handler(errors.SudokuqError)
-    async def ours(_: Request, error: errors.SudokuqError) -> Response:
+    async def sudokuq_error(_: Request, error: errors.SudokuqError) -> Response:
         return response_for(error)
 
     @app.exception_handler(RequestValidationError)
     async def bad_parameter(_: Request, error: RequestValidationError) -> Response:
         first = error.errors()[0]
-        return _problem(422, errors.MalformedJob.code, f"{first['loc'][-1]}: {first['msg']}")
+        return _problem_response(
+            422, errors.MalformedJob.code, f"{first['loc'][-1]}: {first['msg']}"
+        )
 
     @app.exception_handler(HTTPException)
     async def no_such_route(_: Request, error: HTTPException) -> Response:
         code = HTTPStatus(error.status_code).name.lower()
-        return _problem(error.status_code, code, error.detail, error.headers)
+        return _problem_response(error.status_code, code, error.detail, error.headers)
 
     @app.exception_handler(ClientDisconnect)
-    async def hung_up(_: Request, __: ClientDisconnect) -> Response:
+    async def caller_disconnected(_: Request, __: ClientDisconnect) -> Response:
         return response_for(NotJson("the body was cut short"))
 
 
-def _problem(
+def _problem_response(
     status: int, code: str, detail: str, headers: Mapping[str, str] | None = None, **details: Any
 ) -> Response:
     title = HTTPStatus(status).phrase

@@ -1,4 +1,8 @@
-"""The bodies that only HTTP has."""
+"""The request and response bodies that only the gateway uses.
+
+The bodies that it shares with the Python client, such as `Job` and `JobStatus`, are in `models/`.
+The docstrings of these classes appear in the OpenAPI document.
+"""
 
 from typing import Any
 
@@ -7,24 +11,26 @@ from pydantic import Field, StrictStr
 from sudokuq.models import ErrorInfo, JobStatus, Row
 from sudokuq.schema import Reply, Request
 
-MAX_BULK = 10_000
+MAX_BULK = 10_000  # The most jobs or IDs in one request.
+# An error repeats the ID that the caller sent, cut to the length of the longest valid ID.
+MAX_ECHOED_ID_LENGTH = 128
 
 
 class BulkRequest(Request):
-    """Many jobs, each of which gets its own ID."""
+    """A request to submit many jobs, each of which gets its own ID."""
 
     # Each job is validated on its own, so that a malformed one is refused alone.
     jobs: list[Any] = Field(max_length=MAX_BULK)
 
 
 class LookupRequest(Request):
-    """The IDs of jobs."""
+    """A request that names jobs by their IDs."""
 
     ids: list[StrictStr] = Field(max_length=MAX_BULK, examples=[["daily-2031-01-05"]])
 
 
 class Refusal(Reply):
-    """In place of a status: the job was refused, or not found. It has no `state`."""
+    """The answer for a job that was refused or not found. Unlike a status, it has no `state`."""
 
     id: str | None = None
     error: ErrorInfo
@@ -41,10 +47,14 @@ class FileReading(Reply):
 
     form: str
     sheet: str | None = None
-    choices: dict[str, str] = Field(description="What was decided in place of each parameter")
+    choices: dict[str, str] = Field(
+        description="What the reader chose for each parameter that the request left out"
+    )
 
 
 class FileContents(Reply):
+    """How many boards a file holds, and how it was read."""
+
     boards: int
     readings: list[FileReading]
     error: ErrorInfo | None = Field(
@@ -53,19 +63,19 @@ class FileContents(Reply):
 
 
 class FileJobs(FileContents):
-    """The batches that hold a file's boards, in its order."""
+    """The batches that were submitted for a file's boards, in the file's order."""
 
     jobs: list[JobStatus]
 
 
 class FilePreview(FileContents):
-    """What a file holds."""
+    """What a file holds, without any of it being submitted."""
 
-    first: dict[str, Any] = Field(description="Its first board, as a job with rows of numbers")
+    first: dict[str, Any] = Field(description="The first board, as a job with rows of numbers")
 
 
 class DrawnRow(Reply):
-    """A row, for people."""
+    """One board's result, with a drawing and a description for people to read."""
 
     row: Row
     is_problem: bool
@@ -75,13 +85,17 @@ class DrawnRow(Reply):
 
 
 class DrawnPage(Reply):
-    """Some rows of a job, in input order."""
+    """One page of a job's results with their drawings, in input order."""
 
     drawings: list[DrawnRow]
-    next: int | None = Field(description="The next offset; null past the end of an ended job")
+    next: int | None = Field(
+        description="The next page's offset. Null once the job has ended and no rows are left"
+    )
 
 
 class Health(Reply):
+    """The reply to a health check that passed."""
+
     status: str = "ok"
 
 
@@ -97,5 +111,5 @@ class Problem(Reply):
         default=None, description="A JSON Pointer into the body", examples=["/board/2/6"]
     )
     job_ids: list[str] | None = Field(
-        default=None, description="Retry under these IDs, and no job is made twice"
+        default=None, description="Retry with these IDs, so that no job is created twice"
     )

@@ -1,4 +1,8 @@
-"""The routes. Their names and docstrings are the OpenAPI document's."""
+"""The gateway's routes.
+
+In the OpenAPI document, a route function's name is its operation ID and its docstring is its
+description, so API users see both.
+"""
 
 from sudokuq.http.routes import files, jobs, operations, page, views
 

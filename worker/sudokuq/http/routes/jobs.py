@@ -1,4 +1,4 @@
-"""Submit, read and cancel jobs."""
+"""The routes under `/v1/jobs`, which submit, list, read and cancel jobs."""
 
 import asyncio
 import json
@@ -23,20 +23,22 @@ from sudokuq.http.routes.shared import (
     traceparent_of,
     waits_of,
 )
-from sudokuq.http.schemas import JobList, Refusal
+from sudokuq.http.schemas import MAX_ECHOED_ID_LENGTH, JobList, Refusal
 from sudokuq.models import ErrorInfo, JobPage, JobStatus, Page
 from sudokuq.models.status import State
 from sudokuq.store.jobs import not_found
 from sudokuq.store.listing import CURSOR, MAX_LISTED
 from sudokuq.store.submissions import Submission
 
-MAX_WAIT = 300
-MAX_PAGE = 10_000
-MAX_REPLY = 32 * 2**20
+MAX_WAIT_SECONDS = 300
+MAX_PAGE_ROWS = 10_000
+MAX_REPLY_BYTES = 32 * 2**20
 
 Wait = Annotated[
     float,
-    Query(ge=0, le=MAX_WAIT, description="Seconds to wait for the job to end before replying"),
+    Query(
+        ge=0, le=MAX_WAIT_SECONDS, description="Seconds to wait for the job to end before replying"
+    ),
 ]
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"], responses=documented(401, 422, 503))
@@ -61,7 +63,8 @@ async def submit_job(request: Request, wait: Wait = 0, key: IdempotencyKey = Non
     submission = await bodies_of(request).parse(request, parser)
     status = (await client.accept(submission.traced(traceparent_of(request)))).status()
     if wait and not status.ended:
-        with suppress(Unavailable, JobNotFound):  # It was accepted, whatever has happened since.
+        # The job was accepted, so the caller must get its ID even if the wait fails.
+        with suppress(Unavailable, JobNotFound):
             if ended := await _wait(request, status.id, wait):
                 status = ended
             elif not waits_of(request).is_draining:
@@ -77,10 +80,14 @@ async def list_jobs(
     state: State | None = None,
     limit: Annotated[int, Query(ge=1, le=MAX_LISTED)] = 100,
     cursor: Annotated[
-        str | None, Query(pattern=f"^({CURSOR.pattern})?$", description="The last page's `next`")
+        str | None,
+        Query(pattern=f"^({CURSOR.pattern})?$", description="The previous page's `next`"),
     ] = None,
 ) -> Response:
-    """The tenant's jobs, newest first: all batches and failed jobs, and the latest 1,000 others."""
+    """List the tenant's jobs, newest first.
+
+    The list has all batches, all failed jobs, and the latest 1,000 other jobs.
+    """
     if not request.user.may_see_ids:
         raise Forbidden(
             "with no token, jobs are listed only by a gateway on loopback, at localhost or "
@@ -92,7 +99,7 @@ async def list_jobs(
         for status in page.jobs:
             yield status
 
-    return await _job_list(statuses(), end=f',"next":{json.dumps(page.next)}')
+    return await _job_list(statuses(), extra_fields=f',"next":{json.dumps(page.next)}')
 
 
 @router.post(
@@ -110,6 +117,7 @@ async def submit_jobs(request: Request, key: IdempotencyKey = None) -> Response:
     submissions = [each.traced(traceparent) for each in parsed if isinstance(each, Submission)]
     outcomes = await client.accept_many(submissions)
     refused = [outcome for outcome in outcomes if isinstance(outcome, QueueFull | Unavailable)]
+    # If no job got in and all are worth retrying, fail the whole request, with a Retry-After.
     if refused and len(refused) == len(parsed):
         raise refused[0].about([submission.id for submission in submissions])
 
@@ -133,17 +141,17 @@ async def submit_jobs(request: Request, key: IdempotencyKey = None) -> Response:
     openapi_extra=json_body("LookupRequest"),
 )
 async def look_up_jobs(request: Request) -> Response:
-    """The statuses of many jobs."""
+    """Get the statuses of many jobs."""
     job_ids = await bodies_of(request).parse(request, parsing.parse_lookup)
     return await _job_list(
-        status or Refusal(id=job_id[:128], error=ErrorInfo.of(not_found(job_id)))
+        status or Refusal(id=job_id[:MAX_ECHOED_ID_LENGTH], error=ErrorInfo.of(not_found(job_id)))
         async for job_id, status in client_of(request).look_up(job_ids)
     )
 
 
 @router.get("/{id}", response_model=JobStatus, responses=documented(404))
 async def get_job(request: Request, id: str, wait: Wait = 0) -> Response:
-    """A job's status. With `wait`, the reply comes as soon as the job ends."""
+    """Get a job's status. With `wait`, the reply comes as soon as the job ends."""
     ended = await _wait(request, id, wait) if wait else None
     return reply(ended or await client_of(request).get(id))
 
@@ -153,10 +161,13 @@ async def get_results(
     request: Request,
     id: str,
     offset: Offset = 0,
-    limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 1000,
+    limit: Annotated[int, Query(ge=1, le=MAX_PAGE_ROWS)] = 1000,
     only: Literal["problems"] | None = None,
 ) -> Response:
-    """The rows of a batch that are ready, in input order. Go on from `next` until it is null."""
+    """Get a page of the rows of a batch that are ready, in input order.
+
+    To read on, pass the reply's `next` as `offset`, until `next` is null.
+    """
     return reply(await client_of(request).page(id, offset, limit, only_problems=only is not None))
 
 
@@ -164,7 +175,7 @@ async def get_results(
 async def cancel_job(
     request: Request,
     id: str,
-    forget: Annotated[bool, Query(description="Also free all that it holds")] = False,
+    forget: Annotated[bool, Query(description="Also delete the job and its results")] = False,
 ) -> Response:
     """Cancel a job, unless it has ended."""
     client = client_of(request)
@@ -172,19 +183,24 @@ async def cancel_job(
 
 
 async def _wait(request: Request, job_id: str, seconds: float) -> JobStatus | None:
-    """The job's status, if it ends in time."""
+    """Return the job's status once it ends, or None if time runs out or the gateway shuts down."""
     async with waits_of(request).long_poll(request):
         return await client_of(request).wait(job_id, seconds)
     return None
 
 
-async def _job_list(answers: AsyncIterable[JobStatus | Refusal], end: str = "") -> Response:
-    """Write `jobs` an item at a time, letting other requests in between."""
+async def _job_list(
+    answers: AsyncIterable[JobStatus | Refusal], extra_fields: str = ""
+) -> Response:
+    """Return the response `{"jobs": [...]}`, with the JSON text `extra_fields` after the list.
+
+    Items are serialised one at a time, so that a long list does not block the event loop.
+    """
     items, size = [], 0
     async for answer in answers:
         items.append(answer.model_dump_json())
         size += len(items[-1])
-        if size > MAX_REPLY:
-            raise TooLarge(f"the reply would be over {MAX_REPLY:,} bytes: ask for fewer jobs")
+        if size > MAX_REPLY_BYTES:
+            raise TooLarge(f"the reply would be over {MAX_REPLY_BYTES:,} bytes: ask for fewer jobs")
         await asyncio.sleep(0)
-    return Response(f'{{"jobs":[{",".join(items)}]{end}}}', media_type="application/json")
+    return Response(f'{{"jobs":[{",".join(items)}]{extra_fields}}}', media_type="application/json")

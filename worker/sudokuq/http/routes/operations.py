@@ -1,4 +1,4 @@
-"""Status, health and metrics."""
+"""The routes for operators: the service's status, health checks and Prometheus metrics."""
 
 from fastapi import APIRouter, Request, Response
 
@@ -16,24 +16,26 @@ router = APIRouter(tags=["operations"])
 
 @router.get("/v1/status", response_model=ServiceStatus, responses=documented(401, 422, 503))
 async def get_status(request: Request) -> Response:
-    """Queues, workers, warnings and tenants. A tenant's token sees no other tenant."""
+    """Get the state of the queues, workers and tenants. A tenant's token sees no other tenant."""
     caller, status = request.user, await client_of(request).status()
     if not caller.is_operator:
         status = status.seen_by(caller.tenant)
-    return reply(status if caller.may_see_ids else status.model_copy(update={"set_aside": []}))
+    if not caller.may_see_ids:  # Dead letters can contain job IDs.
+        status = status.model_copy(update={"set_aside": []})
+    return reply(status)
 
 
 @router.head("/healthz", include_in_schema=False)
 @router.get("/healthz", openapi_extra={"security": []})
 async def check_alive() -> Health:
-    """The gateway is running."""
+    """Check that the gateway is running."""
     return Health()
 
 
 @router.head("/readyz", include_in_schema=False)
 @router.get("/readyz", responses=documented(503), openapi_extra={"security": []})
 async def check_ready(request: Request) -> Health:
-    """A job could be accepted now. If not, `detail` names the cause."""
+    """Check that a job could be accepted now. If not, `detail` names the cause."""
     if waits_of(request).is_draining:
         raise Unavailable(STOPPING)
     await request.app.state.client.check_ready()
@@ -46,7 +48,7 @@ async def check_ready(request: Request) -> Health:
     responses={200: {"content": {"text/plain": {}}}, **documented(401, 403, 503)},
 )
 async def get_metrics(request: Request) -> Response:
-    """Prometheus metrics for the whole deployment."""
+    """Get Prometheus metrics for the whole deployment."""
     if not request.user.is_operator:
         raise Forbidden(
             "the metrics cover all tenants, so they need SUDOKUQ_METRICS_TOKEN or SUDOKUQ_API_TOKEN"

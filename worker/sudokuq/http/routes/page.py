@@ -1,4 +1,4 @@
-"""The web page's files. They hold no data, so they need no token."""
+"""Serve the web page's static files from `http/page/`. They hold no data, so they need no token."""
 
 from importlib.resources import files
 from pathlib import PurePath
@@ -11,6 +11,8 @@ _MEDIA_TYPES = {
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
 }
+# The Content Security Policy. The page may load and call only this gateway, may not be framed, and
+# may turn a string into markup only through the Trusted Types policy in `drawing.js`.
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
@@ -22,7 +24,8 @@ _HEADERS = {
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cache-Control": "no-cache",
 }
-# Read once, so that an upgrade under a running gateway cannot give it a newer page than its API.
+# Each file's content and media type, by name. They are read once, at import, so that upgrading the
+# package cannot make a running gateway serve a page that is newer than its API.
 _FILES = {
     file.name: (file.read_bytes(), kind)
     for file in files("sudokuq.http").joinpath("page").iterdir()

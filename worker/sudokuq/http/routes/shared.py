@@ -1,4 +1,4 @@
-"""What the routes share."""
+"""Parameter types and helper functions that several route modules use."""
 
 from typing import Annotated, Any
 
@@ -12,31 +12,41 @@ from sudokuq.http.waits import Waits
 from sudokuq.models.job import MAX_BATCH
 from sudokuq.tracing import current_traceparent
 
-Offset = Annotated[int, Query(ge=0, le=MAX_BATCH, description="An input index")]
+Offset = Annotated[
+    int,
+    Query(ge=0, le=MAX_BATCH, description="The index in the batch of the first board to return"),
+]
 IdempotencyKey = Annotated[
     str | None,
-    Header(alias="Idempotency-Key", description="The first job's ID. The next has `.2` added"),
+    Header(
+        alias="Idempotency-Key",
+        description="Makes a retry safe. It is the first job's ID, and later jobs add `.2`, `.3`",
+    ),
 ]
 
 
 def json_body(model: str) -> dict[str, Any]:
-    """Routes read their own bodies, so FastAPI has to be told what those are."""
+    """Return a route's `openapi_extra`, which declares that its body is the named model as JSON.
+
+    Routes read their own bodies through `Bodies`, so FastAPI cannot work this out.
+    """
     schema = ref(model)
     return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
 
 
 def reply(model: BaseModel, status: int = 200) -> Response:
-    """The model is valid already, so FastAPI need not check it again."""
+    """Return a model as a JSON response. This skips FastAPI's needless second validation."""
     return Response(model.model_dump_json(), status, media_type="application/json")
 
 
 def client_of(request: Request) -> GatewayClient:
-    """The caller's own client, which can reach no other tenant's jobs."""
+    """Return the client of the caller's tenant, which can reach no other tenant's jobs."""
     client: GatewayClient = request.app.state.client
     return client.for_tenant(request.user.tenant)
 
 
 def traceparent_of(request: Request) -> str | None:
+    """Return the W3C trace context to store with the request's jobs, if there is one."""
     return current_traceparent(request.headers.get("traceparent"))
 
 
