@@ -1,14 +1,15 @@
-// The gateway's public API. Paths are relative, so that a proxy may serve it under a prefix.
+// Calls the gateway's public API. Paths are relative, so that a proxy may serve it under a prefix.
 
 import { currentToken, replaceToken } from "./token.js";
 
-/** A problem document. Its status is 0 if no reply came. */
+/** An error from the gateway (an RFC 9457 problem document). Its status is 0 if no reply came. */
 export class Problem extends Error {
   constructor({ status, detail }) {
     super(detail);
     this.status = status;
   }
 
+  /** Whether the error is transient, so that a retry may succeed. */
   get willPass() {
     return [0, 408, 429].includes(this.status) || this.status >= 500;
   }
@@ -21,7 +22,10 @@ export const post = (path, document, signal) =>
 
 export const jobPath = (id) => `v1/jobs/${encodeURIComponent(id)}`;
 
-/** The reply's body, read `as` "json" or "blob". Once `signal` is aborted, nothing is returned. */
+/**
+ * Send a request and return the reply's body, read `as` "json" or "blob". After a 401, ask the user
+ * for a token and retry. Throw a Problem for any other failure, or the abort reason of `signal`.
+ */
 export async function request(method, path, { body, headers, signal, as = "json" }) {
   const token = currentToken();
   const options = { method, body, signal, cache: "no-store", headers: { ...headers } };

@@ -1,4 +1,5 @@
-// Check a board. Its rules are checked at each keystroke, and a question goes to a worker.
+// The Board screen. The gateway checks the board's rules at each keystroke. Each question button,
+// such as Hint, submits a job for a worker.
 
 import { get, jobPath, post, Problem, request } from "./api.js";
 import { button, byId, element, fill, link, queryOf } from "./dom.js";
@@ -68,7 +69,7 @@ export function showBoard(screen) {
         byId("curl").value = curlFor(asked); // A token may have been given meanwhile.
         fill(verdict, ...caption(drawn), advice && element("p", { className: "quiet" }, advice));
       } catch (error) {
-        if (!signal.aborted) fill(verdict); // It was about another board or question.
+        if (!signal.aborted) fill(verdict); // The old verdict is for another board or question.
         throw error;
       } finally {
         if (!signal.aborted) verdict.ariaBusy = false;
@@ -113,7 +114,10 @@ export function showBoard(screen) {
 
 const emptyBoard = (size) => spelt({ board: Array(size).fill(Array(size).fill(0)) });
 
-/** A job with rows of numbers, as one with text. Past 9×9, its alphabet is not left to a guess. */
+/**
+ * Convert a job whose boards are rows of numbers into one whose boards are strings. Above 9×9 the
+ * job names its symbols, so that the gateway does not have to guess them.
+ */
 function spelt({ board, puzzle, rules, symbols }) {
   const usual = SYMBOLS.slice(0, board.length);
   const letters = [".", ...(symbols ?? usual)];
@@ -150,7 +154,7 @@ async function copyCurl() {
     await navigator.clipboard.writeText(line.value);
     fill(note, "Copied.");
   } catch {
-    // Over plain HTTP, a browser lends its clipboard only to a page on loopback.
+    // Over plain HTTP, a browser allows clipboard access only to a page on loopback.
     line.focus();
     line.select();
     fill(note, "It is selected: press Ctrl+C or ⌘C.");

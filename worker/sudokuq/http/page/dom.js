@@ -1,4 +1,4 @@
-// Making and finding elements. Text only ever goes in as text, so none of it can become markup.
+// Helpers that create and find elements. Strings are inserted as text nodes, never as markup.
 
 export const byId = (id) => document.getElementById(id);
 
@@ -12,7 +12,10 @@ export const link = (href, text) => element("a", { href }, text);
 
 export const button = (text, onclick) => element("button", { type: "button", onclick }, text);
 
-/** What has not changed is left alone, so it keeps its selection and is not read out again. */
+/**
+ * Replace the children of `parent`, skipping falsy ones. If nothing would change, do nothing, so
+ * that selected text stays selected and screen readers do not announce it again.
+ */
 export function fill(parent, ...children) {
   const next = parent.cloneNode();
   next.append(...children.filter(Boolean));
@@ -21,14 +24,14 @@ export function fill(parent, ...children) {
   if (!next.isEqualNode(parent)) parent.replaceChildren(...next.childNodes);
 }
 
-/** The entries of a <dl>, from pairs of a name and a value. */
+/** Return the entries of a <dl>, from pairs of a name and a value. */
 export function terms(pairs) {
   const term = ([name, value]) =>
     element("div", {}, element("dt", {}, name), element("dd", {}, value));
   return pairs.filter(Boolean).map(term);
 }
 
-/** A form's fields that are filled in, as parameters. */
+/** Return a query string of the form's non-empty fields and the [name, value] pairs in `more`. */
 export function queryOf(form, ...more) {
   const given = [...new FormData(form)].filter(([, value]) => value.trim());
   return new URLSearchParams([...more, ...given]).toString();

@@ -1,8 +1,9 @@
-// What the gateway drew and said about a board. The page draws nothing itself.
+// Turns the gateway's SVG and description of a board into elements. The page draws nothing itself.
 
 import { element } from "./dom.js";
 
-// The only markup that the page's policy lets in: the gateway's SVG, in which all text is escaped.
+// The Content Security Policy lets markup in only through this Trusted Types policy. It is used
+// only for the gateway's SVG, in which all text is escaped.
 const trusted = { createHTML: (svg) => svg };
 const policy = window.trustedTypes?.createPolicy("drawing", trusted) ?? trusted;
 

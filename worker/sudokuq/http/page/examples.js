@@ -1,10 +1,10 @@
-// Jobs to start from. With a `puzzle`, the givens are locked.
+// The example jobs of the Board screen. If an example has a `puzzle`, its givens are locked.
 
 const CLASSIC = "2......1...81.2..961.349..2.5.7.8.....6...1.....5.6.9.1..234.563..6.74...6......7";
 const LINES = "...3716.....2..5..........9.586.....1.......7.....985.8..........7..5.....2983...";
 const JIGSAW = "6...1.......352......253.......1...2";
 
-/** "12 34" is r1c2 and r3c4. */
+/** Convert "12 34", meaning r1c2 and r3c4, into zero-based [row, column] pairs. */
 const cells = (names) => names.split(" ").map(([row, column]) => [row - 1, column - 1]);
 const cage = (sum, names) => ({ sum, cells: cells(names) });
 const thermo = (names) => ({ type: "thermo", cells: cells(names) });

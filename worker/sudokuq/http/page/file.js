@@ -1,4 +1,4 @@
-// Check a file: send it as it is, and go to its job.
+// The File screen, which uploads a file unchanged and then opens the screen of its job.
 
 import { Problem, request } from "./api.js";
 import { byId, element, fill, queryOf } from "./dom.js";
@@ -10,7 +10,7 @@ export function showFile(screen) {
   const [drop, chooser, flags, note] = ["drop", "file", "flags", "sending"].map(byId);
 
   function send(file) {
-    // Under the same key, a retry adds only the batches that are not in yet.
+    // A retry reuses its Idempotency-Key, so it adds only the batches that were not yet accepted.
     const keys = new Map();
     sending.repeat(async (signal) => {
       // `include=job` keeps the boards, so that the problems can be drawn.
@@ -34,11 +34,12 @@ export function showFile(screen) {
 
   chooser.onchange = () => {
     if (chooser.files.length) send(chooser.files[0]);
-    chooser.value = ""; // So that the same file can be chosen again, once it is mended.
+    chooser.value = ""; // So that the same file can be chosen again, once it is fixed.
   };
   flags.onsubmit = (event) => event.preventDefault();
 
-  // A file that misses the mark would otherwise replace the page.
+  // The whole document accepts drops. Otherwise the browser would leave the page to open a file
+  // that was dropped outside the drop zone.
   function drag(event) {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
@@ -59,7 +60,7 @@ function randomId() {
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-/** Or the upload would fail as if the gateway were away. */
+/** Throw if the file cannot be read. Uploading it would fail as if the gateway were unreachable. */
 async function checkIsReadable(file) {
   try {
     await file.slice(0, 1).arrayBuffer();

@@ -1,10 +1,10 @@
-// A field for each cell, laid over the gateway's drawing. A field shows its own text only until
-// the next drawing comes, so typing never waits for the gateway.
+// The editable board: an input field for each cell, laid over the gateway's drawing. A field shows
+// what was typed until the next drawing arrives, so typing never waits for the gateway.
 
 import { element } from "./dom.js";
 import { picture } from "./drawing.js";
 
-const CELL = 40; // In a drawing's own units.
+const CELL = 40; // The width of a cell, in the SVG's units.
 const BLANKS = " .0";
 const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
@@ -42,7 +42,7 @@ export class Grid {
     const { x, width } = drawing.viewBox.baseVal;
     this.frame.style.setProperty("--margin", -x / width);
     this.frame.style.setProperty("--cell", CELL / width);
-    drawing.ariaHidden = true; // The fields and the verdict say all that it shows.
+    drawing.ariaHidden = true; // Screen readers get the same facts from the fields and verdict.
     this.frame.querySelector("svg")?.remove();
     this.frame.prepend(drawing);
 
@@ -89,7 +89,7 @@ export class Grid {
     event.preventDefault();
   }
 
-  /** Read from the input event, since a phone's keyboard names no key. */
+  /** Write typed text into the cells. This uses `input` because phones report no key on keydown. */
   #type({ data, inputType }, start) {
     this.#fields[start].value = this.#fields[start].defaultValue;
     if (inputType.startsWith("delete")) this.#write(start, "");

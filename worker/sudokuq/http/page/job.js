@@ -1,4 +1,4 @@
-// One job, or the batches of one file, whichever of their IDs is in the address.
+// The screen of one job. If the job is one of the batches of a file, it shows them all together.
 
 import { jobPath, post, Problem, request } from "./api.js";
 import { byId, element, fill, setTitle, terms } from "./dom.js";
@@ -6,9 +6,11 @@ import { Rows } from "./rows.js";
 import { Latest, notice } from "./tasks.js";
 import { count, hasEnded, moment, plural, total } from "./words.js";
 
-const PART = / \(part (\d+) of ([1-9]\d{0,3}|10000)\)$/; // How a file's batches end their refs.
+// The refs of a file's batches end like " (part 2 of 3)". A file has at most 10,000 batches.
+const PART = / \(part (\d+) of ([1-9]\d{0,3}|10000)\)$/;
 const POLL_SECONDS = 0.5;
-const STATES = ["running", "queued", "failed", "cancelled", "done"]; // The first speaks for all.
+// The state shown for several batches is the first in this list that any of them has.
+const STATES = ["running", "queued", "failed", "cancelled", "done"];
 const SOLUTIONS = {
   one: "One solution",
   many: "Many solutions",
@@ -16,7 +18,7 @@ const SOLUTIONS = {
   unknown: "Out of budget",
 };
 
-/** It takes the reply to POST /v1/files. */
+/** Open the job screen for an uploaded file, given the reply to POST /v1/files. */
 export function openFileJobs({ jobs, readings, error }) {
   sessionStorage.setItem("upload", JSON.stringify({ id: jobs[0].id, readings, error }));
   location.hash = `#/jobs/${jobs[0].id}`;
@@ -29,7 +31,7 @@ export function showJob(screen, id) {
   const acting = new Latest(screen, byId("action-trouble"), "That did not work");
   const rows = new Rows(screen);
   let ids = [id];
-  let jobs = []; // Those that were found.
+  let jobs = []; // The statuses of the jobs in `ids` that exist.
 
   async function refresh(signal) {
     const lookUp = async () => (await post("v1/jobs/lookup", { ids }, signal)).jobs;
@@ -63,7 +65,7 @@ export function showJob(screen, id) {
   watching.repeat(refresh, POLL_SECONDS);
 }
 
-/** The IDs of all the batches of its file: ID, ID.2 and so on. */
+/** Return the IDs of all batches from the same file as this job: ID, ID.2 and so on. */
 function batchesWith({ id, ref }) {
   const [, number, length] = ref?.match(PART) ?? [];
   const suffix = number === "1" ? "" : `.${number}`;
@@ -127,7 +129,7 @@ function showReadings(readings) {
   fill(byId("readings"), ...readings.map((reading) => element("li", {}, sentence(reading))));
 }
 
-/** Fetched and then saved, since a plain link could carry a token only in its address. */
+/** Fetch a report and save it. A plain link would have to expose the token in its URL. */
 async function download(ids, format, signal) {
   const note = byId("downloading");
   fill(note, "Downloading…");

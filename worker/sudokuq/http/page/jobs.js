@@ -1,4 +1,4 @@
-// The latest jobs, and a way to any other.
+// The Jobs screen, which lists the latest jobs and opens any job by its ID.
 
 import { get } from "./api.js";
 import { byId, element, link } from "./dom.js";

@@ -1,4 +1,4 @@
-// The service at a glance, kept current.
+// The Queue screen, which polls the service's status and shows its queues, tenants and workers.
 
 import { get } from "./api.js";
 import { byId, element, fill, terms } from "./dom.js";
@@ -6,7 +6,7 @@ import { Latest, notice } from "./tasks.js";
 import { count, duration, moment, total } from "./words.js";
 
 const POLL_SECONDS = 2;
-const SAMPLES = 6; // Throughput is the mean over these.
+const SAMPLES = 6; // Throughput is averaged over this many polls.
 
 export function showQueue(screen) {
   let samples = [];

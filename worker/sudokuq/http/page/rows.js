@@ -1,4 +1,4 @@
-// The rows of some jobs, a page of drawings at a time, however many there are.
+// Shows the result rows of a job, or of all of a file's batches, one page of drawings at a time.
 
 import { get, jobPath } from "./api.js";
 import { byId, element, fill } from "./dom.js";
@@ -11,7 +11,7 @@ const FIRST = { batch: 0, offset: 0 };
 
 export class Rows {
   #jobs = [];
-  #starts = [FIRST]; // Of each page up to the one that is shown.
+  #starts = [FIRST]; // Where each page starts, from the first page to the one shown.
   #next = null;
   #isLoading = false;
   #shownAt = ""; // The jobs' progress when the page was read.
@@ -23,9 +23,10 @@ export class Rows {
     byId("previous").onclick = () => this.#turnTo(this.#starts.slice(0, -1));
   }
 
-  /** As the jobs go on, a page that is not full is read again. */
+  /** Take the jobs' latest statuses. If they have progressed, reload a page that is not full. */
   follow(jobs) {
-    const hasLostOne = jobs.length < this.#jobs.length; // Places are by position among them.
+    // Page starts refer to batches by index, so they are wrong once a batch has expired.
+    const hasLostOne = jobs.length < this.#jobs.length;
     this.#jobs = jobs;
     if (hasLostOne) this.#startOver();
     const [{ counts, state }] = jobs;
@@ -96,7 +97,7 @@ export class Rows {
   }
 }
 
-/** One more than a page, which tells where the next one starts. */
+/** Fetch a page of rows from `start`, and one more row that shows where the next page starts. */
 async function rowsFrom(jobs, start, onlyProblems, signal) {
   const found = [];
   let { batch, offset } = start;

@@ -1,4 +1,5 @@
-// Work that waits for the gateway: only the newest counts, and a failure offers a way on.
+// Runs the page's asynchronous tasks, which call the gateway. A new task cancels the previous one,
+// and a failure is shown with buttons or links for what to do next.
 
 import { Problem } from "./api.js";
 import { button, element, fill, link } from "./dom.js";
@@ -22,22 +23,25 @@ export function notice(title, text, ...waysOn) {
 
 export const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
 
-/** Runs one task at a time. A new one aborts the last, and so does the end of the screen. */
+/** Runs one task at a time. Starting another task, or leaving the screen, aborts the current one. */
 export class Latest {
   #running = new AbortController();
 
-  /** A failure is shown in `place`, under `title` unless its status has one of its own. */
+  /**
+   * `screen` is a signal that aborts when the user leaves the screen. A failure is shown in the
+   * element `place`, under `title` unless TITLES has one for its status.
+   */
   constructor(screen, place, title) {
     Object.assign(this, { screen, place, title });
     place.role = "alert";
   }
 
-  /** `task` takes a signal. */
+  /** Run `task` once, passing it an AbortSignal. */
   run(task) {
     this.#attempt(task, this.#supersede(), () => this.run(task));
   }
 
-  /** Run `task` until it returns true. A fault that will pass is shown, and sat out. */
+  /** Run `task` every `seconds` until it returns true. Show a transient error, and keep trying. */
   async repeat(task, seconds = 0) {
     const signal = this.#supersede();
     let isOver = false;
@@ -82,7 +86,8 @@ function waysOn(problem, again, isRepeated) {
   }
   if (problem.status === 403) return [];
   const retry = () => {
-    document.querySelector("h1").focus({ preventScroll: true }); // The button is about to go.
+    // Move the focus off the button, which is about to be removed.
+    document.querySelector("h1").focus({ preventScroll: true });
     allowAsking();
     again();
   };

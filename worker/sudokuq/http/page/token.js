@@ -1,16 +1,17 @@
-// The bearer token: asked for when the gateway refuses a request, and kept for this tab.
+// Asks the user for a bearer token when the gateway refuses a request, and keeps it for this tab.
 
 import { byId } from "./dom.js";
 
 const [dialog, field, forget] = ["token-dialog", "token", "forget-token"].map(byId);
 let asking = null;
-let isPutOff = false; // Or each keystroke on the board would ask again.
+// Whether the user dismissed the dialog. Without this, each keystroke on the board would reopen it.
+let isPutOff = false;
 
 export const currentToken = () => sessionStorage.getItem("token");
 
 export const allowAsking = () => (isPutOff = false);
 
-/** Whether there is now a token to try in place of the `refused` one. */
+/** Get a token to replace the `refused` one, asking if need be. Return whether there is one. */
 export async function replaceToken(refused) {
   if (currentToken() && currentToken() !== refused) return true;
   if (isPutOff) return false;

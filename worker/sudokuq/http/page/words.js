@@ -1,4 +1,4 @@
-// Numbers, times and states in words.
+// Formats numbers and times for display, and has small helpers for job statuses.
 
 export const count = (number) => Math.round(number).toLocaleString("en");
 
