@@ -1,4 +1,5 @@
-# A primary, two replicas and three Sentinels. Stop `redis-1`, and work goes on.
+# Runs sudokuq on a Redis primary with two replicas and three Sentinels. To see a failover, stop
+# `redis-1`: jobs go on being accepted and judged.
 #
 # docker compose --file docker-compose.sentinel.yml up --build --scale worker=4
 
@@ -7,8 +8,9 @@ name: sudokuq-sentinel
 x-redis: &redis
   image: redis:8
   restart: unless-stopped
-  # A Sentinel rewrites a server's file at each failover, and its own too. So each is made on the
-  # first start only, and kept: a former primary must not come back believing that it still is one.
+  # At each failover, Sentinel rewrites the redis.conf of every server and Sentinel. So the file is
+  # written from $CONFIG on the first start only, and is then kept on the volume. Otherwise a former
+  # primary would restart as a primary.
   entrypoint:
     - sh
     - -c
@@ -40,7 +42,7 @@ x-environment: &environment
   SUDOKUQ_REPLICAS: "1"
 
 services:
-  # Sentinels know servers by address, so those are fixed.
+  # Sentinels identify servers by IP address, so the servers have fixed addresses.
   redis-1: {<<: *server, volumes: [redis-1:/data], networks: {default: {ipv4_address: 172.29.0.11}}}
   redis-2: {<<: *replica, volumes: [redis-2:/data], networks: {default: {ipv4_address: 172.29.0.12}}}
   redis-3: {<<: *replica, volumes: [redis-3:/data], networks: {default: {ipv4_address: 172.29.0.13}}}

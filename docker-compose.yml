@@ -1,3 +1,5 @@
+# Runs sudokuq on one machine: a Redis that syncs every write to disk, workers and the HTTP gateway.
+#
 # docker compose up --build --scale worker=4
 
 name: sudokuq
@@ -16,7 +18,7 @@ x-sudokuq: &sudokuq
       condition: service_healthy
   init: true
   restart: unless-stopped
-  # Longer than a task's time limit, so that running jobs end before the container is killed.
+  # This is longer than SUDOKUQ_TIME_LIMIT, so that running tasks can finish on a stop.
   stop_grace_period: 30s
 
 services:
@@ -38,7 +40,7 @@ services:
       - redis-data:/data
     restart: unless-stopped
     healthcheck:
-      # -e fails on an error, such as the one that Redis answers with while it loads.
+      # With -e, redis-cli fails on an error reply, such as LOADING while Redis reads its data.
       test: [CMD, redis-cli, -e, ping]
       interval: 2s
       timeout: 2s
@@ -55,7 +57,8 @@ services:
 
   gateway:
     <<: *sudokuq
-    # It must listen on the container's own interface, but is published on loopback only.
+    # Inside its container, the gateway must listen on all interfaces. It may do so without a token
+    # because `ports` publishes it only on the host's loopback.
     command: [sudokuq, serve, --host, 0.0.0.0, --port, "8000", --allow-no-token]
     ports:
       - 127.0.0.1:8000:8000

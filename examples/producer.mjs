@@ -7,6 +7,7 @@ const gateway = process.env.SUDOKUQ_URL ?? "http://127.0.0.1:8000";
 const token = process.env.SUDOKUQ_API_TOKEN;
 const board = process.argv[2] ?? "1..1 .... .... ....";
 
+/** POST `body` to the gateway, or GET if there is none, and return the reply. Retry after a 503. */
 async function call(path, body) {
   for (let tries = 1; ; tries++) {
     const response = await fetch(gateway + path, {
@@ -25,7 +26,7 @@ async function call(path, body) {
   }
 }
 
-// With an ID of our own, a retry cannot make a second job.
+// The producer chooses the job's ID, so that a retry cannot create a second job.
 let job = await call("/v1/jobs", { id: randomUUID(), board });
 while (job.state === "queued" || job.state === "running") {
   job = await call(`/v1/jobs/${job.id}?wait=30`);

@@ -10,6 +10,7 @@ RUN pip install --no-cache-dir --constraint constraints.txt ".[fast,http,tables]
 
 USER sudokuq
 WORKDIR /home/sudokuq
-# As this user, since Numba reads only a cache that it can also write.
+# Compile the judging code into Numba's cache, so that workers start quickly. This step runs as the
+# image's user, because Numba reads a cache only if it can also write to it.
 RUN python -c "from sudokuq.judge.library import warm_up; warm_up()"
 CMD ["sudokuq", "worker"]

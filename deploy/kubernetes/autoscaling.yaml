@@ -1,3 +1,4 @@
+# KEDA scales the workers by how long the oldest job in each queue has waited, in seconds.
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata:
@@ -5,13 +6,14 @@ metadata:
 spec:
   scaleTargetRef:
     name: sudokuq-worker
-  # Never 0: workers also recover lost tasks, record Celery callers' jobs and send webhooks.
+  # Do not scale to 0. Workers also recover lost tasks, record the jobs that plain Celery callers
+  # send, and deliver webhooks.
   minReplicaCount: 2
   maxReplicaCount: 20
   advanced:
     horizontalPodAutoscalerConfig:
       behavior:
-        # Age goes on rising for a while after workers are added, so add them in steps.
+        # A job's age keeps rising for a while after workers are added, so add them in steps.
         scaleUp:
           policies:
             - {type: Percent, value: 100, periodSeconds: 60}

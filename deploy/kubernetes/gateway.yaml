@@ -12,7 +12,7 @@ spec:
     metadata:
       labels: {app.kubernetes.io/name: sudokuq, app.kubernetes.io/component: gateway}
     spec:
-      # The drain delay, and 10 s for the requests that are under way.
+      # This must cover SUDOKUQ_DRAIN_DELAY, plus 10 s for the requests in progress to finish.
       terminationGracePeriodSeconds: 30
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -32,8 +32,8 @@ spec:
             - {name: SUDOKUQ_DRAIN_DELAY, value: "10"}
           ports:
             - {name: http, containerPort: 8000}
-          # Not /readyz: a full queue would take all gateways out at once, and with them the
-          # results and the metrics that are needed to drain it.
+          # This probe avoids /readyz, which fails on all gateways at once when the queue is full.
+          # Nobody could then fetch results, and the autoscaler would lose its metrics.
           readinessProbe:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 2
@@ -49,7 +49,7 @@ spec:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
           volumeMounts:
-            # The whole folder, since a file mounted by subPath would not follow its Secret.
+            # Mount the whole folder: a file mounted by subPath is not updated when its Secret is.
             - {name: secrets, mountPath: /etc/sudokuq, readOnly: true}
       volumes:
         - name: secrets

@@ -3,7 +3,7 @@ kind: Deployment
 metadata:
   name: sudokuq-worker
 spec:
-  # KEDA sets the replicas.
+  # `replicas` is left out because KEDA sets it: see autoscaling.yaml.
   strategy:
     rollingUpdate: {maxUnavailable: 0}
   selector:
@@ -12,7 +12,7 @@ spec:
     metadata:
       labels: {app.kubernetes.io/name: sudokuq, app.kubernetes.io/component: worker}
     spec:
-      # Longer than a task's time limit, so that running jobs end first.
+      # This is longer than SUDOKUQ_TIME_LIMIT, so that running tasks can finish on a stop.
       terminationGracePeriodSeconds: 30
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -26,12 +26,12 @@ spec:
           command: [sudokuq, worker]
           envFrom:
             - configMapRef: {name: sudokuq}
-          # Holds up a rollout until the new worker has reached Redis. It restarts nothing.
+          # This probe pauses a rollout until the new worker has reached Redis. It restarts nothing.
           readinessProbe:
             exec: {command: [sudokuq, status, --here]}
             periodSeconds: 20
             timeoutSeconds: 15
-          # Passes while Redis is away: the worker finds it again by itself.
+          # This probe passes while Redis is unreachable, because the worker reconnects by itself.
           livenessProbe:
             exec: {command: [sudokuq, status, --liveness]}
             initialDelaySeconds: 60
@@ -46,7 +46,7 @@ spec:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
           volumeMounts:
-            # The whole folder, since a file mounted by subPath would not follow its Secret.
+            # Mount the whole folder: a file mounted by subPath is not updated when its Secret is.
             - {name: secrets, mountPath: /etc/sudokuq, readOnly: true}
       volumes:
         - name: secrets

@@ -1,4 +1,5 @@
-# Each takes the max, since every gateway reports the whole deployment.
+# Alerting rules for sudokuq. Every gateway reports the figures of the whole deployment, so the
+# rules take the max over gateways: a sum would count everything several times.
 groups:
   - name: sudokuq
     rules:
@@ -8,7 +9,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: No gateway answers with metrics.
-          action: If /healthz answers, Redis is away or the metrics token is wrong. Otherwise restart the gateways.
+          action: If /healthz answers, Redis is unreachable or the metrics token is wrong. Otherwise restart the gateways.
 
       - alert: SudokuqRefusesJobs
         expr: max(sudokuq_accepting) == 0
@@ -24,7 +25,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: No worker serves {{ $labels.queue }}.
-          action: Start a worker for it, or read why the workers ended. Accepted jobs wait meanwhile.
+          action: Start a worker for the queue, or read in the logs why the workers exited. Accepted jobs wait meanwhile.
 
       - alert: SudokuqChecksWait
         expr: max(sudokuq_queue_oldest_age_seconds{queue="sudokuq"}) > 30
@@ -32,7 +33,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Single checks wait over 30 s.
-          action: Add workers, unless Redis's core is busy. Then move to a Cluster.
+          action: Add workers. If Redis already uses a whole CPU core, move to a Redis Cluster instead.
 
       - alert: SudokuqBulkWaits
         expr: max(sudokuq_queue_oldest_age_seconds{queue="sudokuq.bulk"}) > 1800
@@ -40,7 +41,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Bulk work waits over half an hour.
-          action: Add workers, or see in sudokuq status whose backlog it is.
+          action: Add workers, or run sudokuq status to see which tenant has the backlog.
 
       - alert: SudokuqWaitsForMemory
         expr: max(sudokuq_stalled_tasks) > 0
@@ -76,7 +77,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A message or a record could not be read.
-          action: See it in sudokuq status --json, and find what wrote it.
+          action: Look at the dead letters under set_aside in sudokuq status --json, and find what wrote them.
 
       - alert: SudokuqTenantNearItsLimit
         expr: max by (tenant) (sudokuq_tenant_boards / sudokuq_tenant_queue_limit) > 0.9
@@ -91,7 +92,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: The receiver of {{ $labels.tenant }} keeps failing.
+          summary: The webhook receiver of {{ $labels.tenant }} keeps failing.
           action: Tell the tenant the cause that sudokuq status shows, before the results expire.
 
       - alert: SudokuqWebhooksLate
@@ -100,4 +101,4 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Webhooks of {{ $labels.tenant }} are over five minutes late.
-          action: Check that the workers' tenants file has its webhook, and then how long its receiver takes.
+          action: Check that the workers' tenants file has this tenant's webhook, and then how long the receiver takes to answer.

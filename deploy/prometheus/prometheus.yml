@@ -1,4 +1,5 @@
-# To merge into your own. Every gateway reports the whole deployment, so the Service is one target.
+# Merge this into your own Prometheus configuration. Every gateway reports the whole deployment, so
+# the Kubernetes Service is scraped as one target, whichever gateway answers.
 scrape_configs:
   - job_name: sudokuq
     scrape_interval: 15s
