@@ -1,16 +1,23 @@
-"""Guards around packed files, and around the libraries that read and write them."""
+"""Protect against decompression bombs, and turn the failures of file libraries into
+MalformedJob.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sudokuq.errors import MalformedJob
 
+# A file is refused only if it exceeds both limits: this many bytes when decompressed, and this
+# compression ratio. Real boards compress by a ratio of 10 at best.
 MAX_UNPACKED = 512 * 2**20
-MAX_GROWTH = 100  # Real boards pack to a tenth at best.
+MAX_GROWTH = 100
 
 
 def check_growth(packed: int, unpacked: int, allowance: int = MAX_UNPACKED) -> None:
-    """Refuse a small file that unpacks to a huge one."""
+    """Raise MalformedJob if a file of `packed` bytes decompresses to suspiciously many.
+
+    Up to `allowance` decompressed bytes are accepted whatever the compression ratio.
+    """
     if unpacked > max(allowance, MAX_GROWTH * packed):
         raise MalformedJob(
             f"it unpacks to over {allowance >> 20} MiB and over {MAX_GROWTH} times its size, which "
@@ -20,7 +27,7 @@ def check_growth(packed: int, unpacked: int, allowance: int = MAX_UNPACKED) -> N
 
 @contextmanager
 def needing_tables(what: str) -> Iterator[None]:
-    """Around the import of a library that only the extra brings."""
+    """Turn an ImportError into advice to install the `tables` extra, which `what` needs."""
     try:
         yield
     except ImportError:
@@ -29,7 +36,10 @@ def needing_tables(what: str) -> Iterator[None]:
 
 @contextmanager
 def failing_as(what: str) -> Iterator[None]:
-    """On a damaged file, these libraries raise errors of almost any class."""
+    """Turn any exception from a file library into a MalformedJob that says "a damaged `what`".
+
+    On a damaged file, NumPy, pyarrow and openpyxl raise errors of almost any class.
+    """
     try:
         yield
     except (MalformedJob, MemoryError):

@@ -1,4 +1,8 @@
-"""A grid of pencil marks: 729 characters, nine for each cell, with each value in its own place."""
+"""Build batch items, and convert a board that is written as pencil marks to givens and rules.
+
+A 9×9 grid of pencil marks has 729 characters, nine for each cell, with each candidate value in its
+own position. So `1.3......` is a cell that can hold 1 or 3.
+"""
 
 import re
 from collections import defaultdict
@@ -8,15 +12,20 @@ from typing import Any
 from sudokuq.core.board import cell_name
 from sudokuq.errors import MalformedJob
 
+# 81 cells of nine positions, where position n holds the digit n or a blank.
 _GRID = re.compile("(?:{}){{81}}".format("".join(f"[{value}.0*_-]" for value in range(1, 10))))
 
 
 def are_candidates(board: object) -> bool:
+    """Whether a value is a grid of pencil marks."""
     return isinstance(board, str) and len(board) == 9**3 and _GRID.fullmatch(board) is not None
 
 
 def as_item(board: Any, puzzle: Any = None, ref: str | None = None) -> Any:
-    """A batch item. Of pencil marks, a lone one is a given, and the others are constraints."""
+    """Return a batch item: the board alone if there is nothing else, or else a dict.
+
+    A board or puzzle that is a grid of pencil marks is converted by `_read_pencil_marks`.
+    """
     item, constraints = {"board": board, "puzzle": puzzle, "ref": ref or None}, []
     for field in ("puzzle", "board"):
         if are_candidates(item[field]):
@@ -28,6 +37,10 @@ def as_item(board: Any, puzzle: Any = None, ref: str | None = None) -> Any:
 
 
 def _read(text: str, field: str) -> tuple[str, list[dict[str, Any]]]:
+    """Return the board and the constraints that a grid of pencil marks stands for.
+
+    A cell with one candidate is a given. A cell with two to eight gets a `candidates` constraint.
+    """
     marks = [re.sub("[^1-9]", "", cell) for cell in wrap(text, 9, break_on_hyphens=False)]
     cells = defaultdict(list)
     for at, values in enumerate(marks):
@@ -35,7 +48,8 @@ def _read(text: str, field: str) -> tuple[str, list[dict[str, Any]]]:
             raise MalformedJob(f"{cell_name(*divmod(at, 9))} has no candidate", f"/{field}")
         if 1 < len(values) < 9:
             cells[values].append([*divmod(at, 9)])
-    return "".join(values if len(values) == 1 else "." for values in marks), [
+    board = "".join(values if len(values) == 1 else "." for values in marks)
+    return board, [
         {"type": "candidates", "cells": places, "values": [*map(int, values)]}
         for values, places in cells.items()
     ]

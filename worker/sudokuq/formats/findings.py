@@ -1,4 +1,8 @@
-"""What a reader decides about a file, and what it finds there."""
+"""Define what a reader returns: its decisions about a file, and the boards that it finds there.
+
+A "batch item" is one entry of a batch's `boards`: a board, or a dict of `board`, `puzzle`, `ref`
+and `rules`.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -8,7 +12,11 @@ from sudokuq.formats.section import Kept, Section
 
 
 class FoundBoard(NamedTuple):
-    """One batch item, and the job fields that go with it."""
+    """One batch item, and the line on which it starts.
+
+    `fields` are the job fields that the file gives for it, such as `check`. `kept` holds its row's
+    values in the columns that `--keep` names.
+    """
 
     line: int
     item: Any
@@ -17,7 +25,7 @@ class FoundBoard(NamedTuple):
 
 
 class Damaged(NamedTuple):
-    """A board that could not be read."""
+    """A board that could not be read, and the error that says why."""
 
     line: int
     error: MalformedJob
@@ -26,18 +34,27 @@ class Damaged(NamedTuple):
 
 
 class Run(NamedTuple):
-    """Many sound items of about one size, found with no step in Python for each."""
+    """Many consecutive, readable batch items of about one size, with the line of each.
+
+    A reader's fast path returns these, so that it runs no Python code for each board.
+    """
 
     lines: Sequence[int]
     items: Sequence[Any]
     kept: Sequence[Kept] = ()
 
 
+# Anything that a reader yields. A `Section` is a whole batch that was given in JSON.
 Found: TypeAlias = FoundBoard | Damaged | Run | Section
 
 
 class Reading(NamedTuple):
-    """A file's form in words, its boards, and for each flag what was decided in its place."""
+    """A reader's interpretation of a file, or of one `sheet` of a workbook.
+
+    `form` names the format in words, and `boards` lazily yields what the file holds. `choices` maps
+    a flag to what was decided about it, such as `{"--size": "the boards are 9×9"}`. `--explain`
+    prints `form` and `choices`.
+    """
 
     form: str
     boards: Iterable[Found]
@@ -46,8 +63,10 @@ class Reading(NamedTuple):
 
 
 def damaged(line: int, problem: str, ref: str | None = None) -> Damaged:
+    """Return a `Damaged` whose error has the message `problem` and points at the board field."""
     return Damaged(line, MalformedJob(problem, "/board"), ref)
 
 
 def sized(size: int) -> dict[str, str]:
+    """Return the entry of `Reading.choices` that reports the size of the boards."""
     return {"--size": f"the boards are {size}×{size}"}

@@ -1,4 +1,8 @@
-"""The forms that a file can have. The first to recognise the file's start reads all of it."""
+"""Detect the format of a file, and hand the file to the reader for that format.
+
+The readers are tried in order, and the first that recognises the file's start reads all of it. If
+none does, the file is read as one board a line.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
@@ -30,7 +34,8 @@ from sudokuq.formats.source import Source
 Recogniser: TypeAlias = Callable[[Source, ReadOptions], Reading | None]
 
 
-# Each with the values of --format under which it is tried. None: whatever that says.
+# Each recogniser, with the values of --format under which it is tried. Without --format, all are
+# tried. An empty set means only without --format, and None means under any --format.
 FORMS: tuple[tuple[Recogniser, set[str] | None], ...] = (
     (arrow.recognise, None),
     (arrays.recognise, None),
@@ -50,7 +55,10 @@ FORMS: tuple[tuple[Recogniser, set[str] | None], ...] = (
 
 
 def decide(source: Source, options: ReadOptions) -> Iterator[Reading]:
-    """A file has one reading. A workbook has one for each sheet, read as if it were a CSV file."""
+    """Detect a file's format and yield its `Reading`.
+
+    A workbook yields one for each sheet, and each sheet is read as if it were a CSV file.
+    """
     if not workbook.is_workbook(source):
         yield _reading(source, options)
         return
@@ -60,30 +68,34 @@ def decide(source: Source, options: ReadOptions) -> Iterator[Reading]:
         except MalformedJob as error:
             if name is None:
                 raise cells.fault or error from None
-            if sum(map(str.isdigit, "".join(cells.head))) >= MIN_SIZE**2:  # Else it is only notes.
+            # A sheet with too few digits for a board holds only notes, and is skipped.
+            if sum(map(str.isdigit, "".join(cells.head))) >= MIN_SIZE**2:
                 yield Reading("unclear", [Damaged(1, error)], sheet=name)
         if cells.fault:
             raise cells.fault
 
 
 def _reading(source: Source, options: ReadOptions, sheet_name: str | None = None) -> Reading:
+    """Return the reading of one file or sheet, with any jigsaw regions joined to their boards."""
     tried = (
         recognise(source, options)
         for recognise, formats in FORMS
         if not options.format or formats is None or options.format in formats
     )
     reading = next(filter(None, tried), None) or lines.read(source, options)
-    if options.needs_columns and "--column" not in reading.choices:
+    is_table = "--column" in reading.choices
+    if options.needs_columns and not is_table:
         flags = "--keep, --puzzle-column and --ref-column"
         raise MalformedJob(f"{flags} need columns, but this reads as {reading.form}")
     boards: Iterable[Found] = _with_long_lines(reading.boards, source)
-    if "--column" not in reading.choices:  # In a table, regions have a column of their own.
+    if not is_table:  # In a table, regions have a column of their own.
         is_ignored = Parts(options, "map").is_ignored("regions")
         boards = jigsaw.with_regions(boards, is_ignored, is_sheet=sheet_name is not None)
     return reading._replace(boards=boards, sheet=sheet_name)
 
 
 def _with_long_lines(findings: Iterable[Found], source: Source) -> Iterator[Found]:
+    """Give each overlong line its real error, in place of the error for its placeholder."""
     for found in findings:
         if source.too_long and isinstance(found, Damaged):
             found = found._replace(error=source.too_long.pop(found.line, found.error))

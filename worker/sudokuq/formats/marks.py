@@ -1,7 +1,7 @@
-"""Tell cells from the words around them.
+"""Decide which text is cells, rows or boards, and which is the words around them.
 
-These tests are generous on purpose. What only resembles a board is still taken for one, so that
-it gets an error and is not passed over as a title.
+These tests are lenient on purpose. Text that only resembles a board is still treated as one, so
+that a damaged board gets an error and is not skipped as a title.
 """
 
 import re
@@ -17,17 +17,27 @@ from sudokuq.formats.remarks import is_epoch, without_comment, without_timestamp
 
 SEPARATORS = ",;:!/\"'" + BRACKETS + BARS
 TEXT_BLANKS = frozenset(BLANKS + "-")  # Outside JSON, a dash is a blank too.
-WIDEST_ROW = MAX_SIZE + 5  # With room for some cells too many.
+# The most cells that a line can have and still count as a row. It allows for a few too many.
+WIDEST_ROW = MAX_SIZE + 5
+# A number such as `4.3E+78`, which is what a spreadsheet makes of a board of digits.
 EXPONENT = re.compile(r"(?<!\w)\d([.,]\d+)?[eE]\+\d{2,3}(?!\w)")
 
+# Text with fewer cells than this, three quarters of a 4×4 board, does not resemble a board.
 _SHORTEST_BOARD = 12
-_MOST_WITHOUT_LETTERS = 90  # With more cells than this, a board is larger than 9×9.
-_OTHER_BLANKS = "-?xX"  # The dash is read as one, and the others only with --blanks.
+# With more cells than this, a board is larger than 9×9, so letters may be among its values.
+_MOST_WITHOUT_LETTERS = 90
+# Other characters that people use for blanks. They count when deciding what resembles a board. A
+# dash is also read as a blank, and the rest are only with --blanks.
+_OTHER_BLANKS = "-?xX"
 _LETTERS = "ABCDEFGHI"
+# `{`, or `[` followed by a JSON value. A heading such as `[Puzzle]` does not match.
 _JSON_START = re.compile(r'\s*(\{|\[\s*([\[\]{"0-9]|-\d|null|$))')
+# A hex digest (MD5, SHA-1 or SHA-256) with at least three letters, or a UUID.
 _HASH = re.compile(r"(?=(\d*[a-f]){3})([\da-f]{32,40}|[\da-f]{64})|\w{8}(-\w{4}){3}-\w{12}", re.I)
-# A word of a language, as its lower case and a letter that no default alphabet has show.
+# A word of prose: it is in lower case after its first letter, and has a letter that is neither a
+# default symbol (A to P) nor the blank x.
 _WORD = re.compile(r"(?<!\S)(?=[A-Za-z]*[q-wyz])[A-Za-z][a-z]{2,}(?!\S)")
+# A cell written as a number, such as `12` or `12.0`.
 _NUMBER_CELL = re.compile(r"\d\d?(\.0+)?")
 
 
@@ -43,39 +53,53 @@ def keeps_givens(puzzle: Sequence[str], answer: Sequence[str]) -> bool:
 
 
 class Marks:
-    """The characters that stand for cells, under the default alphabet or the user's."""
+    """Splits text into cells, and recognises rows and boards.
+
+    It knows which characters are values, blanks and separators, given `--symbols` and `--blanks`.
+    `blanks` is a pattern for the `--blanks`, or None if there are none.
+    """
 
     def __init__(self, options: ReadOptions) -> None:
         self.symbols = options.symbols or ""
         own = self.symbols + self.symbols.swapcase()
         self._plain = "0123456789" + BLANKS + own
         self._letters = "" if self.symbols else SYMBOLS + SYMBOLS.lower()
+        # Tables for str.translate that delete cell characters, leaving only the unexpected ones.
         self._without_digits = dict.fromkeys(map(ord, self._plain + _OTHER_BLANKS))
         self._without_letters = self._without_digits | dict.fromkeys(map(ord, self._letters))
         self._to_spaces = {ord(mark): " " for mark in SEPARATORS + "\ufeff" if mark not in own}
         self._separator = re.compile(f"[{re.escape(''.join(map(chr, self._to_spaces)))}]")
         blanks = sorted(options.blanks, key=len, reverse=True)
+        # A numeric blank such as -1 must be a whole number, so that it does not match in -12.
         whole = [rf"(?<![\d.]){b}(\.0)?(?!\d)" if b[-1].isdigit() else re.escape(b) for b in blanks]
         self.blanks = re.compile("|".join(whole), re.IGNORECASE) if blanks else None
 
     def fill(self, text: str) -> str:
-        """With a dot for each of the user's blanks."""
+        """Replace each of the `--blanks` in the text with a dot."""
         return self.blanks.sub(".", text) if self.blanks else text
 
     def plain(self, length: int) -> str:
-        """The marks that need no second look in a board of `length` cells."""
+        """Return the characters that the core reads as they are, in a board of `length` cells."""
         return self._plain + (self._letters if length > _MOST_WITHOUT_LETTERS else "")
 
     def givens(self, length: int) -> str:
+        """Return the symbols for values, in both cases, in a board of `length` cells."""
         symbols = self.symbols or SYMBOLS[: SIZE_OF_LENGTH.get(length, MAX_SIZE)]
         return symbols + symbols.swapcase()
 
     def stretch(self, length: int, least: int = 0) -> re.Pattern[str]:
-        """Finds enough cells on end for a board, even where they have run into other text."""
+        """Return a pattern for a run of cell characters, for boards of `length` cells.
+
+        The run is at least `min_length` long, by default a whole board. The pattern finds a board
+        even where no separator comes between it and other text.
+        """
         return re.compile(f"[{re.escape(self.givens(length) + BLANKS)}-]{{{least or length},}}")
 
     def plain_boards(self, texts: list[str], length: int) -> list[str] | None:
-        """The texts, if each is a bare board of `length` cells, at C speed."""
+        """Return the texts with `--blanks` replaced, if each is `length` plain cell characters.
+
+        Otherwise return None. All the texts are tested in one step, for speed.
+        """
         texts = [*map(self.fill, texts)] if self.blanks else texts
         if set(map(len, texts)) != {length}:
             return None
@@ -85,12 +109,14 @@ class Marks:
         return None if others else texts
 
     def words(self, text: str) -> list[str]:
+        """Split text at white space and separators."""
         return text.translate(self._to_spaces).split()
 
     def cells(self, text: str) -> Sequence[str]:
-        """Turn the text of a grid or of a row into cells, whatever its brackets and separators.
+        """Return the cells in the text of a grid or a row, whatever its brackets and separators.
 
-        They are its words if those are spaced numbers, or else its characters.
+        If the text is separated numbers of up to two digits, the result is a list of them.
+        Otherwise it is a string with one character for each cell.
         """
         words = self.words(plain_notation(self.fill(text)))
         lengths = set(map(len, words))
@@ -102,14 +128,20 @@ class Marks:
         return self._separator.search(text) is not None
 
     def spell(self, cells: Sequence[str]) -> str | list[str]:
-        """Spell cells for the core: as plain text, unless one is too wide for that."""
+        """Return cells as the core parses them, with dots for dashes and empty cells.
+
+        The result is a string, or a list if some cell has more than one character.
+        """
         if isinstance(cells, str):
             return cells if "-" in self.symbols else cells.replace("-", ".")
         cells = [cell if cell in set(self.symbols) or cell.strip("-._") else "." for cell in cells]
         return text if len(text := "".join(cells)) == len(cells) else cells
 
     def mostly(self, cells: Sequence[str], letters: bool) -> bool:
-        """Whether at least three in four cells are marks."""
+        """Whether at least three in four of the cells are values or blanks.
+
+        `letters` says whether letters count as values, as they do above 9×9.
+        """
         table = self._without_letters if letters else self._without_digits
         if not isinstance(cells, str):
             strays = sum(
@@ -119,10 +151,12 @@ class Marks:
         elif strays := len(others := cells.translate(table)):
             counts = Counter(mark for mark in others if not mark.isdigit())
             repeats = max(counts.values(), default=0)
-            strays = counts.total() - (repeats if repeats >= 3 else 0)  # That is somebody's blank.
+            # A character that occurs three times or more is probably an unusual blank.
+            strays = counts.total() - (repeats if repeats >= 3 else 0)
         return 4 * strays <= len(cells) or _is_lettered("".join(cells), len(cells))
 
     def resembles_board(self, text: str) -> bool:
+        """Whether text is probably meant as a board, even a damaged one."""
         if EXPONENT.search(text):
             return True
         cells = self.cells(without_timestamps(text))
@@ -133,19 +167,22 @@ class Marks:
         has_word = _WORD.search(plain_notation(text))
         if self.mostly(cells, len(cells) > _MOST_WITHOUT_LETTERS and not has_word):
             return True
-        # In any alphabet, a board has far fewer different marks than a sentence of its length.
+        # In any alphabet, a board has far fewer distinct characters than a sentence of its length.
         is_sized = len(cells) in SIZE_OF_LENGTH or len(cells) > WIDEST_ROW
         return (
             is_sized and len(set(cells)) <= isqrt(len(cells)) + 1 and not (has_word and " " in text)
         )
 
     def is_whole_board(self, text: str) -> bool:
-        """Whether text resembles a board and has a board's length, or had until a spreadsheet."""
+        """Whether text resembles a board and has the number of cells of one.
+
+        A grid of pencil marks counts, and so does a board that a spreadsheet turned into `4.3E+78`.
+        """
         is_whole = len(self.cells(text)) in (*SIZE_OF_LENGTH, 9**3) or EXPONENT.fullmatch(text)
         return bool(is_whole) and self.resembles_board(text)
 
     def row(self, line: str) -> Sequence[str] | None:
-        """The cells of a line that resembles a row of a grid."""
+        """Return the cells of a line that resembles a row of a grid, or else None."""
         cells = self.cells(line := without_timestamps(without_comment(line)))
         if not 3 <= len(cells) <= WIDEST_ROW or not self.mostly(cells, letters=len(cells) > 9):
             return None
@@ -157,7 +194,10 @@ class Marks:
 
 
 def _is_lettered(text: str, cells: int) -> bool:
-    """Whether cells are in A to I, with one kind of blank. All nine in order name columns."""
+    """Whether text uses the letters A to I as values, in one case and with one kind of blank.
+
+    The letters in alphabetical order do not count, because that is a row of column names.
+    """
     letters = _LETTERS[:cells]
     if len(blanks := {mark for mark in text if mark in _OTHER_BLANKS or not mark.isalnum()}) == 1:
         text = text.replace(min(blanks), ".")

@@ -1,9 +1,10 @@
-"""The names of columns and keys, as they are compared and as they are given to a flag."""
+"""Normalise the names of columns and keys, and quote them in the flags that errors suggest."""
 
 import shlex
 
 
 def plain_name(name: str) -> str:
+    """Return a name in lower case, without surrounding spaces, quotes, `#` or byte order mark."""
     return name.strip(" \t\ufeff\xa0\"'#").casefold()
 
 

@@ -1,4 +1,8 @@
-"""Take out of a board's text what a programming language or a drawing has put around its cells."""
+"""Remove the syntax that a programming language or an ASCII drawing puts around a board's cells.
+
+For example, `grid = np.array([[5., None, ...` becomes `([[5, ., ...`. Brackets and commas stay,
+because the caller treats them as separators.
+"""
 
 import re
 
@@ -7,17 +11,28 @@ from sudokuq.formats.drawings import is_box_line, with_blanks
 
 BRACKETS = "[]{}()"
 
+# A quick test for program source: an opening bracket, `=`, the start of None, null or NaN, an empty
+# string, or a float such as `5.0`.
 _MAY_BE_CODE = re.compile(r"""[\[{(=]|[Nn][ouaOUA]|''|""|\.0""")
+# Source code that is not cells. The three alternatives match an assignment (`int[][] grid = new
+# int[9][9]`), a constructor (`np.array`, `vec!`), and `dtype=np.int8`.
 _DECLARATION = re.compile(
     r"""^ [\w\s.:*<>\[\],]{1,80} = \s* (new \s \w+ [\[\]\d]*)? (?= \s* ([\w.]*[\[{(] | $))
     | \b [\w.]{0,20} (array|tensor|matrix|vec!) (?=[(\[])
     | \b dtype=[\w.]+""",
     re.VERBOSE,
 )
+# A missing value in source code: None, null, nil, NaN or an empty string.
 _MISSING = re.compile(r"""\b(none|null|nil|nan)\b|(?<![\w.'"])(''|"")(?![\w.'"])""", re.IGNORECASE)
+# A cell written as a float: `5.` or `5.0`.
 _DECIMAL = re.compile(r"(?<![\w.])(\d\d?)\.0*(?![\w.])")
+# Evidence that the dots are blanks and not decimal points: a number with no dot, two dots in a row,
+# or a dot that is followed by a value.
 _NOT_DECIMAL = re.compile(r"(?<![\w.])\d+(?![\d.])|\.\.|\.0*[1-9]")
+# One item of a list: a word, a number, a blank or an empty string.
 _VALUE = re.compile(r"""[\w.*-]+|''|"\"""")
+# The position of an empty cell: after the start, a comma or a semicolon, and before the next comma,
+# semicolon or the end.
 _EMPTY_CELL = re.compile(r"(?<![^,;])(?=\s{0,3}([,;]|$))")
 _BETWEEN_CELLS = re.compile(r"[\s,;]+")
 
@@ -34,25 +49,34 @@ def plain_notation(text: str) -> str:
 def _without_code(text: str) -> str:
     """Drop a declaration such as `grid = np.array(`, and read `None` and `5.0` as cells."""
     text = _DECLARATION.sub("", text)
-    if len(_VALUE.findall(text)) >= MIN_SIZE:  # In fewer words, `None` stands for a whole board.
+    # With fewer items than a row has, `None` stands for a missing board and not for a cell.
+    if len(_VALUE.findall(text)) >= MIN_SIZE:
         text = _MISSING.sub(".", text)
-    # In a 4×4 board's boxes, `5.` is a value and a blank. Only NumPy writes a number so.
+    # Without brackets, `5.` may be a value and a blank in the box of a 4×4 board. Only NumPy writes
+    # a number that way, and NumPy writes brackets.
     if (".0" in text or "[" in text) and not _NOT_DECIMAL.search(text):
         text = _DECIMAL.sub(r"\1", text)
     return text
 
 
 def _with_empty_cells(text: str) -> str:
-    """Between the commas of a whole board, an empty cell is a blank."""
+    """Put a dot in each empty cell of comma-separated text, as in `5,,3`.
+
+    The text is returned unchanged unless the result looks like a whole board.
+    """
     filled = _EMPTY_CELL.sub(".", text)
     cells = _BETWEEN_CELLS.split(filled.strip())
-    if filled == text or max(map(len, cells)) > 4:  # Two characters, and their quotes.
+    # A cell is at most 4 long: two characters and their quotes.
+    if filled == text or max(map(len, cells)) > 4:
         return text
     return filled if len(cells) in SIZE_OF_LENGTH or text.count(",,") > MAX_SIZE else text
 
 
 def _without_box_lines(lines: list[str]) -> list[str]:
-    """A line of dashes that is as long as the others is a row with no givens."""
+    """Return the lines that are neither empty nor a horizontal line between boxes.
+
+    If the text is a square of characters, a line of dashes is kept: it is a row with no givens.
+    """
     lines = [line for line in map(str.strip, lines) if line]
     rows = [line for line in lines if not is_box_line(line)]
     return lines if set(map(len, lines)) == {len(lines)} else rows

@@ -20,13 +20,19 @@ from sudokuq.formats.marks import Marks, starts_json
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.source import BUFFER_BYTES, Source, Stream, look_ahead, unreadable
 
+# With these errors the argument names no file, so it may be a board itself.
 _NO_FILE = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG)
+# Text that looks like a file name: it is short or has a slash, and ends in an extension.
 _FILE_NAME = re.compile(r"(.{0,60}|.*/.*)\.[A-Za-z]{2}[A-Za-z0-9]{0,5}")
 
 
 @contextmanager
 def open_source(name: str, options: ReadOptions) -> Iterator[Source]:
-    """A fault in its bytes is raised on leaving."""
+    """Open a FILE argument as a `Source`, decompressing it if it is gzipped.
+
+    An error in reading the bytes, such as truncated gzip data, is raised when the `with` block
+    ends, so the caller first gets the boards that came before the error.
+    """
     with ExitStack() as stack:
         path, file = Path(name), None
         try:
@@ -37,6 +43,7 @@ def open_source(name: str, options: ReadOptions) -> Iterator[Source]:
             if error.errno not in _NO_FILE:
                 raise unreadable(error) from None
             first, pieces = b"", iter([_literal(name, Marks(options)).encode(errors="replace")])
+        # Gzip data starts with the byte 0x1f.
         if name.lower().endswith(".gz") or first.startswith(b"\x1f"):
             source = Source(_unzipped(pieces), Path(path.stem).suffix.lower())
         else:
@@ -44,7 +51,7 @@ def open_source(name: str, options: ReadOptions) -> Iterator[Source]:
         try:
             yield source
         except MalformedJob as error:
-            # What a reader makes of a file that broke off is only a symptom.
+            # If the bytes ended early, the reader's own error is only a symptom of that.
             raise source.fault or error from None
         if source.fault:
             raise source.fault
@@ -61,7 +68,11 @@ def _pieces(stream: io.BufferedIOBase) -> Iterator[bytes]:
 
 
 def _unzipped(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    """The start is unpacked once just to measure it, so that a bomb gives no rows first."""
+    """Decompress gzip data as a stream.
+
+    The start is first decompressed just to measure it, so that a decompression bomb is refused
+    before any of its rows are reported.
+    """
     start, pieces = look_ahead(pieces, MAX_UNPACKED // MAX_GROWTH)
     with suppress(EOFError, OSError, zlib.error), gzip.open(io.BytesIO(start)) as trial:
         while trial.read(2**20):
@@ -70,11 +81,15 @@ def _unzipped(pieces: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _literal(text: str, marks: Marks) -> str:
+    """Return the text of an argument that is itself a board, JSON or a link.
+
+    Raises MalformedJob ("no such file") if the argument looks more like a file name.
+    """
     is_name = _FILE_NAME.fullmatch(text) and not marks.plain_boards([text], len(text))
     is_board = starts_json(text) or "\n" in text or marks.resembles_board(text)
     if not LINK.fullmatch(text) and (is_name or not is_board):
         raise MalformedJob(f"no such file: {text}")
-    # As in a job, spaces within a board count for nothing, wherever they fall.
+    # Spaces inside a board are ignored wherever they fall, as they are in a job.
     squeezed = text.replace(" ", "")
     is_plain = len(squeezed) in SIZE_OF_LENGTH and marks.plain_boards([squeezed], len(squeezed))
     return squeezed if is_plain else text

@@ -1,4 +1,8 @@
-"""A file whose start can be looked at before it is read, a piece at a time and without seeking."""
+"""Provide `Source`, the input of every reader: a stream of bytes whose start can be inspected.
+
+Detecting a file's format needs its first lines, but the file may be a pipe, which cannot be
+rewound. So `Source` keeps the start in memory and replays it when the file is read.
+"""
 
 import gzip
 import io
@@ -18,20 +22,30 @@ from sudokuq.models.job import MAX_JOB_BYTES
 MAX_LINE = 65_536
 BUFFER_BYTES = 32_768
 SAMPLE = 200  # The lines, rows or records that decide how a file is read.
+# How many bytes are read ahead to detect the format.
 _START = 2 * MAX_LINE
-# Every reader takes this for a damaged board, so the line keeps its place among the rows.
+# Stands in for a line that is too long. Every reader takes this text for a damaged board, so the
+# line still gets a row in the report. Its real error is in `Source.too_long`.
 _IN_PLACE_OF_A_LONG_LINE = "1." * 100
 
 
 class NumberedLines(NamedTuple):
-    """Some whole lines, and the number of each."""
+    """A chunk of whole lines, with the line number of each."""
 
     numbers: Sequence[int]
     lines: list[str]
 
 
 class Source:
-    """A fault ends its bytes early and waits in `fault`, so a reader finishes what it holds."""
+    """An open file, which can be read once: as bytes, as lines or as text.
+
+    `start` holds its first bytes and `buffers` yields all of them, the start included. `suffix` is
+    the extension of its name.
+
+    An error in reading is not raised. It ends the bytes early and is stored in `read_error`, so
+    that a reader can finish the boards that it has. `too_long` holds the error for each overlong
+    line, by line number.
+    """
 
     def __init__(self, pieces: Iterable[bytes], suffix: str = "", path: Path | None = None) -> None:
         self.suffix, self._path = suffix, path
@@ -41,19 +55,21 @@ class Source:
 
     @cached_property
     def head(self) -> list[str]:
-        """The first lines, up to the end of `sample`."""
+        """The file's first lines, comments and empty lines included, up to the end of `sample`."""
         lines = self._without_header(1, self._first_lines)
+        # The search is bounded, in case the file is nearly all comments.
         ends = [at for at, line in enumerate(lines[: 20 * SAMPLE]) if not is_remark(line)]
         return lines[: ends[SAMPLE]] if len(ends) > SAMPLE else lines
 
     @cached_property
     def _first_lines(self) -> list[str]:
+        """The lines in `start`, without the last one if that may be incomplete."""
         lines = _as_text([self.start]).read().split("\n")
         return lines if len(self.start) < _START else lines[:-1] or lines
 
     @cached_property
     def _header(self) -> int:
-        """The number of a line such as `100 4` above the boards, or 0."""
+        """The line number of a numeric header such as `100 4` above the boards, or 0 if none."""
         numbered = enumerate(self._first_lines, 1)
         match [*islice((each for each in numbered if not is_remark(each[1])), 2)]:
             case [(number, first), (_, second)] if is_header(first, second):
@@ -61,17 +77,27 @@ class Source:
         return 0
 
     def _without_header(self, first: int, lines: list[str]) -> list[str]:
-        """Turn the header into a comment, if it is among these lines, which start at `first`."""
+        """Turn the numeric header into a comment, if it is among these lines.
+
+        `first` is the line number of `lines[0]`.
+        """
         if 0 <= (at := self._header - first) < len(lines):
             return [*lines[:at], f"# {lines[at]}", *lines[at + 1 :]]
         return lines
 
     @cached_property
     def sample(self) -> list[str]:
-        """The first lines that are no remarks. They vote, so a damaged one misleads no reader."""
+        """The file's first lines that are not comments, empty lines or other boilerplate.
+
+        Readers decide by the majority of these lines, so one damaged line does not mislead them.
+        """
         return [line for line in self.head if not is_remark(line)][:SAMPLE]
 
     def pages(self, limit: int = MAX_LINE) -> Iterator[NumberedLines]:
+        """Yield the file's lines in chunks, so that a reader can handle many lines in one step.
+
+        A line of more than `limit` characters is replaced, and its error is put in `too_long`.
+        """
         text, number = _as_text(self.buffers), 1
         while page := text.read(BUFFER_BYTES):
             *lines, last = page.split("\n")
@@ -82,8 +108,10 @@ class Source:
                 error = MalformedJob(
                     f"line {number + len(lines)} is longer than {limit:,} characters"
                 )
+                # Skip the rest of the line. If no end is found within MAX_JOB_BYTES, give up on the
+                # file.
                 rests = (text.readline(BUFFER_BYTES) for _ in range(MAX_JOB_BYTES // BUFFER_BYTES))
-                if all(rest and not rest.endswith("\n") for rest in rests):  # No end is in sight.
+                if all(rest and not rest.endswith("\n") for rest in rests):
                     self.fault, text = error, _as_text([])
                 else:
                     self.too_long[number + len(lines)] = error
@@ -95,14 +123,19 @@ class Source:
             number += len(lines)
 
     def lines(self, limit: int = MAX_LINE) -> Iterator[tuple[int, str]]:
+        """Yield each line with its number, counting from 1."""
         return (line for page in self.pages(limit) for line in zip(*page, strict=True))
 
     def text(self, most: int) -> str:
+        """Return the file as text, up to `max_length` characters."""
         return _as_text(self.buffers).read(most)
 
     @contextmanager
     def on_disk(self) -> Iterator[Path]:
-        """For a library that seeks. What comes from a pipe is copied first."""
+        """Provide a path to the file, for a library that needs to seek.
+
+        Input that is not a plain file, such as a pipe, is first copied to a temporary file.
+        """
         if self._path:
             yield self._path
             return
@@ -112,6 +145,7 @@ class Source:
             yield path
 
     def _until_fault(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
+        """Yield the buffers until reading fails, and store the error in `read_error`."""
         try:
             yield from pieces
         except MalformedJob as error:
@@ -125,7 +159,7 @@ class Source:
 
 
 class Stream(io.RawIOBase):
-    """Pieces of bytes as a file."""
+    """A readable file object over an iterable of byte buffers."""
 
     def __init__(self, pieces: Iterable[bytes]) -> None:
         self._pieces, self._piece = filter(None, pieces), io.BytesIO()
@@ -140,7 +174,10 @@ class Stream(io.RawIOBase):
 
 
 def look_ahead(pieces: Iterator[bytes], length: int) -> tuple[bytes, Iterator[bytes]]:
-    """About the first `length` bytes, and all the pieces still."""
+    """Read at least `length` bytes, if there are that many, without consuming them.
+
+    Returns those bytes, and an iterator over all the buffers from the beginning.
+    """
     start = bytearray()
     while len(start) < length and (piece := next(pieces, None)) is not None:
         start += piece
@@ -148,10 +185,12 @@ def look_ahead(pieces: Iterator[bytes], length: int) -> tuple[bytes, Iterator[by
 
 
 def unreadable(error: OSError) -> MalformedJob:
+    """Return the error to show for a file that the operating system cannot read."""
     if isinstance(error, IsADirectoryError):
         return MalformedJob("is a directory: name the files in it")
     return MalformedJob(f"cannot be read: {(error.strerror or str(error)).lower()}")
 
 
 def _as_text(pieces: Iterable[bytes]) -> io.TextIOWrapper:
+    """Decode buffers as UTF-8, dropping a byte order mark and replacing invalid bytes."""
     return io.TextIOWrapper(io.BufferedReader(Stream(pieces)), "utf-8-sig", "replace")

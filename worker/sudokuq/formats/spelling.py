@@ -1,4 +1,4 @@
-"""Turn the text of one board into what the core reads, or say what happened to it."""
+"""Normalise the text of one board to what `sudokuq.core` parses, or explain how it is damaged."""
 
 import re
 import reprlib
@@ -13,14 +13,21 @@ from sudokuq.formats.marks import EXPONENT, TEXT_BLANKS, Marks
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.rounding import Rounding
 
-# With thousands separators, or with a decimal point.
+# A board that a spreadsheet has formatted as a number: with thousands separators, or with a decimal
+# point.
 _AS_NUMBER = re.compile(r"[1-9]\d{0,2}([.,]\d{3}){4,}|[1-9]\d{11,}[.,]00?")
+# Digits with zeros among them but none at the start, as when leading zeros were dropped.
 _LOST_ZEROS = re.compile(r"[1-9]+0\d*")
 _KEEP_AS_TEXT = "import the column as text, and save it again"
 
 
 class Speller:
-    """Spells the boards of one file, which mostly have `length` cells."""
+    """Normalises the boards of one file, and detects damaged ones.
+
+    `size` is the file's usual board size, from the options or else from `samples`, and `length` is
+    its number of cells. `cell_run` finds that many consecutive cell characters in a text, and
+    `plain` matches a board that needs no normalising.
+    """
 
     def __init__(self, options: ReadOptions, samples: Iterable[str] = ()) -> None:
         self.marks = Marks(options)
@@ -30,22 +37,32 @@ class Speller:
         self.stretch = self.marks.stretch(self.length)
         self.rounding = Rounding(samples, self.length)
         plain = re.escape(self.marks.fill(self.marks.plain(self.length)))
-        # A bare board of the usual size, which needs no closer look.
+        # The lookbehind leaves out a board that ends in so many zeros that it may be rounded.
         self.plain = re.compile(f"[{plain}]{{{self.length}}}(?<!{self.rounding.ending})")
 
     def plain_boards(self, texts: list[str]) -> list[str] | None:
-        """Return the texts if each is a plain board once its blanks are dots, at C speed."""
+        """Return the texts with `--blanks` replaced by dots, or None if any needs more than that.
+
+        This is the fast path for many boards at once.
+        """
         boards = self.marks.plain_boards(texts, self.length)
         return None if not boards or self.rounding.may_have_spoilt(boards) else boards
 
     def spell(self, text: str, field: str = "board") -> str | list[str]:
-        """Raises MalformedJob for damage that the core would misread, or could not explain."""
+        """Return a board's text as the core parses it. `field` is what errors call the board.
+
+        Raises MalformedJob for damage that the core would misread, or could not explain.
+        """
         cells = self.marks.cells(text)
         if problem := self._damage(text, cells):
             raise MalformedJob(f"{field} {problem}", f"/{field}")
         return self.spell_cells(cells, field)
 
     def spell_cells(self, cells: Sequence[str], field: str = "board") -> str | list[str]:
+        """Return a board's cells as the core parses them.
+
+        Raises MalformedJob if the values seem to count from 0, since 0 would be read as a blank.
+        """
         board = self.marks.spell(cells)
         if isinstance(board, list) and {".", "0", "10"} <= set(board):
             advice = "number the values from 1, and use one kind of blank"
@@ -53,6 +70,7 @@ class Speller:
         return board
 
     def _damage(self, text: str, cells: Sequence[str]) -> str | None:
+        """Describe what is wrong with a board, or return None to leave the board to the core."""
         size, usual = SIZE_OF_LENGTH.get(len(cells)), self.size
         if EXPONENT.search(text) or (size is None and _AS_NUMBER.fullmatch(text)):
             return f"is {reprlib.repr(text)}: a spreadsheet made a number of it; {_KEEP_AS_TEXT}"
@@ -62,13 +80,14 @@ class Speller:
                 f"a number: {_KEEP_AS_TEXT}, or write its blanks as dots if it is right"
             )
         if len(cells) == samurai.CELLS:
-            return None  # The core knows it by name.
+            return None  # The core has its own error for a samurai.
         if size == usual or self.length not in SIZE_OF_LENGTH or are_candidates(cells):
             return None
         count = f"has {len(cells)} cells, but a {usual}×{usual} board has {self.length}"
         if size and self._is_strict:
             return f"{count}, and --size is {usual}"
-        # A real puzzle shows all its values but one at most, and a fragment seldom does.
+        # A board of another size than usual is either a real puzzle or a line that was cut short. A
+        # real puzzle uses all its values but one at most, and a fragment seldom does.
         values = set(cells) - (TEXT_BLANKS - set(self.marks.symbols))
         if size and (size > usual or size - 1 <= len(values) <= size):
             return None
@@ -81,7 +100,10 @@ class Speller:
 
 
 def _usual_size(boards: Iterable[Sequence[str]]) -> int:
-    """The commonest size, a damaged board counting for the one that it is nearest to."""
+    """Return the commonest size among boards, or 9 if there are none.
+
+    A whole board has 100 votes. A damaged board has one, for the size that it is nearest to.
+    """
     votes: Counter[int] = Counter()
     for length in (81 if are_candidates(board) else len(board) for board in boards):
         nearest = min(SIZE_OF_LENGTH, key=lambda whole: abs(whole - length))
