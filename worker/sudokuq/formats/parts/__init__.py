@@ -1,11 +1,8 @@
-"""Account for every part of a file that is not a board: each column, key and field of a line.
+"""Classify the parts of a file that are not boards, as `sudokuq.formats.parts` describes.
 
-A verdict must not rest on less than the user gave. So every reader hands over the parts that it
-does not use itself, and each turns out to be one of three things:
-
-- rules that become part of the job, which are cages and regions;
-- a label, which is skipped, and listed by `--explain`;
-- something that could change the verdict, which is an error that names the flag to settle it.
+Each reader makes a `PartClassifier` and passes it the columns, keys or fields that the reader does
+not use. The classifier returns the rules among them, records the labels (metadata that cannot
+change a verdict), and raises MalformedJob for the rest.
 """
 
 import re
@@ -22,21 +19,28 @@ from sudokuq.formats.names import flag_with, plain_name
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.parts import contents, layouts, rule_names
 
+# A part's name and its value.
 Part: TypeAlias = tuple[str, Any]
 
 _TITLES = "titles"  # What `--ignore` calls the lines of words between boards.
+# Names are cut to this length, and `--explain` lists at most this many labels.
 _LONGEST_NAME = 80
 _MOST_LABELS = 30
 _SHORTEST_ANSWER = 16  # A shorter value is a score or a word such as "correct".
+# A score such as 0.9871, which may be as long as an answer.
 _NUMBER = re.compile(r"-?\d\.\d+")
+# The start of a compressed f-puzzles document, as in a link.
 _PACKED_PUZZLE = re.compile(r"N4Ig[\w+/%=-]{20}")
+# A name and its value, written as `name: value`, `name = value` or `[name] value`.
 _SETTING = re.compile(r"[\s\[]*([^\W\d][\w -]{1,30}?)\s*[:=\]](.*)")
-_SHORT_LABEL = re.compile(r"(?:(?![Rr]\d)[\w .-]){0,15}")  # Less than a 4×4 grid.
+# Plain text that is shorter than a 4×4 board and names no cell such as r1c1.
+_SHORT_LABEL = re.compile(r"(?:(?![Rr]\d)[\w .-]){0,15}")
+# A key that numbers a row or a cell: `3`, `row_3`, `r1c3` or `a3`.
 _INDEX = re.compile(r"(row\W?|row_|r\d+c|[a-i])?\d+", re.IGNORECASE)
 
 
 class Risk(Enum):
-    """How a part could change a verdict, in the words of its error."""
+    """The ways in which a part could change a verdict. Each value is the text of its error."""
 
     GRID = "holds a grid too"
     GRID_IN_TEXT = "holds a grid inside other text, where it cannot be judged"
@@ -47,27 +51,38 @@ class Risk(Enum):
 
 
 class Concern(NamedTuple):
+    """A part, by name, that could change a verdict."""
+
     name: str
     risk: Risk
 
 
 class Parts:
-    """Sorts the parts of one file. `noun` is what errors call one, such as "column"."""
+    """Classifies the parts of one file as rules, labels or errors.
+
+    `noun` is what error messages call a part, such as "column". `labels` collects the names of the
+    labels seen so far, as an ordered set. A reader puts in `handled` the names of the parts that it
+    deals with itself.
+    """
 
     def __init__(self, options: ReadOptions, noun: str) -> None:
         self._noun, self._marks = noun, Marks(options)
         self._ignored = {plain_name(name)[:_LONGEST_NAME] for name in options.ignore}
         self._is_column_chosen = options.column is not None
         self.labels: dict[str, None] = {}
-        self.settled: set[str] = set()  # The parts that the reader has taken care of.
+        self.settled: set[str] = set()
 
     def is_ignored(self, name: str) -> bool:
-        """Whether `--ignore` names the part. That flag has split a name with a comma in two."""
+        """Whether `--ignore` names the part.
+
+        That flag's value was split at commas, so a name with a comma must match in every piece.
+        """
         if not self._ignored:
             return False
         return set(map(plain_name, name[:_LONGEST_NAME].split(","))) <= self._ignored
 
     def without_ignored(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """Return the fields that `--ignore` does not name, and record the others as labels."""
         if not self._ignored:
             return fields
         for name in filter(self.is_ignored, fields):
@@ -75,28 +90,33 @@ class Parts:
         return {name: value for name, value in fields.items() if not self.is_ignored(name)}
 
     def skip(self, name: str) -> None:
-        """Note a part as a label."""
+        """Record a part as a label, for `--explain`."""
         if len(self.labels) < _MOST_LABELS:
             self.labels[name[:_LONGEST_NAME]] = None
 
     def rules_in(
         self, parts: Iterable[Part], size: int, columns: Collection[str] = ()
     ) -> dict[str, Any]:
-        """Return the rules among the parts beside one board. Raises MalformedJob for a concern.
+        """Return the cages and regions among the parts beside one board, as a job's `rules`.
 
-        `columns` names the parts that `--column` could choose.
+        Raises MalformedJob if any other part could change the verdict. `columns` names the parts
+        that the error may suggest for `--column`.
         """
         rules: dict[str, Any] = {}
         doubtful = [part for part in parts if not self._is_usual(*part)]
         others = [part for part in self._leaves(doubtful) if not self._use(*part, size, rules)]
         for name, value in others:
+            # A part such as `type: killer` is harmless if the cages themselves were found.
             is_said = rules and rule_names.names_only(_as_text(value), name, rules)
             if not is_said and (risk := self.risk_of(name, value, size)):
                 raise self.error(Concern(name, risk), columns)
         return rules
 
     def check(self, parts: Iterable[Part], size: int = 9) -> None:
-        """Raise MalformedJob unless these are labels. They belong to no one board."""
+        """Raise MalformedJob unless all the parts are labels.
+
+        This is for parts that belong to no single board, so that cages and regions cannot be used.
+        """
         for concern in self.concerns(parts, size):
             raise self.error(concern)
 
@@ -113,12 +133,13 @@ class Parts:
             )
 
     def concerns(self, parts: Iterable[Part], size: int) -> Iterator[Concern]:
+        """Yield the parts that could change a verdict, and record the others as labels."""
         for name, value in self._leaves(parts):
             if risk := self.risk_of(name, value, size):
                 yield Concern(name, risk)
 
     def are_labels(self, name: str, values: Sequence[Any], size: int) -> bool:
-        """Whether a column's values are all labels. Most columns take no step for each value."""
+        """Whether all of a column's values are labels. Most columns are cleared in one step."""
         is_telling = rule_names.may_state_a_rule(name) or rule_names.names_an_answer(name)
         try:
             if not is_telling and contents.are_plain_labels(values, size):
@@ -130,9 +151,12 @@ class Parts:
         return not any(self.risk_of(*part, size) for part in parts)
 
     def risk_of(self, name: str, value: Any, size: int) -> Risk | None:
-        """Say how a part could change a verdict. Otherwise it is noted as a label."""
+        """Return how a part could change a verdict, or else record it as a label and return
+        None.
+        """
         text, risk = _as_text(value), None
-        is_as_long_as_a_map = size**2 <= len(text) <= 8 * size**2  # Separators included.
+        # A map of regions takes 1 to 8 characters for each cell, separators included.
+        is_as_long_as_a_map = size**2 <= len(text) <= 8 * size**2
         if contents.holds_cells(text):
             risk = Risk.CELLS
         elif is_as_long_as_a_map and contents.is_region_map(self._marks.cells(text)):
@@ -146,6 +170,7 @@ class Parts:
         return risk
 
     def error(self, concern: Concern, columns: Collection[str] = ()) -> MalformedJob:
+        """Return the error for a concern, which suggests the flags that would resolve it."""
         name = concern.name[:_LONGEST_NAME]
         remedy = f"{flag_with('--ignore', name)} if it is only a label"
         if concern.risk is Risk.GRID and name in columns:
@@ -153,7 +178,10 @@ class Parts:
         return MalformedJob(f"{self._noun} {name!r} {concern.risk.value}: give {remedy}")
 
     def _is_usual(self, name: str, value: Any) -> bool:
-        """Whether a part is settled, or is a short value of a known label, as most parts are."""
+        """Whether a part needs no inspection, as is true of most.
+
+        That is so if the reader handles it, or if it is a short value under a known label's name.
+        """
         if name in self.settled:
             return True
         is_short = type(value) in (int, float, str) and _SHORT_LABEL.fullmatch(str(value))
@@ -173,10 +201,14 @@ class Parts:
                 yield name, value
 
     def _use(self, name: str, value: Any, size: int, rules: dict[str, Any]) -> bool:
-        """Add a part to `rules` if it holds cages or regions."""
+        """Add a part to `rules` if it holds cages or regions, and return whether it was added.
+
+        Raises MalformedJob if the part is meant as cages or regions but cannot be read.
+        """
         if not rule_names.may_state_a_rule(name) or not _has_a_layout(name, _as_text(value)):
             return False
-        if isinstance(value, str) and value.lstrip().startswith(("[", "{")):  # In a table's cell.
+        # In a table's cell, a list arrives as text: JSON, or Python's repr with tuples.
+        if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
             with suppress(ValueError):
                 value = from_json(value.translate(str.maketrans("'()", '"[]')))
         is_cages = rule_names.squeezed(name) in rule_names.CAGE_NAMES
@@ -195,7 +227,7 @@ class Parts:
         return True
 
     def _other_board(self, name: str, text: str, size: int) -> Risk | None:
-        """Say whether a part may be the board that the user means to have judged."""
+        """Return a risk if the part may hold the board that the user wants judged."""
         if _PACKED_PUZZLE.search(text):
             return Risk.GRID
         if contents.holds_grid(text, size, self._marks):
@@ -204,18 +236,20 @@ class Parts:
         return Risk.ANSWER if is_answer and len(text) >= _SHORTEST_ANSWER else None
 
     def _is_bare(self, text: str, size: int) -> bool:
+        """Whether text is a board and nothing else, allowing for two cells too many."""
         cells = self._marks.cells(text)
         return len(cells) <= size**2 + 2 and self._marks.resembles_board(text)
 
 
 def labels_of(*sorters: Parts) -> dict[str, str]:
-    """Describe the labels that have been seen so far, for `--explain`."""
+    """Return the entry of `Reading.choices` that lists the labels seen so far, if any."""
     labels = dict.fromkeys(name for parts in sorters for name in parts.labels)
     return {"--ignore": f"skipped as labels: {', '.join(map(repr, labels))}"} if labels else {}
 
 
 def _as_text(value: Any) -> str:
-    if isinstance(value, bytes):  # A picture says nothing here.
+    # Binary data, such as an image, cannot state a rule.
+    if isinstance(value, bytes):
         return value.decode() if value.isascii() else ""
     if isinstance(value, list | dict):
         return to_json(value, fallback=str, bytes_mode="hex").decode()
@@ -223,16 +257,20 @@ def _as_text(value: Any) -> str:
 
 
 def _is_group(name: str, value: Any) -> bool:
-    """Whether a value is an object of further parts, and not one thing such as a grid's rows."""
+    """Whether a value is an object whose keys are parts in their own right.
+
+    An object is a single part if its name may be a rule's, or if most keys number rows or cells.
+    """
     if not isinstance(value, dict) or rule_names.may_state_a_rule(name):
         return False
     return 2 * sum(bool(_INDEX.fullmatch(str(key))) for key in value) <= len(value)
 
 
 def _has_a_layout(name: str, text: str) -> bool:
-    """Whether a part is meant as cages or regions. A short `region` is a place in the world."""
+    """Whether a part is meant as cages or regions. A short `region` is a geographic one."""
     name = rule_names.squeezed(name)
     if name not in rule_names.REGION_NAMES:
         return name in rule_names.CAGE_NAMES and not rule_names.is_off(text)
+    # A map of regions has at least 16 characters, and repeats each about three times or more.
     labels = [*filter(str.isalnum, text)]
     return len(labels) >= max(16, 3 * len(set(labels))) or contents.holds_cells(text)

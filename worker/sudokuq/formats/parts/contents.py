@@ -1,4 +1,4 @@
-"""Tell from its text that a value holds a grid, a map of regions or lists of cells."""
+"""Detect from a value's text that it holds a grid, a map of regions or a list of cells."""
 
 import re
 from collections import Counter
@@ -11,8 +11,11 @@ from sudokuq.core.rules import box_height
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.remarks import is_epoch, without_timestamps
 
+# One cell's coordinates: `r1c2`, `[0, 1]`, `(0, 1)` or `{"row": 0, ...}`.
 _CELL = r"""(?: \b r\d\d?c\d\d? | [\[(] \s* \d\d? \s*,\s* \d\d? \s* [\])]
     | \{ \s* ["'] (?:row|r|x|y|col|column|c) ["'] \s*:\s* \d\d? \s*,[^{}]{1,40} \} )"""
+# A list of cells. The alternatives are two cells close together, a list that starts with a cell, a
+# list such as `["a1", "a2"]`, and a key `cells` with a list that is not empty.
 _CELLS = re.compile(
     rf"""(?= [r\[({{"'] )  # This only makes the search faster.
     (?: {_CELL} (?: \W{{0,8}}? {_CELL} | r\d\d?c\d )
@@ -21,10 +24,13 @@ _CELLS = re.compile(
       | ["'] cells ["'] \s*:\s* \[ \s* [^\]\s] )""",
     re.VERBOSE | re.IGNORECASE,
 )
+# A word that may be made of cells, or a single dash, which may be a blank.
 _WORD = re.compile(r"[\w.*?]+|(?<!-)-(?!-)")
 _NO_VALUE = {"none", "null", "nan"}
+# The letters that show a word to be prose: all but those that spell a missing value.
 _PROSE_LETTERS = {letter for letter in ascii_letters if letter.lower() not in "".join(_NO_VALUE)}
 _DECIMAL = re.compile(r"\d+\.\d{1,20}")
+# A table for bytes.translate, after which the length of NUL-separated texts can be searched for.
 _ALL_BUT_NUL_TO_X = b"\0" + b"x" * 255
 # Turns each digit into 0 and each opening bracket into [, so that `r1C2` is found as `r0c0`.
 _SHAPES = bytes.maketrans(b"123456789C{(", b"000000000c[[")
@@ -36,18 +42,25 @@ def holds_cells(text: str) -> bool:
 
 
 def fewest_cells(size: int) -> int:
-    """How much of a grid is taken for one. A model's answer is often a few cells short."""
+    """Return how many cells it takes for text to count as a grid of this size.
+
+    Three quarters are enough, because a language model's answer is often a few cells short.
+    """
     return max(16, 3 * size**2 // 4)
 
 
 def are_plain_labels(texts: Sequence[str], size: int) -> bool:
-    """Whether texts are too short to hold a grid and have no sign of cells, at C speed."""
+    """Whether every text is too short to hold a grid and shows no sign of cell coordinates.
+
+    This fast path tests all the texts at once. False means only that they need a closer look.
+    """
     shapes = "\0".join(texts).encode(errors="replace").translate(_SHAPES)
     has_cells = b"[" in shapes or any(
         start + b"0c0" in shapes for start in (b"r", b"r0", b"R", b"R0") if start[:1] in shapes
     )
     may_be_long = b"x" * fewest_cells(size) in shapes.translate(_ALL_BUT_NUL_TO_X)
-    has_own_nul = shapes.count(0) >= max(len(texts), 1)  # That would hide a text's length.
+    # A NUL inside a text would look like a separator, and so hide the text's length.
+    has_own_nul = shapes.count(0) >= max(len(texts), 1)
     return not (has_cells or may_be_long or has_own_nul)
 
 
@@ -58,8 +71,8 @@ def holds_grid(text: str, size: int, marks: Marks) -> bool:
     text = marks.fill(text).replace("\\n", " ")
     symbols = marks.givens(size**2)
     alphabet = symbols + BLANKS + "?xX-" + (SYMBOLS[:9] if size > 9 else "")
-    # Most words of prose have a letter that no cell has, so only the text between them counts.
-    # NUL keeps the class of characters from being empty.
+    # Most words of prose have a letter that no cell has, so only the text between such words is
+    # counted. The NUL in the pattern keeps its character class from being empty.
     letters = "".join(sorted(_PROSE_LETTERS - set(alphabet)))
     between = " word ".join(re.findall(rf"(?<!\w)[^\0{letters}]{{{size},}}(?!\w)", text))
     words = _WORD.findall(without_timestamps(between))
@@ -71,7 +84,10 @@ def holds_grid(text: str, size: int, marks: Marks) -> bool:
 
 
 def _cells_in(word: str, size: int, alphabet: str) -> int:
-    """Count a word's cells if it is one cell, one row of a box, or whole rows. Else return 0."""
+    """Return how many cells a word holds, or 0 if it is not made of cells.
+
+    A word counts if it is one cell, one row of a box, or about a whole row or more.
+    """
     if word.casefold() in _NO_VALUE or (len(word) <= 4 and word.endswith(".0")):
         return 1
     if word.strip(alphabet) or (_DECIMAL.fullmatch(word) and len(word) % size):
@@ -82,11 +98,14 @@ def _cells_in(word: str, size: int, alphabet: str) -> int:
 
 
 def is_region_map(cells: Sequence[object]) -> bool:
-    """Whether cells are the labels of connected regions. No puzzle has so many equal neighbours.
+    """Whether the cells are a jigsaw's map, which gives for each cell the name of its region.
 
-    Rows, columns and 4×4 boxes of one value each are left out: people type those as wrong boards.
+    A map is recognised by how many neighbouring cells are equal, which is far more than in any
+    puzzle. A board whose rows, columns or 4×4 boxes each repeat one value does not count, because
+    people type those as examples of wrong boards.
     """
     size = SIZE_OF_LENGTH.get(len(cells), 0)
+    # Regions are connected, so the corner cell shares its region with one of its two neighbours.
     if not size or cells[0] not in (cells[1], cells[size]):
         return False
     counts = Counter(map(str, cells))
@@ -95,4 +114,5 @@ def is_region_map(cells: Sequence[object]) -> bool:
     across = sum(cells[at] == cells[at - 1] for at in range(size**2) if at % size)
     down = sum(cells[at] == cells[at - size] for at in range(size, size**2))
     is_plain = not across or not down or (size, across, down) == (4, 8, 8)
+    # A connected region of `size` cells has at least `size - 1` pairs of neighbours.
     return across + down >= size * (size - 1) and not is_plain

@@ -1,4 +1,11 @@
-"""Read killer cages and jigsaw regions as data sets write them. Each raises ValueError."""
+"""Parse killer cages and jigsaw regions in the various ways that data sets write them.
+
+    [{"sum": 3, "cells": ["r1c1", "r1c2"]}]     cages
+    [[3, [[0, 0], [0, 1]]]]                     the same cages
+    "1112 1222 3334 3444"                       regions
+
+Input that cannot be parsed raises ValueError, with a message for the user.
+"""
 
 import re
 from typing import Any
@@ -7,13 +14,16 @@ from sudokuq.core.rules import Cell
 from sudokuq.formats.marks import Marks
 
 _CELL_NAME = re.compile(r"r(\d\d?)c(\d\d?)", re.IGNORECASE)
+# `3` or `3.0`.
 _WHOLE_NUMBER = re.compile(r"(\d{1,9})(\.0)?")
+# The keys under which a cage may give its cells, its sum, and metadata that is ignored.
 _CELLS_KEYS = {"cells", "cage", "positions", "coords", "coordinates", "squares"}
 _SUM_KEYS = {"sum", "total", "value", "target", "clue"}
 _LABEL_KEYS = {"id", "index", "name", "label", "color", "colour", "size"}
 
 
 def read_cages(value: Any, size: int) -> list[dict[str, Any]]:
+    """Return cages as a job's `rules.cages`, with rows and columns counted from 0."""
     cages = [*value.values()] if isinstance(value, dict) else value
     if not isinstance(cages, list):
         raise ValueError('it must be a list, such as [{"sum": 3, "cells": ["r1c1", "r1c2"]}]')
@@ -23,7 +33,10 @@ def read_cages(value: Any, size: int) -> list[dict[str, Any]]:
 
 
 def read_regions(value: Any, size: int, marks: Marks) -> list[Any]:
-    """Return a label for each cell, from a map of labels or from each region's list of cells."""
+    """Return the name of each cell's region, row by row, as a job's `rules.regions`.
+
+    `value` is a map with a name for each cell, or a list of each region's cells.
+    """
     rows = [*value.values()] if isinstance(value, dict) else value
     labels: list[Any]
     if isinstance(rows, str):
@@ -44,12 +57,14 @@ def read_regions(value: Any, size: int, marks: Marks) -> list[Any]:
 
 
 def _labels_in(row: Any, is_row: bool, marks: Marks) -> list[Any]:
+    """Return the region names in one item of a map, which is a whole row or a single name."""
     if is_row and isinstance(row, str):
         return [*marks.cells(row)]
     return row if isinstance(row, list) else [row]
 
 
 def _lists_cells(value: Any) -> bool:
+    """Whether a value gives cell coordinates, and not region names."""
     first = value[0] if isinstance(value, list) and value else value
     return isinstance(first, list | dict) or bool(_CELL_NAME.match(str(first)))
 
@@ -73,7 +88,11 @@ def _cage(cage: Any) -> tuple[Any, Any]:
 
 
 def _from_zero(groups: Any, size: int) -> list[list[Cell]]:
-    """Count rows and columns from 0. A 0 or a `size` among them shows how the file counts."""
+    """Parse groups of cells, and return them with rows and columns counted from 0.
+
+    The file counts from 0 if any number is 0, and from 1 if any is `size` or cells are written as
+    r1c1. Otherwise it is ambiguous, which is an error.
+    """
     cells = [_cells(group) for group in groups]
     numbers = {number for group in cells for cell in group for number in cell}
     if 0 in numbers and size in numbers:
@@ -87,12 +106,14 @@ def _from_zero(groups: Any, size: int) -> list[list[Cell]]:
 
 
 def _cells(group: Any) -> list[Cell]:
+    """Parse a list of cells, a single cell, or text such as `r1c1 r1c2`."""
     if isinstance(group, str) and not _CELL_NAME.sub("", group).strip(" ,;-"):
         group = [name[0] for name in _CELL_NAME.finditer(group)]
     return [*map(_cell, group if isinstance(group, list) and group else [group])]
 
 
 def _cell(cell: Any) -> Cell:
+    """Parse one cell to its row and column, numbered as in the file."""
     if isinstance(cell, dict):
         cell = {str(key).casefold(): _as_int(value) for key, value in cell.items()}
     match [*map(_as_int, cell)] if isinstance(cell, list) else cell:

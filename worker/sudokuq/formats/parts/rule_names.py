@@ -1,4 +1,8 @@
-"""Tell from a name, or from a few words, that a part states a rule or gives an answer."""
+"""Detect from a part's name, or from a few words, that it states a rule or holds an answer.
+
+A part is a column, key or field beside a board, such as `anti_knight: true`. The names and patterns
+here are matched against `name_letters(name)`, so they have no spaces or underscores.
+"""
 
 import re
 from functools import lru_cache
@@ -9,6 +13,7 @@ from sudokuq.core.rules import box_height
 CAGE_NAMES = {"cages", "cage", "killercages", "killercage"}
 REGION_NAMES = {"regions", "region", "regionmap", "regionids", "jigsaw"}
 
+# The names of Sudoku variants.
 _VARIANT = (
     "killer|thermo|thermometer|arrow|kropki|whisper|germanwhisper|renban|palindrome|sandwich"
     "|skyscraper|diagonal|knight|knightsmove|kingsmove|nonconsecutive|consecutive|disjoint"
@@ -16,8 +21,13 @@ _VARIANT = (
     "|inequality|inequalities|greaterthan|quadruple|littlekiller|xsum|xv|sudokux|xsudoku|norowcol"
     "|anti(?:knight|king|queen|diagonal|bishop)"
 )
+# Words that suggest a rule when they are a part's name, but are too common to count in prose.
 _CLUE = "cage|region|extraregion|clone|odd|even|whitedot|blackdot|dot|constraint|restriction|rule"
+# How the name of a statistic starts, as in `num_constraints` or `violated_rules`.
 _COUNT_OR_SCORE = "num|n(?=con|rul)|total|satisf|follow|meets|pass|valid|violat|broke|fail"
+# The name of a rule. The alternatives are a variant or clue with an optional prefix and suffix
+# (`has_thermo_lines`), a name that starts with `cage` and is not a count, and a name that ends in
+# `constraint`, `rule` or `cage` and is not a statistic.
 _RULE_NAME = re.compile(
     rf"(is|has|use|with|extra|additional|custom|variant)?({_VARIANT}|{_CLUE})s?"
     r"(sudoku|line|cell|sum|dot|clue|cage|pair|mark|move)?s?"
@@ -26,26 +36,30 @@ _RULE_NAME = re.compile(
 )
 _JIGSAWS = {"jigsaw", "irregular", "squiggly"}
 _VARIANT_WORD = re.compile(rf"\b({_VARIANT})s?(sudoku)?\b")
-# Under these names, any word that the ordinary rules do not need counts as a further rule.
+# Parts that describe the rules. Any word outside _CLASSIC counts as a further rule.
 _DESCRIPTIONS = {"rules", "rule", "ruleset", "variant", "variants", "variantname"}
-# Under these names, and those of the remarks below, only the name of a variant counts.
+# Parts that give the kind of puzzle, such as `puzzle_type`. Only a variant's name counts.
 _KINDS = {
     owner + kind
     for owner in ("", "puzzle", "sudoku", "game", "variant", "constraint", "rule")
     for kind in ("type", "kind", "mode", "category", "variant", "variation")
 }
+# Parts that hold free text, where again only a variant's name counts. `rest` is the text that
+# follows the board on a line.
 _REMARKS = {"description", "instructions", "rest"}
-# In a remark, these words mean a solving technique and the pattern of the givens.
+# In free text, these words mean a solving technique and the pattern of the givens.
 _NO_VARIANT = re.compile(r"skyscraper|diagonal(ly)?\W+symmetr", re.IGNORECASE)
+# The name of a player's or a language model's answer, such as `response` or `model_output`.
 _ANSWER_NAME = re.compile(
     r"(model|llm|player|user|raw|final)?"
     r"(prediction|pred|response|reply|completion|generation|guess|attempt|submission|move)s?"
     r"|(model|llm|player|user|predicted)(answer|output|solution|grid|board)s?"
 )
+# Parts that give one side of a box, with the index of that side in [height, width].
 _BOX_SIDES = {"boxrows": 0, "boxheight": 0, "boxh": 0, "boxcols": 1, "boxwidth": 1, "boxw": 1}
 _BOX_SHAPES = {"box", "boxsize", "boxshape"}
 _OFF = {"", "0", "false", "no", "none", "null", "nan", "n/a", "off", "[]", "{}"}
-# What the ordinary rules are written with.
+# The vocabulary of a description of the ordinary rules.
 _CLASSIC = re.compile(
     r"normal|standard|classic|classical|regular|ordinary|usual|plain|vanilla|default|basic|sudoku"
     r"|rules?|appl(y|ies)|place|put|fill|enter|complete|solve|digits?|numbers?|values?|grid|cells?"
@@ -55,18 +69,22 @@ _CLASSIC = re.compile(
     r"|its?|is|are|be|can|cannot|should|may|any|same|twice|unique|givens?|blank|missing|remaining"
     r"|mini|easy|medium|hard|expert"
 )
+# A size such as 9x9 or 3 x 3.
 _SHAPE = re.compile(r"\d ?x ?\d")
 
 
 @lru_cache(maxsize=4096)
 def squeezed(name: str) -> str:
-    """Return the letters of a name, or of its last part if it is dotted: `antiknight`."""
+    """Return only the letters of a name, in lower case and after any last dot.
+
+    For example, `rules.Anti_Knight` becomes `antiknight`.
+    """
     return re.sub(r"[^a-z]", "", name.rpartition(".")[2].casefold())
 
 
 @lru_cache(maxsize=4096)
 def may_state_a_rule(name: str) -> bool:
-    """Whether the name is one that `states_a_rule` can say yes to."""
+    """Whether a part with this name could state a rule, depending on its value."""
     known = (_DESCRIPTIONS, _KINDS, _REMARKS, _BOX_SIDES, _BOX_SHAPES, REGION_NAMES)
     name = squeezed(name)
     return any(name in names for names in known) or _RULE_NAME.fullmatch(name) is not None
@@ -90,7 +108,7 @@ def states_a_rule(name: str, text: str, size: int) -> bool:
         return remark_names_a_variant(text)
     if name == "skyscraper" and text.isdecimal():  # A count of the solving technique.
         return False
-    return name not in ("region", "regions")  # Without a map, they are places or counts.
+    return name not in ("region", "regions")  # Without a map, it is a place or a count.
 
 
 def names_a_kind(name: str) -> bool:
@@ -100,7 +118,7 @@ def names_a_kind(name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def names_an_answer(name: str) -> bool:
-    """Whether the name is one that the answer of a model or a player has."""
+    """Whether a name suggests the answer of a player or a language model."""
     return _ANSWER_NAME.fullmatch(squeezed(name)) is not None
 
 
@@ -108,6 +126,7 @@ def is_off(text: str) -> bool:
     """Whether a value switches a rule off, or is an object with nothing switched on in it."""
     text = text.strip().casefold()
     if text.startswith("{"):
+        # Remove the keys, the false and null values and the punctuation, and see what is left.
         text = re.sub(r"""["']\w+["']\s*:|false|null|none|[\s,\[\]{}]""", "", text)
     return text in _OFF
 
@@ -123,13 +142,17 @@ def remark_names_a_variant(text: str) -> bool:
 
 
 def title_names_a_variant(title: str) -> bool:
-    """Whether a title is such as "Killer Sudoku 12". A jigsaw's is not: its map is read."""
+    """Whether a title has a variant's name next to "sudoku", as "Killer Sudoku 12" does.
+
+    Jigsaws do not count, because their map of regions is read from the file.
+    """
     words = re.findall(r"[a-z]+|\d+", title.casefold())
     phrases = [" ".join(pair) for pair in pairwise(words) if "sudoku" in pair]
     return any(variants_in(phrase) - _JIGSAWS for phrase in phrases)
 
 
 def variants_in(text: str) -> set[str]:
+    """Return the variants that a text names, in one word or in two adjacent words."""
     words = re.findall("[a-z]+", text.casefold())
     phrases = {*words, *map("".join, pairwise(words))}
     found = {match[1] for match in map(_VARIANT_WORD.fullmatch, phrases) if match}
@@ -137,7 +160,10 @@ def variants_in(text: str) -> set[str]:
 
 
 def names_only(text: str, name: str, used: dict[str, object]) -> bool:
-    """Whether a part only names the variants that the `used` rules make, as `type: killer` does."""
+    """Whether a part only names a variant that the rules in `used` already implement.
+
+    An example is `type: killer` beside cages. Text of 40 characters or more may say more than that.
+    """
     made = {"killer"} if "cages" in used else set()
     made |= _JIGSAWS if "regions" in used else set()
     named = variants_in(text if names_a_kind(name) else name)
