@@ -1,4 +1,14 @@
-"""Puzzles in the format of f-puzzles, as JSON or in a link."""
+"""Import puzzles from f-puzzles, a web editor for variant Sudoku, as JSON or as a link.
+
+An import has these steps, one module each:
+
+- `links` decompresses the JSON in a link;
+- `keys` classifies the keys of that JSON, and `cosmetics` examines what is merely drawn;
+- `document` validates the keys that hold rules, and `translate` turns them into a job's fields;
+- `verification` checks that no rule of the puzzle was lost on the way.
+
+The "setter" is the puzzle's author.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -32,6 +42,10 @@ def from_fpuzzles(
 
 
 def job_fields(source: str | bytes | Mapping[str, Any], parts: Parts) -> dict[str, Any]:
+    """Return the job fields for an f-puzzles document or link. Raises MalformedJob.
+
+    `classifier` knows which keys `--ignore` names, and records the keys that are skipped.
+    """
     if isinstance(source, bytes):
         source = source.decode(errors="replace")
     try:
@@ -41,6 +55,7 @@ def job_fields(source: str | bytes | Mapping[str, Any], parts: Parts) -> dict[st
 
 
 def _import(document: object, parts: Parts) -> dict[str, Any]:
+    """Translate a parsed document to job fields, and verify that no rule was lost."""
     if not isinstance(document, Mapping):
         raise MalformedJob("the document must be a JSON object")
     keys = Sorted(document, parts)
@@ -55,10 +70,15 @@ def _import(document: object, parts: Parts) -> dict[str, Any]:
 
 
 def _checked(fields: dict[str, Any]) -> dict[str, Any]:
-    """A constraint's number would mean nothing to the setter, so an error says which it is."""
+    """Validate job fields and return them. Raises MalformedJob.
+
+    A constraint's index in the job would mean nothing to the setter, so the error names the
+    constraint by its type and cells.
+    """
     try:
         parse_job(fields)
     except MalformedJob as error:
+        # The error for a constraint starts with its path, such as `rules.constraints.3`.
         if not (found := re.fullmatch(r"rules\.constraints\.(\d+)[.: ]+(.*)", str(error))):
             raise
         constraint = fields["rules"]["constraints"][int(found[1])]

@@ -1,4 +1,8 @@
-"""The shape of f-puzzles JSON, as far as it says anything about the rules."""
+"""Define Pydantic models for the keys of f-puzzles JSON that affect the rules.
+
+{"size": 9, "grid": [[{"value": 5, "given": true}, {}, ...], ...],
+ "thermometer": [{"lines": [["R1C1", "R1C2", "R1C3"]]}]}
+"""
 
 import re
 from typing import Annotated, Any, TypeVar
@@ -13,12 +17,14 @@ from sudokuq.schema import Request
 
 
 def _cell(name: object) -> tuple[int, int]:
+    """Parse a cell name such as `R1C1` to a row and a column that count from 0."""
     if not (found := re.fullmatch(r"[Rr](\d\d?)[Cc](\d\d?)", str(name))):
         raise ValueError("must name a cell, as R1C1 does")
     return int(found[1]) - 1, int(found[2]) - 1
 
 
 Cell = Annotated[tuple[int, int], PlainValidator(_cell)]
+# f-puzzles writes an empty string for a clue with no number.
 Number = Annotated[int | None, BeforeValidator(lambda value: None if value == "" else value)]
 T = TypeVar("T")
 _Some = Annotated[tuple[T, ...], Field(max_length=MAX_CONSTRAINTS)]
@@ -26,20 +32,22 @@ _Cells = Annotated[tuple[Cell, ...], Field(max_length=MAX_SIZE**2)]
 
 
 class _Part(Request):
-    """Its other keys say how it looks."""
+    """The base of these models. It ignores unknown keys, which only set the appearance."""
 
     model_config = ConfigDict(extra="ignore", defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
     def _without_nulls(cls, fields: Any) -> Any:
-        """A null region is a cell in no region. Any other null is as good as nothing."""
+        """Treat null as an absent key, except for `region`, where null means "in no region"."""
         if not isinstance(fields, dict):
             return fields
         return {name: v for name, v in fields.items() if v is not None or name == "region"}
 
 
 class Square(_Part):
+    """One cell of the grid. A `region` of -1, the default, means the cell's ordinary box."""
+
     value: Number = None
     given: bool = False
     region: int | None = -1
@@ -47,7 +55,7 @@ class Square(_Part):
 
 
 class Clue(_Part):
-    """In a cell, or outside the grid."""
+    """A clue at one position, which is a cell of the grid or a position just outside it."""
 
     cell: Cell
     value: Number = None
@@ -55,6 +63,8 @@ class Clue(_Part):
 
 
 class Shape(_Part):
+    """A clue that covers several cells: a cage, a line, a dot between cells, and so on."""
+
     cells: _Cells = ()
     lines: _Some[_Cells] = ()
     value: Number = None
@@ -64,11 +74,18 @@ class Shape(_Part):
 
 
 class Letter(_Part):
+    """An X or a V between two cells, which says that they add up to 10 or to 5."""
+
     cells: list[Cell]
     value: str = Field("", pattern="^[XVxv]?$")
 
 
 class Document(_Part):
+    """A whole puzzle. Its fields are named after the keys of the JSON.
+
+    `negative` lists the kinds of clue that are all given, so that the absence of one is a clue too.
+    """
+
     title: Any = None
     size: int | None = None
     grid: list[list[Square]] = Field(min_length=MIN_SIZE, max_length=MAX_SIZE)
@@ -110,5 +127,7 @@ class Document(_Part):
 
 
 def lacking(rule: str, pointer: str = "", can_be_ignored: bool = False) -> MalformedJob:
-    remedy = f": give {flag_with('--ignore', rule[:80])} to judge it without" * can_be_ignored
+    """Return the error for a rule that sudokuq does not support."""
+    flag = flag_with("--ignore", rule[:80])
+    remedy = f": give {flag} to judge it without" if can_be_ignored else ""
     return MalformedJob(f"sudokuq does not have the rule {rule[:80]!r}{remedy}", pointer)

@@ -1,22 +1,36 @@
-"""Tell drawing that only shows an imported rule from drawing that may be a rule of its own."""
+"""Decide whether the cosmetic shapes of a puzzle are mere decoration or may be rules.
+
+f-puzzles lets a setter draw lines, circles and text that mean nothing to a program. Editors draw
+them to display a rule that the JSON also states, and setters draw them for rules that the format
+has no key for. A shape counts as decoration if it covers just the cells of imported rules.
+"""
 
 import re
 from typing import Any
 
 from sudokuq.models.rules import MAX_CONSTRAINTS
 
+# Rules that cover an area, so a line drawn over their cells is not a picture of them.
 _AREAS = {"killercage", "clone", "odd", "even", "minimum", "maximum"}
+# A position such as R1C2. A cosmetic shape may lie between cells or outside the grid.
 _CELL = re.compile(r"R-?[\d.]+C-?[\d.]+")
 
 
 class Drawing:
+    """Collects the cosmetic shapes of one document, and the cells of its imported rules."""
+
     def __init__(self) -> None:
         self._imported: set[frozenset[str]] = set()
-        self._traceable: set[frozenset[str]] = set()  # Those that a drawn line may show.
+        # The subset of `_imported` that a drawn line may depict.
+        self._traceable: set[frozenset[str]] = set()
+        # By key: each shape's cells, and whether an editor generated the shape for a rule.
         self._shapes: dict[str, set[tuple[frozenset[str], bool]]] = {}
 
     def note_imported(self, key: str, shape: dict[str, Any]) -> None:
-        """Drawing may cover all of a shape, or only its circle or one of its lines."""
+        """Record the cells of an imported rule.
+
+        Its circle and each of its lines are recorded separately, as a shape may depict just one.
+        """
         lines = shape["lines"] if isinstance(shape.get("lines"), list) else []
         parts = (shape.get("cell"), shape.get("cells"), shape.get("cloneCells"), *lines)
         self._imported.update(map(_cells_in, parts))
@@ -24,12 +38,13 @@ class Drawing:
             self._traceable.update(map(_cells_in, parts))
 
     def add(self, key: str, shape: dict[str, Any]) -> None:
+        """Record a cosmetic shape, unless it has no position."""
         if cells := _cells_in([shape.get(name) for name in ("cell", "cells", "lines")]):
             is_generated = bool(shape.get("fromConstraint") or shape.get("isNewConstraint"))
             self._shapes.setdefault(key, set()).add((cells, is_generated))
 
     def split(self) -> tuple[list[str], list[str]]:
-        """Return the keys whose drawing only shows imported rules, and the other keys."""
+        """Return the keys whose shapes only depict imported rules, and then the other keys."""
         mirrors = [key for key in self._shapes if self._are_mirrors(key)]
         return mirrors, [key for key in self._shapes if key not in mirrors]
 
@@ -39,7 +54,10 @@ class Drawing:
 
 
 def _is_mirror(cells: frozenset[str], is_generated: bool, imported: set[frozenset[str]]) -> bool:
-    """A tool marks what it draws for a rule, which may be only a part, such as one end."""
+    """Whether a shape's cells are exactly those of one or more imported rules.
+
+    A shape that an editor generated may also cover only some of a rule's cells, such as one end.
+    """
     if is_generated and any(cells <= each for each in imported):
         return True
     return cells == frozenset[str]().union(*filter(cells.issuperset, imported))

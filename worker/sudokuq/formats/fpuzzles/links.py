@@ -1,4 +1,8 @@
-"""Get the JSON out of a link."""
+"""Recognise f-puzzles links, and extract the JSON that they hold.
+
+A link holds the whole puzzle, compressed with lz-string and encoded in base 64, as in
+`https://f-puzzles.com/?load=N4IgzglgXgpiBcBOANCA5gJwgEwQbT...`.
+"""
 
 import re
 from urllib.parse import unquote
@@ -7,24 +11,35 @@ from pydantic_core import from_json
 
 from sudokuq.errors import MalformedJob
 
-# What it unpacks to can grow with the square of this: to about 300 MB.
+# The limit on a link's compressed data. The decompressed text can grow with the square of this
+# length, to about 300 MB.
 MAX_PACKED = 16_000
 MAX_JSON = 2**20
 
+# The sites whose links are recognised even without `https://`.
 _HOSTS = r"(?:f-puzzles\.com|sudokupad\.app|crackingthecryptic\.com|tinyurl\.com|bit\.ly)"
-_START = r"(?:[?&]load=|\bfpuz(?:zles)?|(?<![\w+/%])(?=N4Ig))"  # N4Ig is how {" looks, packed.
+# Where the compressed data starts: after `load=` or `fpuzzles`, or at `N4Ig`, which is what the
+# opening `{"` of the JSON compresses to.
+_START = r"(?:[?&]load=|\bfpuz(?:zles)?|(?<![\w+/%])(?=N4Ig))"
+# Base 64, possibly URL-encoded, and too long to be an ordinary word or a short link's ID.
 _LONG = r"[A-Za-z0-9+/%=-]{24,}"
+# A link that holds a compressed puzzle.
 PACKED_LINK = re.compile(_START + _LONG)
+# Any link, up to the next separator, including a short link that holds no puzzle itself.
 LINK = re.compile(
     rf"(?:https?://|(?<![\w.-])(?:\w+\.)?{_HOSTS}/|{_START}(?={_LONG}))[^\s\"',;<>|()]*",
     re.IGNORECASE,
 )
+# Captures the compressed data. It may have spaces, where URL decoding has replaced `+`.
 _PACKED = re.compile(rf"{_START}([A-Za-z0-9+/%= -]{{24,}})")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]+=*")
 
 
 def unpack(text: str) -> object:
-    """`text` is the JSON itself, a link, or the packed part of one."""
+    """Return the parsed JSON of a puzzle. Raises MalformedJob.
+
+    `text` is the JSON itself, a link, or just the compressed data of a link.
+    """
     text = text.strip("\ufeff \t\r\n")
     if not text.startswith(("{", "[")):
         text = _decompress(text)
@@ -37,6 +52,8 @@ def unpack(text: str) -> object:
 
 
 def _decompress(link: str) -> str:
+    """Return the JSON text in a link. Raises MalformedJob."""
+    # SudokuPad is a web player, whose own formats start with scl, ctc or scf.
     if re.search(r"(?:app/|puzzleid=)(scl|ctc|scf)[^/]{30}", link):
         raise MalformedJob("the link is in SudokuPad's own format, which holds only a drawing")
     if not (found := _PACKED.search(re.sub(r"[\r\n]", "", link))):
@@ -44,6 +61,7 @@ def _decompress(link: str) -> str:
             f"{link[:60]!r} does not hold a puzzle. If it is a short link, that needs the network: "
             "give the long one, with ?load= or fpuzzles in it"
         )
+    # Undo what passing through URLs does to base 64, which may have been URL-encoded twice.
     packed = unquote(unquote(found[1].rstrip())).replace(" ", "+").replace("-", "/")
     if len(packed) > MAX_PACKED:
         raise MalformedJob(f"the link is over {MAX_PACKED:,} characters: give its JSON")
@@ -51,9 +69,9 @@ def _decompress(link: str) -> str:
 
     try:
         text = _BASE64.fullmatch(packed) and LZString.decompressFromBase64(packed)
-    except (LookupError, NameError, TypeError):  # How the library meets data that is not its own.
+    except (LookupError, NameError, TypeError):  # The library raises these on invalid data.
         text = None
     if not text:
         raise MalformedJob("the link is damaged or cut short")
-    # It gives UTF-16 code units, as JavaScript does.
+    # The library returns UTF-16 code units, as JavaScript does, so surrogate pairs need joining.
     return str(text[: MAX_JSON + 1]).encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,4 +1,4 @@
-"""Make sure that the rules we import are all that a document's puzzle needs."""
+"""Verify that the rules imported from an f-puzzles document are all that its puzzle needs."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -47,9 +47,11 @@ def check_solution(fields: dict[str, Any], solution: Any) -> list[list[int]]:
 def check_harmless(
     doubts: Sequence[str], fields: dict[str, Any], solution: list[list[int]] | None
 ) -> None:
-    """Raise MalformedJob unless the imported rules alone lead to the setter's solution.
+    """Raise MalformedJob unless the imported rules alone give the puzzle exactly one solution.
 
-    Then whatever rule the `doubts` draw or describe cannot change which board solves the puzzle.
+    It must also be the setter's `solution`, if there is one. `possible_rules` names the keys that
+    may draw or describe a further rule. If the check passes, no such rule can change which board
+    solves the puzzle.
     """
     job = {"board": fields["puzzle"], "rules": fields["rules"], "check": "solutions"}
     verdict = _verdict(to_json(job))
@@ -67,11 +69,15 @@ def check_harmless(
 
 
 def _agree(given: list[list[int]], found: list[list[int]]) -> bool:
+    """Whether the setter's solution, which may have blanks, matches the one that was found."""
     pairs = zip(chain(*given), chain(*found), strict=True)
     return all(value in (0, other) for value, other in pairs)
 
 
 @lru_cache(maxsize=16)
 def _verdict(job: bytes) -> Verdict:
-    """A file of players' boards has the same link on many lines."""
+    """Judge a job given as JSON.
+
+    The result is cached because a file of players' boards has the same link on many lines.
+    """
     return validate(from_json(job))

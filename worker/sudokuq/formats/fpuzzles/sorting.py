@@ -1,7 +1,7 @@
-"""Sort the keys of a document into rules that we import, labels, and what may hide a rule.
+"""Classify the keys of an f-puzzles document: rules to import, metadata, and possible hidden rules.
 
-Setters' tools add to the format. They put settings in `metadata`, or in a cage's value as
-`name: value`, and they draw the rules that the format has no key for.
+Setters' tools extend the format. They put settings in `metadata`, or in a cage's value as `name:
+value`, and they draw the rules that the format has no key for.
 """
 
 import re
@@ -15,25 +15,36 @@ from sudokuq.formats.parts import Parts
 from sudokuq.formats.parts.contents import holds_cells
 from sudokuq.formats.parts.rule_names import is_classic, is_off
 
+# The keys that `Document` has a field for, and those among them that switch a rule on.
 _IMPORTED = {field.alias or name for name, field in Document.model_fields.items()}
 _FLAGS = {f.alias or name for name, f in Document.model_fields.items() if f.annotation is bool}
+# The keys of cosmetic shapes.
 _DRAWN = {"line", "rectangle", "circle", "text", "cage"}
 _DESCRIPTIONS = {"ruleset", "rules"}
-# Words for people, fog, and settings of programs.
+# Keys that cannot change a verdict: text for people, "fog of war" that hides cells from the player,
+# and the settings of programs.
 _LABEL = re.compile(
     r"title|author|id|source|(success|msg)\w+|fog\w*|fow|triggereffect"
     r"|highlightconflicts|disabledlogic|truecandidatesoptions"
 )
+# The clues whose number may be written as "?".
 _SUMS = {"killercage", "cage", "littlekillersum", "sandwichsum", "xsum", "skyscraper"}
 _CELL_KEYS = {"cell", "cells", "lines", "cloneCells"}
+# A player's notes in a cell.
 _PLAYERS_KEYS = {"centerPencilMarks", "cornerPencilMarks", "highlight", "candidates"}
 _SQUARE_KEYS = {"value", "given", "region", "givenPencilMarks", *_PLAYERS_KEYS}
+# `name: value`.
 _SETTING = re.compile(r"\s*([A-Za-z][\w+ -]{1,30}?)\s*:\s*(.+)", re.DOTALL)
 _NUMBER, _LETTER = re.compile(r"\s*-?\d*\s*"), re.compile("[XVxv]?")
 
 
 class Sorted:
-    """`rules` is the document with only what we import, and `solution` is its setter's."""
+    """The keys of one document, classified. Raises MalformedJob for an unsupported rule.
+
+    `rules` is the document with only the keys to import, and `solution` is the setter's solution,
+    if any. `cosmetics` holds the drawn shapes. `described` names the keys whose text describes more
+    than the ordinary rules.
+    """
 
     def __init__(self, document: Mapping[str, Any], parts: Parts) -> None:
         self._parts, self.drawing = parts, Drawing()
@@ -41,13 +52,15 @@ class Sorted:
         self.described: list[str] = []
         self.rules: dict[str, Any] = {}
         for key, value in document.items():
-            # Ignoring `cage` leaves out its drawing, and keeps the rules that cages carry.
+            # `--ignore cage` drops only the cosmetic cages, later on. It keeps the killer cages and
+            # settings that are stored under that key.
             if key != "cage" and parts.is_ignored(str(key)):
                 parts.skip(str(key))
             else:
                 self._sort_key(str(key), value)
 
     def _sort_key(self, key: str, value: Any) -> None:
+        """Classify one top-level key."""
         if key == "grid" and _is_list_of(list, value):
             self.rules[key] = [[*self._squares(at, row)] for at, row in enumerate(value, 1)]
         elif key == "metadata" and isinstance(value, dict):
@@ -64,6 +77,10 @@ class Sorted:
             self._sort_setting(key, value)
 
     def _sort_setting(self, name: str, value: Any, outer: str = "") -> None:
+        """Classify a named value from the top level, from `metadata` or from a cage's text.
+
+        `outer` is the prefix of its name in messages.
+        """
         plain = name.casefold().replace("_", "")
         if not value or is_off(str(value)):
             return
@@ -81,6 +98,7 @@ class Sorted:
             self._parts.check([(outer + name, value)])
 
     def _sort_shape(self, key: str, shape: dict[str, Any]) -> None:
+        """Classify one object in the list under `key` as a setting, a cosmetic shape or a rule."""
         own_key, value = key, shape.get("value")
         if key in ("cage", "killercage") and (setting := _as_setting(value, shape)):
             self._sort_setting(*setting)
@@ -102,6 +120,7 @@ class Sorted:
         self._add(key, shape)
 
     def _squares(self, row: int, squares: Iterable[Any]) -> Iterator[Any]:
+        """Yield the cells of one row unchanged, and classify any unknown keys that they have."""
         for column, square in enumerate(squares, 1):
             others = square.keys() - _SQUARE_KEYS if isinstance(square, dict) else ()
             for key in sorted(key for key in others if square[key]):
@@ -110,11 +129,12 @@ class Sorted:
                     self._parts.skip(key)
                 elif key == "parity" and str(square[key]).casefold() in ("odd", "even"):
                     self._add(square[key].casefold(), shape)
-                else:  # A colour, for one.
+                else:  # For example, a background colour.
                     self.drawing.add(key, shape)
             yield square
 
     def _add(self, key: str, shape: dict[str, Any]) -> None:
+        """Add a shape to the rules to import."""
         if not isinstance(shapes := self.rules.setdefault(key, []), list):
             raise MalformedJob(f"{key} must be a list of objects", f"/{key}")
         shapes.append(shape)
@@ -122,7 +142,9 @@ class Sorted:
 
 
 def _as_setting(value: Any, cage: dict[str, Any]) -> tuple[str, Any] | None:
-    """Return the name and value of the setting that a cage only carries, if it is such a cage."""
+    """Return the name and value of the setting stored in a cage's text, or None if there is
+    none.
+    """
     if not isinstance(value, str):
         return None
     name = value.strip().casefold()
@@ -133,7 +155,10 @@ def _as_setting(value: Any, cage: dict[str, Any]) -> tuple[str, Any] | None:
 
 
 def _as_cage(key: str, cage: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-    """A drawn `cage` is a killer cage if it says that it has a `sum`, or that it is `unique`."""
+    """Return the key under which a cage belongs, and the cage with the fields that this key needs.
+
+    A cosmetic `cage` becomes a `killercage` if it has a `sum` or says that it is `unique`.
+    """
     if key == "cage" and not cage.get("unique") and not cage.get("sum"):
         return key, cage
     is_unique = cage.get("unique", key == "killercage")

@@ -1,4 +1,4 @@
-"""Say an f-puzzles document in our rules."""
+"""Translate a validated f-puzzles document into the fields of a sudokuq job."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ from sudokuq.models.rules import MAX_CONSTRAINTS
 
 Fields: TypeAlias = dict[str, Any]
 
-# By key: our type, and the field that the key's `value` sets.
+# For each f-puzzles key: sudokuq's constraint type, and the field that the clue's `value` sets.
 _LINES = {
     "thermometer": ("thermo", None),
     "palindrome": ("palindrome", None),
@@ -27,18 +27,21 @@ _LINES = {
     "zipperline": ("zipper", None),
 }
 _DOTS = {"difference": "white_dot", "ratio": "black_dot"}
+# The same for clues outside the grid.
 _OUTSIDE = {
     "littlekillersum": ("little_killer", "sum"),
     "sandwichsum": ("sandwich", "sum"),
     "xsum": ("x_sum", "sum"),
     "skyscraper": ("skyscraper", "count"),
 }
+# The step in rows and columns for each direction: up-left, up-right, down-left, down-right.
 _DIAGONALS = {"UL": (-1, -1), "UR": (-1, 1), "DL": (1, -1), "DR": (1, 1)}
+# For each name in `negative`, the constraint types that are said to be all given.
 _NEGATIVES = {"difference": ["white_dot"], "ratio": ["black_dot"], "xv": ["x", "v"]}
 
 
 def translate(document: Document) -> Fields:
-    """The fields of a job. Its title becomes the ref."""
+    """Return the job fields for a document, with its title as the ref. Raises MalformedJob."""
     grid = document.grid
     if any(len(row) != len(grid) for row in grid):
         raise MalformedJob("the grid is not square", "/grid")
@@ -59,7 +62,8 @@ def translate(document: Document) -> Fields:
         "cages": [
             {"cells": c.cells, "sum": c.value or None} for c in document.killercage if c.unique
         ],
-        "constraints": [*islice(constraints, MAX_CONSTRAINTS + 1)],  # One more is refused.
+        # One more than the limit is enough for the job's validation to refuse the puzzle.
+        "constraints": [*islice(constraints, MAX_CONSTRAINTS + 1)],
     }
     return {
         "board": [[square.value or 0 for square in row] for row in grid],
@@ -70,7 +74,7 @@ def translate(document: Document) -> Fields:
 
 
 def _boxes(size: int) -> list[int]:
-    """At a prime size they are the rows."""
+    """Return the number of each cell's ordinary box. At a prime size, the boxes are the rows."""
     height = box_height(size)
     return [row // height * height + column * height // size for row, column in _everywhere(size)]
 
@@ -80,7 +84,7 @@ def _everywhere(size: int) -> Iterator[Cell]:
 
 
 def _regions(document: Document) -> list[int]:
-    """A cell names its region only where that is not its box."""
+    """Return the number of each cell's region, which is its box unless the cell names another."""
     regions, size = [], len(document.grid)
     for (row, column), box in zip(_everywhere(size), _boxes(size), strict=True):
         if (region := document.grid[row][column].region) is None:
@@ -93,6 +97,10 @@ def _regions(document: Document) -> list[int]:
 
 
 def _groups(document: Document, regions: list[int]) -> Iterator[Sequence[Cell]]:
+    """Yield the further groups of cells whose values must differ.
+
+    They are a single diagonal, the cells at the same position in each region, and extra regions.
+    """
     size = len(document.grid)
     if document.falling != document.rising:
         yield [(at, at if document.falling else size - 1 - at) for at in range(size)]
@@ -105,6 +113,10 @@ def _groups(document: Document, regions: list[int]) -> Iterator[Sequence[Cell]]:
 
 
 def _in_cells(document: Document) -> Iterator[Fields]:
+    """Yield the constraints that are shown inside cells.
+
+    They are candidates, cages that allow repeats, odd and even, minimum and maximum, and clones.
+    """
     size = len(document.grid)
     for row, column in _everywhere(size):
         square = document.grid[row][column]
@@ -112,10 +124,12 @@ def _in_cells(document: Document) -> Iterator[Fields]:
         if square.candidates and not (square.given and square.value):
             yield {"type": "candidates", "cells": [(row, column)], "values": square.candidates}
     for cage in document.killercage:
+        # A little killer is a sum whose values may repeat, which is all that this cage asks.
         if cage.value and not cage.unique:
             yield {"type": "little_killer", "cells": cage.cells, "sum": cage.value}
     for name in ("odd", "even"):
         yield from ({"type": name, "cells": [clue.cell]} for clue in getattr(document, name))
+    # A maximum is greater than each neighbour that is not a maximum too. A minimum is the reverse.
     for clues, order in (document.maximum, 1), (document.minimum, -1):
         cells = dict.fromkeys(clue.cell for clue in clues)
         for (row, column), (down, across) in product(cells, [(-1, 0), (0, -1), (0, 1), (1, 0)]):
@@ -132,6 +146,7 @@ def _in_cells(document: Document) -> Iterator[Fields]:
 
 
 def _marks(document: Document) -> Iterator[Fields]:
+    """Yield the constraints that are shown between cells: dots, X and V, and quadruples."""
     for key, kind in _DOTS.items():
         for dot in getattr(document, key):
             yield {
@@ -146,6 +161,7 @@ def _marks(document: Document) -> Iterator[Fields]:
 
 
 def _lines(document: Document) -> Iterator[Fields]:
+    """Yield the constraints for arrows and other lines."""
     for arrow in document.arrow:
         circle = set(arrow.cells)
         for line in arrow.lines:  # Each starts in the circle.
@@ -156,12 +172,14 @@ def _lines(document: Document) -> Iterator[Fields]:
             more = {field: shape.value} if field and shape.value is not None else {}
             for line in shape.lines or [shape.cells]:
                 cells = [*dict.fromkeys(line)] if kind == "renban" else line
-                # One cell is what a stray click leaves, and two ends alone say nothing.
+                # A line of one cell is left by a stray click. A between line or a zipper with only
+                # its two ends constrains nothing.
                 if len(line) != 1 and not (len(line) == 2 and kind in ("between", "zipper")):
                     yield {"type": kind, "cells": cells, **more}
 
 
 def _outside(document: Document) -> Iterator[Fields]:
+    """Yield the constraints for the clues outside the grid."""
     for key, (kind, field) in _OUTSIDE.items():
         for number, clue in enumerate(getattr(document, key)):
             if clue.value or (clue.value == 0 and kind == "sandwich"):
@@ -174,17 +192,22 @@ def _outside(document: Document) -> Iterator[Fields]:
 
 
 def _seen_from(clue: Clue, size: int, is_diagonal: bool) -> list[Cell]:
+    """Return the cells that a clue outside the grid points at, nearest first, if there are any."""
     row, column = clue.cell
+    # The step towards the grid: 1 from above or from the left, -1 from below or from the right.
     down, across = (row < 0) - (row >= size), (column < 0) - (column >= size)
     if is_diagonal:
         down, across = _DIAGONALS.get(clue.direction.upper(), (0, 0))
-    if _is_on(clue.cell, size) or abs(down) + abs(across) != 1 + is_diagonal:
+    axes_moved = abs(down) + abs(across)
+    if _is_on(clue.cell, size) or axes_moved != (2 if is_diagonal else 1):
         return []
     cells = [(row + down * step, column + across * step) for step in range(1, size + 1)]
     return [cell for cell in cells if _is_on(cell, size)]
 
 
 def _negatives(document: Document) -> Iterator[Fields]:
+    """Yield the constraint on neighbouring cells that have no dot, X or V between them, if any."""
+    # "Nonconsecutive" means the same as "all white dots are given".
     names = dict.fromkeys(("difference",) * document.nonconsecutive + document.negative)
     if others := names.keys() - _NEGATIVES:
         raise lacking(f"negative {min(others)}", "/negative")
