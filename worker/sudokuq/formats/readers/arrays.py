@@ -1,4 +1,7 @@
-"""NumPy's `.npy`: one board, or a stack of them. A board's line is its place, from 1."""
+"""Read NumPy's `.npy` files, which hold one board or a stack of them.
+
+The "line" that is reported for a board is its position in the stack, counting from 1.
+"""
 
 from collections.abc import Iterator
 from math import isqrt, prod
@@ -21,13 +24,17 @@ _BYTES_AT_ONCE = 2**18
 
 
 def recognise(source: Source, options: ReadOptions) -> Reading | None:
+    """Return a reading if the file starts with NumPy's magic bytes."""
     if not source.start.startswith(np.lib.format.MAGIC_PREFIX):
         return None
     return Reading("a NumPy array", _read(source, options))
 
 
 def as_texts(numbers: NDArray[Any], options: ReadOptions) -> list[str] | None:
-    """A row of cells for each board as text, if all are values or blanks."""
+    """Convert an array with one board in each row to a string for each board, in one step.
+
+    Returns None unless every number is a value or a blank, in the default alphabet.
+    """
     length = numbers.shape[1]
     if numbers.dtype.kind not in "iuf" or length not in SIZE_OF_LENGTH or options.symbols:
         return None
@@ -43,11 +50,15 @@ def as_texts(numbers: NDArray[Any], options: ReadOptions) -> list[str] | None:
 
 
 def _read(source: Source, options: ReadOptions) -> Iterator[Found]:
+    """Yield the boards, a slice of the array at a time."""
     marks = Marks(options)
     with source.on_disk() as path:
 
         def boards() -> NDArray[Any]:
-            """Mapped anew each time, which lets go of the pages that have been read."""
+            """Memory-map the file.
+
+            A new mapping for each slice releases the memory pages that have been read.
+            """
             with failing_as("NumPy file, or one of Python objects"):
                 return _as_stack(np.load(path, mmap_mode="r", allow_pickle=False), options)
 
@@ -67,14 +78,18 @@ def _read(source: Source, options: ReadOptions) -> Iterator[Found]:
 
 
 def _as_stack(array: NDArray[Any], options: ReadOptions) -> NDArray[Any]:
+    """Return the array with one board at each index of its first axis. Raises MalformedJob."""
     shape, is_text = array.shape, array.dtype.kind in "SU"
     if array.dtype.kind not in "iufSU" or not 0 < array.itemsize <= MAX_LINE:
         raise MalformedJob(f"the array holds {array.dtype}, not numbers or boards as text")
-    while len(shape) > 3 and 1 in shape[1:]:  # An axis for the channel, as image models have.
+    # Drop any axis of length 1, such as the channel axis that image models use.
+    while len(shape) > 3 and 1 in shape[1:]:
         shape = (array := array.squeeze(shape.index(1, 1))).shape
+    # A list of strings that are each as long as a board, of which the smallest has 16 cells.
     if is_text and len(shape) == 1 and len(array) and len(as_text(array[0])) >= 16:
         return array
     is_square = len(shape) > 1 and shape[-2] == shape[-1] and MIN_SIZE <= shape[-1] <= MAX_SIZE
+    # A 16×16 or 25×25 array may be one large board, or a small board in each row.
     if len(shape) == 2 and is_square and shape[1] in SIZE_OF_LENGTH:
         is_square = are_rows([[*map(as_text, row)] for row in array.tolist()], shape[1], options)
     if (len(shape) == 1 and prod(shape) <= MAX_SIZE**2) or (len(shape) == 2 and is_square):

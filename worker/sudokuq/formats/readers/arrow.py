@@ -1,4 +1,7 @@
-"""Parquet and Arrow files with a board a row. A board's line is its row, from 1."""
+"""Read Parquet and Arrow files that have a board in each row.
+
+The "line" that is reported for a board is its row, counting from 1.
+"""
 
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -15,12 +18,15 @@ from sudokuq.formats.source import Source
 if TYPE_CHECKING:
     from sudokuq.formats.readers.arrow_files import ArrowFile
 
+# The magic bytes of Parquet, of an Arrow file and of an Arrow stream.
 _STARTS = {b"PAR1": "Parquet", b"ARROW1": "Arrow", b"\xff\xff\xff\xff": "Arrow"}
 
 
 def recognise(source: Source, options: ReadOptions) -> Reading | None:
+    """Return a reading if the file is Parquet or Arrow. pyarrow is imported only then."""
     kind = next((kind for start, kind in _STARTS.items() if source.start.startswith(start)), None)
-    if not kind or b"\0" not in source.start:  # A line of text may start with those letters too.
+    # A text file could start with the same letters, but would have no NUL byte.
+    if not kind or b"\0" not in source.start:
         return None
     with needing_tables(f"reading {kind}"):
         from sudokuq.formats.readers.arrow_files import IpcFile, ParquetFile
@@ -40,6 +46,10 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
 def _read(
     file: "ArrowFile", rows: RowReader, options: ReadOptions, what: str, opened: ExitStack
 ) -> Iterator[Found]:
+    """Yield the boards, a batch of rows at a time, and then close `opened`.
+
+    `description` is what an error calls the file.
+    """
     others = [at for at in (rows.columns.ref, *rows.columns.kept) if at is not None]
     others += rows.watched
     first = 1

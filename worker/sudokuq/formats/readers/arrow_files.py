@@ -1,4 +1,8 @@
-"""Get Python values out of Parquet and Arrow files, a bounded number of bytes at a time."""
+"""Read Python values from Parquet and Arrow files with pyarrow, in bounded memory.
+
+A small file can decompress to a huge one, so sizes are checked before and during reading. This
+module is imported only when needed, because pyarrow is optional.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -18,11 +22,15 @@ from sudokuq.formats.readers.arrays import as_texts
 from sudokuq.formats.source import SAMPLE
 
 _ROWS_AT_ONCE, _BYTES_AT_ONCE = 4_000, 2**24
-_BOARD_BYTES = 81  # The least that a row counts for, so that empty ones are bounded too.
-_FRAME_STARTS = (0xFD2FB528, 0x184D2204)  # Of Zstandard and of LZ4.
+# Every row counts as at least this many bytes, which also limits the number of empty rows.
+_BOARD_BYTES = 81
+# The magic numbers that start a Zstandard frame and an LZ4 frame.
+_FRAME_STARTS = (0xFD2FB528, 0x184D2204)
 
 
 class ArrowFile(ABC):
+    """A table on disk that pyarrow can read. `size` is the size of the file in bytes."""
+
     schema: pa.Schema
 
     def __init__(self, path: Path) -> None:
@@ -30,7 +38,7 @@ class ArrowFile(ABC):
 
     @abstractmethod
     def batches(self, columns: Sequence[int], rows: int) -> Iterator[pa.RecordBatch]:
-        """Those columns, at most so many rows at a time."""
+        """Yield the given columns, in batches of at most `max_rows` rows."""
 
     @cached_property
     def names(self) -> list[str]:
@@ -41,6 +49,7 @@ class ArrowFile(ABC):
         return bool(pa.types.is_primitive(self.schema.field(column).type))
 
     def first_rows(self) -> list[Sequence[Any]]:
+        """Return a sample of rows with all their columns. Raises MalformedJob if there are none."""
         batch = next(self.batches(range(len(self.names)), SAMPLE), None)
         if batch is None:
             raise MalformedJob("the table has no rows")
@@ -49,7 +58,11 @@ class ArrowFile(ABC):
     def read(
         self, boards: Sequence[int], others: Sequence[int], options: ReadOptions
     ) -> Iterator[tuple[int, dict[int, list[Any]]]]:
-        """Yield a number of rows, and their values by column."""
+        """Yield for each batch its number of rows, and its values by column index.
+
+        `boards` and `others` are the columns to read. Boards that are stored as lists of numbers
+        are converted to text where possible.
+        """
         columns, unpacked = sorted({*boards, *others}), 0
         for batch in _one_ahead(self.batches(columns, _ROWS_AT_ONCE)):
             unpacked += max(batch.nbytes, _BOARD_BYTES * len(batch))
@@ -62,6 +75,8 @@ class ArrowFile(ABC):
 
 
 class ParquetFile(ArrowFile):
+    """A Parquet file. Opening it checks the decompressed size that its metadata declares."""
+
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self._file = pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False)
@@ -69,11 +84,15 @@ class ParquetFile(ArrowFile):
         groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
         unpacked = sum(group.total_byte_size for group in groups)
         check_growth(self.size, max(unpacked, _BOARD_BYTES * metadata.num_rows))
+        # List columns can hold huge numbers of values in few bytes, so count those, at 8 bytes
+        # each.
         if lists := [at for at, leaf in enumerate(metadata.schema) if leaf.max_repetition_level]:
-            # On damaged statistics this raises, where `column` would abort the process.
+            # If the statistics are damaged, this raises an exception. Without it, the call of
+            # `group.column` below would abort the process.
             self._file.reader.scan_contents(lists)
             values = sum(group.column(at).num_values for group in groups for at in lists)
             check_growth(self.size, 8 * values)
+        # A second reader leaves text dictionary-encoded, to measure the longest value cheaply.
         texts = [field.name for field in self._file.schema_arrow if _is_text(field.type)]
         self._dictionaries = pq.ParquetFile(
             path, metadata=metadata, read_dictionary=texts, buffer_size=2**20, pre_buffer=False
@@ -82,7 +101,7 @@ class ParquetFile(ArrowFile):
     def batches(self, columns: Sequence[int], rows: int) -> Iterator[pa.RecordBatch]:
         names = [self.names[at] for at in columns]
         for group in range(self._file.num_row_groups):
-            # A group's dictionaries come with its first row.
+            # Reading one row loads the row group's dictionaries.
             first = next(
                 self._dictionaries.iter_batches(1, [group], names, use_threads=False), None
             )
@@ -92,7 +111,7 @@ class ParquetFile(ArrowFile):
 
 
 class IpcFile(ArrowFile):
-    """Arrow's own form, as a file (Feather) or as a stream."""
+    """A file in Arrow's IPC format: either the file format (Feather) or the stream format."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
@@ -122,18 +141,23 @@ class IpcFile(ArrowFile):
 
 
 def _declared_bytes(data: pa.Buffer) -> int:
-    """Each compressed buffer starts with its full length, which pyarrow tells only by unpacking."""
+    """Return the total decompressed size that the buffers of an Arrow file declare.
+
+    pyarrow cannot report this without decompressing them. Each compressed buffer is an 8-byte
+    length followed by a compression frame, so this searches for the frames' magic numbers.
+    """
     words = np.frombuffer(data, "<i8", len(data) // 8)
     total = 0
     for start in range(0, len(words), 2**20):
         some = words[start : start + 2**20 + 1]
         lengths = some[:-1][np.isin(some[1:] & 0xFFFFFFFF, _FRAME_STARTS)]
+        # A length of a terabyte or more is a chance match inside other data.
         total += int(lengths[(lengths > 0) & (lengths < 2**40)].sum())
     return total
 
 
 def _one_ahead(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Another core unpacks the next batch while this one is judged."""
+    """Yield the batches, while a thread decodes the next one in the background."""
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(next, batches, None)
         while (batch := coming.result()) is not None:
@@ -142,12 +166,16 @@ def _one_ahead(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
 
 
 def _step(batch: pa.RecordBatch, rows: int) -> int:
-    """How many rows to take at once, since each may repeat the longest text of a dictionary."""
+    """Return how many rows, up to `max_rows`, can be decoded at once within the memory limit.
+
+    In the worst case, every row repeats the longest text of each column's dictionary.
+    """
     widest = 1 + sum(_longest(getattr(array, "dictionary", array)) for array in batch.columns)
     return max(1, min(rows, _BYTES_AT_ONCE // widest))
 
 
 def _decoded(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """Return a batch with its dictionary-encoded columns expanded to plain values."""
     arrays = [a.dictionary_decode() if hasattr(a, "dictionary") else a for a in batch.columns]
     return pa.record_batch(arrays, batch.schema.names)
 
@@ -157,6 +185,7 @@ def _is_text(kind: pa.DataType) -> bool:
 
 
 def _longest(array: pa.Array) -> int:
+    """Return the size in bytes of the longest text, or for other types the mean size of a value."""
     if not _is_text(array.type) or not len(array):
         return int(array.nbytes // max(len(array), 1))
     is_large = array.type in (pa.large_string(), pa.large_binary())
@@ -165,7 +194,10 @@ def _longest(array: pa.Array) -> int:
 
 
 def _grids_as_text(array: pa.Array, options: ReadOptions) -> list[str] | None:
-    """Boards that are lists of numbers, or of rows, if all have one shape and no null."""
+    """Convert a column of boards, each a list of numbers or of rows, to text in one step.
+
+    Returns None unless all the boards have the same shape and hold no null.
+    """
     shape = [len(array)]
     while hasattr(array, "value_lengths") and not array.null_count:
         if len(lengths := np.unique(array.value_lengths())) != 1:

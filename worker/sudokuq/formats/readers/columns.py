@@ -1,4 +1,9 @@
-"""Choose the columns of a table that hold the boards, their givens and their refs."""
+"""Choose the columns of a table that hold the boards, their givens and their refs.
+
+Flags decide first, then the names in the header, and then the contents of the first rows. With the
+header `id,puzzle,solution`, the solution is judged, the puzzle gives its givens, and the id is its
+ref.
+"""
 
 import re
 import reprlib
@@ -15,35 +20,46 @@ from sudokuq.formats.parts.rule_names import CAGE_NAMES, REGION_NAMES, squeezed
 from sudokuq.formats.readers.givens import NO_COLUMN, unnamed_givens
 from sudokuq.formats.readers.values import board_length, is_most_of_a_board, size_of_first
 
-# Of two such columns, the earlier kind holds the givens and the later one is judged.
+# The roles that a column's name can suggest. If a table has columns in two roles, the one with the
+# lower role holds the givens and the one with the higher role is judged.
+_PUZZLE, _BOARD, _SOLUTION = range(3)
+# The names for each role, in that order.
 _KINDS = (
     {"puzzle", "puzzles", "quiz", "quizzes", "question", "questions"},
     {"board", "boards", "grid", "grids", "sudoku", "sudokus"},
     {"solution", "solutions", "answer", "answers"},
 )
-# These say as much, but only over a column that holds boards.
+# Words that suggest each role, but only in the name of a column that does hold boards.
 _WORDS = (
     {"puzzle", "givens", "clues", "problem", "input", "initial", "unsolved", "start", "mission"},
     {"value"},
     {"solution", "solved", "output", "target", "label", "answer"},
 )
 BOARD_NAMES = set[str]().union(*_KINDS)
+# In the name of a column of known correct answers, which is unlikely to be the one to judge.
 _REFERENCE = re.compile("truth|gold|reference|expected|correct")
+# Splits a name into words, so that `start_grid` and `startgrid` both yield `start`.
 _BETWEEN_WORDS = re.compile(r"[\s_.]|(?:board|grid|state|string)$")
 
 
 def kind_of(name: str) -> int | None:
-    """Of `_KINDS`, for a plain name. That of a key inside an object is dotted: `reply.answer`."""
+    """Return the role that a column's normalised name suggests, or None.
+
+    The name of a key inside a JSON object is dotted, as in `reply.answer`.
+    """
     words = set(_BETWEEN_WORDS.split(name))
     named = [kind for kind, names in enumerate(_KINDS) if name.rpartition(".")[2] in names]
     hinted = [kind for kind, names in enumerate(_WORDS) if words & names]
-    return named[0] if named else hinted[0] if len(hinted) == 1 else None
+    if named:
+        return named[0]
+    return hinted[0] if len(hinted) == 1 else None
 
 
 class Columns(NamedTuple):
-    """They count from 0. A table with no header has no `names`.
+    """The chosen columns of a table, as indexes from 0. `names` is empty if there is no header.
 
-    `others` are all but the board, the puzzle and the ref, and flags have `ignored` some of them.
+    `kept` are the columns that `--keep` names. `others` are all but the board, the puzzle and the
+    ref, and `ignored` are those among the others that a flag says to skip.
     """
 
     names: Sequence[str]
@@ -56,6 +72,7 @@ class Columns(NamedTuple):
 
     @property
     def choices(self) -> dict[str, str]:
+        """The entries of `Reading.choices` that report these columns, for `--explain`."""
         puzzle, ref = (at is not None and _title(self.names, at) for at in (self.puzzle, self.ref))
         return {
             "--column": f"the boards are in column {_title(self.names, self.board)}",
@@ -64,14 +81,21 @@ class Columns(NamedTuple):
         }
 
     def title(self, column: int) -> str:
+        """Return a column's name or number, quoted and shortened for a message."""
         return _title(self.names, column)
 
     def name(self, column: int) -> str:
+        """Return what a flag calls a column: its name if that is unique, or else its number."""
         return _name(self.names, column)
 
 
 class Header:
-    """The names of a table's columns, and which of them hold boards in the first rows."""
+    """Chooses a table's columns from their names and from a sample of the rows.
+
+    `board_columns` hold a whole board in at least half of the sample. `candidates` are the columns
+    that may be chosen: those, and any column that has a suggestive name and one board, less the
+    ones that are ignored or are named for cages or regions.
+    """
 
     def __init__(
         self, names: Sequence[str], rows: Sequence[Sequence[Any]], options: ReadOptions
@@ -82,18 +106,22 @@ class Header:
         counts: Counter[int] = Counter()
         for row in rows:
             lengths = [board_length(cell, marks) for cell in row]
-            # An ID of 16 digits beside a 9×9 board is no board.
+            # Beside a board of 6×6 or more, 16 digits are an ID and not a 4×4 board.
             least = 17 if max(lengths, default=0) >= 36 else 1
             counts.update(at for at, length in enumerate(lengths) if length >= least)
         self.holding = sorted(at for at, count in counts.items() if 2 * count >= len(rows))
-        # With a telling name, one board is enough: the others may be damaged, and must be reported.
+        # Under a suggestive name, one board is enough: the others may be damaged, and must be
+        # reported.
         telling = [at for at, name in enumerate(self.names) if kind_of(name) is not None]
         cells = ((at, row[at]) for row in rows for at in telling if at < len(row))
         self.likely = {*self.holding, *(at for at, c in cells if is_most_of_a_board(c, marks))}
         self.likely -= {at for at in self.likely if self._is_ignored(at) or self._is_layout(at)}
 
     def choose(self) -> Columns:
-        """Raises MalformedJob, which names the flag, where the names leave it open."""
+        """Return the chosen columns.
+
+        Raises MalformedJob, naming the flag to give, if the choice is ambiguous.
+        """
         options = self._options
         puzzle = self._find(options.puzzle_column, "--puzzle-column")
         board = self._find(options.column, "--column")
@@ -110,8 +138,9 @@ class Header:
         puzzle = givens if options.puzzle_column is None else puzzle
         others = [at for at in range(self._width) if at not in (board, puzzle, ref)]
         ignored = {at for at in others if self._is_ignored(at)}
-        if options.puzzle_column is not None:  # That settles any other column of givens.
-            ignored |= {at for at in others if self._kind(at) == 0}
+        # Once the user has chosen the givens, any other column of givens is irrelevant.
+        if options.puzzle_column is not None:
+            ignored |= {at for at in others if self._kind(at) == _PUZZLE}
         if options.column is not None and options.puzzle_column is None and puzzle is None:
             names = {at: _name(self.names, at) for at in others if at not in ignored}
             puzzle = unnamed_givens(self._rows, board, names, self._marks)
@@ -127,10 +156,12 @@ class Header:
         return squeezed(_name(self.names, column)) in CAGE_NAMES | REGION_NAMES
 
     def _find(self, name: str | None, flag: str) -> int | None:
+        """Return the column that a flag names, or None if the flag is absent or says `none`."""
         is_none = flag != "--column" and name in ("", NO_COLUMN) and name not in self.names
         return None if name is None or is_none else self._place(name, flag)
 
     def _place(self, given: str, flag: str) -> int:
+        """Return the column with a given name, or number from 1. Raises MalformedJob."""
         name = plain_name(given)
         if (count := self.names.count(name)) > 1:
             raise MalformedJob(f"{count} columns are named {name!r}: give {flag} a number")
@@ -140,11 +171,15 @@ class Header:
         raise MalformedJob(f"{flag} {given!r} is not a column of this file, which has {known}")
 
     def _kind(self, column: int) -> int | None:
+        """Return a column's role, or None if its name and contents suggest none."""
         name = "".join(self.names[column : column + 1])
         return kind_of(name) if name in BOARD_NAMES or column in self.likely else None
 
     def _by_name(self, puzzle: int | None) -> tuple[int, int | None]:
-        """The column to judge, and the one with its givens."""
+        """Return the column to judge and the column of its givens, when there is no `--column`.
+
+        `puzzle` is the column that `--puzzle-column` names. Raises MalformedJob if it is ambiguous.
+        """
         named = {at for at, name in enumerate(self.names) if name in BOARD_NAMES}
         named -= {*filter(self._is_ignored, named)}
         named = named & self.likely if len(named) > 2 else named
@@ -156,13 +191,14 @@ class Header:
         if not found and puzzle is not None:
             return puzzle, None
         if len(found) == len(kinds) == 2 and None not in kinds:
-            givens, board = (kinds[kind] for kind in (0, 1, 2) if kind in kinds)
+            givens, board = (kinds[kind] for kind in (_PUZZLE, _BOARD, _SOLUTION) if kind in kinds)
             return board, givens
         raise self._choice_among(found)
 
     def _choice_among(self, found: list[int]) -> MalformedJob:
-        """The error for columns whose names do not say which to judge."""
-        # If the answers are inside prose, the only bare grids may be those of the reference.
+        """Return the error for a table whose column names do not say which one to judge."""
+        # If the answers are inside prose, the only plain grids may be the reference solutions.
+        # Suggesting one of those for --column would mislead, so report the prose first.
         for row in self._rows:
             cells = [(_name(self.names, at), cell) for at, cell in enumerate(row)]
             size = size_of_first([row[at] for at in self.holding if at < len(row)], self._marks)
@@ -181,9 +217,12 @@ class Header:
         )
 
     def _givens_for(self, board: int) -> int | None:
-        """The column of the earliest kind, if that is earlier than the board's own."""
+        """Return the column of givens for the column that `--column` names, or None.
+
+        That is the candidate with the lowest role, provided that it is lower than the board's.
+        """
         own = self._kind(board)
-        for kind in (0, 1)[: 2 if own is None else own]:
+        for kind in range(_SOLUTION if own is None else own):
             found = [at for at in sorted(self.likely) if at != board and self._kind(at) == kind]
             found = [at for at in found if self.names[at] in BOARD_NAMES] or found
             if len(found) > 1:
@@ -198,10 +237,11 @@ class Header:
 
 
 def _title(names: Sequence[str], column: int) -> str:
+    """Return a column's name or number, quoted and shortened for a message."""
     return reprlib.repr("".join(names[column : column + 1]) or column + 1)
 
 
 def _name(names: Sequence[str], column: int) -> str:
-    """What a flag calls a column: its name, or its number if no name tells it from the others."""
+    """Return what a flag calls a column: its name if that is unique, or else its number."""
     name = "".join(names[column : column + 1])
     return name if name and names.count(name) == 1 else str(column + 1)

@@ -1,4 +1,8 @@
-"""Split lines into CSV records, so that an unclosed quote spoils only its own line."""
+"""Split lines into CSV records, so that an unclosed quote damages only its own line.
+
+Given a whole file, the `csv` module would let a stray quote swallow the lines after it. Here, lines
+are joined into one record only if the quote closes soon and no board is in between.
+"""
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,18 +14,20 @@ from sudokuq.formats.marks import WIDEST_ROW, Marks
 from sudokuq.formats.source import MAX_LINE, NumberedLines
 
 DELIMITERS = ",;\t"
+# A quote that stays open for this many lines is taken for a stray one.
 MAX_RECORD_LINES = 100
 
 Record: TypeAlias = list[str]
 
 
 class Records:
-    """A page of records, and the line on which each starts."""
+    """A chunk of CSV records, split on demand, with the number of the line on which each starts."""
 
     def __init__(self, numbers: Sequence[int], texts: list[str], delimiter: str) -> None:
         self.numbers, self._texts, self._delimiter = numbers, texts, delimiter
+        # A cell of just "\n" marks the end of each record, for `columns`.
         self._joined = f"{delimiter}\n{delimiter}".join(texts)
-        # Then `str.split` gives the same as csv, in a quarter of the time.
+        # With no quotes and no spaces, `str.split` gives the same as csv in a quarter of the time.
         self._is_bare = '"' not in self._joined and " " not in self._joined
 
     def __iter__(self) -> Iterator[tuple[int, Record]]:
@@ -29,6 +35,7 @@ class Records:
 
     @cached_property
     def rows(self) -> list[Record]:
+        """The cells of each record."""
         if self._is_bare:
             return [text.split(self._delimiter) for text in self._texts]
         with suppress(csv.Error):
@@ -37,7 +44,11 @@ class Records:
         return [split_record(text, self._delimiter) for text in self._texts]
 
     def columns(self, width: int) -> list[list[str]] | None:
-        """Split the whole page in one step, if it is bare and each record has `width` cells."""
+        """Return the cells column by column, splitting the whole chunk in one step.
+
+        Returns None if the chunk has quotes or spaces, or if some record does not have `width`
+        cells.
+        """
         if not self._is_bare:
             return None
         cells, count = self._joined.split(self._delimiter), len(self._texts)
@@ -48,12 +59,12 @@ class Records:
 
 
 def split_record(line: str, delimiter: str) -> Record:
-    """The cells of one record, without the spaces around them."""
+    """Return the cells of one record, without the spaces around them."""
     return [cell.strip() for cell in next(_reader([line[:MAX_LINE]], delimiter))]
 
 
 def read_records(pages: Iterable[NumberedLines], delimiter: str, marks: Marks) -> Iterator[Records]:
-    """Yield records a page at a time."""
+    """Yield the records in each chunk of lines, joining the lines of a quoted multi-line cell."""
     opened: dict[int, str] = {}  # The lines of a record whose quote is still open.
     for page in pages:
         if not opened and '"' not in "".join(page.lines):
@@ -62,6 +73,7 @@ def read_records(pages: Iterable[NumberedLines], delimiter: str, marks: Marks) -
         done: dict[int, str] = {}
         for number, line in zip(*page, strict=True):
             if line.count('"') % 2 == 0:
+                # The line continues an open record, or else is a whole record.
                 (opened or done)[number] = line
             elif opened and _is_one(text := "\n".join([*opened.values(), line]), delimiter, marks):
                 done[min(opened)], opened = text, {}
@@ -80,17 +92,24 @@ def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Itera
 
 
 def _is_one(text: str, delimiter: str, marks: Marks) -> bool:
-    """Whether lines are one record. If not, their quotes are strays that would swallow a board."""
+    """Whether lines make up one record. If not, their quotes are strays that would hide a board."""
     try:
         cells = [cell for record in _reader([text], delimiter, strict=True) for cell in record]
     except csv.Error:
         return False
-    # Alone on its line, what is as short as a small board is a row of a large one.
+    later_lines = (line for cell in cells for line in cell.split("\n")[1:])
     return len(text) <= MAX_LINE and not any(
-        marks.resembles_board(part)
-        if len(marks.cells(part)) > WIDEST_ROW
-        else delimiter in line and marks.is_whole_board(part)
-        for cell in cells
-        for line in cell.split("\n")[1:]
-        for part in line.split(delimiter)
+        _holds_a_board(line, delimiter, marks) for line in later_lines
     )
+
+
+def _holds_a_board(line: str, delimiter: str, marks: Marks) -> bool:
+    """Whether a line inside a quoted cell has a board in it, and so may be a record itself."""
+    for text in line.split(delimiter):
+        if len(marks.cells(text)) > WIDEST_ROW:
+            if marks.resembles_board(text):
+                return True
+        # Alone on its line, text as short as a small board is a row of a large one.
+        elif delimiter in line and marks.is_whole_board(text):
+            return True
+    return False

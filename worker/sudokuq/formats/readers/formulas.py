@@ -1,7 +1,8 @@
-"""Decide what a workbook's formulas stand for.
+"""Decide which value to read from each cell of a workbook that holds a formula.
 
-A spreadsheet program saves each formula with its value. A library that writes a workbook saves
-nothing there, or a 0, and either would read as a blank. Such a cell keeps its formula as text.
+A spreadsheet program saves each formula together with its value. A library that writes a workbook
+saves no value, or a 0, and either would be read as a blank. For such a cell the formula's text is
+returned instead, so that the board gets an error.
 """
 
 import re
@@ -11,8 +12,12 @@ from typing import Any, NamedTuple, Self
 
 SAVE_AGAIN = "open the workbook in a spreadsheet program and save it, so that formulas have values"
 
+# In a sheet's XML, `<c>` is a cell, `<f>` is its formula and `<v>` is its value. Any tag may have a
+# namespace prefix.
 _FORMULA = re.compile(rb"[<:]f[ >/]")
+# A formula that is directly followed by the end of its cell.
 _WITHOUT_VALUE = re.compile(rb"([/:]f>|[<:]f [^>]{0,200}/>)\s*</(\w+:)?c>")
+# A library sets this so that a spreadsheet program computes the values on opening the file.
 _ASKS_FOR_CALCULATION = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
 
 
@@ -24,6 +29,7 @@ class Formulas(NamedTuple):
 
     @classmethod
     def of(cls, archive: zipfile.ZipFile) -> Self:
+        """Inspect the XML of a workbook, without parsing it."""
         are_used, are_calculated = False, True
         for name in archive.namelist():
             if name.endswith("workbook.xml"):
@@ -34,9 +40,13 @@ class Formulas(NamedTuple):
         return cls(are_used, are_calculated)
 
     def rows(self, saved: Any, written: Any) -> Iterator[Sequence[object]]:
-        """Yield a sheet's values, from its reading with saved values and that with formulas."""
+        """Yield the values of each row of a sheet.
+
+        openpyxl loads either values or formulas, so the sheet is given twice: as `saved`, with the
+        values, and as `written`, with the formulas.
+        """
         for sheet in (saved, written):
-            sheet.reset_dimensions()  # Some programs get them wrong.
+            sheet.reset_dimensions()  # Some programs record a wrong size for the sheet.
         if not self.are_used:
             yield from saved.iter_rows(values_only=True)
             return
@@ -44,7 +54,9 @@ class Formulas(NamedTuple):
             yield [*map(self._value, *cells)]
 
     def _value(self, saved: Any, written: Any) -> object:
-        has_value = saved.value is not None or saved.data_type == "str"  # That is an empty string.
+        """Return a cell's saved value, or its formula if that value cannot be trusted."""
+        # A formula whose result is an empty string has the type "str" and the value None.
+        has_value = saved.value is not None or saved.data_type == "str"
         if written.data_type != "f" or saved.value or (has_value and self.are_calculated):
             return saved.value
         return getattr(written.value, "text", written.value)  # An array formula is an object.

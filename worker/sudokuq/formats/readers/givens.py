@@ -1,4 +1,8 @@
-"""Find the givens of a chosen column of answers, where no column's name says that it has them."""
+"""Find the column of givens from its contents, when no column's name identifies it.
+
+This is needed when `--column` chooses a column of answers. Judging those without their givens could
+pass an answer that solves a different puzzle.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,16 +14,19 @@ from sudokuq.formats.names import flag_with
 from sudokuq.formats.parts.contents import holds_grid
 from sudokuq.formats.readers.values import as_text, board_length, flat_text, size_of_first
 
+# The value of --puzzle-column or --ref-column that means that there is no such column.
 NO_COLUMN = "none"
+# In the name of a column whose prose may contain the puzzle.
 _PROMPT = re.compile("prompt|question|instruction|input|problem|query")
 
 
 def unnamed_givens(
     rows: Sequence[Sequence[Any]], board: int, others: Mapping[int, str], marks: Marks
 ) -> int | None:
-    """Return the first of the `others` whose puzzles the full boards in these rows all keep.
+    """Return the first of the `others` whose puzzles all agree with the full boards beside them.
 
-    Raises MalformedJob if there is none, but a column has puzzles that could change a verdict.
+    `board` is the column to judge, and `others` maps the remaining columns to their names. If none
+    agrees but one seems to hold puzzles, this raises MalformedJob. Otherwise it returns None.
     """
     answers = [(row, _cells(row[board], marks)) for row in rows if board < len(row)]
     answers = [(row, cells) for row, cells in answers if cells and TEXT_BLANKS.isdisjoint(cells)]
@@ -43,13 +50,15 @@ def unnamed_givens(
 
 
 def _cells(value: Any, marks: Marks) -> Sequence[str]:
+    """Return the cells of a value that is a whole board, or else no cells."""
     return marks.cells(flat_text(value)) if board_length(value, marks) else ""
 
 
 def _is_puzzle(cells: Sequence[str]) -> bool:
-    """Whether a quarter of the cells are blank. Cells that are all 0 or 1 are a mask."""
+    """Whether at least a quarter of the cells are blank. A mask of 0s and 1s does not count."""
     return 4 * sum(cell in TEXT_BLANKS for cell in cells) >= len(cells) and len(set(cells)) > 2
 
 
 def _has_grid(prompt: Any, answer: Sequence[str], marks: Marks) -> bool:
+    """Whether a prompt contains a grid of the same size as the answer."""
     return holds_grid(as_text(prompt), size_of_first([[*answer]], marks), marks)

@@ -1,4 +1,4 @@
-"""Make batch items of a table's rows, whatever kind of file they come from."""
+"""Turn the rows of a table into batch items. The CSV, Arrow and JSON readers all use this."""
 
 from collections.abc import Callable, Sequence
 from itertools import repeat
@@ -31,7 +31,12 @@ from sudokuq.formats.spelling import Speller
 
 
 class RowReader:
-    """The rows in `sample` show how large the boards are. `noun` is what errors call a column."""
+    """Reads the rows of one table, given its header and a `sample` of its first rows.
+
+    `noun` is what errors call a column, such as "key". `used` are the columns of the board and of
+    its givens. `watched` are the other columns that must be checked in every row, in case they hold
+    something that could change the verdict.
+    """
 
     def __init__(
         self, header: Header, sample: Sequence[Sequence[Any]], options: ReadOptions, noun: str
@@ -41,24 +46,26 @@ class RowReader:
         self._names = {at: columns.name(at) for at in columns.others}
         settled = (columns.board, columns.puzzle, columns.ref, *columns.ignored)
         self.parts.settled = {columns.name(at) for at in settled if at is not None}
-        # The other columns that have to be looked at in every row.
         self.watched = [at for at in columns.others if at not in columns.ignored]
         self.used = [at for at in (columns.board, columns.puzzle) if at is not None]
         texts = [flat_text(row[at]) for row in sample for at in self.used if at < len(row)]
         self.marks = Marks(options)
         self.speller = Speller(options, filter(self.marks.resembles_board, texts))
-        # Givens that nobody asked for hold only the boards that have them.
+        # If the user chose the boards but not the givens, a row with no givens is judged without
+        # them.
         self._may_lack_givens = options.column is not None and options.puzzle_column is None
         self._check_sample(sample)
 
     @property
     def choices(self) -> dict[str, str]:
+        """The entries of `Reading.choices` for this table, for `--explain`."""
         return self.columns.choices | sized(self.speller.size) | labels_of(self.parts)
 
     def _check_sample(self, sample: Sequence[Sequence[Any]]) -> None:
-        """Refuse the whole file if another column holds grids, since that may be the one to judge.
+        """Raise MalformedJob if another column holds grids, since that may be the one to judge.
 
-        A row of another width is left to its own error: its cells may have moved.
+        A row of the wrong width is passed over here, as its cells may have moved. It gets an error
+        of its own later.
         """
         for at in self.columns.ignored:
             self.parts.skip(self._names[at])
@@ -72,7 +79,10 @@ class RowReader:
                         raise self.parts.error(concern, self._names.values())
 
     def run(self, lines: Sequence[int], column: Callable[[int], list[Any]]) -> Run | None:
-        """Read rows column by column, unless one of them needs a closer look."""
+        """Read many rows at once, or return None if any of them needs `read_row`.
+
+        This is the fast path. `column(index)` returns the values of one column in these rows.
+        """
         columns = self.columns
         found = [self._plain(column(at)) for at in self.used]
         if not (boards := found[0]) or not (puzzles := found[-1]):
@@ -90,7 +100,10 @@ class RowReader:
     def entry(
         self, line: int, cell: Callable[[int], Any], others: Sequence[Part] | None = None
     ) -> FoundBoard | Damaged:
-        """Read one row. By default, the parts beside its board are its other cells."""
+        """Read one row, in which `cell(index)` returns the value of a column.
+
+        `others` are the named values to check beside the board, by default the watched columns.
+        """
         board, puzzle = self.columns.board, self.columns.puzzle
         if puzzle is not None and self._may_lack_givens and not board_text(cell(puzzle)):
             puzzle = None
@@ -106,16 +119,20 @@ class RowReader:
             return self.damaged(line, error, cell)
 
     def others(self, cell: Callable[[int], Any]) -> list[Part]:
+        """Return the name and value of each watched column in one row."""
         return [(self._names[at], cell(at)) for at in self.watched]
 
     def _size_of(self, board: Any) -> int:
-        """A board is text, a list, or the fields of a job from a link."""
+        """Return the size of a board, which is text, a list, or the job fields from a link."""
         if isinstance(board, str):
             return SIZE_OF_LENGTH.get(len(board), self.speller.size)
         cells = board["board"] if isinstance(board, dict) else board
         return size_of_first([cells], self.marks, self.speller.size)
 
     def damaged(self, line: int, error: MalformedJob, cell: Callable[[int], Any]) -> Damaged:
+        """Return the error for one row, with its ref unless a board has slipped into that
+        column.
+        """
         ref = self._ref(cell)
         return Damaged(
             line, error, None if self.speller.stretch.search(ref) else ref, self._kept(cell)
@@ -125,9 +142,11 @@ class RowReader:
         return "" if self.columns.ref is None else as_text(cell(self.columns.ref)).strip()
 
     def _kept(self, cell: Callable[[int], Any]) -> Kept:
+        """Return a row's values in the columns that `--keep` names."""
         return tuple(as_text(cell(at)) for at in self.columns.kept)
 
     def _plain(self, values: list[Any]) -> list[str] | None:
+        """Return a column's boards if all are text that needs no normalising, or else None."""
         try:
             is_bare = len(values[0]) == self.speller.length
             texts = values if is_bare else [*map(str.strip, values)]
@@ -136,6 +155,10 @@ class RowReader:
             return None
 
     def _board(self, value: object, column: int, field: str) -> Any:
+        """Return the board in one cell of the table, or the job fields if the cell holds a link.
+
+        Raises MalformedJob. `field` is the job field that the cell is for: "board" or "puzzle".
+        """
         if isinstance(value, list):
             return as_board(value, self.marks)
         text = board_text(value)
@@ -158,7 +181,9 @@ class RowReader:
 
 
 def _plain_items(boards: list[str], puzzles: list[str], refs: list[str]) -> list[Any]:
-    """`puzzles` or `refs` is empty if the table has no such column."""
+    """Return a batch item for each board. `puzzles` or `refs` is empty if there is no such
+    column.
+    """
     if not all(refs):
         return [*map(as_item, boards, puzzles or repeat(None), refs)]
     if puzzles and refs:
@@ -171,15 +196,16 @@ def _plain_items(boards: list[str], puzzles: list[str], refs: list[str]) -> list
 
 
 def _item(board: Any, puzzle: Any, ref: str) -> Any:
-    """A link has become the fields of a job, which bring its rules."""
+    """Return the batch item for one row.
+
+    If `board` or `puzzle` is a dict, it holds the job fields from a link, including its rules.
+    """
     named = {"ref": ref} if ref else {}
     if isinstance(board, dict):
         return board | named
-    return (
-        puzzle | {"board": board} | named
-        if isinstance(puzzle, dict)
-        else as_item(board, puzzle, ref)
-    )
+    if isinstance(puzzle, dict):
+        return puzzle | {"board": board} | named
+    return as_item(board, puzzle, ref)
 
 
 def _texts(values: list[Any]) -> list[str]:

@@ -1,4 +1,11 @@
-"""CSV and TSV with a board a row."""
+"""Read CSV and TSV files, and Markdown tables, that have a board in each row.
+
+    id,puzzle,solution,rating
+    mon,1004040000404001,1234341221434321,2
+
+This module finds the delimiter and the header, and detects rows whose cells have shifted. `columns`
+chooses the columns, and `rows` turns the rows into batch items.
+"""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -18,14 +25,18 @@ from sudokuq.formats.readers.values import board_length, board_text
 from sudokuq.formats.remarks import FOOTER, NO_VALUE, is_remark
 from sudokuq.formats.source import NumberedLines, Source
 
-# Dashes and colons make up the rule under a Markdown header, and a row of no units.
+# A row of only these characters is skipped: it is empty, the line under a Markdown header, or a row
+# of placeholder dashes.
 _FILLERS = " \t\xa0-:"
 # A bare `#` is no comment here: it also starts an ID, and a spreadsheet's `#N/A`.
 _COMMENT_STARTS = ("# ", "##", "//", "```")
 
 
 def recognise(source: Source, options: ReadOptions) -> Reading | None:
-    """A lone column makes a table only in a file that is called one."""
+    """Return a reading if the file is a table with boards in a column.
+
+    A single column counts as a table only if the file's name or a flag says so.
+    """
     # Spaces and colons separate columns only if a flag asks for one.
     delimiters = DELIMITERS + ("|" if options.column is None else "| :")
     starts = [_Start(source.head, delimiter, options) for delimiter in delimiters]
@@ -35,13 +46,13 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
     if not (
         options.column is not None
         or (start.named and (is_csv or (start.is_wide and start.header.likely)))
-        or 1 < holding < MIN_SIZE  # More than that, side by side, are the rows of one board.
+        or 1 < holding < MIN_SIZE  # Four or more side by side may be the rows of one board.
         or (holding == 1 and start.is_wide and (start.line or options.needs_columns))
     ):
         return None
     is_unnamed = not (start.line or options.column or options.needs_columns)
     if is_unnamed and holding == 2 and has_pairs(source.sample, options):
-        return None  # A puzzle and its solution read the same with a comma as with a space.
+        return None  # The line reader takes `puzzle,solution`, as it does `puzzle solution`.
     rows = RowReader(start.header, start.rows, options, "column")
     header = f"a header on line {start.line}" if start.line else "no header"
     form = f"a table with {header}, split at {start.delimiter!r}"
@@ -49,7 +60,12 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
 
 
 class _Start:
-    """The start of a file, as it reads with one delimiter. `line` is its header's, or 0."""
+    """The first lines of a file, parsed as a table with one candidate delimiter.
+
+    `header_line` is the header's line number, or 0 if there is none. `known_names` counts the
+    header's names that suggest a board or that a flag gives. `rows` are the records below it, and
+    `is_wide` says that at least half of them have several cells.
+    """
 
     def __init__(self, head: list[str], delimiter: str, options: ReadOptions) -> None:
         self.delimiter, self._marks = delimiter, Marks(options)
@@ -70,22 +86,28 @@ class _Start:
         self.header = Header(records.get(self.line, []), self.rows, options)
 
     def likelihood(self) -> tuple[int, ...]:
+        """Return a sort key that is highest for the delimiter that fits the file best."""
         holding = len(self.header.holding)
         return 1 < holding < MIN_SIZE, self.named, self.is_wide, holding
 
     def _find_header(self, records: dict[int, Record]) -> int:
-        """Of the lines above the first board, the one with most known names, else the last."""
+        """Return the line number of the header, or 0 if there is none.
+
+        Of the lines above the first board, it is the one with most known names, or else the last.
+        """
         first = next((number for number, row in records.items() if self._boards_in(row)), None)
         above = {n: self._count_names(row) for n, row in records.items() if not first or n < first}
         last = max(above, default=0)
         if first and last and sum(map(bool, records[last])) == len(records[first]) > 1:
-            # Then a line of one word, such as "Sudoku", is a title.
+            # The last line is as wide as the data, so a line of one word, such as "Sudoku", is a
+            # title.
             above |= {n: 0 for n in above if sum(map(bool, records[n])) == 1}
         line = max(above, key=lambda number: (above[number], number), default=0)
         if not line or above[line]:
             return line
-        # A header of unknown names has to look like one: alone, as wide as the rows, and words,
-        # with a name over each board. Otherwise it is a row that has lost its board.
+        # A header with no known name has to look like one: as wide as the rows, made of words, with
+        # a name over each board, and with no board above it. Otherwise it is a row that has lost
+        # its board.
         names, row = [*map(plain_name, records[line])], records.get(first or 0, [])
         is_header = (
             len(names) == len(row)
@@ -99,25 +121,34 @@ class _Start:
         return line if is_header else 0
 
     def _count_names(self, record: Record) -> int:
+        """Return how many of a record's cells are known column names."""
         return sum(plain_name(cell) in self._wanted for cell in record)
 
     def _boards_in(self, record: Record) -> list[int]:
+        """Return the columns in which a record has a whole board."""
         return [at for at, cell in enumerate(record) if board_length(cell, self._marks)]
 
 
 class _TableReader:
+    """Reads the rows of a delimited file, and reports those whose cells may have shifted."""
+
     def __init__(self, start: _Start, rows: RowReader) -> None:
         self._start, self._rows, self._names = start, rows, start.header.names
-        # The rows that show where boards belong: those that fit the header, or else the usual.
+        # `_width` is the header's number of cells, or else the usual one. `_full_width` is that of
+        # an intact row, which is less if rows omit their last cells. Intact rows show in which
+        # columns the boards belong.
         widths = [len(row) for row in start.rows] or [len(self._names)]
         self._width = len(self._names) or mode(widths)
         self._full = self._width if self._width in widths else min(mode(widths), self._width)
         places = [self._places(row) for row in start.rows if len(row) == self._full]
         self._usual_places = mode(filter(None, places)) if any(places) else tuple(sorted(rows.used))
+        # A row needs this many cells to reach all the chosen columns.
         self._needed = max([*rows.used, rows.columns.ref or 0, *rows.columns.kept]) + 1
+        # The number of columns that the header or the sample has.
         self._known = max([*rows.columns.others, self._needed - 1]) + 1
 
     def read(self, source: Source) -> Iterator[Found]:
+        """Yield the boards, a whole chunk at a time where every row is ordinary."""
         for page in read_records(source.pages(), self._start.delimiter, self._rows.marks):
             is_below_header = page.numbers and page.numbers[0] > self._start.line
             columns = self._columns(page) if is_below_header else None
@@ -129,7 +160,7 @@ class _TableReader:
                     yield self._entry(number, record)
 
     def _columns(self, page: Records) -> list[list[str]] | None:
-        """Return a page's cells column by column, unless a row's width needs a closer look."""
+        """Return a chunk's cells column by column, or None if a row's width needs a closer look."""
         if self._full == self._known and (columns := page.columns(self._known)):
             return columns
         records, widths = page.rows, set(map(len, page.rows))
@@ -144,9 +175,11 @@ class _TableReader:
         return [*map(list, zip(*records, strict=True))]
 
     def _entry(self, number: int, record: Record) -> FoundBoard | Damaged:
+        """Read one row, which is an error if its cells may have shifted."""
         cell = [*record, *[""] * self._known].__getitem__
         more = [(str(at + 1), record[at]) for at in range(self._known, len(record))]
-        is_shifted = self._is_shifted(record)  # Then the other cells are not what they seem.
+        # In a shifted row the other cells are under the wrong names, so they are not checked.
+        is_shifted = self._is_shifted(record)
         found = self._rows.entry(number, cell, [] if is_shifted else self._rows.others(cell) + more)
         if isinstance(found, Damaged) or not is_shifted:
             return found
@@ -157,7 +190,7 @@ class _TableReader:
         return self._rows.damaged(number, error, cell)
 
     def _places(self, record: Record) -> tuple[int, ...]:
-        """The columns in which a row has boards."""
+        """Return the columns in which a row has something like a board."""
         speller = self._rows.speller
         return tuple(
             at
@@ -176,7 +209,11 @@ class _TableReader:
         return self._places(record) != self._usual_places
 
     def _is_filler(self, number: int, record: Record) -> bool:
-        """A title, an empty row, a comment, or the header, also where two files were joined."""
+        """Whether a record is to be skipped: a title, an empty row, a comment or the header.
+
+        The header may recur where two files were joined. Raises MalformedJob for a title that
+        states a rule.
+        """
         marks, text = self._rows.marks, "".join(record)
         is_header = [*map(plain_name, record)] == self._names
         if not text.strip(_FILLERS) or FOOTER.match(text):
@@ -185,7 +222,7 @@ class _TableReader:
             self._rows.parts.check_title(number, " ".join(record), self._rows.speller.size)
         if is_header or (number < self._start.line and not is_remark(text)):
             return not any(len(c) > WIDEST_ROW and marks.resembles_board(c) for c in record)
-        # A board in its column is judged whatever comes before it.
+        # A row with a board in the board's column is judged, even if it starts like a comment.
         boards = [board_text(record[at]) for at in self._rows.used if 0 < at < len(record)]
         is_comment = number < self._start.line or record[0].lstrip().startswith(_COMMENT_STARTS)
         return is_comment and not any(map(marks.resembles_board, boards))

@@ -1,4 +1,8 @@
-"""The values in a table's cells: text, or in a typed table also numbers, lists and nulls."""
+"""Convert and inspect the values in a table's cells.
+
+A value is text in a CSV file. In JSON, Parquet or a workbook it may also be a number, a list or
+null.
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -11,24 +15,29 @@ from sudokuq.formats.marks import WIDEST_ROW, Marks
 
 
 def as_text(value: object) -> str:
+    """Return any value as text: `3.0` as "3", a list as JSON, and null or NaN as ""."""
     if isinstance(value, str):
         return value
     if isinstance(value, bytes):
         return value.decode(errors="replace")
+    # From 2**53 up, a float no longer holds every digit.
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         return str(int(value))
     if isinstance(value, bool | list | dict):
         return to_json(value, fallback=str, bytes_mode="hex").decode()
-    return "" if value is None or value != value else str(value)  # The second is NaN.
+    return "" if value is None or value != value else str(value)  # Only NaN differs from itself.
 
 
 def board_text(value: object) -> str:
-    """Without the `'...` or `="..."` that keeps it text in a spreadsheet."""
+    """Return a value as text, without the `'...` or `="..."` that marks text in a spreadsheet."""
     return as_text(value).strip().lstrip("=").strip("\"'")
 
 
 def flat_text(value: object) -> str:
-    """`board_text`, or a list's cells or rows spaced out. Empty for a list that is no one board."""
+    """Return a value as the text of one board, with spaces between the items of a list.
+
+    The result is empty for a list that cannot be a single board.
+    """
     if not isinstance(value, list):
         return board_text(value)
     if len(value) > MAX_SIZE**2 or any(isinstance(v, str) and len(v) > 3 * MAX_SIZE for v in value):
@@ -40,32 +49,34 @@ def flat_text(value: object) -> str:
 
 
 def board_length(value: object, marks: Marks) -> int:
-    """The length of a value's text if it is a whole board, else 0."""
+    """Return the length of a value's text if it is a whole board or a link, or else 0."""
     text = flat_text(value)
     return len(text) if marks.is_whole_board(text) or is_link(text) else 0
 
 
 def is_most_of_a_board(value: object, marks: Marks) -> bool:
-    """Too much of one to be a date or an ID."""
+    """Whether a value resembles a board, and is too long to be a row, a date or an ID."""
     text = flat_text(value)
     return len(text) > WIDEST_ROW < len(marks.cells(text)) and marks.resembles_board(text)
 
 
 def size_of_first(boards: Iterable[object], marks: Marks, default: int = 9) -> int:
-    """The size of the first of these values that is a whole board."""
+    """Return the size of the first of these values that is a whole board, or else `default`."""
     sizes = (SIZE_OF_LENGTH.get(len(marks.cells(flat_text(board)))) for board in boards)
     return next(filter(None, sizes), default)
 
 
 def is_link(text: str) -> bool:
+    """Whether text holds an f-puzzles link with a puzzle in it, whose data starts with N4Ig."""
     return "N4Ig" in text and PACKED_LINK.search(text) is not None
 
 
 def as_board(value: Any, marks: Marks) -> Any:
-    """Return a typed value as the core reads it: no separators, and dots for the user's blanks."""
+    """Return a value as the core parses it: without separators, and with dots for `--blanks`."""
     if isinstance(value, str) and marks.has_separators(value) and len(value) <= MAX_TEXT:
         cells = marks.cells(value)
-        # Otherwise a separator may be a slip, or a symbol of the job's own alphabet.
+        # Remove separators only if that leaves a whole board, or if they come between most cells.
+        # Otherwise one may be a typo, or a symbol of the job's own alphabet.
         if len(cells) in SIZE_OF_LENGTH or len(marks.words(value)) >= len(cells) / 2 > 1:
             return marks.spell(cells)
     if isinstance(value, list) and (marks.blanks or _are_rows_of_text(value)):

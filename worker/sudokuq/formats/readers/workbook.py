@@ -1,4 +1,7 @@
-"""Excel's `.xlsx`. Each sheet reads as the CSV file that it would make, with a row a line."""
+"""Convert each sheet of an Excel `.xlsx` workbook to CSV, for the other readers to read.
+
+Each row becomes one line, so the line that is reported for a board is its row in the sheet.
+"""
 
 import csv
 import io
@@ -23,17 +26,24 @@ from sudokuq.formats.source import SAMPLE, Source
 
 MAX_ROWS = 2**20  # As in Excel.
 MAX_COLUMNS = 2_000
-MAX_WORKBOOK = 512 * 2**20  # Unpacked. Its text is held in memory.
+# The limit on a workbook's decompressed size, since its text is held in memory.
+MAX_WORKBOOK = 512 * 2**20
+# Up to this decompressed size, a workbook may have any compression ratio.
 _SMALL = 16 * 2**20
-_LONGEST_EXACT = 10**15  # Excel puts zeros in place of any further digits.
+# Excel keeps 15 digits of a number, and puts zeros in place of any further ones.
+_LONGEST_EXACT = 10**15
 
 
 def is_workbook(source: Source) -> bool:
+    """Whether the file is a zip archive, as a workbook is. `sheets` refuses other archives."""
     return source.start.startswith(b"PK\x03\x04")
 
 
 def sheets(source: Source, options: ReadOptions) -> Iterator[tuple[str | None, Source]]:
-    """Each sheet that is not empty, or the one that --records names. A lone sheet has no name."""
+    """Yield the name and the CSV of each sheet that is not empty, or of the one in `--records`.
+
+    The name is None if the workbook has only one sheet.
+    """
     with needing_tables("reading a workbook"):
         import defusedxml  # noqa: F401 (openpyxl refuses XML entities only with it)
         from openpyxl import load_workbook
@@ -59,6 +69,7 @@ def sheets(source: Source, options: ReadOptions) -> Iterator[tuple[str | None, S
 
 
 def _check_size(archive: zipfile.ZipFile, size: int) -> None:
+    """Raise MalformedJob if an archive of `size` bytes decompresses to too many."""
     unpacked = sum(member.file_size for member in archive.infolist())
     check_growth(size, unpacked, _SMALL)
     if unpacked > MAX_WORKBOOK:
@@ -66,6 +77,7 @@ def _check_size(archive: zipfile.ZipFile, size: int) -> None:
 
 
 def _chosen(sheets: list[Any], name: str | None) -> list[Any]:
+    """Return the sheet with this name, or all sheets if there is no name. Raises MalformedJob."""
     found = [s for s in sheets if not name or s.title.casefold() == name.lstrip("/").casefold()]
     if name and not found:
         known = ", ".join(repr(sheet.title) for sheet in sheets[:20])
@@ -74,6 +86,7 @@ def _chosen(sheets: list[Any], name: str | None) -> list[Any]:
 
 
 def _as_csv(stored: Iterator[Sequence[object]], marks: Marks, size: int) -> Iterator[bytes]:
+    """Yield a sheet's rows as CSV, padded to one width. `size` is the workbook's size in bytes."""
     with failing_as("workbook"):
         rows: Iterator[list[str]] = map(_texts, islice(stored, MAX_ROWS))
         first = list(islice(rows, SAMPLE))
@@ -83,12 +96,14 @@ def _as_csv(stored: Iterator[Sequence[object]], marks: Marks, size: int) -> Iter
         if not any(map(marks.resembles_board, chain(*first))):
             if sum(_count_formulas(row) >= MIN_SIZE for row in first) >= MIN_SIZE:
                 raise MalformedJob(f"a sheet may hold a grid of formulas: {SAVE_AGAIN}")
-            # A file does not hold the empty cells around a grid, which may be its blanks.
+            # No cell holds a whole board, so this may be a grid. A workbook does not store the
+            # empty cells to its right and below it, which may be its blanks, so add some.
             width = max(width, 12)
             rows = chain(rows, [[]] * (MAX_SIZE + 1))
         rows, cells = chain(first, rows), 0
         while some := list(islice(rows, SAMPLE)):
-            cells += sum(max(len(row), width) for row in some)  # A file leaves out the empty ones.
+            # Empty cells take no room in the file, so a tiny sheet can expand to a huge CSV.
+            cells += sum(max(len(row), width) for row in some)
             check_growth(size, cells, _SMALL)
             yield _written([*row, *[""] * (width - len(row))] for row in some)
         if next(stored, None) is not None:
@@ -100,7 +115,7 @@ def _count_formulas(row: list[str]) -> int:
 
 
 def _texts(row: Sequence[object]) -> list[str]:
-    """Up to the last cell that holds something."""
+    """Return a row's cells as single lines of text, up to the last that is not empty."""
     if any(row[MAX_COLUMNS:]):
         raise MalformedJob(f"the sheet has more than {MAX_COLUMNS:,} columns")
     end = max((at for at, value in enumerate(row[:MAX_COLUMNS], 1) if value is not None), default=0)
@@ -108,7 +123,10 @@ def _texts(row: Sequence[object]) -> list[str]:
 
 
 def _text(value: object) -> str:
-    """A long number is shown as the spreadsheet shows it, since its last digits are lost."""
+    """Return a cell as text.
+
+    A number that has lost digits is written as `4.30000E+78`, so that it is reported as damaged.
+    """
     if isinstance(value, int) and value >= _LONGEST_EXACT and value % 10 == 0:
         return f"{Decimal(value):.5E}"
     return as_text(value)
