@@ -1,4 +1,9 @@
-"""The records of a data set in JSON: a table whose columns are the records' keys."""
+"""Read the records of a JSON data set as the rows of a table, whose columns are the keys.
+
+    {"id": 7, "quiz": "1..4...", "solution": "1234...", "rating": 2}
+
+A record may have any keys. A job, which `jobs` reads, may have only sudokuq's own fields.
+"""
 
 from collections import Counter
 from typing import Any
@@ -17,13 +22,18 @@ from sudokuq.formats.readers.json_nodes import Node
 from sudokuq.formats.readers.rows import RowReader
 from sudokuq.formats.readers.values import board_length
 
+# The most keys that are considered as columns.
 MAX_KEYS = 1_000
-# The job fields that a record may have too. With another type, they are the data set's own.
+# The job fields that a record may also have, with their types. A key with the same name but a value
+# of another type is the data set's own.
 SETTINGS = {"rules": dict, "symbols": str, "check": str, "include": list, "budget": int}
 
 
 def is_data_set(objects: list[dict[str, Any]], options: ReadOptions) -> bool:
-    """Most objects are records, or a flag speaks of their keys."""
+    """Whether a file's first objects are the records of a data set, and not jobs.
+
+    They are if a flag refers to their keys, or if more of them are records than jobs.
+    """
     objects = [fields for fields in objects if not is_fpuzzles(fields) and "boards" not in fields]
     keys = {plain_name(key) for fields in objects for key in fields}
     if keys and (options.needs_columns or plain_name(options.column or "") in keys - {"board", ""}):
@@ -40,22 +50,25 @@ def is_data_set(objects: list[dict[str, Any]], options: ReadOptions) -> bool:
 
 
 class RecordReader:
-    """Reads records as the rows of a table. The `first` of them show what its columns are."""
+    """Reads records as the rows of a table, whose columns are the keys of the `first` records."""
 
     def __init__(self, first: list[dict[str, Any]], options: ReadOptions, jobs: JobReader) -> None:
         records = [_with_inner_keys(_with_plain_names(f)) for f in first if not is_fpuzzles(f)]
         uses = Counter(name for record in records for name in record)
         self._names, self._jobs = [*uses][:MAX_KEYS], jobs
         self._usual = {name for name in uses if 2 * uses[name] > len(records)}
+        # Names for a board that the sample lacks. A later board under one would go unjudged.
         self._unseen = BOARD_NAMES - uses.keys() if options.column is None else set()
         rows = [[_unless_set(record, name) for name in self._names] for record in records]
         self.rows = RowReader(Header(self._names, rows, options), rows, options, "key")
 
     def read(self, node: Node) -> Found:
+        """Read one value. Anything that is not a record is passed to the job reader."""
         if not isinstance(node.value, dict) or is_fpuzzles(node.value) or "boards" in node.value:
             return self._jobs.read(node)
         own = _with_plain_names(node.value)
         record, own = _with_inner_keys(own), self.rows.parts.without_ignored(own)
+        # An unusual key that is close to a job's field makes this a misspelt job.
         if "board" in node.value and any(map(meant_by, own.keys() - self._usual)):
             return self._jobs.read(node)
         for name in self._unseen.intersection(own):
@@ -78,7 +91,7 @@ class RecordReader:
 
 
 def _unless_set(record: dict[str, Any], name: str) -> Any:
-    """Return a key's value, or None if it is a job's setting or lies inside one."""
+    """Return a key's value, or None if the key is one of SETTINGS or is nested inside one."""
     outer = name.partition(".")[0]
     return None if type(record.get(outer)) is SETTINGS.get(outer) else record.get(name)
 
@@ -88,6 +101,10 @@ def _with_plain_names(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _with_inner_keys(record: dict[str, Any]) -> dict[str, Any]:
-    """Return a copy that has the keys of the objects just inside it too, as `outer.inner`."""
-    inner = [(name, value) for name, value in record.items() if type(value) is dict]
-    return record | {f"{n}.{plain_name(k)}": v for n, each in inner for k, v in each.items()}
+    """Return a copy of a record that also has its nested keys, one level deep, as `outer.inner`."""
+    return record | {
+        f"{outer}.{plain_name(inner)}": value
+        for outer, nested in record.items()
+        if type(nested) is dict
+        for inner, value in nested.items()
+    }

@@ -1,4 +1,9 @@
-"""A board, a job or a batch in JSON."""
+"""Read a JSON value that is a board, a job or a batch.
+
+"1..4.3....2.4..."                                  a board
+{"board": "1..4.3....2.4...", "check": "solutions"} a job
+{"boards": ["1..4.3....2.4...", ...]}               a batch
+"""
 
 from difflib import get_close_matches
 from functools import lru_cache
@@ -35,7 +40,10 @@ def is_job(fields: dict[str, Any]) -> bool:
 
 @lru_cache(maxsize=1024)
 def meant_by(name: str) -> str | None:
-    """The field of a job, or of its rules, that is about one slip away from `name`."""
+    """Return the field of a job or of its rules that `name` is probably a typo for, or None.
+
+    A correct field, or a usual name for a column, is not a typo.
+    """
     known = {*_JOB_FIELDS, *Rules.model_fields} - {"id", "lines"}
     fields = [field for field in known if abs(len(field) - len(name)) <= 1]
     is_column = name in _JOB_FIELDS or name.lower() in {*BOARD_NAMES, "ref", "cages", "regions"}
@@ -49,6 +57,7 @@ class JobReader:
         self._marks, self.parts = Marks(options), Parts(options, "key")
 
     def read(self, node: Node) -> Found:
+        """Return the board or batch in a value, or a `Damaged` if it is malformed."""
         line, job = node.line, node.value
         try:
             if not isinstance(job, dict) or is_fpuzzles(job):
@@ -63,6 +72,7 @@ class JobReader:
             return Damaged(line, error, _ref(job.get("ref")) if isinstance(job, dict) else None)
 
     def _batch(self, node: Node) -> Section:
+        """Return a batch as one section, with the line of each board. Raises MalformedJob."""
         job = self._item(node.value)
         items = list(parse_job(job).items())
         lines = [item.line for _, item in dict(node.children())["boards"].children()]
@@ -70,7 +80,9 @@ class JobReader:
         for at, item in enumerate(items):
             try:
                 items[at] = self._item(item)
-                if _has_rules(items[at]) and not _has_rules(item):  # From a link or pencil marks.
+                # Rules that came from a link or from pencil marks must add to the batch's rules,
+                # and not replace them.
+                if _has_rules(items[at]) and not _has_rules(item):
                     items[at] = with_rules(items[at], job.get("rules"))
             except MalformedJob as error:
                 items[at], errors[at] = None, ErrorInfo.of(error)
@@ -78,7 +90,11 @@ class JobReader:
         return Section(items, lines, errors, fields=fields, is_batch=True)
 
     def _item(self, job: Any) -> Any:
-        """Turn what only a file may hold into what a job takes."""
+        """Convert the notations that only files allow to those that a job accepts.
+
+        They are f-puzzles links and documents, pencil marks, separators, `--blanks` and numeric
+        refs.
+        """
         if is_fpuzzles(job) or (isinstance(job, str) and is_link(job)):
             return job_fields(job, self.parts)
         if not isinstance(job, dict):
@@ -109,11 +125,13 @@ def _has_rules(item: Any) -> bool:
 
 
 def _ref(ref: Any) -> Any:
+    """Return a ref that is a whole number as text, and any other ref unchanged."""
     return as_text(ref) if type(ref) is int or (type(ref) is float and ref.is_integer()) else ref
 
 
 @lru_cache(maxsize=64)
 def _check_fields(fields: bytes) -> None:
+    """Validate job fields, given as JSON so that the many jobs that repeat them hit the cache."""
     parse_shared(from_json(fields))
 
 

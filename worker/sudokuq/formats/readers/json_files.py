@@ -1,4 +1,8 @@
-"""JSON and JSON Lines: boards, jobs or the records of a data set."""
+"""Read JSON and JSON Lines files, which hold boards, jobs or the records of a data set.
+
+`wrappers` finds the values that hold boards. The first of them decide whether `jobs` or `datasets`
+reads the file.
+"""
 
 import re
 from collections.abc import Iterator
@@ -20,7 +24,9 @@ from sudokuq.formats.remarks import is_remark
 from sudokuq.formats.source import MAX_LINE, SAMPLE, Source
 from sudokuq.models.job import MAX_JOB_BYTES
 
-# Lists as C, Python and NumPy write them, and a grid's rows with no list around them.
+# Text that starts like JSON but is not, and is left to the text readers: lists as C, Python and
+# NumPy write them (braces, None, nan, single quotes, spaced numbers, `5.`, a trailing comma), or a
+# grid's rows with no list around them.
 _OTHER_LANGUAGE = re.compile(
     r"""\{\s*[{\d] | None | nan | ' | \d\ +\d | \d\.[\ ,\]] | [\d\]],\s*\]
     | \A\s*\[ (\s*\w+\s*,){3,14} \s*\w+\s* \] ,? \s*\n""",
@@ -29,6 +35,7 @@ _OTHER_LANGUAGE = re.compile(
 
 
 def recognise(source: Source, options: ReadOptions) -> Reading | None:
+    """Return a reading if the file is JSON or JSON Lines, or if `--format` says that it is."""
     if not (form := options.format or _form(source)):
         return None
     unwrapper, choices = Unwrapper(options), {}
@@ -44,15 +51,20 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
     records = RecordReader(objects, options, jobs) if is_data_set(objects, options) else None
     read = (records or jobs).read
     found = (node if isinstance(node, Damaged) else read(node) for node in chain(first, nodes))
-    start = [*islice(found, min(len(first), 1))]  # The first shows the labels, for --explain.
+    # Read the first value now, so that --explain can list the keys that are skipped.
+    start = [*islice(found, min(len(first), 1))]
     if records:
         choices |= records.rows.choices
-    parts = [unwrapper.parts, jobs.parts, *([records.rows.parts] if records else [])]
+    classifiers = [unwrapper.parts, jobs.parts, *([records.rows.parts] if records else [])]
     content = "the records of a data set" if records else "boards or jobs"
-    return Reading(f"{name} with {content}", chain(start, found), choices | labels_of(*parts))
+    return Reading(f"{name} with {content}", chain(start, found), choices | labels_of(*classifiers))
 
 
 def _form(source: Source) -> str | None:
+    """Return "json", "jsonl", or None if the file is neither.
+
+    It is JSON Lines if its name says so, or if at least half of several lines are JSON values.
+    """
     lines, whole = source.sample, 0
     if '"' not in (text := "\n".join(lines)) and _OTHER_LANGUAGE.search(text):
         return None
@@ -67,6 +79,7 @@ def _form(source: Source) -> str | None:
 
 
 def _on_lines(source: Source, unwrapper: Unwrapper) -> Iterator[Node | Damaged]:
+    """Yield the values on each line of JSON Lines. A bad line is an error of its own."""
     for number, line in source.lines(MAX_JOB_BYTES):
         try:
             if not is_remark(line):
@@ -76,7 +89,7 @@ def _on_lines(source: Source, unwrapper: Unwrapper) -> Iterator[Node | Damaged]:
 
 
 def _first(nodes: Iterator[Node | Damaged]) -> list[Node | Damaged]:
-    """Enough to tell jobs from records, without holding many long lines."""
+    """Take enough nodes to tell jobs from records, but stop at the second very long line."""
     first, texts = [], set()
     for node in nodes:
         first.append(node)

@@ -1,4 +1,4 @@
-"""Parsed JSON that knows on which line each of its values starts."""
+"""Parse JSON, and keep track of the line on which each value starts, for reports and errors."""
 
 import json
 import re
@@ -10,20 +10,28 @@ from pydantic_core import from_json
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.source import Source
 
-# No JSON string runs over two lines, so these cannot be part of one.
+# A comment or a Markdown code fence. No JSON string spans lines, so this cannot be inside one.
 _REMARK_LINE = re.compile(r"^[ \t]*(#|//|```).*", re.MULTILINE)
+# The next character that is not a separator: the start of a value, or a closing bracket.
 _BETWEEN_VALUES = re.compile(r"[^\s,:]")
 _DECODER = json.JSONDecoder()
 
 
 class Node(NamedTuple):
+    """A parsed JSON value and its line. `text` is the whole document, and the value is at
+    `offset`.
+    """
+
     value: Any
     line: int
     text: str = ""
     offset: int = 0
 
     def children(self) -> Iterator[tuple[str, "Node"]]:
-        """The members of an object or the items of a list, each with its key or index."""
+        """Yield the members of an object or the items of a list, each with its key or index.
+
+        The text is scanned again, because the parser does not report positions.
+        """
         is_object, line, end = isinstance(self.value, dict), self.line, self.offset + 1
         count, counted, key = 0, self.offset, None
         while (found := _BETWEEN_VALUES.search(self.text, end)) and found[0] not in "]}":
@@ -31,21 +39,28 @@ class Node(NamedTuple):
             if is_object and key is None:
                 key = value
                 continue
-            line += self.text.count("\n", counted, counted := found.start())
+            line += self.text.count("\n", counted, found.start())
+            counted = found.start()
             yield str(count) if key is None else key, Node(value, line, self.text, counted)
             count, key = count + 1, None
 
 
 def read_document(source: Source, limit: int, advice: str = "") -> Node:
+    """Parse a whole file as JSON, ignoring comment lines. Raises MalformedJob.
+
+    `advice` is added to the error for a file of more than `limit` characters.
+    """
     if len(text := source.text(limit + 1)) > limit:
         raise MalformedJob(f"the JSON document is larger than {limit >> 20} MiB{advice}")
     return parse(_REMARK_LINE.sub("", text))
 
 
 def parse(text: str, line: int | None = None) -> Node:
-    """A document, or what stands on one `line` of a file."""
+    """Parse a JSON document or, if `line` is given, that one line of a file. Raises
+    MalformedJob.
+    """
     try:
-        value = from_json(text)  # It takes the NaN that Python writes for a missing number.
+        value = from_json(text)  # It accepts NaN, which Python writes for a missing number.
     except ValueError as error:
         problem = str(error).replace("recursion limit exceeded", "nested too deeply")
         if line:

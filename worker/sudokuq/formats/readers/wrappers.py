@@ -1,4 +1,8 @@
-"""Find the boards, jobs and records in JSON, inside whatever lists and objects wrap them."""
+"""Find the boards, jobs and records in JSON, inside whatever lists and objects wrap them.
+
+For example, `{"version": 2, "easy": [...], "hard": [...]}` is a wrapper around two lists of boards.
+Its other keys are checked, because they could state a rule.
+"""
 
 from collections.abc import Collection, Iterator
 from itertools import zip_longest
@@ -22,20 +26,25 @@ from sudokuq.formats.readers.samurai import is_samurai
 from sudokuq.formats.readers.sizes import are_rows
 from sudokuq.formats.readers.values import board_length, is_most_of_a_board
 
+# How many wrappers deep the search goes.
 MAX_WRAPPERS = 8
 
 
 class Unwrapper:
+    """Walks a JSON value, and yields the nodes that are each one board, job or record."""
+
     def __init__(self, options: ReadOptions) -> None:
         self._options, self._marks = options, Marks(options)
         self.parts = Parts(options, "key")
+        # The names that --column and --puzzle-column give.
         self._flagged = {*map(plain_name, filter(None, (options.column, options.puzzle_column)))}
 
     def items(self, root: Node) -> Iterator[Node | Damaged]:
-        """Those in the list that --records points at, or else in each list that has a board."""
+        """Return the nodes under the JSON Pointer in `--records`, or else under the root."""
         node, pointer = root, self._options.records or ""
         for step in pointer.removeprefix("/").split("/") if pointer else ():
             members = node.children() if isinstance(node.value, list | dict) else ()
+            # A JSON Pointer escapes / as ~1, and ~ as ~0.
             key = step.replace("~1", "/").replace("~0", "~")
             if not (found := next((child for name, child in members if name == key), None)):
                 known = f"; there are boards in {places}" if (places := self._places(root)) else ""
@@ -46,15 +55,21 @@ class Unwrapper:
         return self._walk(node, MAX_WRAPPERS)
 
     def choices(self, root: Node) -> dict[str, str]:
+        """Return the entry of `Reading.choices` that says where the boards are, if wrapped."""
         places = self._options.records or self._places(root)
         return {"--records": f"the boards are in {places}"} if places else {}
 
     def _places(self, root: Node) -> str:
+        """Return the JSON Pointers of the root's keys that hold boards, as text for a message."""
         members = root.value.items() if self._is_wrapper(root.value) else ()
         keys = [key for key, value in members if self._holds_boards(value, key)]
         return ", ".join("/" + key.replace("~", "~0").replace("/", "~1") for key in keys[:20])
 
     def _walk(self, node: Node, depth: int, is_item: bool = False) -> Iterator[Node | Damaged]:
+        """Yield the boards, jobs and records in a node, through at most `depth` wrappers.
+
+        `is_item` says that the node is an item of a list.
+        """
         value = node.value
         if self._is_samurai(value):
             yield damaged(node.line, f"the five grids make {REFUSAL}")
@@ -79,14 +94,20 @@ class Unwrapper:
         return has_five and not is_chosen and is_samurai(value, self._marks)
 
     def _check_labels(self, wrapper: dict[str, Any], chosen: str | None = None) -> None:
-        """Account for the keys beside the boards. One that holds boards may still name a rule."""
+        """Raise MalformedJob if a wrapper's other keys could change a verdict.
+
+        `chosen` is the key that `--records` follows. Without one, a key that holds boards is
+        checked too if its name may state a rule, as `killer` does.
+        """
         others = {key: value for key, value in wrapper.items() if key != chosen}
         lists = {key for key, value in others.items() if self._holds_boards(value, key)}
         named = {key for key in lists if may_state_a_rule(key) and chosen is None}
         self.parts.check((key, others[key]) for key in others if key not in lists - named)
 
     def _is_wrapper(self, value: Any) -> bool:
-        """An object with boards further in, and none of its own under a board's name."""
+        """Whether a value is an object with boards further in, and is not itself a job or
+        record.
+        """
         if type(value) is not dict or not {list, dict} & set(map(type, value.values())):
             return False
         if is_fpuzzles(value) or any(type(value.get(n)) is kind for n, kind in SETTINGS.items()):
@@ -105,7 +126,11 @@ class Unwrapper:
         return any(self._holds_boards(v, key) and not self._is_board(v) for key, v in value.items())
 
     def _as_rows(self, node: Node) -> list[Node]:
-        """The records of an object that holds a table as pandas writes it: split, or by column."""
+        """Return the records of an object that is a table as pandas writes it, or else nothing.
+
+        The table is either `{"columns": [...], "data": [[...], ...]}`, or has a key for each
+        column.
+        """
         members, names, rows = dict(node.children()), *map(node.value.get, ("columns", "data"))
         is_split = type(names) is list and type(rows) is list
         if is_split and all(type(row) is list and len(row) == len(names) for row in rows):
@@ -136,10 +161,14 @@ class Unwrapper:
         ]
 
     def _check_rest(self, table: dict[str, Any], columns: Collection[str]) -> None:
+        """Raise MalformedJob if a table's keys other than `columns` could change a verdict."""
         self.parts.check((key, value) for key, value in table.items() if key not in columns)
 
     def _is_column(self, name: str, cells: Any) -> bool:
-        """A list of boards under a telling name, or an object of them under their row numbers."""
+        """Whether a value is a column of boards, under a name that suggests boards.
+
+        A column is a list, or an object whose keys are row numbers.
+        """
         if type(cells) is dict and not all(map(str.isdigit, cells)) and name not in BOARD_NAMES:
             return False
         first = next(iter(cells.values() if type(cells) is dict else cells), None)
@@ -150,6 +179,7 @@ class Unwrapper:
         )
 
     def _holds_boards(self, value: Any, key: str = "") -> bool:
+        """Whether a value, found under `key`, is a board or has one at any depth."""
         if type(value) is list and value and plain_name(key) in BOARD_NAMES:
             return True
         if self._is_board(value):
@@ -161,6 +191,7 @@ class Unwrapper:
         return type(value) is list and any(map(self._holds_boards, value))
 
     def _is_board(self, value: Any) -> bool:
+        """Whether a value is a single board: text, a list, or an f-puzzles document."""
         if type(value) not in (str, list):
             return is_fpuzzles(value)
         if not is_most_of_a_board(value, self._marks) and not board_length(value, self._marks):
@@ -170,6 +201,7 @@ class Unwrapper:
     def _is_one_board(self, items: list[Any]) -> bool:
         """Whether most of a list's items are cells or rows, and not boards or jobs."""
         sample = items[: MAX_SIZE**2 + 1]
+        # The items that are longer than a cell, and so are rows or whole boards.
         sequences = [
             "".join(item.split()) if isinstance(item, str) else item
             for item in sample
@@ -191,4 +223,5 @@ class Unwrapper:
 
 
 def _is_row(item: object) -> bool:
+    """Whether an item is a list or a longer string, and so cannot be a single cell."""
     return isinstance(item, list) or (isinstance(item, str) and len(item) > 3)
