@@ -1,4 +1,4 @@
-"""A cell a line, row by row."""
+"""Read boards that are written with one cell on each line, row by row: 81 lines for 9×9."""
 
 from collections.abc import Iterator
 from itertools import starmap
@@ -15,19 +15,26 @@ from sudokuq.formats.source import Source
 
 
 def recognise(source: Source, options: ReadOptions) -> Reading | None:
+    """Return a reading if nearly every line holds one cell, or if `--format cells` is given."""
     marks = Marks(options)
     if not options.format and not are_single_cells(source.sample, marks):
         return None
     cells = [cell for line in source.sample if (cell := cell_on(line, marks))]
-    # One high value may be a slip. Those that fit more than one board have filled the sample.
-    high = sorted(highest([cell]) for cell in cells)[-2:][:1] or [0]
-    sizes = [size for size in USUAL_SIZES if size >= high[0]]
+    # The highest value may be a typo, so the second highest sets the minimum size.
+    top_two = sorted(highest([cell]) for cell in cells)[-2:]
+    sizes = [size for size in USUAL_SIZES if size >= min(top_two, default=0)]
+    # Prefer a size that makes whole boards. There may be none, as the sample can end mid-board.
     fitting = [size for size in sizes if len(cells) % size**2 == 0]
     size = options.known_size or (fitting or sizes)[0]
     return Reading("a cell a line", _read(source, LineReader(options), size), sized(size))
 
 
 def _read(source: Source, others: LineReader, size: int) -> Iterator[FoundBoard | Damaged]:
+    """Yield the boards. `line_reader` reads any line that holds a whole board.
+
+    Each cell is passed to the grid splitter as a row, and a board as a grid of `size**2` rows.
+    """
+
     def read_line(number: int, line: str) -> Line:
         if is_remark(line):
             return TITLE if line.strip() else BLANK_LINE

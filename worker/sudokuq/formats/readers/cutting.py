@@ -1,7 +1,8 @@
-"""Cut a run of rows into grids, so that a lost or extra row spoils only its own grid.
+"""Split a sequence of rows into grids, so that a lost or extra row damages only its own grid.
 
-The evidence is the gaps between rows: a wider gap is likelier to lie between two grids than
-between two bands of one.
+Cutting after every ninth row would misalign all the grids after a lost one. So this module uses the
+gaps between rows: box lines, empty lines and titles. A wider gap is more likely to lie between two
+grids than between two bands of one grid. (A band is a row of boxes.)
 """
 
 import pickle
@@ -14,14 +15,18 @@ from typing import NamedTuple, TypeAlias
 from sudokuq.formats.findings import Damaged, FoundBoard, damaged
 
 FIND_DAMAGE = "put an empty line after each grid to find the damaged one"
-MAX_HELD_GRIDS = 1_000  # How far to look ahead for the gaps that show where grids start.
+# How many grids' worth of rows are held in memory while looking for gaps.
+MAX_HELD_GRIDS = 1_000
 
-# What each kind of line adds to a gap. One of a kind outweighs two of each lesser kind.
+# A gap is the sum of the weights of the lines between two rows. It is a number in base 3, with one
+# digit for each kind of line, so one line of a kind outweighs two of every lesser kind.
 Gap: TypeAlias = int
 BOX_LINE, BLANK_LINE, TITLE = 1, 3, 9
 
 
 class GridRow(NamedTuple):
+    """One row of a grid, with its line number and the gap above it."""
+
     line: int
     cells: Sequence[str]
     gap: Gap = 0
@@ -30,13 +35,19 @@ class GridRow(NamedTuple):
 def cut_all(
     lines: Iterable[GridRow | Gap | FoundBoard | Damaged], size: int
 ) -> Iterator[list[GridRow] | FoundBoard | Damaged]:
-    """Yield the rows in grids, and what needs no cutting in its place between them."""
+    """Group a stream of rows and gaps into grids, each a list of rows.
+
+    Boards and errors that are already complete pass through in order. A grid that does not have
+    `size` rows is damaged, which is for the caller to report.
+    """
     held: list[GridRow] = []
     gap = 0
     with closing(_Doubtful(size)) as doubtful:
         for line in lines:
             if isinstance(line, Gap):
-                gap += 0 if gap // line % 3 == 2 else line  # More than two of a kind say no more.
+                count_of_this_kind = gap // line % 3
+                if count_of_this_kind < 2:  # A third would carry into the next digit.
+                    gap += line
             elif not isinstance(line, GridRow):
                 yield from doubtful.before(list(cut(held, size)))
                 yield line
@@ -52,7 +63,10 @@ def cut_all(
 def _release(
     held: list[GridRow], size: int, doubtful: "_Doubtful"
 ) -> Generator[list[GridRow] | Damaged, None, list[GridRow]]:
-    """Yield the grids whose ends are marked by gaps, and return the rows that stay held."""
+    """Make room when too many rows are held, and return the rows that must stay held.
+
+    Grids whose ends are marked by gaps are yielded. With no gaps, they are added to `unconfirmed`.
+    """
     last_gap = max(at for at, row in enumerate(held) if row.gap or not at)
     if last_gap and len(held) - last_gap > 2 * size:  # A run with no gaps starts there.
         yield from doubtful.before(list(cut(held[:last_gap], size)))
@@ -67,7 +81,11 @@ def _release(
 
 
 class _Doubtful:
-    """The grids of a long run with no gaps. They wait on disk until its end shows no row lost."""
+    """The grids of a long run of rows with no gaps, kept in a temporary file.
+
+    A lost row would misalign all the grids after it, and shows only when the run ends in a partial
+    grid. So none of them is yielded until then.
+    """
 
     def __init__(self, size: int) -> None:
         self._size, self._first_line, self._count = size, 0, 0
@@ -79,7 +97,10 @@ class _Doubtful:
         pickle.dump(grids, self._file)
 
     def before(self, grids: list[list[GridRow]]) -> Iterator[list[GridRow] | Damaged]:
-        """Yield the waiting grids and then `grids`, the first of which goes on with their run."""
+        """Yield the stored grids, and then `grids`, whose first continues the stored run.
+
+        If that grid is not whole, one error replaces it and all the stored grids.
+        """
         if count := self._count:
             self._count = 0
             self._file.seek(0)
@@ -96,7 +117,11 @@ class _Doubtful:
 
 
 def cut(rows: list[GridRow], size: int) -> Iterator[list[GridRow]]:
-    """Yield every row, in grids. One that has not `size` rows is damaged."""
+    """Split rows into grids, leaving none out. A grid that does not have `size` rows is damaged.
+
+    An even split is used if the gaps agree with it. Otherwise the rows are split at their widest
+    gaps, recursively.
+    """
     if not rows:
         return
     widest = max((row.gap for row in rows[1:]), default=0)
@@ -125,17 +150,24 @@ def _drawn_alike(grids: list[list[GridRow]]) -> bool:
 
 
 def _any_cut_is_a_guess(heights: list[int], size: int) -> bool:
-    """Whether no gap marks a grid, or a grid may end where there is no gap."""
+    """Whether splitting into segments of these heights could misplace the end of a grid.
+
+    That is so if no gap marks the end of a grid, or if a grid may end where there is no gap.
+    """
     if len(set(heights)) == 1:
         return len(heights) == 1 or 2 * heights[0] <= size
+    # The commonest height that divides the size is taken for the height of a band.
     band = max((band for band in range(1, size) if size % band == 0), key=heights.count, default=1)
     is_banded = heights.count(band) >= max(heights.count(size), 2)
-    # One row too many is damage, but more are two bands that meet.
+    # One row too many is a damaged band, but more are two bands with no gap between them.
     return is_banded and max(heights) >= min(2 * band, band + 2)
 
 
 def _with_titles_as_rows(rows: list[GridRow], size: int) -> list[list[GridRow]] | None:
-    """The grids, if they come out whole when words within one stand for a ruined row."""
+    """Split rows into grids, counting a title inside a grid as a row that was garbled.
+
+    Returns None unless that accounts for every row, with a gap above each later grid.
+    """
     grids: list[list[GridRow]] = []
     room = 0
     for row in rows:
@@ -152,12 +184,13 @@ def _with_titles_as_rows(rows: list[GridRow], size: int) -> list[list[GridRow]] 
 
 
 def _split(rows: list[GridRow], gap: int) -> list[list[GridRow]]:
+    """Split rows before each one that has exactly this gap above it."""
     starts = [0, *(at for at, row in enumerate(rows) if at and row.gap == gap), len(rows)]
     return [rows[start:stop] for start, stop in pairwise(starts)]
 
 
 def _gather(pieces: list[list[GridRow]], size: int) -> Iterator[list[GridRow]]:
-    """Join pieces that are less than a grid, for as long as that brings them nearer to one."""
+    """Join adjacent segments that are shorter than a grid, while that brings them nearer to one."""
     grid = pieces[0]
     for piece in pieces[1:]:
         joined = len(grid) + len(piece)

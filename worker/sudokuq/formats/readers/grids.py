@@ -1,4 +1,15 @@
-"""Grids, a row a line: bare, under titles, or drawn with box lines."""
+"""Read grids that have one row on each line: plain, under titles, or drawn with box lines.
+
+    Grid 01
+    1 . | . 4
+    3 . | . .
+    ----+----
+    . 1 | . .
+    4 . | . 1
+
+Each line is first classified as a row, a gap between rows, or a whole board. Then `grid_splitting`
+groups the rows into grids.
+"""
 
 import re
 from collections import Counter
@@ -25,15 +36,21 @@ from sudokuq.formats.readers.sizes import grid_size
 from sudokuq.formats.remarks import is_remark
 from sudokuq.formats.source import Source
 
+# What one line of the file turns out to be.
 Line: TypeAlias = GridRow | Gap | FoundBoard | Damaged
 
+# A paragraph is a run of rows on consecutive lines. A longer one is handled in several goes.
 _LONGEST_PARAGRAPH = 10_000
+# Digits and dots, which may be the start of a row.
 _STUB = re.compile(r"[\d.]+")
+# A word in hex or base 64, which is captured, after an optional name such as `md5:`.
 _CHECKSUM = re.compile(r"\s*(?:[A-Za-z][\w-]{1,11}\s*[:= ]\s*)?([A-Za-z\d+/]+={0,2})\s*")
+# A row of a Markdown table with nothing in its cells.
 _EMPTY_ROW = re.compile(r"\s*\|[|\s]*")
 
 
 def recognise(source: Source, options: ReadOptions) -> Reading | None:
+    """Return a reading if the first lines are the rows of grids."""
     if not (size := grid_size(source.sample, options)):
         return None
     boards = GridReader(options, size, source.sample).read(source.lines())
@@ -41,7 +58,10 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
 
 
 class GridReader:
-    """Reads grids of mostly `size` rows, and any whole boards between them."""
+    """Reads grids that mostly have `size` rows, and any one-line boards between them.
+
+    `sample` holds the file's first lines, which show how it writes blanks and spaces its cells.
+    """
 
     advice_for_a_lost_row = ""
 
@@ -51,12 +71,14 @@ class GridReader:
         self.marks = self._lines.speller.marks
         rows = [line for line in sample if len(self._cells(line)) == size and not is_box_line(line)]
         self._blank = _usual_blank(map(self._cells, rows)) or BLANKS[0]
-        # The lengths of checksums, in hex and in base 64, that no row or board here can have.
+        # A word is skipped as a checksum if it has the length of a common digest, in hex or base
+        # 64, and no row or board in this file could have that length.
         is_spaced = 2 * sum(" " in row.strip() for row in rows) > len(rows)
         lengths = {24, 28, 32, 40, 44, 56, 128} | ({8, 64} if size > 9 else set())
         self._checksums = lengths - {size} | ({16} if size > 9 and is_spaced else set())
 
     def read(self, lines: Iterable[tuple[int, str]]) -> Iterator[FoundBoard | Damaged]:
+        """Yield the boards in some numbered lines."""
         settled = self._settled(starmap(self._read_and_note, lines))
         for found in cut_all(settled, self.size):
             yield self._grid(found) if isinstance(found, list) else found
@@ -67,15 +89,20 @@ class GridReader:
             yield damaged(number, "the file ends in part of a row: it may have been cut short")
 
     def read_line(self, number: int, line: str) -> Line:
+        """Classify one line.
+
+        A line that is ambiguous becomes a `GridRow` whose `gap` is what the line would otherwise
+        be: BOX_LINE or TITLE. `_resolve_ambiguous_rows` decides later.
+        """
         if is_remark(line):
             return TITLE if line.strip() else BLANK_LINE
         if (word := _CHECKSUM.fullmatch(line)) and len(word[1]) in self._checksums:
             return TITLE
         cells = self._cells(line)
-        if cells and len(cells) != self.size:  # For other lines, `board_on` does that.
+        if cells and len(cells) != self.size:  # `board_on` checks the titles with no cells.
             self.check_title(number, line)
         if is_box_line(line):
-            # One that could be a row is marked, for `_settled`.
+            # A line of `size` dashes may be a row with no givens.
             could_be_row = len(cells) == self.size and len(set(cells)) == 1
             return GridRow(number, cells, BOX_LINE) if could_be_row else BOX_LINE
         if len(cells) == self.size or (cells and not self._lines.is_setting(line)):
@@ -86,10 +113,12 @@ class GridReader:
         return GridRow(number, cells, TITLE) if len(cells) == self.size else TITLE
 
     def check_title(self, number: int, line: str) -> None:
+        """Raise MalformedJob if a line that holds no board states a rule."""
         if not self._lines.speller.stretch.search(line):
             self._lines.parts.check_title(number, line, self.size)
 
     def entry(self, rows: list[GridRow]) -> FoundBoard | Damaged:
+        """Join the rows of one grid into a board."""
         texts = [row.cells for row in rows if isinstance(row.cells, str)]
         cells = "".join(texts) if len(texts) == len(rows) else [c for r in rows for c in r.cells]
         try:
@@ -98,21 +127,23 @@ class GridReader:
             return Damaged(rows[0].line, error)
 
     def _cells(self, line: str) -> Sequence[str]:
+        """Return the cells of a line that resembles a row, or else no cells."""
         return self.marks.row(line) or ""
 
     def _read_and_note(self, number: int, line: str) -> Line:
+        """Classify a line in the light of the one above, and remember the last non-empty line."""
         above = self._last[1] if self._last[0] == number - 1 else ""
         if line.strip():
             self._last = number, line.strip(" ")
         if _EMPTY_ROW.fullmatch(line) and "|" not in above and not is_box_line(above):
-            return BOX_LINE  # A Markdown table needs a header, and this is none.
+            return BOX_LINE  # It is the empty header that a Markdown table requires.
         return self.read_line(number, line)
 
     def _settled(self, lines: Iterable[Line]) -> Iterator[Line]:
-        """A doubtful row carries the gap that it may be. The rows that it touches decide.
+        """Decide whether each ambiguous line is a row or a gap, from the rows next to it.
 
-        Dashes are a row if those have dashes for blanks. Words as long as a row are rows in another
-        alphabet, if there are several or they make up a grid.
+        A line of dashes is a row if its neighbours use dashes as blanks. Words as long as a row are
+        rows in another alphabet if there are more than two together, or if they complete a grid.
         """
         for paragraph in _paragraphs(lines):
             if not isinstance(paragraph, list):
@@ -135,7 +166,11 @@ class GridReader:
                 yield from self.without_fillers(part) if isinstance(part, list) else [part]
 
     def without_fillers(self, rows: list[GridRow]) -> Iterator[Line]:
-        """Rows that make a square are a grid of another size, and a short one alone is a title."""
+        """Yield a paragraph's rows, with a short row that stands alone turned into a title.
+
+        A paragraph that is a square of another size is yielded as a board, unless `--size` is
+        given.
+        """
         size = len(rows)
         is_square = MIN_SIZE <= size <= MAX_SIZE and all(len(row.cells) == size for row in rows)
         if is_square and self._any_size and size != self.size:
@@ -146,6 +181,7 @@ class GridReader:
             yield from [TITLE] if is_short and len(run) == 1 else run
 
     def _grid(self, rows: list[GridRow]) -> FoundBoard | Damaged:
+        """Return the board that some rows make, or the error if their number or length is wrong."""
         size, where = self.size, f"on lines {rows[0].line} to {rows[-1].line}"
         if len(rows) >= 1.5 * size:
             problem = f"the {len(rows):,} rows {where} do not make whole {size}×{size} grids"
@@ -161,7 +197,7 @@ class GridReader:
 
 
 def _paragraphs(lines: Iterable[Line]) -> Iterator[list[GridRow] | Gap | FoundBoard | Damaged]:
-    """Gather the rows that touch each other."""
+    """Gather consecutive rows into lists, and pass everything else through."""
     rows: list[GridRow] = []
     for line in lines:
         if rows and (not isinstance(line, GridRow) or len(rows) == _LONGEST_PARAGRAPH):
@@ -176,6 +212,7 @@ def _paragraphs(lines: Iterable[Line]) -> Iterator[list[GridRow] | Gap | FoundBo
 
 
 def _usual_blank(rows: Iterable[Sequence[str]]) -> str | None:
+    """Return the character that the rows use most for a blank, or None if they have no blanks."""
     used = Counter(cell for row in rows for cell in row)
     blank = max(BLANKS + "-", key=used.__getitem__)
     return blank if used[blank] else None

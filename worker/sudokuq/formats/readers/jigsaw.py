@@ -1,4 +1,11 @@
-"""Give a jigsaw board its map of regions, which a reader finds beside it as another board."""
+"""Attach a jigsaw's map of regions to its board.
+
+A map names the region of each cell, so it has the shape of a board, and the readers return it as
+one. This module finds the maps in a reader's output and turns them into `regions` rules.
+
+    1..4.3....2.4...    the board
+    1112122233343444    its map
+"""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -16,7 +23,8 @@ _LONE_MAP = "this is a map of regions with no board of its own: put it right bel
 def with_regions(findings: Iterable[Found], is_ignored: bool, is_sheet: bool) -> Iterator[Found]:
     """Join each map to the board before it or, if the file starts with a map, to those after it.
 
-    A map that is all of its file is judged as a board, unless its board may be on another sheet.
+    If `is_ignored`, maps are dropped instead. A map that is alone in its file is judged as a board,
+    except on a sheet of a workbook, where its board may be on another sheet.
     """
     findings = chain.from_iterable(map(_split_at_maps, findings))
     if (first := next(findings, None)) is None:
@@ -30,6 +38,7 @@ def with_regions(findings: Iterable[Found], is_ignored: bool, is_sheet: bool) ->
 
 
 def _with_maps_below(findings: Iterable[Found], is_ignored: bool) -> Iterator[Found]:
+    """Join each map to the board just before it."""
     waiting: list[Found] = []  # The last board, since its map may follow.
     try:
         for found in findings:
@@ -48,7 +57,9 @@ def _with_maps_below(findings: Iterable[Found], is_ignored: bool) -> Iterator[Fo
 
 
 def _with_maps_above(findings: Iterable[Found], is_ignored: bool) -> Iterator[Found]:
+    """Join each map to all the boards after it, up to the next map."""
     labels: list[Any] = []
+    # The error for the latest map, until a board uses that map.
     unused: list[Found] = []
     for found in chain.from_iterable(map(_one_by_one, findings)):
         if isinstance(found, FoundBoard) and (own := _labels(found)):
@@ -67,7 +78,7 @@ def _with_map(found: Found, labels: list[Any]) -> Found:
 
 
 def _labels(entry: FoundBoard) -> list[Any] | None:
-    """Return the cells of a board that is a map of regions."""
+    """Return the region of each cell if a board is really a map of regions, or else None."""
     board = entry.item
     if isinstance(board, dict) and board.keys() == {"board", "ref"}:
         board = board["board"]
@@ -81,7 +92,10 @@ def _is_row(item: object) -> bool:
 
 
 def _split_at_maps(found: Found) -> Iterable[Found]:
-    """A run that has maps has one among its first two boards, or else at its end."""
+    """Break a `Run` into single boards if it has a map in it.
+
+    Only the first two boards and the last are tested, since a run with maps has one among them.
+    """
     if isinstance(found, Run):
         ends = (*found.items[:2], found.items[-1])
         if any(_labels(FoundBoard(0, item)) for item in ends):
@@ -90,4 +104,5 @@ def _split_at_maps(found: Found) -> Iterable[Found]:
 
 
 def _one_by_one(found: Found) -> Iterable[Found]:
+    """Return a `Run` as single boards, and anything else as it is."""
     return map(FoundBoard, found.lines, found.items) if isinstance(found, Run) else [found]

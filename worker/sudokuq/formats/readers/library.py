@@ -1,4 +1,9 @@
-"""HoDoKu's library: `:0000:x:board:...` a line, where `+` marks a value that a player placed."""
+"""Read the library format of the Sudoku program HoDoKu, which has a board on each line.
+
+    :0000:x:5.+3..7....(81 cells):124 524::
+
+A `+` marks a value that the player placed. The other values are the givens.
+"""
 
 import re
 from collections.abc import Iterator
@@ -10,12 +15,16 @@ from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.lines import LineReader
 from sudokuq.formats.source import Source
 
+# Captures the technique's code and its candidates (used as the ref), the board, and up to five
+# further fields.
 _LINE = re.compile(r"\s*:(\d{4}[^:]{0,9}:[^:]{0,9}):((?:\+?[\d.]){81}):([^:]*+(?::[^:]*+){0,4})")
-_CANDIDATE = re.compile(r"\b\d{3}\b")  # A value, a row and a column.
+# In the further fields, three digits are a candidate's value, row and column.
+_CANDIDATE = re.compile(r"\b\d{3}\b")
 _PLACED = re.compile(r"\+\d")
 
 
 def recognise(source: Source, options: ReadOptions) -> Reading | None:
+    """Return a reading if any of the first lines is in HoDoKu's format."""
     if not any(map(_LINE.fullmatch, source.sample)):
         return None
     others = LineReader(options, [line.replace("+", "") for line in source.sample])
@@ -23,6 +32,7 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
 
 
 def _read(source: Source, others: LineReader) -> Iterator[Found]:
+    """Yield the boards. `line_reader` reads the lines that are not in HoDoKu's format."""
     for number, line in source.lines():
         if not (found := _LINE.fullmatch(line)):
             yield from others.read_line(number, line)

@@ -1,4 +1,7 @@
-"""Find the board among the words of a line."""
+"""Split a line of text into its board, the ID before the board, and the text after it.
+
+For example, `p17 1..4.3....2.4... easy` has the ref `p17` and the tail ` easy`.
+"""
 
 import re
 from itertools import groupby
@@ -9,20 +12,26 @@ from sudokuq.formats.marks import EXPONENT, Marks
 from sudokuq.formats.notation import plain_notation
 from sudokuq.formats.remarks import without_comment, without_timestamps
 
+# A word of digits up to this long, before a longer board, is an ID and not a damaged board.
 _LONGEST_NUMERIC_ID = 23
+# A horizontal line that decorates the file.
 _RULE = re.compile(r"[-=+~\u2500-\u257f]+|\*+|_+")
-_LIST = re.compile(r"(?<=\s)[\[{(].{30,}[\]})]")  # After an ID.
+# A board written as a list in brackets, after an ID.
+_LIST = re.compile(r"(?<=\s)[\[{(].{30,}[\]})]")
+# The name of a column that holds one cell, such as `r1c1` or `cell_12`.
 _CELL_NAME = re.compile(r"[A-Za-z_]++\d\w*")
 
 
 class LineParts(NamedTuple):
+    """A line's board, with the text before it (`ref`) and after it (`tail`)."""
+
     ref: str | None
     board: str
     tail: str = ""
 
 
 def find_board(line: str, marks: Marks) -> LineParts | None:
-    """None for a title."""
+    """Split a line around its board, even a damaged one, or return None if the line is a title."""
     words = marks.words(without_timestamps(line := without_comment(line)))
     if all(map(_RULE.fullmatch, words)) or are_cell_names(words):
         return None
@@ -40,11 +49,11 @@ def find_board(line: str, marks: Marks) -> LineParts | None:
     boards = {word for word in words if marks.resembles_board(word) and not _RULE.fullmatch(word)}
     dotted = {word for word in words if _is_dotted(word, marks)}
     if not boards and not dotted:
-        is_fragment = len(some := marks.cells(" ".join(words))) >= MIN_SIZE and marks.mostly(
-            some, False
-        )
+        joined = marks.cells(" ".join(words))
+        is_fragment = len(joined) >= MIN_SIZE and marks.mostly(joined, letters=False)
         return LineParts(None, line) if is_fragment or marks.resembles_board(line) else None
-    # The first board counts, damaged or not, so a solution after it never stands in for it.
+    # Take the first word that is nearly as long as the longest board, or too long for an ID. It
+    # counts even if it is damaged, so that a solution after it is never judged in its place.
     enough = min(max(map(len, boards), default=0) - 2, _LONGEST_NUMERIC_ID + 1)
     chosen = {word for word in boards if len(word) >= enough or EXPONENT.search(word)} | dotted
     board = next(word for word in words if word in chosen)
@@ -52,17 +61,21 @@ def find_board(line: str, marks: Marks) -> LineParts | None:
 
 
 def are_cell_names(words: list[str]) -> bool:
-    """The header of a file with a column for each cell."""
+    """Whether words are the header of a file that has a column for each cell."""
     return len(words) > MAX_SIZE and all(map(_CELL_NAME.fullmatch, words))
 
 
 def _around(board: str, line: str, start: str) -> LineParts:
+    """Split a line around `board`, whose first word in the line is `start`."""
     ref = line[: line.index(start)].strip(" \t,;:|\"'[]\ufeff")
     return LineParts(ref or None, board, line.partition(board)[2])
 
 
 def _rows_among(words: list[str], marks: Marks) -> list[str] | None:
-    """The words that are one board's rows, if the others are too few to hold another board."""
+    """Return the consecutive words that are one board's rows, or None if there are none.
+
+    The other words must be too short to hold a second board.
+    """
     for size, group in groupby(words, len):
         if MIN_SIZE <= size <= len(rows := list(group)) and sum(map(len, words)) < 2 * size**2:
             return rows if marks.resembles_board("".join(rows)) else None
@@ -70,5 +83,5 @@ def _rows_among(words: list[str], marks: Marks) -> list[str] | None:
 
 
 def _is_dotted(word: str, marks: Marks) -> bool:
-    """Whether blanks among digits show a word to be part of a board, however short."""
+    """Whether a word has enough dots among its digits to be part of a board, however short."""
     return ".." in word and 2 < word.count(".") < len(word) and marks.mostly(word, letters=False)

@@ -1,4 +1,8 @@
-"""Account for what follows the board on a line: a solution, a map of regions, and labels."""
+"""Interpret a line's tail, which is the text after its board.
+
+A tail may hold a solution, a jigsaw's map of regions, and labels (metadata such as a rating).
+Anything else could change the verdict, so it is an error. A "pair" is a puzzle and its solution.
+"""
 
 import re
 from collections.abc import Sequence
@@ -18,19 +22,26 @@ from sudokuq.formats.spelling import Speller
 # What `--ignore` calls the second board on a line, and all else that follows the first.
 SOLUTION, REST = "solution", "rest"
 
+# The name in `name: value` or `name=value`. _SETTING captures the value too.
 _SETTING_NAME = re.compile(r"(?<!\w)([^\W\d][\w-]{1,30})\s*[:=]")
 _SETTING = re.compile(rf"{_SETTING_NAME.pattern}\s*(\S+)")
 
 
 class Tails:
-    """Reads the ends of one file's lines. Those in `sample` show whether they give solutions."""
+    """Reads the tails of one file's lines, given a `sample` of its first lines.
+
+    `has_pairs` says that some lines give a solution. `needs_pairs` says that most do, so that a
+    line without one is an error. `solved` matches a board with no blanks.
+    """
 
     def __init__(self, speller: Speller, parts: Parts, sample: Sequence[LineParts]) -> None:
         self._speller, self.marks, self.parts = speller, speller.marks, parts
         self.solved = re.compile(
             f"[{re.escape(self.marks.givens(speller.length))}]{{{speller.length}}}"
         )
+        # A run of cells that is long enough to be a fragment of a board.
         self._piece = self.marks.stretch(speller.length, max(16, speller.length // 6))
+        # For each pair in the sample, the text before and after its solution.
         pairs = [
             (before, after)
             for _, board, tail in sample
@@ -39,9 +50,11 @@ class Tails:
         ]
         self.has_pairs = bool(pairs)
         self._has_mostly_pairs = 2 * len(pairs) > len(sample)
-        # A count in between, as in `puzzle:1:solution`, may say that there is no solution.
+        # If a count comes in between, as in `puzzle:1:solution`, a line with a count of 0 rightly
+        # has no solution. So only the solutions that directly follow their puzzle are counted.
         adjacent = sum(not self.marks.words(before) for before, _ in pairs)
         self.needs_pairs = 2 * adjacent > len(sample) and not parts.is_ignored(SOLUTION)
+        # How many words follow the solution on those lines.
         self._labels_after = {len(self.marks.words(after)) for _, after in pairs}
 
     def item(self, found: LineParts, line: str) -> Any:
@@ -64,7 +77,7 @@ class Tails:
         return with_rules(item, self.parts.rules_in([("regions", regions)], self._speller.size))
 
     def _split(self, tail: str, shortest: int) -> tuple[str, str, str]:
-        """Return the first word that resembles a board, between the text before and after it."""
+        """Split a tail around its first word that resembles a board, as `str.partition` does."""
         for word in self.marks.words(tail):
             is_long = len(word) >= shortest or EXPONENT.fullmatch(word)
             if is_long and self.marks.resembles_board(word):
@@ -72,9 +85,13 @@ class Tails:
         return tail, "", ""
 
     def _is_answer(self, board: str, second: str) -> bool:
-        """Whether the second board is far fuller, or else keeps all that the first one has."""
+        """Whether the second board on a line is a solution to the first.
+
+        It is if it has under half as many blanks, or if it keeps all the givens.
+        """
         puzzle, answer = self.marks.cells(board), self.marks.cells(second)
         if len(puzzle) != len(answer) or is_region_map(answer):
+            # Only a grid of pencil marks has a solution of another length.
             return len(puzzle) == 9**3 and len(answer) == 81
         blanks, blanks_left = (
             sum(cell in TEXT_BLANKS for cell in each) for each in (puzzle, answer)
@@ -82,12 +99,16 @@ class Tails:
         return 2 * blanks_left < blanks or keeps_givens(puzzle, answer)
 
     def _solution(self, word: str, length: int) -> Any:
+        """Return a normalised solution. Raises MalformedJob if another board has run into it."""
         if len(word) > 1.5 * length:
             raise _lost_line_break()
         return self._speller.spell(word, SOLUTION)
 
     def _check_alone(self, found: LineParts, line: str, has_second: bool) -> None:
-        """A board that stands alone may be what is left of a pair."""
+        """Raise MalformedJob if a board that is judged alone seems to be half of a pair.
+
+        `has_second` means that the line does have a second board, which `--ignore` skips.
+        """
         if has_second:
             self.parts.skip(SOLUTION)
             return
@@ -102,13 +123,16 @@ class Tails:
             )
 
     def check_labels(self, rest: str, line: str = "", board: str = "") -> None:
-        """Raise MalformedJob unless what is left of a line, beside its `board`, is only labels."""
+        """Raise MalformedJob unless `rest`, the unused text of a line, holds only labels.
+
+        `line` and its `board` are needed only for the advice in the error.
+        """
         if not self.marks.words(rest):
             return
         if self.parts.is_ignored(REST):
             self.parts.skip(REST)
             return
-        # A board counts even if a slip has broken it in pieces, or it has run into a label.
+        # Look for another board, even one that a typo has split or that has run into a label.
         length = self._speller.length
         pieces = [
             piece for piece in self._piece.findall(rest) if len(piece) >= length or ".." in piece
@@ -118,7 +142,10 @@ class Tails:
         self.parts.check([(REST, rest), *_SETTING.findall(rest)], self._speller.size)
 
     def are_labels(self, tails: Sequence[str]) -> bool:
-        """Whether the ends of many lines are all labels, found with no step for each."""
+        """Whether the tails of many lines hold only labels, tested all at once for speed.
+
+        False means only that they need a closer look.
+        """
         text = "\n".join(set(tails))
         has_settings = ("=" in text or ":" in text) and any(
             may_state_a_rule(name) for name in set(_SETTING_NAME.findall(text))
@@ -127,7 +154,7 @@ class Tails:
         return is_plain and not remark_names_a_variant(text)
 
     def _choice(self, line: str, board: str) -> str:
-        """Suggest the flags that judge a line's last board, if its words are columns."""
+        """Return advice on the flags that judge a line's last board, if its words are columns."""
         words = self.marks.words(line)
         places = [at for at, word in enumerate(words, 1) if len(word) == len(board)]
         if len(places) < 2 or board not in words:
@@ -136,5 +163,6 @@ class Tails:
 
 
 def _lost_line_break(otherwise: str = "") -> MalformedJob:
+    """Return the error for a line with a board too many, with further advice in `otherwise`."""
     message = "another board follows on the same line: a line break may be lost"
     return MalformedJob(f"{message}; {otherwise}" if otherwise else message, "/board")

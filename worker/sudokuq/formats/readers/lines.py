@@ -1,4 +1,11 @@
-"""A board a line, perhaps with an ID before it and a solution after it, or a link to a puzzle."""
+"""Read files that have one board on each line. This is the format when no other is recognised.
+
+A line may have an ID before the board, and a solution and labels (metadata) after it. It may also
+hold an f-puzzles link.
+
+    1..4.3....2.4...
+    p17 1004040000404001 1234341221434321 easy
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -21,12 +28,16 @@ from sudokuq.formats.source import Source
 from sudokuq.formats.spelling import Speller
 
 _IF_TITLE = "if this is a title, start it with #"
+# Evidence of words: two letters in a row, or one letter outside Latin-1, as in Chinese.
 _LETTERS = re.compile(r"[^\W\d_]{2}|[^\W\x00-\xff]")
+# A whole line such as `seed=508675` or `Time: 0.25`. The value is captured.
 _SETTING = re.compile(r"\s*[A-Za-z][A-Za-z _]{2,30}[:=]\s*([^\W_]+|\d+\.\d+)\s*")
+# A letter, a digit or a dot. A line with none of these is only decoration.
 _CONTENT = re.compile(r"[^\W_]|\.")
 
 
 def read(source: Source, options: ReadOptions) -> Reading:
+    """Return the reading of a file as one board on each line."""
     reader = LineReader(options, source.sample)
     form = "a puzzle and its solution a line" if reader.judges_solutions else "a board a line"
     return Reading(form, reader.read(source), sized(reader.speller.size) | labels_of(reader.parts))
@@ -38,6 +49,7 @@ def has_pairs(sample: Sequence[str], options: ReadOptions) -> bool:
 
 
 def recognise_links(source: Source, options: ReadOptions) -> Reading | None:
+    """Return a reading if the first lines hold links to puzzles."""
     if not links.are_puzzles(source.sample, options):
         return None
     reader = LineReader(options, source.sample, expects_links=True)
@@ -45,7 +57,10 @@ def recognise_links(source: Source, options: ReadOptions) -> Reading | None:
 
 
 class LineReader:
-    """Reads the lines of one file. Those in `sample` show what a line usually holds."""
+    """Reads one-line boards. The lines in `sample` show what a line of the file usually holds.
+
+    Other readers use one too, for the lines of their files that hold a whole board.
+    """
 
     def __init__(
         self, options: ReadOptions, sample: Sequence[str] = (), expects_links: bool = False
@@ -53,7 +68,7 @@ class LineReader:
         self._expects_links = expects_links
         self._marks = marks = Marks(options)
         sample = [line for line in sample if not (expects_links and LINK.search(line))]
-        found = [parts for line in sample if (parts := find_board(line, marks))]
+        found = [split for line in sample if (split := find_board(line, marks))]
         self.speller = speller = Speller(options, [board for _, board, _ in found])
         self.parts = Parts(options, "field")
         self.tails = Tails(speller, self.parts, found)
@@ -62,20 +77,28 @@ class LineReader:
         ids = [_shape(marks.words(ref)) for ref, _, _ in found if ref]
         self._id_shapes = set(ids) if 2 * len(ids) >= len(found) else set()
         self._usual = self._usual_line(speller.length)
-        for line in sample[:3]:  # They show the labels, for --explain.
+        # Read a few lines now, so that --explain can list the labels that are skipped.
+        for line in sample[:3]:
             self._closer_look(0, line)
 
     def _usual_line(self, length: int) -> re.Pattern[str]:
-        """Match the commonest lines in one step: an ID, a board, a solution and short labels."""
+        """Return the pattern for the fast path, which matches an ordinary line in one step.
+
+        Its groups are `ref`, `board`, `solution` and `labels`, of which only the board is required.
+        """
         word, gap, solved = r"\w{1,12}+", r"[\s,;:]++", self.tails.solved.pattern
         board = self.speller.plain.pattern
-        # Too short to hide a board. Words as short as a 4×4 board may be one board's rows.
+        # The labels must be too short to hide a board. Words as short as a 4×4 board may be the
+        # rows of a larger one, so only one short word may follow such a board.
         labels = f".{{0,{length // 2 - 1}}}" if length > MAX_SIZE else r"\S{0,7}"
         solution = "(?P<solution>)"
         if self.tails.has_pairs:
+            # A full board in the puzzle's place may be a solution whose puzzle was lost.
             board = f"(?!{solved}){board}"
-            # The first cell of a map of regions equals the next one, or the one below it.
+            # Leave a map of regions to the slow path. Its first cell equals the next one or the one
+            # below, which is never so in a correct solution.
             no_map = rf"(?=(?P<first>.)(?!(?P=first)).{{{self.speller.size - 1}}}(?!(?P=first)))"
+            # A count of solutions may come before the solution.
             solution = rf"(?:{gap}(?:\d{{1,9}}+{gap})?{no_map}(?P<solution>{solved}))"
             solution += "" if self.tails.needs_pairs else "?"
         return re.compile(
@@ -83,6 +106,7 @@ class LineReader:
         )
 
     def read(self, source: Source) -> Iterator[Found]:
+        """Yield a file's boards, a whole chunk at a time where every line is ordinary."""
         for page in source.pages():
             if items := self._usual_items(page.lines):
                 yield Run(page.numbers, items)
@@ -91,6 +115,7 @@ class LineReader:
                     yield from self.read_line(number, line)
 
     def _usual_items(self, lines: list[str]) -> Sequence[object] | None:
+        """Return a batch item for each line, or None if any line needs the slow path."""
         if not self.tails.has_pairs and (bare := self.speller.plain_boards(lines)):
             return bare
         found = [*filter(None, map(self._usual.match, lines))]
@@ -100,9 +125,11 @@ class LineReader:
             return None
         if self.judges_solutions:
             return [*map(_with_solution, found)]
+        # Groups 1 and 2 are the ref and the board. Numbers are faster to look up than names.
         return [{"board": at[2], "ref": at[1]} if at[1] else at[2] for at in found]
 
     def read_line(self, number: int, line: str) -> Sequence[FoundBoard | Damaged]:
+        """Return what one line holds: nothing, a board, an error, or a board for each link."""
         if linked := links.read_line(number, line, self.tails, self._expects_links):
             return linked
         if is_remark(line):
@@ -111,7 +138,10 @@ class LineReader:
         return [found] if found else []
 
     def board_on(self, number: int, line: str) -> FoundBoard | Damaged | None:
-        """Return None for a title. Raises MalformedJob for one that states a rule."""
+        """Return the board on a line, or None if the line is a title.
+
+        Raises MalformedJob for a title that states a rule.
+        """
         usual = self._usual.match(line)
         if usual and (not usual["labels"] or self.tails.are_labels([usual["labels"]])):
             item = (
@@ -130,6 +160,7 @@ class LineReader:
         return len(setting[1]) != self.speller.size and not self._marks.resembles_board(setting[1])
 
     def _closer_look(self, number: int, line: str) -> FoundBoard | Damaged | None:
+        """Read a line by the slow path, and return None if it has no board."""
         if not (found := find_board(line, self._marks)):
             return None
         try:
@@ -138,12 +169,16 @@ class LineReader:
             return Damaged(number, error, found.ref)
 
     def _remains(self, number: int, line: str) -> Damaged | None:
-        """Pass over a title or a decoration. Anything else is what is left of a board's line."""
+        """Return an error if a line with no board seems to have lost one.
+
+        Return None for a title or a decoration, which is skipped.
+        """
         text = line.strip() if NO_VALUE.match(line.strip()) else without_comment(line)
         words = self._marks.words(text)
         is_lost = NO_VALUE.search(line) and len(self._marks.words(NO_VALUE.sub("", text))) < 2
         for shape in sorted(self._id_shapes, key=len, reverse=True):
-            # An ID with a digit is known by its shape. One of letters is, if no title goes on.
+            # An ID with a digit is recognised by its shape alone. An ID of letters is recognised
+            # only if no further words follow, since those would make the line a title.
             ref, rest = words[: len(shape)], " ".join(words[len(shape) :])
             if _shape(ref) == shape and ("0" in shape or is_lost or not _LETTERS.search(rest)):
                 return damaged(number, f"no board follows the ID; {_IF_TITLE}", " ".join(ref))
@@ -155,13 +190,19 @@ class LineReader:
 
 
 def _with_solution(line: re.Match[str]) -> object:
+    """Return the batch item for a match of the fast path's pattern, judging any solution."""
     ref, board, solution = line.group("ref", "board", "solution")
     item = {"board": solution, "puzzle": board} if solution else {"board": board}
-    return item | {"ref": ref} if ref else item if solution else board
+    if ref:
+        return item | {"ref": ref}
+    return item if solution else board
 
 
 def _shape(words: list[str]) -> str:
-    """A character for each word: `0` if it has a digit, `a` if letters only, else `-`."""
+    """Return the shape of an ID, so that the IDs of different lines can be compared.
+
+    It has a character for each word: `0` if the word has a digit, else `a` if a letter, else `-`.
+    """
     return "".join(
         "0" if any(map(str.isdigit, word)) else "a" if any(map(str.isalpha, word)) else "-"
         for word in words

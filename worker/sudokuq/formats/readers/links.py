@@ -1,4 +1,8 @@
-"""Lines with a link to a puzzle, and perhaps a player's board beside it."""
+"""Read lines that hold an f-puzzles link, perhaps with a player's board beside it.
+
+A "packed" link contains its puzzle. A short link only points to one on a web site, which sudokuq
+does not fetch, so it gets an error if it stands for a puzzle.
+"""
 
 from collections.abc import Sequence
 
@@ -14,7 +18,10 @@ from sudokuq.formats.remarks import is_remark
 
 
 def are_puzzles(lines: Sequence[str], options: ReadOptions) -> bool:
-    """Above a grid a link is its title, and among boards a short one says where they are from."""
+    """Whether the links in a file's first lines stand for puzzles.
+
+    They do not if they are the titles of grids, or short links that credit the source of boards.
+    """
     others = [line for line in lines if not LINK.search(line)]
     if len(others) == len(lines):
         return False
@@ -25,6 +32,11 @@ def are_puzzles(lines: Sequence[str], options: ReadOptions) -> bool:
 
 
 def read_line(number: int, line: str, tails: Tails, short_too: bool) -> list[FoundBoard | Damaged]:
+    """Return a board or an error for each link on a line, or nothing if the line has no link.
+
+    Short links count only if `include_short`.
+    """
+    # The compressed data starts with N4Ig, and looking for that is faster than the pattern.
     packed = PACKED_LINK.findall(line) if "N4Ig" in line or short_too else []
     short = LINK.search(line) if short_too else None
     if not (packed or short) or is_remark(line):
@@ -41,7 +53,10 @@ def read_line(number: int, line: str, tails: Tails, short_too: bool) -> list[Fou
 def _read_link(
     line: int, link: str, boards: list[str], rest: str, tails: Tails
 ) -> FoundBoard | Damaged:
-    """A board beside the link is a player's, in place of the one that the link has."""
+    """Import one link. A board beside it is a player's, and replaces the board in the link.
+
+    `rest` is the line's other text, which must not state a rule.
+    """
     try:
         tails.check_labels(rest)
         return FoundBoard(
@@ -52,5 +67,6 @@ def _read_link(
 
 
 def _boards(line: str, marks: Marks) -> list[str]:
+    """Return the boards on a line, outside its links."""
     words = filter(marks.resembles_board, marks.words(LINK.sub(" ", line)))
-    return [parts.board for word in words if (parts := find_board(word, marks))]
+    return [found.board for word in words if (found := find_board(word, marks))]

@@ -1,4 +1,9 @@
-"""OpenSudoku's XML: a board in the `data` of each `<game>`."""
+"""Read the XML files of the Android app OpenSudoku, which have a board in each `<game>`.
+
+<opensudoku>
+  <game data="530070000600195000..."/>
+</opensudoku>
+"""
 
 import re
 from collections.abc import Iterator
@@ -13,27 +18,33 @@ from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.parts import Parts
 from sudokuq.formats.source import Source
 
+# The parser holds an unfinished tag in memory, so the length of a tag is limited.
 MAX_TAG = 2**20
+# About half a board, which is enough to show that text is one.
 _CELLS = re.compile(r"[\d.]{40}")
+# XML with an <opensudoku> element, or with an entity declaration, which gets its own error.
 _START = re.compile(r"(?=\s*<).*?<(opensudoku|!ENTITY)", re.DOTALL | re.IGNORECASE)
 
 
 def recognise(source: Source, options: ReadOptions) -> Reading | None:
+    """Return a reading if the file is OpenSudoku XML."""
     if not _START.match("\n".join(source.head)):
         return None
     return Reading("OpenSudoku XML", _read(source, Parts(options, "attribute or element")))
 
 
 def _read(source: Source, parts: Parts) -> Iterator[FoundBoard | Damaged]:
-    parser, games, tags = expat.ParserCreate(), list[FoundBoard | Damaged](), [""]
+    """Parse the XML as a stream, and yield the games that each buffer completes."""
+    parser, games, last_tag = expat.ParserCreate(), list[FoundBoard | Damaged](), ""
     parts.settled = {"data", "command_stack"}  # The second is the history of a player's moves.
 
-    # XML allows nothing before its declaration, not even an empty line.
+    # XML allows nothing before its declaration, not even an empty line, so skip to the first tag.
     before, _, rest = next(source.buffers).partition(b"<")
     skipped = before.count(b"\n")
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        line, tags[0] = skipped + parser.CurrentLineNumber, tag
+        nonlocal last_tag
+        line, last_tag = skipped + parser.CurrentLineNumber, tag
         if tag.lower() != "game" and "data" not in attributes:
             parts.check([(tag, attributes or None), *attributes.items()])
             return
@@ -48,10 +59,10 @@ def _read(source: Source, parts: Parts) -> Iterator[FoundBoard | Damaged]:
         )
 
     def text(content: str) -> None:
-        if _CELLS.search(content) and not parts.is_ignored(tags[0]):
+        if _CELLS.search(content) and not parts.is_ignored(last_tag):
             games.append(damaged(skipped + parser.CurrentLineNumber, "a board is outside a <game>"))
         elif content.strip():
-            parts.check([(tags[0], content)])
+            parts.check([(last_tag, content)])
 
     parser.StartElementHandler, parser.CharacterDataHandler = start, text
     parser.EntityDeclHandler = _refuse_entities
@@ -64,7 +75,8 @@ def _read(source: Source, parts: Parts) -> Iterator[FoundBoard | Damaged]:
             yield from games
             games.clear()
         parser.Parse(b"", True)
-    except (expat.ExpatError, LookupError, ValueError) as error:  # The last two for an encoding.
+    # An unsupported encoding raises LookupError or ValueError.
+    except (expat.ExpatError, LookupError, ValueError) as error:
         yield from games
         if isinstance(error, MalformedJob):
             raise
@@ -73,7 +85,11 @@ def _read(source: Source, parts: Parts) -> Iterator[FoundBoard | Damaged]:
 
 
 def _game(line: int, data: str) -> FoundBoard | Damaged:
-    """A game in progress has for each cell its value, its notes, and 0 if it is a given."""
+    """Return the board in a game's `data`, which is either plain digits or a game in progress.
+
+    A game in progress starts with `version: N`. Then come fields separated by `|`, for each cell:
+    its value, its notes, and whether it is editable (0 for a given).
+    """
     if not (saved := re.match(r"version: \d+\s*(.*)", data, re.DOTALL)):
         return FoundBoard(line, data)
     fields = [field for field in saved[1].strip().split("|") if field]

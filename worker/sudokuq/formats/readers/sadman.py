@@ -1,4 +1,15 @@
-"""SadMan's saved games: a `[Puzzle]`, the player's `[State]`, and sections that are no boards."""
+"""Read the saved games of the program SadMan Sudoku.
+
+    [Puzzle]
+    53..7....
+    ...
+    [State]
+    534.7....
+    ...
+
+The player's `[State]` is judged, with the `[Puzzle]` as its givens. Sections of pencil marks and
+colours are skipped.
+"""
 
 import re
 from collections.abc import Iterator
@@ -10,11 +21,14 @@ from sudokuq.formats.readers.grids import GridReader
 from sudokuq.formats.source import Source
 
 _HEADING = re.compile(r"\s*\[([A-Za-z][A-Za-z ]{3,30})\]\s*")
+# In the heading of a section that holds the player's notes and not a board.
 _NO_BOARD = re.compile("pencil|mark|colou?r|candidate")
-_WORDS = re.compile("[g-z]", re.IGNORECASE)  # A colour may be in hex.
+# A letter that is not a hex digit, since colours may be written in hex.
+_WORDS = re.compile("[g-z]", re.IGNORECASE)
 
 
 def recognise(source: Source, options: ReadOptions) -> Reading | None:
+    """Return a reading if the file has a `[Puzzle]` and another of SadMan's sections."""
     names = [name for line in source.sample if (name := _heading(line))]
     if "puzzle" not in names or not any(n == "state" or _NO_BOARD.search(n) for n in names):
         return None
@@ -22,11 +36,13 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
 
 
 def _heading(line: str) -> str | None:
+    """Return the name in a line such as `[Puzzle]`, in lower case, or None for any other line."""
     return found[1].lower() if (found := _HEADING.fullmatch(line)) else None
 
 
 def _read(source: Source, grids: GridReader) -> Iterator[FoundBoard | Damaged]:
-    puzzle: FoundBoard | None = None  # It waits for its state.
+    """Yield the boards, joining each puzzle with the state that follows it."""
+    puzzle: FoundBoard | None = None  # Held back, in case a state follows.
     for name, found in _boards_by_section(source, grids):
         if puzzle and name == "state" and isinstance(found, FoundBoard):
             found = FoundBoard(puzzle.line, {"board": found.item, "puzzle": puzzle.item})
@@ -42,6 +58,7 @@ def _read(source: Source, grids: GridReader) -> Iterator[FoundBoard | Damaged]:
 def _boards_by_section(
     source: Source, grids: GridReader
 ) -> Iterator[tuple[str, FoundBoard | Damaged]]:
+    """Yield each board with the name of the section that it is in."""
     section = ""
 
     def section_of(line: tuple[int, str]) -> str:
@@ -55,4 +72,5 @@ def _boards_by_section(
 
 
 def _is_more_than_notes(line: tuple[int, str]) -> bool:
+    """Whether a line in a section of notes has words, which may state a rule."""
     return _WORDS.search(line[1]) is not None and not _heading(line[1])

@@ -1,4 +1,14 @@
-"""Grids in a spreadsheet, a cell a cell. An empty cell is a blank, or part of a margin."""
+"""Read grids that are laid out in a spreadsheet, with one Sudoku cell in each CSV cell.
+
+    ,,,,
+    ,1,,,4
+    ,3,,,
+    ,,1,,
+    ,4,,,1
+
+An empty cell is either a blank or part of a margin around the grid. Most of this module is about
+telling which.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,11 +26,14 @@ from sudokuq.formats.readers.sizes import USUAL_SIZES, are_rows, highest
 from sudokuq.formats.remarks import is_remark
 from sudokuq.formats.source import Source
 
+# Prime sizes, which have no boxes and so are unlikely.
 _BOXLESS = {5, 7, 11, 13, 17, 19, 23}
-_LIST = re.compile(r"[\[{(].*,.*[\]})]")  # A row in a program is not a row of a sheet.
+# A list in a program's source, which has commas but is not a row of a sheet.
+_LIST = re.compile(r"[\[{(].*,.*[\]})]")
 
 
 def recognise(source: Source, options: ReadOptions) -> Reading | None:
+    """Return a reading if most of the first lines are delimited rows of single cells."""
     marks = Marks(options)
     lines = [line for line in source.head if not is_remark(line) or "\t" in line]
     delimiter = max(DELIMITERS, key="".join(lines).count)
@@ -35,6 +48,7 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
     if options.column is not None or 2 * len(rows) <= len(lines) or not any(map(any, rows)):
         return None
     width = mode(map(len, rows))
+    # A line of 16 or 25 cells may be a whole small board. High values show that it is a row.
     if width in SIZE_OF_LENGTH and options.format != "grid":
         high = sum(highest(row) > SIZE_OF_LENGTH[width] for row in rows)
         is_large = not options.known_size and high >= max(MIN_SIZE, sum(map(any, rows)) / 2)
@@ -52,18 +66,26 @@ def _split(line: str, delimiter: str, marks: Marks) -> Record:
 def _place(
     rows: list[Record], width: int, size: int | None, has_top_margin: bool
 ) -> tuple[int, int]:
-    """The size of the grids, and the number of columns to their left."""
+    """Return the size of the grids, and the number of empty columns to their left.
+
+    `width` is the usual number of cells in a row, and `size` is the size from the options, if any.
+    Raises MalformedJob if the layout is ambiguous.
+    """
     filled = [row for row in rows if any(row)]
     full = [row for row in filled if len(row) == width]
     used = [at for row in full for at, cell in enumerate(row) if cell] or [0, width - 1]
     left, right = min(used), max(used) + 1
+    # The grid is at least as large as the span of used columns, and as its highest value.
     least = max(MIN_SIZE, right - left, *map(highest, full))
+    # Whether the empty columns on the left look like a margin, and not like blanks in the grid.
     is_set_off = right not in USUAL_SIZES or len(filled) % least == 0 or left > right / 3
     if not size and len(filled) == 9 and right - left > 10 and max(map(highest, filled)) <= 9:
         raise MalformedJob("something stands beside the 9×9 grid: move it below, or give --size")
     if not size and left and least in USUAL_SIZES and is_set_off:
         size = least
     elif not size:
+        # Of the sizes that fit, prefer one that equals the number of rows, with or without the
+        # empty ones.
         sizes = [n for n in range(max(least, right), width + 1) if n not in _BOXLESS] or [width]
         size, *others = [n for n in sizes if n in (len(filled), len(rows))] or sizes[:1]
         if others:
@@ -78,6 +100,8 @@ def _place(
 
 
 class _SheetReader(GridReader):
+    """A grid reader for delimited rows that start after `margin` empty columns."""
+
     advice_for_a_lost_row = "; if one has no givens, put a 0 in it"
 
     def __init__(self, options: ReadOptions, size: int, delimiter: str, margin: int) -> None:
@@ -94,22 +118,23 @@ class _SheetReader(GridReader):
         start, stop = self._margin, self._margin + self.size
         if not any(cells[:start] + cells[stop:]):
             cells = cells[start:stop]
-        # A title is padded with empty cells too, so only the others tell it from a row.
+        # A title is padded with empty cells too, so only the filled cells can tell it from a row.
         filled = [cell for cell in cells if cell]
         words = [cell for cell in filled if any(map(str.isalpha, cell))]
         strays = sum(not self.marks.mostly([word], self.size > 9) for word in words)
         if 2 * strays <= len(filled) or self._is_in_other_symbols(cells):
             return GridRow(number, cells)
         if len(filled) == len("".join(filled)) == self.size:
-            return GridRow(number, cells, TITLE)  # It may as well name the columns.
+            return GridRow(number, cells, TITLE)  # Ambiguous: it may be a row of column names.
         whole = filter(self.marks.is_whole_board, filled)
         return super().read_line(number, line) if any(whole) else TITLE
 
     def _is_in_other_symbols(self, cells: Sequence[str]) -> bool:
+        """Whether cells look like a row in another alphabet: single characters, and some blanks."""
         return all(len(cell) < 2 for cell in cells) and not all(cells) and sum(map(bool, cells)) > 1
 
     def without_fillers(self, rows: list[GridRow]) -> Iterator[Line]:
-        """Empty rows are margins, unless there is just one way to make up the grid with them."""
+        """Treat empty rows as margins, unless they complete a grid in exactly one way."""
         filled = [at for at, row in enumerate(rows) if any(row.cells)]
         if filled and len(filled) < self.size <= len(rows):
             earliest = max(filled[-1] + 1 - self.size, 0)
@@ -120,7 +145,10 @@ class _SheetReader(GridReader):
             yield BLANK_LINE if isinstance(line, GridRow) and not any(line.cells) else line
 
     def entry(self, rows: list[GridRow]) -> FoundBoard | Damaged:
-        """Drop the numbers that pandas gives to rows and columns. No sound board looks so."""
+        """Join rows into a board, without the row and column numbers that pandas writes.
+
+        No valid board can be mistaken for those.
+        """
         corner, *across = rows[0].cells
         is_counted = any(across == [str(n + at) for at in range(len(across))] for n in (0, 1))
         if is_counted and not corner and across == [row.cells[0] for row in rows[1:]]:

@@ -1,4 +1,7 @@
-"""Work out whether lines are the rows of grids, and of what size."""
+"""Work out whether lines are the rows of grids, and of what size.
+
+The text readers share these tests, which look only at a sample of a file's first lines.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,10 +16,12 @@ from sudokuq.formats.readers.line_parts import find_board
 
 USUAL_SIZES = (4, 6, 9, 12, 16, 25)
 
+# The value of each way to write a cell: as a symbol, or as a number.
 _VALUES = {**symbol_values(SYMBOLS), **{str(value): value for value in range(MAX_SIZE + 1)}}
 
 
 def grid_size(lines: Sequence[str], options: ReadOptions) -> int | None:
+    """Return the size of the grids whose rows these lines are, or None if they are not rows."""
     marks = Marks(options)
     rows = [row for line in lines if not is_box_line(line) and (row := marks.row(line))]
     widths = Counter(len(row) for row in rows if MIN_SIZE <= len(row) <= MAX_SIZE)
@@ -33,7 +38,11 @@ def grid_size(lines: Sequence[str], options: ReadOptions) -> int | None:
 
 
 def are_rows(lines: Sequence[Sequence[str]], width: int, options: ReadOptions) -> bool:
-    """Whether lines of 16 or 25 cells are the rows of a large grid, or each a small board."""
+    """Whether lines of 16 or 25 cells are the rows of a large grid, and not each a small board.
+
+    They are rows if there are enough for over half a grid, and over a quarter of them have a value
+    too high for a small board. Raises MalformedJob if both readings fit.
+    """
     small = SIZE_OF_LENGTH[width]
     if size := options.known_size:
         return size == width
@@ -53,9 +62,11 @@ def are_single_cells(lines: Sequence[str], marks: Marks) -> bool:
 
 
 def cell_on(line: str, marks: Marks) -> str | None:
+    """Return the cell on a line that holds exactly one, or else None."""
     words = marks.words(plain_notation(marks.fill(line)))
     return words[0] if len(words) == 1 and len(words[0]) <= 2 else None
 
 
 def highest(cells: Sequence[str]) -> int:
+    """Return the highest value among cells. A blank or an unknown symbol counts as 0."""
     return max((_VALUES.get(cell, 0) for cell in cells), default=0)
