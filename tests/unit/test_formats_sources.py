@@ -10,7 +10,7 @@ import pytest
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats import ReadOptions, read_blocks, read_json
-from sudokuq.formats.source import MAX_LINE
+from sudokuq.formats.source import MAX_LINE_LENGTH
 from sudokuq.models.job import MAX_JOB_BYTES
 from tests.support.reading import DEFAULTS, A, B, blocks_in, outcomes, read, rows_of
 
@@ -107,7 +107,7 @@ def test_boards_before_a_fault_come_first():
         next(blocks)
 
 
-@pytest.mark.parametrize("length", [MAX_LINE + 1, 5 * MAX_LINE])
+@pytest.mark.parametrize("length", [MAX_LINE_LENGTH + 1, 5 * MAX_LINE_LENGTH])
 @pytest.mark.parametrize(
     ("start", "end"),
     [(A, B), (f"id,puzzle\n1,{A}", f"2,{B}"), ("\n".join(rows_of(A)), "\n".join(rows_of(B)))],

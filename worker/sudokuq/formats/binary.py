@@ -9,19 +9,21 @@ from sudokuq.errors import MalformedJob
 
 # A file is refused only if it exceeds both limits: this many bytes when decompressed, and this
 # compression ratio. Real boards compress by a ratio of 10 at best.
-MAX_UNPACKED = 512 * 2**20
-MAX_GROWTH = 100
+MAX_UNPACKED_BYTES = 512 * 2**20
+MAX_COMPRESSION_RATIO = 100
 
 
-def check_growth(packed: int, unpacked: int, allowance: int = MAX_UNPACKED) -> None:
+def check_compression_ratio(
+    packed: int, unpacked: int, allowance: int = MAX_UNPACKED_BYTES
+) -> None:
     """Raise MalformedJob if a file of `packed` bytes decompresses to suspiciously many.
 
     Up to `allowance` decompressed bytes are accepted whatever the compression ratio.
     """
-    if unpacked > max(allowance, MAX_GROWTH * packed):
+    if unpacked > max(allowance, MAX_COMPRESSION_RATIO * packed):
         raise MalformedJob(
-            f"it unpacks to over {allowance >> 20} MiB and over {MAX_GROWTH} times its size, which "
-            "is past the limit: split it, or give it as plain text"
+            f"it unpacks to over {allowance >> 20} MiB and over {MAX_COMPRESSION_RATIO} times its "
+            "size, which is past the limit: split it, or give it as plain text"
         )
 
 
@@ -35,7 +37,7 @@ def needing_tables(what: str) -> Iterator[None]:
 
 
 @contextmanager
-def failing_as(what: str) -> Iterator[None]:
+def reporting_damage_to(what: str) -> Iterator[None]:
     """Turn any exception from a file library into a MalformedJob that says "a damaged `what`".
 
     On a damaged file, NumPy, pyarrow and openpyxl raise errors of almost any class.

@@ -29,27 +29,27 @@ def as_item(board: Any, puzzle: Any = None, ref: str | None = None) -> Any:
     item, constraints = {"board": board, "puzzle": puzzle, "ref": ref or None}, []
     for field in ("puzzle", "board"):
         if are_candidates(item[field]):
-            item[field], more = _read(item[field], field)
+            item[field], more = _read_pencil_marks(item[field], field)
             constraints += more
     item["rules"] = {"constraints": constraints} if constraints else None
     given = {name: value for name, value in item.items() if value is not None}
     return given if len(given) > 1 else item["board"]
 
 
-def _read(text: str, field: str) -> tuple[str, list[dict[str, Any]]]:
+def _read_pencil_marks(text: str, field: str) -> tuple[str, list[dict[str, Any]]]:
     """Return the board and the constraints that a grid of pencil marks stands for.
 
     A cell with one candidate is a given. A cell with two to eight gets a `candidates` constraint.
     """
-    marks = [re.sub("[^1-9]", "", cell) for cell in wrap(text, 9, break_on_hyphens=False)]
-    cells = defaultdict(list)
-    for at, values in enumerate(marks):
+    candidates = [re.sub("[^1-9]", "", cell) for cell in wrap(text, 9, break_on_hyphens=False)]
+    cells_by_values = defaultdict(list)
+    for index, values in enumerate(candidates):
         if not values:
-            raise MalformedJob(f"{cell_name(*divmod(at, 9))} has no candidate", f"/{field}")
+            raise MalformedJob(f"{cell_name(*divmod(index, 9))} has no candidate", f"/{field}")
         if 1 < len(values) < 9:
-            cells[values].append([*divmod(at, 9)])
-    board = "".join(values if len(values) == 1 else "." for values in marks)
+            cells_by_values[values].append([*divmod(index, 9)])
+    board = "".join(values if len(values) == 1 else "." for values in candidates)
     return board, [
-        {"type": "candidates", "cells": places, "values": [*map(int, values)]}
-        for values, places in cells.items()
+        {"type": "candidates", "cells": positions, "values": [*map(int, values)]}
+        for values, positions in cells_by_values.items()
     ]

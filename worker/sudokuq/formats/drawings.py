@@ -33,11 +33,15 @@ def with_blanks(line: str) -> str:
     """
     if not _BAR.match(line := line.strip()) or line[-1] not in BARS:
         return line
-    parts = [part for part in _BAR.split(line) if part]
-    if len(parts) >= MIN_SIZE and all(len(part.strip()) <= 2 for part in parts):
-        return " ".join(part.strip() or "." for part in parts)
-    widths = set(map(len, parts))
+    segments = [segment for segment in _BAR.split(line) if segment]
+    if len(segments) >= MIN_SIZE and all(len(segment.strip()) <= 2 for segment in segments):
+        return " ".join(segment.strip() or "." for segment in segments)
+    widths = set(map(len, segments))
     # A box of 2 or 3 cells is 5 or 7 wide, with a space at every even position.
-    if len(parts) < MIN_SIZE and widths in ({5}, {7}) and not any(p[::2].strip() for p in parts):
-        return "".join(part[1::2] for part in parts).replace(" ", ".")
+    if (
+        len(segments) < MIN_SIZE
+        and widths in ({5}, {7})
+        and not any(segment[::2].strip() for segment in segments)
+    ):
+        return "".join(segment[1::2] for segment in segments).replace(" ", ".")
     return line

@@ -67,6 +67,6 @@ def damaged(line: int, problem: str, ref: str | None = None) -> Damaged:
     return Damaged(line, MalformedJob(problem, "/board"), ref)
 
 
-def sized(size: int) -> dict[str, str]:
+def size_choice(size: int) -> dict[str, str]:
     """Return the entry of `Reading.choices` that reports the size of the boards."""
     return {"--size": f"the boards are {size}×{size}"}

@@ -11,7 +11,7 @@ from sudokuq.core.board import MIN_SIZE
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.findings import Damaged, Found, Reading
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.parts import Parts
+from sudokuq.formats.parts import PartClassifier
 from sudokuq.formats.readers import (
     arrays,
     arrow,
@@ -36,7 +36,7 @@ Recogniser: TypeAlias = Callable[[Source, ReadOptions], Reading | None]
 
 # Each recogniser, with the values of --format under which it is tried. Without --format, all are
 # tried. An empty set means only without --format, and None means under any --format.
-FORMS: tuple[tuple[Recogniser, set[str] | None], ...] = (
+RECOGNISERS: tuple[tuple[Recogniser, set[str] | None], ...] = (
     (arrow.recognise, None),
     (arrays.recognise, None),
     (foreign.refuse_binary, None),
@@ -62,24 +62,24 @@ def decide(source: Source, options: ReadOptions) -> Iterator[Reading]:
     if not workbook.is_workbook(source):
         yield _reading(source, options)
         return
-    for name, cells in workbook.sheets(source, options):
+    for name, sheet_source in workbook.sheets(source, options):
         try:
-            yield _reading(cells, options, name)
+            yield _reading(sheet_source, options, name)
         except MalformedJob as error:
             if name is None:
-                raise cells.fault or error from None
+                raise sheet_source.read_error or error from None
             # A sheet with too few digits for a board holds only notes, and is skipped.
-            if sum(map(str.isdigit, "".join(cells.head))) >= MIN_SIZE**2:
+            if sum(map(str.isdigit, "".join(sheet_source.head))) >= MIN_SIZE**2:
                 yield Reading("unclear", [Damaged(1, error)], sheet=name)
-        if cells.fault:
-            raise cells.fault
+        if sheet_source.read_error:
+            raise sheet_source.read_error
 
 
 def _reading(source: Source, options: ReadOptions, sheet_name: str | None = None) -> Reading:
     """Return the reading of one file or sheet, with any jigsaw regions joined to their boards."""
     tried = (
         recognise(source, options)
-        for recognise, formats in FORMS
+        for recognise, formats in RECOGNISERS
         if not options.format or formats is None or options.format in formats
     )
     reading = next(filter(None, tried), None) or lines.read(source, options)
@@ -87,14 +87,14 @@ def _reading(source: Source, options: ReadOptions, sheet_name: str | None = None
     if options.needs_columns and not is_table:
         flags = "--keep, --puzzle-column and --ref-column"
         raise MalformedJob(f"{flags} need columns, but this reads as {reading.form}")
-    boards: Iterable[Found] = _with_long_lines(reading.boards, source)
+    boards: Iterable[Found] = _with_long_line_errors(reading.boards, source)
     if not is_table:  # In a table, regions have a column of their own.
-        is_ignored = Parts(options, "map").is_ignored("regions")
+        is_ignored = PartClassifier(options, "map").is_ignored("regions")
         boards = jigsaw.with_regions(boards, is_ignored, is_sheet=sheet_name is not None)
     return reading._replace(boards=boards, sheet=sheet_name)
 
 
-def _with_long_lines(findings: Iterable[Found], source: Source) -> Iterator[Found]:
+def _with_long_line_errors(findings: Iterable[Found], source: Source) -> Iterator[Found]:
     """Give each overlong line its real error, in place of the error for its placeholder."""
     for found in findings:
         if source.too_long and isinstance(found, Damaged):

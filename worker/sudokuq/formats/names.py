@@ -3,7 +3,7 @@
 import shlex
 
 
-def plain_name(name: str) -> str:
+def normalise_name(name: str) -> str:
     """Return a name in lower case, without surrounding spaces, quotes, `#` or byte order mark."""
     return name.strip(" \t\ufeff\xa0\"'#").casefold()
 

@@ -14,14 +14,18 @@ from typing import cast
 
 from sudokuq.core.board import SIZE_OF_LENGTH
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.binary import MAX_GROWTH, MAX_UNPACKED, check_growth
+from sudokuq.formats.binary import (
+    MAX_COMPRESSION_RATIO,
+    MAX_UNPACKED_BYTES,
+    check_compression_ratio,
+)
 from sudokuq.formats.fpuzzles import LINK
 from sudokuq.formats.marks import Marks, starts_json
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.source import BUFFER_BYTES, Source, Stream, look_ahead, unreadable
 
 # With these errors the argument names no file, so it may be a board itself.
-_NO_FILE = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG)
+_NO_SUCH_FILE_ERRORS = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG)
 # Text that looks like a file name: it is short or has a slash, and ends in an extension.
 _FILE_NAME = re.compile(r"(.{0,60}|.*/.*)\.[A-Za-z]{2}[A-Za-z0-9]{0,5}")
 
@@ -38,23 +42,26 @@ def open_source(name: str, options: ReadOptions) -> Iterator[Source]:
         try:
             stream = _standard_input() if name == "-" else stack.enter_context(open(name, "rb"))  # noqa: PTH123 (a Path of "" is ".")
             file = path if name != "-" and path.is_file() else None
-            first, pieces = look_ahead(_pieces(stream), 1)
+            first, buffers = look_ahead(_read_buffers(stream), 1)
         except OSError as error:
-            if error.errno not in _NO_FILE:
+            if error.errno not in _NO_SUCH_FILE_ERRORS:
                 raise unreadable(error) from None
-            first, pieces = b"", iter([_literal(name, Marks(options)).encode(errors="replace")])
+            first, buffers = (
+                b"",
+                iter([_inline_board(name, Marks(options)).encode(errors="replace")]),
+            )
         # Gzip data starts with the byte 0x1f.
         if name.lower().endswith(".gz") or first.startswith(b"\x1f"):
-            source = Source(_unzipped(pieces), Path(path.stem).suffix.lower())
+            source = Source(_unzipped(buffers), Path(path.stem).suffix.lower())
         else:
-            source = Source(pieces, path.suffix.lower(), file)
+            source = Source(buffers, path.suffix.lower(), file)
         try:
             yield source
         except MalformedJob as error:
             # If the bytes ended early, the reader's own error is only a symptom of that.
-            raise source.fault or error from None
-        if source.fault:
-            raise source.fault
+            raise source.read_error or error from None
+        if source.read_error:
+            raise source.read_error
 
 
 def _standard_input() -> io.BufferedReader:
@@ -63,33 +70,35 @@ def _standard_input() -> io.BufferedReader:
     return cast(io.BufferedReader, sys.stdin.buffer)
 
 
-def _pieces(stream: io.BufferedIOBase) -> Iterator[bytes]:
+def _read_buffers(stream: io.BufferedIOBase) -> Iterator[bytes]:
     return iter(partial(stream.read1, BUFFER_BYTES), b"")
 
 
-def _unzipped(pieces: Iterator[bytes]) -> Iterator[bytes]:
+def _unzipped(buffers: Iterator[bytes]) -> Iterator[bytes]:
     """Decompress gzip data as a stream.
 
     The start is first decompressed just to measure it, so that a decompression bomb is refused
     before any of its rows are reported.
     """
-    start, pieces = look_ahead(pieces, MAX_UNPACKED // MAX_GROWTH)
+    start, buffers = look_ahead(buffers, MAX_UNPACKED_BYTES // MAX_COMPRESSION_RATIO)
     with suppress(EOFError, OSError, zlib.error), gzip.open(io.BytesIO(start)) as trial:
         while trial.read(2**20):
-            check_growth(len(start), trial.tell())
-    yield from _pieces(gzip.open(Stream(pieces)))  # noqa: SIM115 (it holds no file)
+            check_compression_ratio(len(start), trial.tell())
+    yield from _read_buffers(gzip.open(Stream(buffers)))  # noqa: SIM115 (it holds no file)
 
 
-def _literal(text: str, marks: Marks) -> str:
+def _inline_board(text: str, syntax: Marks) -> str:
     """Return the text of an argument that is itself a board, JSON or a link.
 
     Raises MalformedJob ("no such file") if the argument looks more like a file name.
     """
-    is_name = _FILE_NAME.fullmatch(text) and not marks.plain_boards([text], len(text))
-    is_board = starts_json(text) or "\n" in text or marks.resembles_board(text)
+    is_name = _FILE_NAME.fullmatch(text) and not syntax.plain_boards([text], len(text))
+    is_board = starts_json(text) or "\n" in text or syntax.resembles_board(text)
     if not LINK.fullmatch(text) and (is_name or not is_board):
         raise MalformedJob(f"no such file: {text}")
     # Spaces inside a board are ignored wherever they fall, as they are in a job.
-    squeezed = text.replace(" ", "")
-    is_plain = len(squeezed) in SIZE_OF_LENGTH and marks.plain_boards([squeezed], len(squeezed))
-    return squeezed if is_plain else text
+    without_spaces = text.replace(" ", "")
+    is_plain = len(without_spaces) in SIZE_OF_LENGTH and syntax.plain_boards(
+        [without_spaces], len(without_spaces)
+    )
+    return without_spaces if is_plain else text

@@ -12,7 +12,7 @@ _FORMULA_ERROR = r"\#(N/A|NAME\?|(VALUE|REF|NUM|NULL|SPILL|CALC|ERROR|DIV/0)!)"
 # What programs write where a value is missing.
 NO_VALUE = re.compile(rf"{_FORMULA_ERROR}|\b(N/A|n/a|NA|NaN|nan|NULL|null|None|undefined)\b")
 # The last line that the generator qqwing prints.
-FOOTER = re.compile(r"\s*\d+ puzzles? (generated|solved) in [\d.e+-]+ seconds\.?\s*$")
+QQWING_FOOTER = re.compile(r"\s*\d+ puzzles? (generated|solved) in [\d.e+-]+ seconds\.?\s*$")
 
 # 2024-01-31, 2024/01/31, 31.1.2024, 1/31/2024, or 20240131 before a T.
 _DATE = r"(?:19|20)\d\d(?:-\d\d-|/\d\d/)\d\d|\d\d?[./]\d\d?[./](?:19|20)\d\d|(?:19|20)\d{6}(?=T\d)"
@@ -32,9 +32,9 @@ _COMMENT_START = r"(\#(?!\d{1,9}[\s,;:)]+[\d.*_]{16})|//)"
 _COMMENT = re.compile(rf"\s{_COMMENT_START}")
 # The start of a line to skip. The first alternatives are an empty line, a comment, a Markdown code
 # fence, Excel's `sep=;`, qqwing's footer and a lone timestamp.
-_REMARK = re.compile(
+_BOILERPLATE = re.compile(
     rf"""(?!\s*{_FORMULA_ERROR}) [\s\ufeff]* (
-        $ | {_COMMENT_START} | ``` | sep=.$ | (?-x:{FOOTER.pattern})
+        $ | {_COMMENT_START} | ``` | sep=.$ | (?-x:{QQWING_FOOTER.pattern})
         | {_TIMESTAMP.pattern} \s*$
         | [-=*~]{{3,}} \s+ [A-Za-z]{{0,20}} [q-wyz] (?!.{{0,200}}[\d.]{{16}})  # --- Puzzle 1 ---
         | [IE]\d{{3,12}} \s*$  # a move in Simple Sudoku's history
@@ -43,9 +43,9 @@ _REMARK = re.compile(
 )
 
 
-def is_remark(line: str) -> bool:
+def is_boilerplate(line: str) -> bool:
     """Whether a line is empty, a comment, or other text that certainly holds no board."""
-    return _REMARK.match(line) is not None
+    return _BOILERPLATE.match(line) is not None
 
 
 def without_comment(line: str) -> str:
@@ -56,7 +56,7 @@ def without_timestamps(text: str) -> str:
     return _TIMESTAMP.sub(" ", text)
 
 
-def is_epoch(text: str) -> bool:
+def is_unix_time(text: str) -> bool:
     """Whether text looks like a Unix time. It could equally be a fragment of a board."""
     return _EPOCH.fullmatch(text.strip()) is not None
 
@@ -67,7 +67,7 @@ def is_header(first: str, second: str) -> bool:
     The `second` line may show that the first is something else: a row of a grid, a single cell, or
     an ID whose board is missing.
     """
-    if not _HEADER.fullmatch(first) and not is_epoch(first):
+    if not _HEADER.fullmatch(first) and not is_unix_time(first):
         return False
     above, below = _word_lengths(first), _word_lengths(second)
     is_row = above == below

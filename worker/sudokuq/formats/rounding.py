@@ -12,12 +12,12 @@ _KEPT_DIGITS = 15
 _ROUNDED = re.compile(rf"0*([1-9]\d{{0,{_KEPT_DIGITS - 1}}}?)0+")
 # With fewer significant digits, the board is more likely a test with a few givens in its first row
 # than a rounded number.
-_FEWEST_TELLING_DIGITS = 10
+_MIN_SIGNIFICANT_DIGITS = 10
 # A solved 4×4 board with its 16th digit lost, and one that is intact.
 _SMALL_ROUNDED, _SMALL_FULL = re.compile("[1-4]{15}0"), re.compile("[1-4]{16}")
 
 
-class Rounding:
+class RoundingDetector:
     """Detects rounded boards in one file.
 
     `sample` holds the file's first boards, which mostly have `length` cells.
@@ -26,24 +26,26 @@ class Rounding:
     def __init__(self, sample: Sequence[str], length: int) -> None:
         # Every rounded board ends in this suffix. A space turns detection off, since no board ends
         # in one.
-        self.ending = "0" * (length // 2)
+        self.rounded_suffix = "0" * (length // 2)
         # A 4×4 board loses only its last digit, so it takes several boards to be sure.
         if length == 16:
-            is_rounded = sum(map(bool, map(_SMALL_ROUNDED.fullmatch, sample))) >= 3
-            self.ending = "0" if is_rounded and not any(map(_SMALL_FULL.fullmatch, sample)) else " "
-        self._fewest = _FEWEST_TELLING_DIGITS
+            has_rounded_boards = sum(map(bool, map(_SMALL_ROUNDED.fullmatch, sample))) >= 3
+            self.rounded_suffix = (
+                "0" if has_rounded_boards and not any(map(_SMALL_FULL.fullmatch, sample)) else " "
+            )
+        self._min_digits = _MIN_SIGNIFICANT_DIGITS
         # Once one board of the file is known to be rounded, shorter numbers are suspect too.
-        if any(map(self.has_spoilt, sample)):
-            self._fewest = 1
+        if any(map(self.is_rounded, sample)):
+            self._min_digits = 1
 
-    def has_spoilt(self, board: str) -> bool:
+    def is_rounded(self, board: str) -> bool:
         """Whether a board looks like a rounded number."""
-        found = board.endswith(self.ending) and _ROUNDED.fullmatch(board)
+        found = board.endswith(self.rounded_suffix) and _ROUNDED.fullmatch(board)
         # A 4×4 board that still has its leading zero was stored as text.
         if not found or (len(board) == 16 and board.startswith("0")):
             return False
-        return len(found[1]) >= self._fewest
+        return len(found[1]) >= self._min_digits
 
-    def may_have_spoilt(self, boards: list[str]) -> bool:
+    def any_rounded(self, boards: list[str]) -> bool:
         """Whether any of the boards looks rounded. One substring search rules out most lists."""
-        return self.ending in "".join(boards) and any(map(self.has_spoilt, boards))
+        return self.rounded_suffix in "".join(boards) and any(map(self.is_rounded, boards))

@@ -11,7 +11,7 @@ from sudokuq.errors import MalformedJob
 from sudokuq.formats.candidates import are_candidates
 from sudokuq.formats.marks import EXPONENT, TEXT_BLANKS, Marks
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.rounding import Rounding
+from sudokuq.formats.rounding import RoundingDetector
 
 # A board that a spreadsheet has formatted as a number: with thousands separators, or with a decimal
 # point.
@@ -21,7 +21,7 @@ _LOST_ZEROS = re.compile(r"[1-9]+0\d*")
 _KEEP_AS_TEXT = "import the column as text, and save it again"
 
 
-class Speller:
+class Normaliser:
     """Normalises the boards of one file, and detects damaged ones.
 
     `size` is the file's usual board size, from the options or else from `samples`, and `length` is
@@ -30,51 +30,51 @@ class Speller:
     """
 
     def __init__(self, options: ReadOptions, samples: Iterable[str] = ()) -> None:
-        self.marks = Marks(options)
-        self._is_strict, samples = bool(options.size), [*samples]
-        self.size = options.known_size or _usual_size(map(self.marks.cells, samples))
+        self.syntax = Marks(options)
+        self._is_size_given, samples = bool(options.size), [*samples]
+        self.size = options.known_size or _usual_size(map(self.syntax.cells, samples))
         self.length = self.size**2
-        self.stretch = self.marks.stretch(self.length)
-        self.rounding = Rounding(samples, self.length)
-        plain = re.escape(self.marks.fill(self.marks.plain(self.length)))
+        self.cell_run = self.syntax.cell_run(self.length)
+        self.rounding = RoundingDetector(samples, self.length)
+        plain = re.escape(self.syntax.replace_blanks(self.syntax.plain_characters(self.length)))
         # The lookbehind leaves out a board that ends in so many zeros that it may be rounded.
-        self.plain = re.compile(f"[{plain}]{{{self.length}}}(?<!{self.rounding.ending})")
+        self.plain = re.compile(f"[{plain}]{{{self.length}}}(?<!{self.rounding.rounded_suffix})")
 
     def plain_boards(self, texts: list[str]) -> list[str] | None:
         """Return the texts with `--blanks` replaced by dots, or None if any needs more than that.
 
         This is the fast path for many boards at once.
         """
-        boards = self.marks.plain_boards(texts, self.length)
-        return None if not boards or self.rounding.may_have_spoilt(boards) else boards
+        boards = self.syntax.plain_boards(texts, self.length)
+        return None if not boards or self.rounding.any_rounded(boards) else boards
 
-    def spell(self, text: str, field: str = "board") -> str | list[str]:
+    def normalise(self, text: str, field: str = "board") -> str | list[str]:
         """Return a board's text as the core parses it. `field` is what errors call the board.
 
         Raises MalformedJob for damage that the core would misread, or could not explain.
         """
-        cells = self.marks.cells(text)
-        if problem := self._damage(text, cells):
+        cells = self.syntax.cells(text)
+        if problem := self._describe_damage(text, cells):
             raise MalformedJob(f"{field} {problem}", f"/{field}")
-        return self.spell_cells(cells, field)
+        return self.normalise_cells(cells, field)
 
-    def spell_cells(self, cells: Sequence[str], field: str = "board") -> str | list[str]:
+    def normalise_cells(self, cells: Sequence[str], field: str = "board") -> str | list[str]:
         """Return a board's cells as the core parses them.
 
         Raises MalformedJob if the values seem to count from 0, since 0 would be read as a blank.
         """
-        board = self.marks.spell(cells)
+        board = self.syntax.normalise(cells)
         if isinstance(board, list) and {".", "0", "10"} <= set(board):
             advice = "number the values from 1, and use one kind of blank"
             raise MalformedJob(f"{field} has 0 beside another blank: {advice}", f"/{field}")
         return board
 
-    def _damage(self, text: str, cells: Sequence[str]) -> str | None:
+    def _describe_damage(self, text: str, cells: Sequence[str]) -> str | None:
         """Describe what is wrong with a board, or return None to leave the board to the core."""
         size, usual = SIZE_OF_LENGTH.get(len(cells)), self.size
         if EXPONENT.search(text) or (size is None and _AS_NUMBER.fullmatch(text)):
             return f"is {reprlib.repr(text)}: a spreadsheet made a number of it; {_KEEP_AS_TEXT}"
-        if self.rounding.has_spoilt(text):
+        if self.rounding.is_rounded(text):
             return (
                 f"has only zeros after {len(text.strip('0'))} digits, as when a spreadsheet rounds "
                 f"a number: {_KEEP_AS_TEXT}, or write its blanks as dots if it is right"
@@ -83,20 +83,20 @@ class Speller:
             return None  # The core has its own error for a samurai.
         if size == usual or self.length not in SIZE_OF_LENGTH or are_candidates(cells):
             return None
-        count = f"has {len(cells)} cells, but a {usual}×{usual} board has {self.length}"
-        if size and self._is_strict:
-            return f"{count}, and --size is {usual}"
+        mismatch = f"has {len(cells)} cells, but a {usual}×{usual} board has {self.length}"
+        if size and self._is_size_given:
+            return f"{mismatch}, and --size is {usual}"
         # A board of another size than usual is either a real puzzle or a line that was cut short. A
         # real puzzle uses all its values but one at most, and a fragment seldom does.
-        values = set(cells) - (TEXT_BLANKS - set(self.marks.symbols))
+        values = set(cells) - (TEXT_BLANKS - set(self.syntax.symbols))
         if size and (size > usual or size - 1 <= len(values) <= size):
             return None
         if "  " in text and (len(text) <= self.length or len(text) in SIZE_OF_LENGTH):
             return f"has {len(cells)} cells, and spaces are not blanks: write a blank as . or 0"
         if len(cells) < self.length and _LOST_ZEROS.fullmatch(text):
-            return f"{count}: if a spreadsheet dropped its leading zeros, {_KEEP_AS_TEXT}"
-        whole = f": if it is a whole {size}×{size} board, give it a file of its own"
-        return count + whole if size else count
+            return f"{mismatch}: if a spreadsheet dropped its leading zeros, {_KEEP_AS_TEXT}"
+        advice = f": if it is a whole {size}×{size} board, give it a file of its own"
+        return mismatch + advice if size else mismatch
 
 
 def _usual_size(boards: Iterable[Sequence[str]]) -> int:

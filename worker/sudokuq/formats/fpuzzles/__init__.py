@@ -19,11 +19,11 @@ from sudokuq.core.board import cell_name
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.fpuzzles.document import Document
 from sudokuq.formats.fpuzzles.links import LINK, PACKED_LINK, unpack
-from sudokuq.formats.fpuzzles.proof import check_harmless, check_solution
-from sudokuq.formats.fpuzzles.sorting import Sorted
+from sudokuq.formats.fpuzzles.proof import check_no_rule_is_missing, check_solution
+from sudokuq.formats.fpuzzles.sorting import ClassifiedKeys
 from sudokuq.formats.fpuzzles.translate import translate
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.parts import Parts
+from sudokuq.formats.parts import PartClassifier
 from sudokuq.models import Job, parse_job
 
 __all__ = ["LINK", "PACKED_LINK", "from_fpuzzles", "is_fpuzzles", "job_fields"]
@@ -38,10 +38,14 @@ def from_fpuzzles(
     Raises MalformedJob, also for a rule that sudokuq lacks or that may be only drawn or described.
     """
     names = ignore.split(",") if isinstance(ignore, str) else ignore
-    return parse_job(job_fields(source, Parts(ReadOptions(ignore=(*names,)), "key")), **fields)
+    return parse_job(
+        job_fields(source, PartClassifier(ReadOptions(ignore=(*names,)), "key")), **fields
+    )
 
 
-def job_fields(source: str | bytes | Mapping[str, Any], parts: Parts) -> dict[str, Any]:
+def job_fields(
+    source: str | bytes | Mapping[str, Any], classifier: PartClassifier
+) -> dict[str, Any]:
     """Return the job fields for an f-puzzles document or link. Raises MalformedJob.
 
     `classifier` knows which keys `--ignore` names, and records the keys that are skipped.
@@ -49,27 +53,27 @@ def job_fields(source: str | bytes | Mapping[str, Any], parts: Parts) -> dict[st
     if isinstance(source, bytes):
         source = source.decode(errors="replace")
     try:
-        return _import(unpack(source) if isinstance(source, str) else source, parts)
+        return _import(unpack(source) if isinstance(source, str) else source, classifier)
     except MalformedJob as error:
         raise MalformedJob(f"f-puzzles: {error}", error.pointer) from None
 
 
-def _import(document: object, parts: Parts) -> dict[str, Any]:
+def _import(document: object, classifier: PartClassifier) -> dict[str, Any]:
     """Translate a parsed document to job fields, and verify that no rule was lost."""
     if not isinstance(document, Mapping):
         raise MalformedJob("the document must be a JSON object")
-    keys = Sorted(document, parts)
-    fields = _checked(translate(Document.parse(keys.rules)))
+    keys = ClassifiedKeys(document, classifier)
+    fields = _validated(translate(Document.parse(keys.rules)))
     solution = check_solution(fields, keys.solution) if keys.solution else None
-    mirrors, drawn = keys.drawing.split()
-    if doubts := drawn + keys.described:
-        check_harmless(doubts, fields, solution)
-    for name in mirrors + doubts:
-        parts.skip(name)
+    decorative, drawn = keys.cosmetics.split()
+    if possible_rules := drawn + keys.described:
+        check_no_rule_is_missing(possible_rules, fields, solution)
+    for name in decorative + possible_rules:
+        classifier.record_label(name)
     return fields
 
 
-def _checked(fields: dict[str, Any]) -> dict[str, Any]:
+def _validated(fields: dict[str, Any]) -> dict[str, Any]:
     """Validate job fields and return them. Raises MalformedJob.
 
     A constraint's index in the job would mean nothing to the setter, so the error names the

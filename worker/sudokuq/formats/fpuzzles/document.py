@@ -16,22 +16,22 @@ from sudokuq.models.rules import MAX_CONSTRAINTS
 from sudokuq.schema import Request
 
 
-def _cell(name: object) -> tuple[int, int]:
+def _parse_cell(name: object) -> tuple[int, int]:
     """Parse a cell name such as `R1C1` to a row and a column that count from 0."""
     if not (found := re.fullmatch(r"[Rr](\d\d?)[Cc](\d\d?)", str(name))):
         raise ValueError("must name a cell, as R1C1 does")
     return int(found[1]) - 1, int(found[2]) - 1
 
 
-Cell = Annotated[tuple[int, int], PlainValidator(_cell)]
+NamedCell = Annotated[tuple[int, int], PlainValidator(_parse_cell)]
 # f-puzzles writes an empty string for a clue with no number.
 Number = Annotated[int | None, BeforeValidator(lambda value: None if value == "" else value)]
 T = TypeVar("T")
-_Some = Annotated[tuple[T, ...], Field(max_length=MAX_CONSTRAINTS)]
-_Cells = Annotated[tuple[Cell, ...], Field(max_length=MAX_SIZE**2)]
+_BoundedList = Annotated[tuple[T, ...], Field(max_length=MAX_CONSTRAINTS)]
+_NamedCells = Annotated[tuple[NamedCell, ...], Field(max_length=MAX_SIZE**2)]
 
 
-class _Part(Request):
+class _FpuzzlesModel(Request):
     """The base of these models. It ignores unknown keys, which only set the appearance."""
 
     model_config = ConfigDict(extra="ignore", defer_build=True)
@@ -45,7 +45,7 @@ class _Part(Request):
         return {name: v for name, v in fields.items() if v is not None or name == "region"}
 
 
-class Square(_Part):
+class Square(_FpuzzlesModel):
     """One cell of the grid. A `region` of -1, the default, means the cell's ordinary box."""
 
     value: Number = None
@@ -54,33 +54,33 @@ class Square(_Part):
     candidates: tuple[int, ...] = Field((), alias="givenPencilMarks")
 
 
-class Clue(_Part):
+class Clue(_FpuzzlesModel):
     """A clue at one position, which is a cell of the grid or a position just outside it."""
 
-    cell: Cell
+    cell: NamedCell
     value: Number = None
     direction: str = ""
 
 
-class Shape(_Part):
+class Shape(_FpuzzlesModel):
     """A clue that covers several cells: a cage, a line, a dot between cells, and so on."""
 
-    cells: _Cells = ()
-    lines: _Some[_Cells] = ()
+    cells: _NamedCells = ()
+    lines: _BoundedList[_NamedCells] = ()
     value: Number = None
     values: tuple[int, ...] = ()
-    clones: _Cells = Field((), alias="cloneCells")
+    clones: _NamedCells = Field((), alias="cloneCells")
     unique: bool = True
 
 
-class Letter(_Part):
+class Letter(_FpuzzlesModel):
     """An X or a V between two cells, which says that they add up to 10 or to 5."""
 
-    cells: list[Cell]
+    cells: list[NamedCell]
     value: str = Field("", pattern="^[XVxv]?$")
 
 
-class Document(_Part):
+class Document(_FpuzzlesModel):
     """A whole puzzle. Its fields are named after the keys of the JSON.
 
     `negative` lists the kinds of clue that are all given, so that the absence of one is a clue too.
@@ -89,44 +89,44 @@ class Document(_Part):
     title: Any = None
     size: int | None = None
     grid: list[list[Square]] = Field(min_length=MIN_SIZE, max_length=MAX_SIZE)
-    falling: bool = Field(False, alias="diagonal-")
-    rising: bool = Field(False, alias="diagonal+")
+    falling_diagonal: bool = Field(False, alias="diagonal-")
+    rising_diagonal: bool = Field(False, alias="diagonal+")
     antiknight: bool = False
     antiking: bool = False
     disjointgroups: bool = False
     nonconsecutive: bool = False
     negative: tuple[str, ...] = ()
 
-    odd: _Some[Clue] = ()
-    even: _Some[Clue] = ()
-    minimum: _Some[Clue] = ()
-    maximum: _Some[Clue] = ()
-    littlekillersum: _Some[Clue] = ()
-    sandwichsum: _Some[Clue] = ()
-    xsum: _Some[Clue] = ()
-    skyscraper: _Some[Clue] = ()
+    odd: _BoundedList[Clue] = ()
+    even: _BoundedList[Clue] = ()
+    minimum: _BoundedList[Clue] = ()
+    maximum: _BoundedList[Clue] = ()
+    littlekillersum: _BoundedList[Clue] = ()
+    sandwichsum: _BoundedList[Clue] = ()
+    xsum: _BoundedList[Clue] = ()
+    skyscraper: _BoundedList[Clue] = ()
 
-    killercage: _Some[Shape] = ()
-    extraregion: _Some[Shape] = ()
-    clone: _Some[Shape] = ()
-    quadruple: _Some[Shape] = ()
-    difference: _Some[Shape] = ()
-    ratio: _Some[Shape] = ()
-    xv: _Some[Letter] = ()
+    killercage: _BoundedList[Shape] = ()
+    extraregion: _BoundedList[Shape] = ()
+    clone: _BoundedList[Shape] = ()
+    quadruple: _BoundedList[Shape] = ()
+    difference: _BoundedList[Shape] = ()
+    ratio: _BoundedList[Shape] = ()
+    xv: _BoundedList[Letter] = ()
 
-    arrow: _Some[Shape] = ()
-    thermometer: _Some[Shape] = ()
-    palindrome: _Some[Shape] = ()
-    renban: _Some[Shape] = ()
-    whispers: _Some[Shape] = ()
-    betweenline: _Some[Shape] = ()
-    regionsumline: _Some[Shape] = ()
-    entropicline: _Some[Shape] = ()
-    modularline: _Some[Shape] = ()
-    zipperline: _Some[Shape] = ()
+    arrow: _BoundedList[Shape] = ()
+    thermometer: _BoundedList[Shape] = ()
+    palindrome: _BoundedList[Shape] = ()
+    renban: _BoundedList[Shape] = ()
+    whispers: _BoundedList[Shape] = ()
+    betweenline: _BoundedList[Shape] = ()
+    regionsumline: _BoundedList[Shape] = ()
+    entropicline: _BoundedList[Shape] = ()
+    modularline: _BoundedList[Shape] = ()
+    zipperline: _BoundedList[Shape] = ()
 
 
-def lacking(rule: str, pointer: str = "", can_be_ignored: bool = False) -> MalformedJob:
+def unsupported_rule(rule: str, pointer: str = "", can_be_ignored: bool = False) -> MalformedJob:
     """Return the error for a rule that sudokuq does not support."""
     flag = flag_with("--ignore", rule[:80])
     remedy = f": give {flag} to judge it without" if can_be_ignored else ""

@@ -16,13 +16,13 @@ _AREAS = {"killercage", "clone", "odd", "even", "minimum", "maximum"}
 _CELL = re.compile(r"R-?[\d.]+C-?[\d.]+")
 
 
-class Drawing:
+class Cosmetics:
     """Collects the cosmetic shapes of one document, and the cells of its imported rules."""
 
     def __init__(self) -> None:
         self._imported: set[frozenset[str]] = set()
         # The subset of `_imported` that a drawn line may depict.
-        self._traceable: set[frozenset[str]] = set()
+        self._imported_lines: set[frozenset[str]] = set()
         # By key: each shape's cells, and whether an editor generated the shape for a rule.
         self._shapes: dict[str, set[tuple[frozenset[str], bool]]] = {}
 
@@ -32,10 +32,10 @@ class Drawing:
         Its circle and each of its lines are recorded separately, as a shape may depict just one.
         """
         lines = shape["lines"] if isinstance(shape.get("lines"), list) else []
-        parts = (shape.get("cell"), shape.get("cells"), shape.get("cloneCells"), *lines)
-        self._imported.update(map(_cells_in, parts))
+        components = (shape.get("cell"), shape.get("cells"), shape.get("cloneCells"), *lines)
+        self._imported.update(map(_cells_in, components))
         if key not in _AREAS:
-            self._traceable.update(map(_cells_in, parts))
+            self._imported_lines.update(map(_cells_in, components))
 
     def add(self, key: str, shape: dict[str, Any]) -> None:
         """Record a cosmetic shape, unless it has no position."""
@@ -45,15 +45,22 @@ class Drawing:
 
     def split(self) -> tuple[list[str], list[str]]:
         """Return the keys whose shapes only depict imported rules, and then the other keys."""
-        mirrors = [key for key in self._shapes if self._are_mirrors(key)]
-        return mirrors, [key for key in self._shapes if key not in mirrors]
+        decorative = [key for key in self._shapes if self._is_decorative(key)]
+        return decorative, [key for key in self._shapes if key not in decorative]
 
-    def _are_mirrors(self, key: str) -> bool:
-        shapes, imported = self._shapes[key], self._traceable if key == "line" else self._imported
-        return len(shapes) <= MAX_CONSTRAINTS and all(_is_mirror(*s, imported) for s in shapes)
+    def _is_decorative(self, key: str) -> bool:
+        shapes, imported = (
+            self._shapes[key],
+            self._imported_lines if key == "line" else self._imported,
+        )
+        return len(shapes) <= MAX_CONSTRAINTS and all(
+            _depicts_imported_rules(*shape, imported) for shape in shapes
+        )
 
 
-def _is_mirror(cells: frozenset[str], is_generated: bool, imported: set[frozenset[str]]) -> bool:
+def _depicts_imported_rules(
+    cells: frozenset[str], is_generated: bool, imported: set[frozenset[str]]
+) -> bool:
     """Whether a shape's cells are exactly those of one or more imported rules.
 
     A shape that an editor generated may also cover only some of a rule's cells, such as one end.

@@ -13,25 +13,25 @@ from sudokuq.errors import MalformedJob
 
 # The limit on a link's compressed data. The decompressed text can grow with the square of this
 # length, to about 300 MB.
-MAX_PACKED = 16_000
-MAX_JSON = 2**20
+MAX_PACKED_LENGTH = 16_000
+MAX_JSON_LENGTH = 2**20
 
 # The sites whose links are recognised even without `https://`.
 _HOSTS = r"(?:f-puzzles\.com|sudokupad\.app|crackingthecryptic\.com|tinyurl\.com|bit\.ly)"
 # Where the compressed data starts: after `load=` or `fpuzzles`, or at `N4Ig`, which is what the
 # opening `{"` of the JSON compresses to.
-_START = r"(?:[?&]load=|\bfpuz(?:zles)?|(?<![\w+/%])(?=N4Ig))"
+_DATA_START = r"(?:[?&]load=|\bfpuz(?:zles)?|(?<![\w+/%])(?=N4Ig))"
 # Base 64, possibly URL-encoded, and too long to be an ordinary word or a short link's ID.
-_LONG = r"[A-Za-z0-9+/%=-]{24,}"
+_DATA = r"[A-Za-z0-9+/%=-]{24,}"
 # A link that holds a compressed puzzle.
-PACKED_LINK = re.compile(_START + _LONG)
+PACKED_LINK = re.compile(_DATA_START + _DATA)
 # Any link, up to the next separator, including a short link that holds no puzzle itself.
 LINK = re.compile(
-    rf"(?:https?://|(?<![\w.-])(?:\w+\.)?{_HOSTS}/|{_START}(?={_LONG}))[^\s\"',;<>|()]*",
+    rf"(?:https?://|(?<![\w.-])(?:\w+\.)?{_HOSTS}/|{_DATA_START}(?={_DATA}))[^\s\"',;<>|()]*",
     re.IGNORECASE,
 )
 # Captures the compressed data. It may have spaces, where URL decoding has replaced `+`.
-_PACKED = re.compile(rf"{_START}([A-Za-z0-9+/%= -]{{24,}})")
+_PACKED = re.compile(rf"{_DATA_START}([A-Za-z0-9+/%= -]{{24,}})")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]+=*")
 
 
@@ -43,8 +43,8 @@ def unpack(text: str) -> object:
     text = text.strip("\ufeff \t\r\n")
     if not text.startswith(("{", "[")):
         text = _decompress(text)
-    if len(text) > MAX_JSON:
-        raise MalformedJob(f"the JSON is larger than {MAX_JSON >> 20} MiB")
+    if len(text) > MAX_JSON_LENGTH:
+        raise MalformedJob(f"the JSON is larger than {MAX_JSON_LENGTH >> 20} MiB")
     try:
         return from_json(text.encode(errors="replace"))
     except ValueError as error:
@@ -63,8 +63,8 @@ def _decompress(link: str) -> str:
         )
     # Undo what passing through URLs does to base 64, which may have been URL-encoded twice.
     packed = unquote(unquote(found[1].rstrip())).replace(" ", "+").replace("-", "/")
-    if len(packed) > MAX_PACKED:
-        raise MalformedJob(f"the link is over {MAX_PACKED:,} characters: give its JSON")
+    if len(packed) > MAX_PACKED_LENGTH:
+        raise MalformedJob(f"the link is over {MAX_PACKED_LENGTH:,} characters: give its JSON")
     from lzstring import LZString  # Few runs need it, and it is slow to load.
 
     try:
@@ -74,4 +74,8 @@ def _decompress(link: str) -> str:
     if not text:
         raise MalformedJob("the link is damaged or cut short")
     # The library returns UTF-16 code units, as JavaScript does, so surrogate pairs need joining.
-    return str(text[: MAX_JSON + 1]).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return (
+        str(text[: MAX_JSON_LENGTH + 1])
+        .encode("utf-16", "surrogatepass")
+        .decode("utf-16", "replace")
+    )

@@ -44,8 +44,8 @@ def check_solution(fields: dict[str, Any], solution: Any) -> list[list[int]]:
     return rows
 
 
-def check_harmless(
-    doubts: Sequence[str], fields: dict[str, Any], solution: list[list[int]] | None
+def check_no_rule_is_missing(
+    possible_rules: Sequence[str], fields: dict[str, Any], solution: list[list[int]] | None
 ) -> None:
     """Raise MalformedJob unless the imported rules alone give the puzzle exactly one solution.
 
@@ -61,10 +61,11 @@ def check_harmless(
         problem = "has another solution than the document's"
     else:
         return
-    names = ", ".join(repr(name[:60]) for name in doubts[:10])
+    names = ", ".join(repr(name[:60]) for name in possible_rules[:10])
+    flag = flag_with("--ignore", ",".join(possible_rules[:10]))
     raise MalformedJob(
         f"{names} may hold a rule that is only drawn or described, and without it the puzzle "
-        f"{problem}: give {flag_with('--ignore', ','.join(doubts[:10]))} to judge it without"
+        f"{problem}: give {flag} to judge it without"
     )
 
 

@@ -9,17 +9,19 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.fpuzzles.document import Document, lacking
-from sudokuq.formats.fpuzzles.drawing import Drawing
-from sudokuq.formats.parts import Parts
+from sudokuq.formats.fpuzzles.document import Document, unsupported_rule
+from sudokuq.formats.fpuzzles.drawing import Cosmetics
+from sudokuq.formats.parts import PartClassifier
 from sudokuq.formats.parts.contents import holds_cells
 from sudokuq.formats.parts.rule_names import is_classic, is_off
 
 # The keys that `Document` has a field for, and those among them that switch a rule on.
 _IMPORTED = {field.alias or name for name, field in Document.model_fields.items()}
-_FLAGS = {f.alias or name for name, f in Document.model_fields.items() if f.annotation is bool}
+_FLAGS = {
+    field.alias or name for name, field in Document.model_fields.items() if field.annotation is bool
+}
 # The keys of cosmetic shapes.
-_DRAWN = {"line", "rectangle", "circle", "text", "cage"}
+_COSMETIC = {"line", "rectangle", "circle", "text", "cage"}
 _DESCRIPTIONS = {"ruleset", "rules"}
 # Keys that cannot change a verdict: text for people, "fog of war" that hides cells from the player,
 # and the settings of programs.
@@ -38,7 +40,7 @@ _SETTING = re.compile(r"\s*([A-Za-z][\w+ -]{1,30}?)\s*:\s*(.+)", re.DOTALL)
 _NUMBER, _LETTER = re.compile(r"\s*-?\d*\s*"), re.compile("[XVxv]?")
 
 
-class Sorted:
+class ClassifiedKeys:
     """The keys of one document, classified. Raises MalformedJob for an unsupported rule.
 
     `rules` is the document with only the keys to import, and `solution` is the setter's solution,
@@ -46,37 +48,39 @@ class Sorted:
     than the ordinary rules.
     """
 
-    def __init__(self, document: Mapping[str, Any], parts: Parts) -> None:
-        self._parts, self.drawing = parts, Drawing()
+    def __init__(self, document: Mapping[str, Any], classifier: PartClassifier) -> None:
+        self._classifier, self.cosmetics = classifier, Cosmetics()
         self.solution: Any = None
         self.described: list[str] = []
         self.rules: dict[str, Any] = {}
         for key, value in document.items():
             # `--ignore cage` drops only the cosmetic cages, later on. It keeps the killer cages and
             # settings that are stored under that key.
-            if key != "cage" and parts.is_ignored(str(key)):
-                parts.skip(str(key))
+            if key != "cage" and classifier.is_ignored(str(key)):
+                classifier.record_label(str(key))
             else:
-                self._sort_key(str(key), value)
+                self._classify_key(str(key), value)
 
-    def _sort_key(self, key: str, value: Any) -> None:
+    def _classify_key(self, key: str, value: Any) -> None:
         """Classify one top-level key."""
         if key == "grid" and _is_list_of(list, value):
-            self.rules[key] = [[*self._squares(at, row)] for at, row in enumerate(value, 1)]
+            self.rules[key] = [
+                [*self._classify_squares(number, row)] for number, row in enumerate(value, 1)
+            ]
         elif key == "metadata" and isinstance(value, dict):
             for name, each in value.items():
-                self._sort_setting(str(name), each, "metadata.")
+                self._classify_setting(str(name), each, "metadata.")
         elif key == "negative" and _is_list_of(str, value):
             self.rules[key] = [name for name in value if not _LABEL.fullmatch(name)]
-        elif key in (*_IMPORTED, *_DRAWN) and _is_list_of(dict, value):
+        elif key in (*_IMPORTED, *_COSMETIC) and _is_list_of(dict, value):
             for shape in value:
-                self._sort_shape(key, shape)
+                self._classify_shape(key, shape)
         elif key in _IMPORTED:
             self.rules[key] = value or self.rules.get(key, value)  # A setting may have come first.
         else:
-            self._sort_setting(key, value)
+            self._classify_setting(key, value)
 
-    def _sort_setting(self, name: str, value: Any, outer: str = "") -> None:
+    def _classify_setting(self, name: str, value: Any, outer: str = "") -> None:
         """Classify a named value from the top level, from `metadata` or from a cage's text.
 
         `outer` is the prefix of its name in messages.
@@ -84,8 +88,8 @@ class Sorted:
         plain = name.casefold().replace("_", "")
         if not value or is_off(str(value)):
             return
-        if _LABEL.fullmatch(plain) or any(map(self._parts.is_ignored, (name, outer + name))):
-            self._parts.skip(outer + name)
+        if _LABEL.fullmatch(plain) or any(map(self._classifier.is_ignored, (name, outer + name))):
+            self._classifier.record_label(outer + name)
         elif plain in _FLAGS:
             self.rules[plain] = True
         elif plain == "solution":
@@ -93,52 +97,52 @@ class Sorted:
         elif plain in _DESCRIPTIONS:
             self.described += [] if is_classic(str(value)) else [outer + name]
         elif plain == "norowcol" or (not outer and (value is True or _is_list_of(dict, value))):
-            raise lacking(outer + name, can_be_ignored=True)
+            raise unsupported_rule(outer + name, can_be_ignored=True)
         else:
-            self._parts.check([(outer + name, value)])
+            self._classifier.check([(outer + name, value)])
 
-    def _sort_shape(self, key: str, shape: dict[str, Any]) -> None:
+    def _classify_shape(self, key: str, shape: dict[str, Any]) -> None:
         """Classify one object in the list under `key` as a setting, a cosmetic shape or a rule."""
-        own_key, value = key, shape.get("value")
+        original_key, value = key, shape.get("value")
         if key in ("cage", "killercage") and (setting := _as_setting(value, shape)):
-            self._sort_setting(*setting)
+            self._classify_setting(*setting)
             return
         if value == "?" and key in _SUMS:  # The solver has to work the number out.
             shape = shape | {"value": None}
         if key in ("cage", "killercage"):
             key, shape = _as_cage(key, shape)
         value, allowed = shape.get("value"), _LETTER if key == "xv" else _NUMBER
-        if key in _DRAWN or (isinstance(value, str) and not allowed.fullmatch(value)):
+        if key in _COSMETIC or (isinstance(value, str) and not allowed.fullmatch(value)):
             # A value such as `<5` belongs to some other rule.
-            name = own_key if own_key in _DRAWN else f"{own_key}.value"
-            if not self._parts.is_ignored(name):
-                self.drawing.add(name, shape)
+            name = original_key if original_key in _COSMETIC else f"{original_key}.value"
+            if not self._classifier.is_ignored(name):
+                self.cosmetics.add(name, shape)
             return
         for name in shape.keys() - _CELL_KEYS:
-            if holds_cells(str(shape[name])) and not self._parts.is_ignored(f"{key}.{name}"):
-                raise lacking(f"{key}.{name}", can_be_ignored=True)
-        self._add(key, shape)
+            if holds_cells(str(shape[name])) and not self._classifier.is_ignored(f"{key}.{name}"):
+                raise unsupported_rule(f"{key}.{name}", can_be_ignored=True)
+        self._add_rule(key, shape)
 
-    def _squares(self, row: int, squares: Iterable[Any]) -> Iterator[Any]:
+    def _classify_squares(self, row: int, squares: Iterable[Any]) -> Iterator[Any]:
         """Yield the cells of one row unchanged, and classify any unknown keys that they have."""
         for column, square in enumerate(squares, 1):
             others = square.keys() - _SQUARE_KEYS if isinstance(square, dict) else ()
             for key in sorted(key for key in others if square[key]):
                 shape = {"cell": f"R{row}C{column}"}
-                if self._parts.is_ignored(key):
-                    self._parts.skip(key)
+                if self._classifier.is_ignored(key):
+                    self._classifier.record_label(key)
                 elif key == "parity" and str(square[key]).casefold() in ("odd", "even"):
-                    self._add(square[key].casefold(), shape)
+                    self._add_rule(square[key].casefold(), shape)
                 else:  # For example, a background colour.
-                    self.drawing.add(key, shape)
+                    self.cosmetics.add(key, shape)
             yield square
 
-    def _add(self, key: str, shape: dict[str, Any]) -> None:
+    def _add_rule(self, key: str, shape: dict[str, Any]) -> None:
         """Add a shape to the rules to import."""
         if not isinstance(shapes := self.rules.setdefault(key, []), list):
             raise MalformedJob(f"{key} must be a list of objects", f"/{key}")
         shapes.append(shape)
-        self.drawing.note_imported(key, shape)
+        self.cosmetics.note_imported(key, shape)
 
 
 def _as_setting(value: Any, cage: dict[str, Any]) -> tuple[str, Any] | None:

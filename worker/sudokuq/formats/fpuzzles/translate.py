@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from sudokuq.core.board import cell_name
 from sudokuq.core.rules import Cell, box_height
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.fpuzzles.document import Clue, Document, lacking
+from sudokuq.formats.fpuzzles.document import Clue, Document, unsupported_rule
 from sudokuq.models.job import MAX_REF
 from sudokuq.models.rules import MAX_CONSTRAINTS
 
@@ -51,16 +51,24 @@ def translate(document: Document) -> Fields:
         )
     regions = _regions(document)
     has_boxes = regions == _boxes(len(grid)) and box_height(len(grid)) > 1
-    kinds = (_in_cells, _marks, _lines, _outside, _negatives)
-    constraints = chain.from_iterable(kind(document) for kind in kinds)
+    translators = (
+        _cell_constraints,
+        _edge_constraints,
+        _line_constraints,
+        _outside_constraints,
+        _negative_constraints,
+    )
+    constraints = chain.from_iterable(translator(document) for translator in translators)
     rules = {
         "regions": None if has_boxes else regions,
-        "diagonal": document.falling and document.rising,
+        "diagonal": document.falling_diagonal and document.rising_diagonal,
         "anti_knight": document.antiknight,
         "anti_king": document.antiking,
         "groups": [*_groups(document, regions)],
         "cages": [
-            {"cells": c.cells, "sum": c.value or None} for c in document.killercage if c.unique
+            {"cells": cage.cells, "sum": cage.value or None}
+            for cage in document.killercage
+            if cage.unique
         ],
         # One more than the limit is enough for the job's validation to refuse the puzzle.
         "constraints": [*islice(constraints, MAX_CONSTRAINTS + 1)],
@@ -76,17 +84,17 @@ def translate(document: Document) -> Fields:
 def _boxes(size: int) -> list[int]:
     """Return the number of each cell's ordinary box. At a prime size, the boxes are the rows."""
     height = box_height(size)
-    return [row // height * height + column * height // size for row, column in _everywhere(size)]
+    return [row // height * height + column * height // size for row, column in _all_cells(size)]
 
 
-def _everywhere(size: int) -> Iterator[Cell]:
+def _all_cells(size: int) -> Iterator[Cell]:
     return product(range(size), range(size))
 
 
 def _regions(document: Document) -> list[int]:
     """Return the number of each cell's region, which is its box unless the cell names another."""
     regions, size = [], len(document.grid)
-    for (row, column), box in zip(_everywhere(size), _boxes(size), strict=True):
+    for (row, column), box in zip(_all_cells(size), _boxes(size), strict=True):
         if (region := document.grid[row][column].region) is None:
             message = (
                 f"{cell_name(row, column)} is in no region, and sudokuq needs one for each cell"
@@ -102,23 +110,26 @@ def _groups(document: Document, regions: list[int]) -> Iterator[Sequence[Cell]]:
     They are a single diagonal, the cells at the same position in each region, and extra regions.
     """
     size = len(document.grid)
-    if document.falling != document.rising:
-        yield [(at, at if document.falling else size - 1 - at) for at in range(size)]
+    if document.falling_diagonal != document.rising_diagonal:
+        yield [
+            (index, index if document.falling_diagonal else size - 1 - index)
+            for index in range(size)
+        ]
     if document.disjointgroups:
         members = defaultdict(list)
-        for cell, region in zip(_everywhere(size), regions, strict=True):
+        for cell, region in zip(_all_cells(size), regions, strict=True):
             members[region].append(cell)
         yield from zip(*members.values(), strict=False)
     yield from (shape.cells for shape in document.extraregion)
 
 
-def _in_cells(document: Document) -> Iterator[Fields]:
+def _cell_constraints(document: Document) -> Iterator[Fields]:
     """Yield the constraints that are shown inside cells.
 
     They are candidates, cages that allow repeats, odd and even, minimum and maximum, and clones.
     """
     size = len(document.grid)
-    for row, column in _everywhere(size):
+    for row, column in _all_cells(size):
         square = document.grid[row][column]
         # A setter who enters a given leaves the cell's earlier pencil marks in the document.
         if square.candidates and not (square.given and square.value):
@@ -134,9 +145,9 @@ def _in_cells(document: Document) -> Iterator[Fields]:
         cells = dict.fromkeys(clue.cell for clue in clues)
         for (row, column), (down, across) in product(cells, [(-1, 0), (0, -1), (0, 1), (1, 0)]):
             other = row + down, column + across
-            if not _is_on((row, column), size):
+            if not _is_on_board((row, column), size):
                 raise MalformedJob(f"{cell_name(row, column)} is off the board", "")
-            if other not in cells and _is_on(other, size):
+            if other not in cells and _is_on_board(other, size):
                 yield {"type": "greater", "cells": [(row, column), other][::order]}
     for number, clone in enumerate(document.clone):
         if len(clone.cells) != len(clone.clones):
@@ -145,7 +156,7 @@ def _in_cells(document: Document) -> Iterator[Fields]:
         yield from ({"type": "equal", "cells": [*pair]} for pair in pairs)
 
 
-def _marks(document: Document) -> Iterator[Fields]:
+def _edge_constraints(document: Document) -> Iterator[Fields]:
     """Yield the constraints that are shown between cells: dots, X and V, and quadruples."""
     for key, kind in _DOTS.items():
         for dot in getattr(document, key):
@@ -160,7 +171,7 @@ def _marks(document: Document) -> Iterator[Fields]:
             yield {"type": "quadruple", "cells": circle.cells, "values": circle.values}
 
 
-def _lines(document: Document) -> Iterator[Fields]:
+def _line_constraints(document: Document) -> Iterator[Fields]:
     """Yield the constraints for arrows and other lines."""
     for arrow in document.arrow:
         circle = set(arrow.cells)
@@ -178,12 +189,12 @@ def _lines(document: Document) -> Iterator[Fields]:
                     yield {"type": kind, "cells": cells, **more}
 
 
-def _outside(document: Document) -> Iterator[Fields]:
+def _outside_constraints(document: Document) -> Iterator[Fields]:
     """Yield the constraints for the clues outside the grid."""
     for key, (kind, field) in _OUTSIDE.items():
         for number, clue in enumerate(getattr(document, key)):
             if clue.value or (clue.value == 0 and kind == "sandwich"):
-                cells = _seen_from(clue, len(document.grid), kind == "little_killer")
+                cells = _cells_seen_from(clue, len(document.grid), kind == "little_killer")
                 if not cells:
                     raise MalformedJob(
                         f"{key}.{number} does not point at the grid", f"/{key}/{number}"
@@ -191,7 +202,7 @@ def _outside(document: Document) -> Iterator[Fields]:
                 yield {"type": kind, "cells": cells, field: clue.value}
 
 
-def _seen_from(clue: Clue, size: int, is_diagonal: bool) -> list[Cell]:
+def _cells_seen_from(clue: Clue, size: int, is_diagonal: bool) -> list[Cell]:
     """Return the cells that a clue outside the grid points at, nearest first, if there are any."""
     row, column = clue.cell
     # The step towards the grid: 1 from above or from the left, -1 from below or from the right.
@@ -199,23 +210,23 @@ def _seen_from(clue: Clue, size: int, is_diagonal: bool) -> list[Cell]:
     if is_diagonal:
         down, across = _DIAGONALS.get(clue.direction.upper(), (0, 0))
     axes_moved = abs(down) + abs(across)
-    if _is_on(clue.cell, size) or axes_moved != (2 if is_diagonal else 1):
+    if _is_on_board(clue.cell, size) or axes_moved != (2 if is_diagonal else 1):
         return []
     cells = [(row + down * step, column + across * step) for step in range(1, size + 1)]
-    return [cell for cell in cells if _is_on(cell, size)]
+    return [cell for cell in cells if _is_on_board(cell, size)]
 
 
-def _negatives(document: Document) -> Iterator[Fields]:
+def _negative_constraints(document: Document) -> Iterator[Fields]:
     """Yield the constraint on neighbouring cells that have no dot, X or V between them, if any."""
     # "Nonconsecutive" means the same as "all white dots are given".
     names = dict.fromkeys(("difference",) * document.nonconsecutive + document.negative)
     if others := names.keys() - _NEGATIVES:
-        raise lacking(f"negative {min(others)}", "/negative")
+        raise unsupported_rule(f"negative {min(others)}", "/negative")
     if "ratio" in names and any(dot.value not in (None, 2) for dot in document.ratio):
-        raise lacking("negative ratio, with ratios other than 2", "/negative")
+        raise unsupported_rule("negative ratio, with ratios other than 2", "/negative")
     if names:
         yield {"type": "no_unmarked", "of": [kind for name in names for kind in _NEGATIVES[name]]}
 
 
-def _is_on(cell: Cell, size: int) -> bool:
+def _is_on_board(cell: Cell, size: int) -> bool:
     return 0 <= min(cell) <= max(cell) < size

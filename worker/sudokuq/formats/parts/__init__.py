@@ -15,20 +15,20 @@ from pydantic_core import from_json, to_json
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.marks import Marks
-from sudokuq.formats.names import flag_with, plain_name
+from sudokuq.formats.names import flag_with, normalise_name
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.parts import contents, layouts, rule_names
 
 # A part's name and its value.
-Part: TypeAlias = tuple[str, Any]
+NamedPart: TypeAlias = tuple[str, Any]
 
 _TITLES = "titles"  # What `--ignore` calls the lines of words between boards.
 # Names are cut to this length, and `--explain` lists at most this many labels.
-_LONGEST_NAME = 80
-_MOST_LABELS = 30
-_SHORTEST_ANSWER = 16  # A shorter value is a score or a word such as "correct".
+_MAX_NAME_LENGTH = 80
+_MAX_LABELS = 30
+_MIN_ANSWER_LENGTH = 16  # A shorter value is a score or a word such as "correct".
 # A score such as 0.9871, which may be as long as an answer.
-_NUMBER = re.compile(r"-?\d\.\d+")
+_SCORE = re.compile(r"-?\d\.\d+")
 # The start of a compressed f-puzzles document, as in a link.
 _PACKED_PUZZLE = re.compile(r"N4Ig[\w+/%=-]{20}")
 # A name and its value, written as `name: value`, `name = value` or `[name] value`.
@@ -57,7 +57,7 @@ class Concern(NamedTuple):
     risk: Risk
 
 
-class Parts:
+class PartClassifier:
     """Classifies the parts of one file as rules, labels or errors.
 
     `noun` is what error messages call a part, such as "column". `labels` collects the names of the
@@ -66,11 +66,11 @@ class Parts:
     """
 
     def __init__(self, options: ReadOptions, noun: str) -> None:
-        self._noun, self._marks = noun, Marks(options)
-        self._ignored = {plain_name(name)[:_LONGEST_NAME] for name in options.ignore}
+        self._noun, self._syntax = noun, Marks(options)
+        self._ignored = {normalise_name(name)[:_MAX_NAME_LENGTH] for name in options.ignore}
         self._is_column_chosen = options.column is not None
         self.labels: dict[str, None] = {}
-        self.settled: set[str] = set()
+        self.handled: set[str] = set()
 
     def is_ignored(self, name: str) -> bool:
         """Whether `--ignore` names the part.
@@ -79,23 +79,23 @@ class Parts:
         """
         if not self._ignored:
             return False
-        return set(map(plain_name, name[:_LONGEST_NAME].split(","))) <= self._ignored
+        return set(map(normalise_name, name[:_MAX_NAME_LENGTH].split(","))) <= self._ignored
 
     def without_ignored(self, fields: dict[str, Any]) -> dict[str, Any]:
         """Return the fields that `--ignore` does not name, and record the others as labels."""
         if not self._ignored:
             return fields
         for name in filter(self.is_ignored, fields):
-            self.skip(name)
+            self.record_label(name)
         return {name: value for name, value in fields.items() if not self.is_ignored(name)}
 
-    def skip(self, name: str) -> None:
+    def record_label(self, name: str) -> None:
         """Record a part as a label, for `--explain`."""
-        if len(self.labels) < _MOST_LABELS:
-            self.labels[name[:_LONGEST_NAME]] = None
+        if len(self.labels) < _MAX_LABELS:
+            self.labels[name[:_MAX_NAME_LENGTH]] = None
 
     def rules_in(
-        self, parts: Iterable[Part], size: int, columns: Collection[str] = ()
+        self, parts: Iterable[NamedPart], size: int, columns: Collection[str] = ()
     ) -> dict[str, Any]:
         """Return the cages and regions among the parts beside one board, as a job's `rules`.
 
@@ -103,16 +103,18 @@ class Parts:
         that the error may suggest for `--column`.
         """
         rules: dict[str, Any] = {}
-        doubtful = [part for part in parts if not self._is_usual(*part)]
-        others = [part for part in self._leaves(doubtful) if not self._use(*part, size, rules)]
+        to_inspect = [part for part in parts if not self._is_known_harmless(*part)]
+        others = [
+            part for part in self._flatten(to_inspect) if not self._add_to_rules(*part, size, rules)
+        ]
         for name, value in others:
             # A part such as `type: killer` is harmless if the cages themselves were found.
-            is_said = rules and rule_names.names_only(_as_text(value), name, rules)
-            if not is_said and (risk := self.risk_of(name, value, size)):
+            is_redundant = rules and rule_names.only_names_used_rules(_as_text(value), name, rules)
+            if not is_redundant and (risk := self.risk_of(name, value, size)):
                 raise self.error(Concern(name, risk), columns)
         return rules
 
-    def check(self, parts: Iterable[Part], size: int = 9) -> None:
+    def check(self, parts: Iterable[NamedPart], size: int = 9) -> None:
         """Raise MalformedJob unless all the parts are labels.
 
         This is for parts that belong to no single board, so that cages and regions cannot be used.
@@ -132,22 +134,22 @@ class Parts:
                 f"with --rules, and start the line with # or give --ignore {_TITLES}"
             )
 
-    def concerns(self, parts: Iterable[Part], size: int) -> Iterator[Concern]:
+    def concerns(self, parts: Iterable[NamedPart], size: int) -> Iterator[Concern]:
         """Yield the parts that could change a verdict, and record the others as labels."""
-        for name, value in self._leaves(parts):
+        for name, value in self._flatten(parts):
             if risk := self.risk_of(name, value, size):
                 yield Concern(name, risk)
 
     def are_labels(self, name: str, values: Sequence[Any], size: int) -> bool:
         """Whether all of a column's values are labels. Most columns are cleared in one step."""
-        is_telling = rule_names.may_state_a_rule(name) or rule_names.names_an_answer(name)
+        is_suspect_name = rule_names.may_state_a_rule(name) or rule_names.names_an_answer(name)
         try:
-            if not is_telling and contents.are_plain_labels(values, size):
+            if not is_suspect_name and contents.are_plain_labels(values, size):
                 return True
             values = [*set(values)]
         except TypeError:  # They are not all text.
             pass
-        parts = self._leaves((name, value) for value in values)
+        parts = self._flatten((name, value) for value in values)
         return not any(self.risk_of(*part, size) for part in parts)
 
     def risk_of(self, name: str, value: Any, size: int) -> Risk | None:
@@ -159,91 +161,93 @@ class Parts:
         is_as_long_as_a_map = size**2 <= len(text) <= 8 * size**2
         if contents.holds_cells(text):
             risk = Risk.CELLS
-        elif is_as_long_as_a_map and contents.is_region_map(self._marks.cells(text)):
+        elif is_as_long_as_a_map and contents.is_region_map(self._syntax.cells(text)):
             risk = Risk.MAP
-        elif rule_names.states_a_rule(name, text, size) or _has_a_layout(name, text):
+        elif rule_names.states_a_rule(name, text, size) or _holds_cages_or_regions(name, text):
             risk = Risk.RULE
         elif not self._is_column_chosen:
-            risk = self._other_board(name, text, size)
+            risk = self._risk_of_other_board(name, text, size)
         if not risk and value is not None:
-            self.skip(name)
+            self.record_label(name)
         return risk
 
     def error(self, concern: Concern, columns: Collection[str] = ()) -> MalformedJob:
         """Return the error for a concern, which suggests the flags that would resolve it."""
-        name = concern.name[:_LONGEST_NAME]
+        name = concern.name[:_MAX_NAME_LENGTH]
         remedy = f"{flag_with('--ignore', name)} if it is only a label"
         if concern.risk is Risk.GRID and name in columns:
             remedy = f"{flag_with('--column', name)} to judge it, or {remedy}"
         return MalformedJob(f"{self._noun} {name!r} {concern.risk.value}: give {remedy}")
 
-    def _is_usual(self, name: str, value: Any) -> bool:
+    def _is_known_harmless(self, name: str, value: Any) -> bool:
         """Whether a part needs no inspection, as is true of most.
 
         That is so if the reader handles it, or if it is a short value under a known label's name.
         """
-        if name in self.settled:
+        if name in self.handled:
             return True
         is_short = type(value) in (int, float, str) and _SHORT_LABEL.fullmatch(str(value))
         return bool(is_short) and name in self.labels and not rule_names.may_state_a_rule(name)
 
-    def _leaves(self, parts: Iterable[Part], outer: str = "") -> Iterator[Part]:
+    def _flatten(self, parts: Iterable[NamedPart], outer: str = "") -> Iterator[NamedPart]:
         """Yield the parts that are not ignored, with an object's keys as `outer.inner`."""
         for key, value in parts:
-            name = outer + plain_name(key)
-            if name in self.settled:
+            name = outer + normalise_name(key)
+            if name in self.handled:
                 continue
             if self.is_ignored(name):
-                self.skip(name)
+                self.record_label(name)
             elif _is_group(name, value):
-                yield from self._leaves(value.items(), f"{name}.")
+                yield from self._flatten(value.items(), f"{name}.")
             else:
                 yield name, value
 
-    def _use(self, name: str, value: Any, size: int, rules: dict[str, Any]) -> bool:
+    def _add_to_rules(self, name: str, value: Any, size: int, rules: dict[str, Any]) -> bool:
         """Add a part to `rules` if it holds cages or regions, and return whether it was added.
 
         Raises MalformedJob if the part is meant as cages or regions but cannot be read.
         """
-        if not rule_names.may_state_a_rule(name) or not _has_a_layout(name, _as_text(value)):
+        if not rule_names.may_state_a_rule(name) or not _holds_cages_or_regions(
+            name, _as_text(value)
+        ):
             return False
         # In a table's cell, a list arrives as text: JSON, or Python's repr with tuples.
         if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
             with suppress(ValueError):
                 value = from_json(value.translate(str.maketrans("'()", '"[]')))
-        is_cages = rule_names.squeezed(name) in rule_names.CAGE_NAMES
+        is_cages = rule_names.name_letters(name) in rule_names.CAGE_NAMES
         if (field := "cages" if is_cages else "regions") in rules:
             return False
         try:
             rules[field] = (
                 layouts.read_cages(value, size)
                 if is_cages
-                else layouts.read_regions(value, size, self._marks)
+                else layouts.read_regions(value, size, self._syntax)
             )
         except ValueError as error:
-            ignore = flag_with("--ignore", name[:_LONGEST_NAME])
+            ignore = flag_with("--ignore", name[:_MAX_NAME_LENGTH])
             message = f"{self._noun} {name!r} cannot be read as {field}: {error}; or give {ignore}"
             raise MalformedJob(message, f"/rules/{field}") from None
         return True
 
-    def _other_board(self, name: str, text: str, size: int) -> Risk | None:
+    def _risk_of_other_board(self, name: str, text: str, size: int) -> Risk | None:
         """Return a risk if the part may hold the board that the user wants judged."""
         if _PACKED_PUZZLE.search(text):
             return Risk.GRID
-        if contents.holds_grid(text, size, self._marks):
-            return Risk.GRID if self._is_bare(text, size) else Risk.GRID_IN_TEXT
-        is_answer = rule_names.names_an_answer(name) and not _NUMBER.fullmatch(text)
-        return Risk.ANSWER if is_answer and len(text) >= _SHORTEST_ANSWER else None
+        if contents.holds_grid(text, size, self._syntax):
+            return Risk.GRID if self._is_only_a_board(text, size) else Risk.GRID_IN_TEXT
+        is_answer = rule_names.names_an_answer(name) and not _SCORE.fullmatch(text)
+        return Risk.ANSWER if is_answer and len(text) >= _MIN_ANSWER_LENGTH else None
 
-    def _is_bare(self, text: str, size: int) -> bool:
+    def _is_only_a_board(self, text: str, size: int) -> bool:
         """Whether text is a board and nothing else, allowing for two cells too many."""
-        cells = self._marks.cells(text)
-        return len(cells) <= size**2 + 2 and self._marks.resembles_board(text)
+        cells = self._syntax.cells(text)
+        return len(cells) <= size**2 + 2 and self._syntax.resembles_board(text)
 
 
-def labels_of(*sorters: Parts) -> dict[str, str]:
+def labels_choice(*classifiers: PartClassifier) -> dict[str, str]:
     """Return the entry of `Reading.choices` that lists the labels seen so far, if any."""
-    labels = dict.fromkeys(name for parts in sorters for name in parts.labels)
+    labels = dict.fromkeys(name for classifier in classifiers for name in classifier.labels)
     return {"--ignore": f"skipped as labels: {', '.join(map(repr, labels))}"} if labels else {}
 
 
@@ -266,11 +270,11 @@ def _is_group(name: str, value: Any) -> bool:
     return 2 * sum(bool(_INDEX.fullmatch(str(key))) for key in value) <= len(value)
 
 
-def _has_a_layout(name: str, text: str) -> bool:
+def _holds_cages_or_regions(name: str, text: str) -> bool:
     """Whether a part is meant as cages or regions. A short `region` is a geographic one."""
-    name = rule_names.squeezed(name)
+    name = rule_names.name_letters(name)
     if name not in rule_names.REGION_NAMES:
         return name in rule_names.CAGE_NAMES and not rule_names.is_off(text)
     # A map of regions has at least 16 characters, and repeats each about three times or more.
-    labels = [*filter(str.isalnum, text)]
-    return len(labels) >= max(16, 3 * len(set(labels))) or contents.holds_cells(text)
+    characters = [*filter(str.isalnum, text)]
+    return len(characters) >= max(16, 3 * len(set(characters))) or contents.holds_cells(text)

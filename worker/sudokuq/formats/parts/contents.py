@@ -9,7 +9,7 @@ from string import ascii_letters
 from sudokuq.core.board import BLANKS, SIZE_OF_LENGTH, SYMBOLS
 from sudokuq.core.rules import box_height
 from sudokuq.formats.marks import Marks
-from sudokuq.formats.remarks import is_epoch, without_timestamps
+from sudokuq.formats.remarks import is_unix_time, without_timestamps
 
 # One cell's coordinates: `r1c2`, `[0, 1]`, `(0, 1)` or `{"row": 0, ...}`.
 _CELL = r"""(?: \b r\d\d?c\d\d? | [\[(] \s* \d\d? \s*,\s* \d\d? \s* [\])]
@@ -41,7 +41,7 @@ def holds_cells(text: str) -> bool:
     return _CELLS.search(text) is not None
 
 
-def fewest_cells(size: int) -> int:
+def _min_grid_cells(size: int) -> int:
     """Return how many cells it takes for text to count as a grid of this size.
 
     Three quarters are enough, because a language model's answer is often a few cells short.
@@ -58,18 +58,18 @@ def are_plain_labels(texts: Sequence[str], size: int) -> bool:
     has_cells = b"[" in shapes or any(
         start + b"0c0" in shapes for start in (b"r", b"r0", b"R", b"R0") if start[:1] in shapes
     )
-    may_be_long = b"x" * fewest_cells(size) in shapes.translate(_ALL_BUT_NUL_TO_X)
+    may_be_long = b"x" * _min_grid_cells(size) in shapes.translate(_ALL_BUT_NUL_TO_X)
     # A NUL inside a text would look like a separator, and so hide the text's length.
     has_own_nul = shapes.count(0) >= max(len(texts), 1)
     return not (has_cells or may_be_long or has_own_nul)
 
 
-def holds_grid(text: str, size: int, marks: Marks) -> bool:
+def holds_grid(text: str, size: int, syntax: Marks) -> bool:
     """Whether most of a grid of this size is in the text, whatever is around its rows."""
-    if len(text) < fewest_cells(size) or is_epoch(text):
+    if len(text) < _min_grid_cells(size) or is_unix_time(text):
         return False
-    text = marks.fill(text).replace("\\n", " ")
-    symbols = marks.givens(size**2)
+    text = syntax.replace_blanks(text).replace("\\n", " ")
+    symbols = syntax.value_symbols(size**2)
     alphabet = symbols + BLANKS + "?xX-" + (SYMBOLS[:9] if size > 9 else "")
     # Most words of prose have a letter that no cell has, so only the text between such words is
     # counted. The NUL in the pattern keeps its character class from being empty.
@@ -78,9 +78,9 @@ def holds_grid(text: str, size: int, marks: Marks) -> bool:
     words = _WORD.findall(without_timestamps(between))
     counts = (_cells_in(word, size, alphabet) for word in words)
     runs = (sum(run) for is_run, run in groupby(counts, bool) if is_run)
-    has_enough = sum(cells for cells in runs if cells >= size) >= fewest_cells(size)
+    has_enough = sum(cells for cells in runs if cells >= size) >= _min_grid_cells(size)
     has_givens = 2 * sum(map(text.count, set(symbols))) >= size
-    return has_givens and (has_enough or marks.stretch(size**2).search(text) is not None)
+    return has_givens and (has_enough or syntax.cell_run(size**2).search(text) is not None)
 
 
 def _cells_in(word: str, size: int, alphabet: str) -> int:
@@ -111,8 +111,10 @@ def is_region_map(cells: Sequence[object]) -> bool:
     counts = Counter(map(str, cells))
     if len(counts) != size or max(counts.values()) > size + 1:
         return False
-    across = sum(cells[at] == cells[at - 1] for at in range(size**2) if at % size)
-    down = sum(cells[at] == cells[at - size] for at in range(size, size**2))
-    is_plain = not across or not down or (size, across, down) == (4, 8, 8)
+    equal_across = sum(cells[index] == cells[index - 1] for index in range(size**2) if index % size)
+    equal_down = sum(cells[index] == cells[index - size] for index in range(size, size**2))
+    is_rows_columns_or_boxes = (
+        not equal_across or not equal_down or (size, equal_across, equal_down) == (4, 8, 8)
+    )
     # A connected region of `size` cells has at least `size - 1` pairs of neighbours.
-    return across + down >= size * (size - 1) and not is_plain
+    return equal_across + equal_down >= size * (size - 1) and not is_rows_columns_or_boxes

@@ -27,39 +27,45 @@ def read_cages(value: Any, size: int) -> list[dict[str, Any]]:
     cages = [*value.values()] if isinstance(value, dict) else value
     if not isinstance(cages, list):
         raise ValueError('it must be a list, such as [{"sum": 3, "cells": ["r1c1", "r1c2"]}]')
-    sums, groups = zip(*map(_cage, cages), strict=True)
-    counted = _from_zero(groups, size)
+    sums, groups = zip(*map(_split_cage, cages), strict=True)
+    counted = _zero_based_groups(groups, size)
     return [{"cells": cells, "sum": total} for total, cells in zip(sums, counted, strict=True)]
 
 
-def read_regions(value: Any, size: int, marks: Marks) -> list[Any]:
+def read_regions(value: Any, size: int, syntax: Marks) -> list[Any]:
     """Return the name of each cell's region, row by row, as a job's `rules.regions`.
 
     `value` is a map with a name for each cell, or a list of each region's cells.
     """
     rows = [*value.values()] if isinstance(value, dict) else value
-    labels: list[Any]
+    region_names: list[Any]
     if isinstance(rows, str):
-        labels = [*marks.cells(rows)]
+        region_names = [*syntax.cells(rows)]
     elif not isinstance(rows, list):
-        labels = []
+        region_names = []
     elif all(isinstance(row, dict) or _lists_cells(row) for row in rows):
-        groups = _from_zero([_cage(row)[1] for row in rows], size)
-        owners = {cell: number for number, cells in enumerate(groups) for cell in cells}
-        if len(owners) != sum(map(len, groups)):
+        groups = _zero_based_groups([_split_cage(row)[1] for row in rows], size)
+        region_of = {cell: number for number, cells in enumerate(groups) for cell in cells}
+        if len(region_of) != sum(map(len, groups)):
             raise ValueError("a cell is in two regions")
-        labels = [owners[cell] for cell in sorted(owners)]
+        region_names = [region_of[cell] for cell in sorted(region_of)]
     else:
-        labels = [label for row in rows for label in _labels_in(row, len(rows) == size, marks)]
-    if len(labels) != size**2:
-        raise ValueError(f"it gives {len(labels)} cells a region, but the board has {size**2}")
-    return labels
+        region_names = [
+            region_name
+            for row in rows
+            for region_name in _region_names_in(row, len(rows) == size, syntax)
+        ]
+    if len(region_names) != size**2:
+        raise ValueError(
+            f"it gives {len(region_names)} cells a region, but the board has {size**2}"
+        )
+    return region_names
 
 
-def _labels_in(row: Any, is_row: bool, marks: Marks) -> list[Any]:
+def _region_names_in(row: Any, is_row: bool, syntax: Marks) -> list[Any]:
     """Return the region names in one item of a map, which is a whole row or a single name."""
     if is_row and isinstance(row, str):
-        return [*marks.cells(row)]
+        return [*syntax.cells(row)]
     return row if isinstance(row, list) else [row]
 
 
@@ -69,7 +75,7 @@ def _lists_cells(value: Any) -> bool:
     return isinstance(first, list | dict) or bool(_CELL_NAME.match(str(first)))
 
 
-def _cage(cage: Any) -> tuple[Any, Any]:
+def _split_cage(cage: Any) -> tuple[Any, Any]:
     """Return a cage's sum, or None, and its cells as they are written."""
     match cage:
         case dict():
@@ -87,13 +93,13 @@ def _cage(cage: Any) -> tuple[Any, Any]:
     return None, cage
 
 
-def _from_zero(groups: Any, size: int) -> list[list[Cell]]:
+def _zero_based_groups(groups: Any, size: int) -> list[list[Cell]]:
     """Parse groups of cells, and return them with rows and columns counted from 0.
 
     The file counts from 0 if any number is 0, and from 1 if any is `size` or cells are written as
     r1c1. Otherwise it is ambiguous, which is an error.
     """
-    cells = [_cells(group) for group in groups]
+    cells = [_parse_cells(group) for group in groups]
     numbers = {number for group in cells for cell in group for number in cell}
     if 0 in numbers and size in numbers:
         raise ValueError(f"its rows and columns run from 0 to {size}, which is one too many")
@@ -105,14 +111,14 @@ def _from_zero(groups: Any, size: int) -> list[list[Cell]]:
     return [[(row - first, column - first) for row, column in group] for group in cells]
 
 
-def _cells(group: Any) -> list[Cell]:
+def _parse_cells(group: Any) -> list[Cell]:
     """Parse a list of cells, a single cell, or text such as `r1c1 r1c2`."""
     if isinstance(group, str) and not _CELL_NAME.sub("", group).strip(" ,;-"):
         group = [name[0] for name in _CELL_NAME.finditer(group)]
-    return [*map(_cell, group if isinstance(group, list) and group else [group])]
+    return [*map(_parse_cell, group if isinstance(group, list) and group else [group])]
 
 
-def _cell(cell: Any) -> Cell:
+def _parse_cell(cell: Any) -> Cell:
     """Parse one cell to its row and column, numbered as in the file."""
     if isinstance(cell, dict):
         cell = {str(key).casefold(): _as_int(value) for key, value in cell.items()}

@@ -37,18 +37,18 @@ _RULE_NAME = re.compile(
 _JIGSAWS = {"jigsaw", "irregular", "squiggly"}
 _VARIANT_WORD = re.compile(rf"\b({_VARIANT})s?(sudoku)?\b")
 # Parts that describe the rules. Any word outside _CLASSIC counts as a further rule.
-_DESCRIPTIONS = {"rules", "rule", "ruleset", "variant", "variants", "variantname"}
+_DESCRIPTION_NAMES = {"rules", "rule", "ruleset", "variant", "variants", "variantname"}
 # Parts that give the kind of puzzle, such as `puzzle_type`. Only a variant's name counts.
-_KINDS = {
+_KIND_NAMES = {
     owner + kind
     for owner in ("", "puzzle", "sudoku", "game", "variant", "constraint", "rule")
     for kind in ("type", "kind", "mode", "category", "variant", "variation")
 }
 # Parts that hold free text, where again only a variant's name counts. `rest` is the text that
 # follows the board on a line.
-_REMARKS = {"description", "instructions", "rest"}
+_FREE_TEXT_NAMES = {"description", "instructions", "rest"}
 # In free text, these words mean a solving technique and the pattern of the givens.
-_NO_VARIANT = re.compile(r"skyscraper|diagonal(ly)?\W+symmetr", re.IGNORECASE)
+_NOT_A_VARIANT = re.compile(r"skyscraper|diagonal(ly)?\W+symmetr", re.IGNORECASE)
 # The name of a player's or a language model's answer, such as `response` or `model_output`.
 _ANSWER_NAME = re.compile(
     r"(model|llm|player|user|raw|final)?"
@@ -74,7 +74,7 @@ _SHAPE = re.compile(r"\d ?x ?\d")
 
 
 @lru_cache(maxsize=4096)
-def squeezed(name: str) -> str:
+def name_letters(name: str) -> str:
     """Return only the letters of a name, in lower case and after any last dot.
 
     For example, `rules.Anti_Knight` becomes `antiknight`.
@@ -85,8 +85,15 @@ def squeezed(name: str) -> str:
 @lru_cache(maxsize=4096)
 def may_state_a_rule(name: str) -> bool:
     """Whether a part with this name could state a rule, depending on its value."""
-    known = (_DESCRIPTIONS, _KINDS, _REMARKS, _BOX_SIDES, _BOX_SHAPES, REGION_NAMES)
-    name = squeezed(name)
+    known = (
+        _DESCRIPTION_NAMES,
+        _KIND_NAMES,
+        _FREE_TEXT_NAMES,
+        _BOX_SIDES,
+        _BOX_SHAPES,
+        REGION_NAMES,
+    )
+    name = name_letters(name)
     return any(name in names for names in known) or _RULE_NAME.fullmatch(name) is not None
 
 
@@ -94,18 +101,18 @@ def states_a_rule(name: str, text: str, size: int) -> bool:
     """Whether a part with this name and this text asks for more than the ordinary rules."""
     if not may_state_a_rule(name) or is_off(text):
         return False
-    name, box = squeezed(name), [box_height(size), size // box_height(size)]
+    name, box = name_letters(name), [box_height(size), size // box_height(size)]
     numbers = [*map(int, re.findall(r"(?<![\d.])\d{1,2}(?!\d)", text))]
     if name in _BOX_SIDES:
         return numbers != [box[_BOX_SIDES[name]]]
     if name in _BOX_SHAPES:
         return len(numbers) == 2 and numbers != box
-    if name in _DESCRIPTIONS:
+    if name in _DESCRIPTION_NAMES:
         return not is_classic(text)
-    if name in _KINDS:
+    if name in _KIND_NAMES:
         return bool(variants_in(text))
-    if name in _REMARKS:
-        return remark_names_a_variant(text)
+    if name in _FREE_TEXT_NAMES:
+        return free_text_names_a_variant(text)
     if name == "skyscraper" and text.isdecimal():  # A count of the solving technique.
         return False
     return name not in ("region", "regions")  # Without a map, it is a place or a count.
@@ -113,13 +120,13 @@ def states_a_rule(name: str, text: str, size: int) -> bool:
 
 def names_a_kind(name: str) -> bool:
     """Whether a part with this name says which variant a puzzle is."""
-    return squeezed(name) in _KINDS or squeezed(name).startswith("variant")
+    return name_letters(name) in _KIND_NAMES or name_letters(name).startswith("variant")
 
 
 @lru_cache(maxsize=4096)
 def names_an_answer(name: str) -> bool:
     """Whether a name suggests the answer of a player or a language model."""
-    return _ANSWER_NAME.fullmatch(squeezed(name)) is not None
+    return _ANSWER_NAME.fullmatch(name_letters(name)) is not None
 
 
 def is_off(text: str) -> bool:
@@ -137,8 +144,8 @@ def is_classic(description: str) -> bool:
     return all(map(_CLASSIC.fullmatch, words))
 
 
-def remark_names_a_variant(text: str) -> bool:
-    return bool(variants_in(_NO_VARIANT.sub(" ", text)))
+def free_text_names_a_variant(text: str) -> bool:
+    return bool(variants_in(_NOT_A_VARIANT.sub(" ", text)))
 
 
 def title_names_a_variant(title: str) -> bool:
@@ -159,12 +166,12 @@ def variants_in(text: str) -> set[str]:
     return found | ({"sudokux"} if words == ["x"] else set())
 
 
-def names_only(text: str, name: str, used: dict[str, object]) -> bool:
+def only_names_used_rules(text: str, name: str, used: dict[str, object]) -> bool:
     """Whether a part only names a variant that the rules in `used` already implement.
 
     An example is `type: killer` beside cages. Text of 40 characters or more may say more than that.
     """
-    made = {"killer"} if "cages" in used else set()
-    made |= _JIGSAWS if "regions" in used else set()
+    implemented = {"killer"} if "cages" in used else set()
+    implemented |= _JIGSAWS if "regions" in used else set()
     named = variants_in(text if names_a_kind(name) else name)
-    return bool(named) and named <= made and len(text) < 40
+    return bool(named) and named <= implemented and len(text) < 40

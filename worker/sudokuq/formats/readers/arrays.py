@@ -12,15 +12,15 @@ from numpy.typing import NDArray
 
 from sudokuq.core.board import MAX_SIZE, MIN_SIZE, SIZE_OF_LENGTH, to_text
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.binary import failing_as
+from sudokuq.formats.binary import reporting_damage_to
 from sudokuq.formats.findings import Found, FoundBoard, Reading, Run
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.sizes import are_rows
 from sudokuq.formats.readers.values import as_board, as_text
-from sudokuq.formats.source import MAX_LINE, Source
+from sudokuq.formats.source import MAX_LINE_LENGTH, Source
 
-_BYTES_AT_ONCE = 2**18
+_BYTES_PER_CHUNK = 2**18
 
 
 def recognise(source: Source, options: ReadOptions) -> Reading | None:
@@ -38,7 +38,7 @@ def as_texts(numbers: NDArray[Any], options: ReadOptions) -> list[str] | None:
     length = numbers.shape[1]
     if numbers.dtype.kind not in "iuf" or length not in SIZE_OF_LENGTH or options.symbols:
         return None
-    blanks = [float(mark) for mark in options.blanks if mark.lstrip("-").isdigit()]
+    blanks = [float(blank) for blank in options.blanks if blank.lstrip("-").isdigit()]
     if blanks:
         numbers = np.where(np.isin(numbers, blanks), 0, numbers)
     with np.errstate(invalid="ignore"):
@@ -51,36 +51,36 @@ def as_texts(numbers: NDArray[Any], options: ReadOptions) -> list[str] | None:
 
 def _read(source: Source, options: ReadOptions) -> Iterator[Found]:
     """Yield the boards, a slice of the array at a time."""
-    marks = Marks(options)
+    syntax = Marks(options)
     with source.on_disk() as path:
 
-        def boards() -> NDArray[Any]:
+        def map_stack() -> NDArray[Any]:
             """Memory-map the file.
 
             A new mapping for each slice releases the memory pages that have been read.
             """
-            with failing_as("NumPy file, or one of Python objects"):
+            with reporting_damage_to("NumPy file, or one of Python objects"):
                 return _as_stack(np.load(path, mmap_mode="r", allow_pickle=False), options)
 
-        stack = boards()
-        step = max(1, _BYTES_AT_ONCE // max(1, stack[:1].nbytes))
+        stack = map_stack()
+        step = max(1, _BYTES_PER_CHUNK // max(1, stack[:1].nbytes))
         for start in range(0, len(stack), step):
-            some = np.array(boards()[start : start + step])
-            lines = range(start + 1, start + 1 + len(some))
-            if texts := as_texts(some.reshape(len(some), -1), options):
+            chunk = np.array(map_stack()[start : start + step])
+            lines = range(start + 1, start + 1 + len(chunk))
+            if texts := as_texts(chunk.reshape(len(chunk), -1), options):
                 yield Run(lines, texts)
                 continue
-            if some.dtype.kind == "S":
-                some = np.vectorize(as_text, otypes=[object])(some)
-            elif some.dtype.kind == "f":
-                some = np.where(np.isnan(some), 0, some)
-            yield from map(FoundBoard, lines, (as_board(board, marks) for board in some.tolist()))
+            if chunk.dtype.kind == "S":
+                chunk = np.vectorize(as_text, otypes=[object])(chunk)
+            elif chunk.dtype.kind == "f":
+                chunk = np.where(np.isnan(chunk), 0, chunk)
+            yield from map(FoundBoard, lines, (as_board(board, syntax) for board in chunk.tolist()))
 
 
 def _as_stack(array: NDArray[Any], options: ReadOptions) -> NDArray[Any]:
     """Return the array with one board at each index of its first axis. Raises MalformedJob."""
     shape, is_text = array.shape, array.dtype.kind in "SU"
-    if array.dtype.kind not in "iufSU" or not 0 < array.itemsize <= MAX_LINE:
+    if array.dtype.kind not in "iufSU" or not 0 < array.itemsize <= MAX_LINE_LENGTH:
         raise MalformedJob(f"the array holds {array.dtype}, not numbers or boards as text")
     # Drop any axis of length 1, such as the channel axis that image models use.
     while len(shape) > 3 and 1 in shape[1:]:

@@ -16,16 +16,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.binary import check_growth
+from sudokuq.formats.binary import check_compression_ratio
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.arrays import as_texts
-from sudokuq.formats.source import SAMPLE
+from sudokuq.formats.source import SAMPLE_SIZE
 
-_ROWS_AT_ONCE, _BYTES_AT_ONCE = 4_000, 2**24
+_ROWS_PER_BATCH, _BYTES_PER_BATCH = 4_000, 2**24
 # Every row counts as at least this many bytes, which also limits the number of empty rows.
-_BOARD_BYTES = 81
+_MIN_ROW_BYTES = 81
 # The magic numbers that start a Zstandard frame and an LZ4 frame.
-_FRAME_STARTS = (0xFD2FB528, 0x184D2204)
+_FRAME_MAGIC_NUMBERS = (0xFD2FB528, 0x184D2204)
 
 
 class ArrowFile(ABC):
@@ -37,7 +37,7 @@ class ArrowFile(ABC):
         self.path, self.size = path, path.stat().st_size
 
     @abstractmethod
-    def batches(self, columns: Sequence[int], rows: int) -> Iterator[pa.RecordBatch]:
+    def batches(self, columns: Sequence[int], max_rows: int) -> Iterator[pa.RecordBatch]:
         """Yield the given columns, in batches of at most `max_rows` rows."""
 
     @cached_property
@@ -50,7 +50,7 @@ class ArrowFile(ABC):
 
     def first_rows(self) -> list[Sequence[Any]]:
         """Return a sample of rows with all their columns. Raises MalformedJob if there are none."""
-        batch = next(self.batches(range(len(self.names)), SAMPLE), None)
+        batch = next(self.batches(range(len(self.names)), SAMPLE_SIZE), None)
         if batch is None:
             raise MalformedJob("the table has no rows")
         return [*zip(*(array.to_pylist() for array in batch.columns), strict=True)]
@@ -64,12 +64,12 @@ class ArrowFile(ABC):
         are converted to text where possible.
         """
         columns, unpacked = sorted({*boards, *others}), 0
-        for batch in _one_ahead(self.batches(columns, _ROWS_AT_ONCE)):
-            unpacked += max(batch.nbytes, _BOARD_BYTES * len(batch))
-            check_growth(self.size, unpacked)
+        for batch in _prefetched(self.batches(columns, _ROWS_PER_BATCH)):
+            unpacked += max(batch.nbytes, _MIN_ROW_BYTES * len(batch))
+            check_compression_ratio(self.size, unpacked)
             values = {
-                at: (at not in others and _grids_as_text(array, options)) or array.to_pylist()
-                for at, array in zip(columns, batch.columns, strict=True)
+                index: (index not in others and _grids_as_text(array, options)) or array.to_pylist()
+                for index, array in zip(columns, batch.columns, strict=True)
             }
             yield len(batch), values
 
@@ -81,31 +81,33 @@ class ParquetFile(ArrowFile):
         super().__init__(path)
         self._file = pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False)
         self.schema, metadata = self._file.schema_arrow, self._file.metadata
-        groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
+        groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
         unpacked = sum(group.total_byte_size for group in groups)
-        check_growth(self.size, max(unpacked, _BOARD_BYTES * metadata.num_rows))
+        check_compression_ratio(self.size, max(unpacked, _MIN_ROW_BYTES * metadata.num_rows))
         # List columns can hold huge numbers of values in few bytes, so count those, at 8 bytes
         # each.
-        if lists := [at for at, leaf in enumerate(metadata.schema) if leaf.max_repetition_level]:
+        if lists := [
+            index for index, leaf in enumerate(metadata.schema) if leaf.max_repetition_level
+        ]:
             # If the statistics are damaged, this raises an exception. Without it, the call of
             # `group.column` below would abort the process.
             self._file.reader.scan_contents(lists)
-            values = sum(group.column(at).num_values for group in groups for at in lists)
-            check_growth(self.size, 8 * values)
+            values = sum(group.column(index).num_values for group in groups for index in lists)
+            check_compression_ratio(self.size, 8 * values)
         # A second reader leaves text dictionary-encoded, to measure the longest value cheaply.
         texts = [field.name for field in self._file.schema_arrow if _is_text(field.type)]
         self._dictionaries = pq.ParquetFile(
             path, metadata=metadata, read_dictionary=texts, buffer_size=2**20, pre_buffer=False
         )
 
-    def batches(self, columns: Sequence[int], rows: int) -> Iterator[pa.RecordBatch]:
-        names = [self.names[at] for at in columns]
+    def batches(self, columns: Sequence[int], max_rows: int) -> Iterator[pa.RecordBatch]:
+        names = [self.names[index] for index in columns]
         for group in range(self._file.num_row_groups):
             # Reading one row loads the row group's dictionaries.
             first = next(
                 self._dictionaries.iter_batches(1, [group], names, use_threads=False), None
             )
-            step = _step(first, rows) if first else rows
+            step = _rows_per_batch(first, max_rows) if first else max_rows
             for batch in self._file.iter_batches(step, [group], names, use_threads=False):
                 yield _decoded(batch.select(names))
 
@@ -120,9 +122,9 @@ class IpcFile(ArrowFile):
             file.seek(0)
             self.schema = self._open(file).schema
         with pa.memory_map(str(path)) as file:
-            check_growth(self.size, _declared_bytes(file.read_buffer()))
+            check_compression_ratio(self.size, _declared_bytes(file.read_buffer()))
 
-    def batches(self, columns: Sequence[int], rows: int) -> Iterator[pa.RecordBatch]:
+    def batches(self, columns: Sequence[int], max_rows: int) -> Iterator[pa.RecordBatch]:
         with pa.OSFile(str(self.path)) as file:
             reader = self._open(file)
             stored = (
@@ -132,9 +134,11 @@ class IpcFile(ArrowFile):
             )
             for batch in (each.select(list(columns)) for each in stored):
                 batch.validate(full=True)
-                check_growth(self.size, _BOARD_BYTES * len(batch))
-                step = _step(batch, rows)
-                yield from (_decoded(batch.slice(at, step)) for at in range(0, len(batch), step))
+                check_compression_ratio(self.size, _MIN_ROW_BYTES * len(batch))
+                step = _rows_per_batch(batch, max_rows)
+                yield from (
+                    _decoded(batch.slice(index, step)) for index in range(0, len(batch), step)
+                )
 
     def _open(self, file: pa.NativeFile) -> Any:
         return pa.ipc.open_stream(file) if self._is_stream else pa.ipc.open_file(file)
@@ -149,29 +153,31 @@ def _declared_bytes(data: pa.Buffer) -> int:
     words = np.frombuffer(data, "<i8", len(data) // 8)
     total = 0
     for start in range(0, len(words), 2**20):
-        some = words[start : start + 2**20 + 1]
-        lengths = some[:-1][np.isin(some[1:] & 0xFFFFFFFF, _FRAME_STARTS)]
+        window = words[start : start + 2**20 + 1]
+        lengths = window[:-1][np.isin(window[1:] & 0xFFFFFFFF, _FRAME_MAGIC_NUMBERS)]
         # A length of a terabyte or more is a chance match inside other data.
         total += int(lengths[(lengths > 0) & (lengths < 2**40)].sum())
     return total
 
 
-def _one_ahead(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def _prefetched(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """Yield the batches, while a thread decodes the next one in the background."""
     with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, batches, None)
-        while (batch := coming.result()) is not None:
-            coming = pool.submit(next, batches, None)
+        upcoming = pool.submit(next, batches, None)
+        while (batch := upcoming.result()) is not None:
+            upcoming = pool.submit(next, batches, None)
             yield batch
 
 
-def _step(batch: pa.RecordBatch, rows: int) -> int:
+def _rows_per_batch(batch: pa.RecordBatch, max_rows: int) -> int:
     """Return how many rows, up to `max_rows`, can be decoded at once within the memory limit.
 
     In the worst case, every row repeats the longest text of each column's dictionary.
     """
-    widest = 1 + sum(_longest(getattr(array, "dictionary", array)) for array in batch.columns)
-    return max(1, min(rows, _BYTES_AT_ONCE // widest))
+    widest = 1 + sum(
+        _longest_value_bytes(getattr(array, "dictionary", array)) for array in batch.columns
+    )
+    return max(1, min(max_rows, _BYTES_PER_BATCH // widest))
 
 
 def _decoded(batch: pa.RecordBatch) -> pa.RecordBatch:
@@ -184,7 +190,7 @@ def _is_text(kind: pa.DataType) -> bool:
     return kind in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 
 
-def _longest(array: pa.Array) -> int:
+def _longest_value_bytes(array: pa.Array) -> int:
     """Return the size in bytes of the longest text, or for other types the mean size of a value."""
     if not _is_text(array.type) or not len(array):
         return int(array.nbytes // max(len(array), 1))

@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeAlias
 
 from sudokuq.formats.findings import Damaged, FoundBoard, damaged
 
-FIND_DAMAGE = "put an empty line after each grid to find the damaged one"
+FIND_DAMAGE_ADVICE = "put an empty line after each grid to find the damaged one"
 # How many grids' worth of rows are held in memory while looking for gaps.
 MAX_HELD_GRIDS = 1_000
 
@@ -32,7 +32,7 @@ class GridRow(NamedTuple):
     gap: Gap = 0
 
 
-def cut_all(
+def split_into_grids(
     lines: Iterable[GridRow | Gap | FoundBoard | Damaged], size: int
 ) -> Iterator[list[GridRow] | FoundBoard | Damaged]:
     """Group a stream of rows and gaps into grids, each a list of rows.
@@ -42,45 +42,45 @@ def cut_all(
     """
     held: list[GridRow] = []
     gap = 0
-    with closing(_Doubtful(size)) as doubtful:
+    with closing(_UnconfirmedGrids(size)) as unconfirmed:
         for line in lines:
             if isinstance(line, Gap):
                 count_of_this_kind = gap // line % 3
                 if count_of_this_kind < 2:  # A third would carry into the next digit.
                     gap += line
             elif not isinstance(line, GridRow):
-                yield from doubtful.before(list(cut(held, size)))
+                yield from unconfirmed.flush_with(list(_split_rows(held, size)))
                 yield line
                 held = []
             else:
                 held.append(line._replace(gap=gap) if gap else line)
                 gap = 0
                 if len(held) == MAX_HELD_GRIDS * size:
-                    held = yield from _release(held, size, doubtful)
-        yield from doubtful.before(list(cut(held, size)))
+                    held = yield from _release(held, size, unconfirmed)
+        yield from unconfirmed.flush_with(list(_split_rows(held, size)))
 
 
 def _release(
-    held: list[GridRow], size: int, doubtful: "_Doubtful"
+    held: list[GridRow], size: int, unconfirmed: "_UnconfirmedGrids"
 ) -> Generator[list[GridRow] | Damaged, None, list[GridRow]]:
     """Make room when too many rows are held, and return the rows that must stay held.
 
     Grids whose ends are marked by gaps are yielded. With no gaps, they are added to `unconfirmed`.
     """
-    last_gap = max(at for at, row in enumerate(held) if row.gap or not at)
+    last_gap = max(index for index, row in enumerate(held) if row.gap or not index)
     if last_gap and len(held) - last_gap > 2 * size:  # A run with no gaps starts there.
-        yield from doubtful.before(list(cut(held[:last_gap], size)))
+        yield from unconfirmed.flush_with(list(_split_rows(held[:last_gap], size)))
         return held[last_gap:]
-    grids = list(cut(held, size))
+    grids = list(_split_rows(held, size))
     rest = grids.pop() if len(grids) > 1 else []
     if last_gap:
-        yield from doubtful.before(grids)
+        yield from unconfirmed.flush_with(grids)
     else:
-        doubtful.add(grids)
+        unconfirmed.add(grids)
     return rest
 
 
-class _Doubtful:
+class _UnconfirmedGrids:
     """The grids of a long run of rows with no gaps, kept in a temporary file.
 
     A lost row would misalign all the grids after it, and shows only when the run ends in a partial
@@ -96,7 +96,7 @@ class _Doubtful:
         self._count += 1
         pickle.dump(grids, self._file)
 
-    def before(self, grids: list[list[GridRow]]) -> Iterator[list[GridRow] | Damaged]:
+    def flush_with(self, grids: list[list[GridRow]]) -> Iterator[list[GridRow] | Damaged]:
         """Yield the stored grids, and then `grids`, whose first continues the stored run.
 
         If that grid is not whole, one error replaces it and all the stored grids.
@@ -108,7 +108,9 @@ class _Doubtful:
                 yield from chain.from_iterable(pickle.load(self._file) for _ in range(count))
             else:
                 where = f"lines {self._first_line} to {grids.pop(0)[-1].line}"
-                yield damaged(self._first_line, f"{where} do not make whole grids: {FIND_DAMAGE}")
+                yield damaged(
+                    self._first_line, f"{where} do not make whole grids: {FIND_DAMAGE_ADVICE}"
+                )
             self._file.seek(0)
         yield from grids
 
@@ -116,7 +118,7 @@ class _Doubtful:
         self._file.close()
 
 
-def cut(rows: list[GridRow], size: int) -> Iterator[list[GridRow]]:
+def _split_rows(rows: list[GridRow], size: int) -> Iterator[list[GridRow]]:
     """Split rows into grids, leaving none out. A grid that does not have `size` rows is damaged.
 
     An even split is used if the gaps agree with it. Otherwise the rows are split at their widest
@@ -132,20 +134,20 @@ def cut(rows: list[GridRow], size: int) -> Iterator[list[GridRow]]:
     if widest >= TITLE and (grids := _with_titles_as_rows(rows, size)):
         yield from grids
         return
-    pieces = _split(rows, widest) if widest else [rows]
-    heights = list(map(len, pieces))
+    segments = _split_at_gap(rows, widest) if widest else [rows]
+    heights = list(map(len, segments))
     if _any_cut_is_a_guess(heights, size) or (len(rows) < 1.5 * size and size not in heights):
         yield rows
         return
-    for piece in _gather(pieces, size):
-        yield from cut(piece, size)
+    for segment in _join_segments(segments, size):
+        yield from _split_rows(segment, size)
 
 
 def _drawn_alike(grids: list[list[GridRow]]) -> bool:
     """Whether the grids all have the same gaps within them, and those make equal bands."""
     if len({tuple(row.gap for row in grid[1:]) for grid in grids}) > 1:
         return False
-    edges = [0, *(at for at, row in enumerate(grids[0]) if at and row.gap), len(grids[0])]
+    edges = [0, *(index for index, row in enumerate(grids[0]) if index and row.gap), len(grids[0])]
     return len({stop - start for start, stop in pairwise(edges)}) == 1
 
 
@@ -169,34 +171,34 @@ def _with_titles_as_rows(rows: list[GridRow], size: int) -> list[list[GridRow]] 
     Returns None unless that accounts for every row, with a gap above each later grid.
     """
     grids: list[list[GridRow]] = []
-    room = 0
+    rows_left = 0
     for row in rows:
-        if room and row.gap >= TITLE:
-            room -= 1
-        if not room:
+        if rows_left and row.gap >= TITLE:
+            rows_left -= 1
+        if not rows_left:
             if grids and not row.gap:
                 return None
             grids.append([])
-            room = size
+            rows_left = size
         grids[-1].append(row)
-        room -= 1
-    return None if room else grids
+        rows_left -= 1
+    return None if rows_left else grids
 
 
-def _split(rows: list[GridRow], gap: int) -> list[list[GridRow]]:
+def _split_at_gap(rows: list[GridRow], gap: int) -> list[list[GridRow]]:
     """Split rows before each one that has exactly this gap above it."""
-    starts = [0, *(at for at, row in enumerate(rows) if at and row.gap == gap), len(rows)]
+    starts = [0, *(index for index, row in enumerate(rows) if index and row.gap == gap), len(rows)]
     return [rows[start:stop] for start, stop in pairwise(starts)]
 
 
-def _gather(pieces: list[list[GridRow]], size: int) -> Iterator[list[GridRow]]:
+def _join_segments(segments: list[list[GridRow]], size: int) -> Iterator[list[GridRow]]:
     """Join adjacent segments that are shorter than a grid, while that brings them nearer to one."""
-    grid = pieces[0]
-    for piece in pieces[1:]:
-        joined = len(grid) + len(piece)
-        if len(piece) < size and joined < 1.5 * size and abs(joined - size) < size - len(grid):
-            grid = grid + piece
+    grid = segments[0]
+    for segment in segments[1:]:
+        joined = len(grid) + len(segment)
+        if len(segment) < size and joined < 1.5 * size and abs(joined - size) < size - len(grid):
+            grid = grid + segment
         else:
             yield grid
-            grid = piece
+            grid = segment
     yield grid

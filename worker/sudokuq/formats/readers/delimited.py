@@ -10,8 +10,8 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TypeAlias
 
-from sudokuq.formats.marks import WIDEST_ROW, Marks
-from sudokuq.formats.source import MAX_LINE, NumberedLines
+from sudokuq.formats.marks import MAX_ROW_CELLS, Marks
+from sudokuq.formats.source import MAX_LINE_LENGTH, NumberedLines
 
 DELIMITERS = ",;\t"
 # A quote that stays open for this many lines is taken for a stray one.
@@ -28,7 +28,7 @@ class Records:
         # A cell of just "\n" marks the end of each record, for `columns`.
         self._joined = f"{delimiter}\n{delimiter}".join(texts)
         # With no quotes and no spaces, `str.split` gives the same as csv in a quarter of the time.
-        self._is_bare = '"' not in self._joined and " " not in self._joined
+        self._is_simple = '"' not in self._joined and " " not in self._joined
 
     def __iter__(self) -> Iterator[tuple[int, Record]]:
         return zip(self.numbers, self.rows, strict=True)
@@ -36,7 +36,7 @@ class Records:
     @cached_property
     def rows(self) -> list[Record]:
         """The cells of each record."""
-        if self._is_bare:
+        if self._is_simple:
             return [text.split(self._delimiter) for text in self._texts]
         with suppress(csv.Error):
             if len(rows := list(_reader(self._texts, self._delimiter))) == len(self._texts):
@@ -49,67 +49,71 @@ class Records:
         Returns None if the chunk has quotes or spaces, or if some record does not have `width`
         cells.
         """
-        if not self._is_bare:
+        if not self._is_simple:
             return None
         cells, count = self._joined.split(self._delimiter), len(self._texts)
         has_even_ends = cells[width :: width + 1] == ["\n"] * (count - 1)
         if len(cells) != count * (width + 1) - 1 or not has_even_ends:
             return None
-        return [cells[at :: width + 1] for at in range(width)]
+        return [cells[index :: width + 1] for index in range(width)]
 
 
 def split_record(line: str, delimiter: str) -> Record:
     """Return the cells of one record, without the spaces around them."""
-    return [cell.strip() for cell in next(_reader([line[:MAX_LINE]], delimiter))]
+    return [cell.strip() for cell in next(_reader([line[:MAX_LINE_LENGTH]], delimiter))]
 
 
-def read_records(pages: Iterable[NumberedLines], delimiter: str, marks: Marks) -> Iterator[Records]:
+def read_records(
+    chunks: Iterable[NumberedLines], delimiter: str, syntax: Marks
+) -> Iterator[Records]:
     """Yield the records in each chunk of lines, joining the lines of a quoted multi-line cell."""
-    opened: dict[int, str] = {}  # The lines of a record whose quote is still open.
-    for page in pages:
-        if not opened and '"' not in "".join(page.lines):
-            yield Records(*page, delimiter)
+    unclosed: dict[int, str] = {}  # The lines of a record whose quote is still open.
+    for chunk in chunks:
+        if not unclosed and '"' not in "".join(chunk.lines):
+            yield Records(*chunk, delimiter)
             continue
         done: dict[int, str] = {}
-        for number, line in zip(*page, strict=True):
+        for number, line in zip(*chunk, strict=True):
             if line.count('"') % 2 == 0:
                 # The line continues an open record, or else is a whole record.
-                (opened or done)[number] = line
-            elif opened and _is_one(text := "\n".join([*opened.values(), line]), delimiter, marks):
-                done[min(opened)], opened = text, {}
+                (unclosed or done)[number] = line
+            elif unclosed and _is_one_record(
+                text := "\n".join([*unclosed.values(), line]), delimiter, syntax
+            ):
+                done[min(unclosed)], unclosed = text, {}
             else:
-                done |= opened
-                opened = {number: line}
-            if len(opened) >= MAX_RECORD_LINES:
-                done |= opened
-                opened = {}
+                done |= unclosed
+                unclosed = {number: line}
+            if len(unclosed) >= MAX_RECORD_LINES:
+                done |= unclosed
+                unclosed = {}
         yield Records([*done], [*done.values()], delimiter)
-    yield Records([*opened], [*opened.values()], delimiter)
+    yield Records([*unclosed], [*unclosed.values()], delimiter)
 
 
 def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[Record]:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
-def _is_one(text: str, delimiter: str, marks: Marks) -> bool:
+def _is_one_record(text: str, delimiter: str, syntax: Marks) -> bool:
     """Whether lines make up one record. If not, their quotes are strays that would hide a board."""
     try:
         cells = [cell for record in _reader([text], delimiter, strict=True) for cell in record]
     except csv.Error:
         return False
     later_lines = (line for cell in cells for line in cell.split("\n")[1:])
-    return len(text) <= MAX_LINE and not any(
-        _holds_a_board(line, delimiter, marks) for line in later_lines
+    return len(text) <= MAX_LINE_LENGTH and not any(
+        _holds_a_board(line, delimiter, syntax) for line in later_lines
     )
 
 
-def _holds_a_board(line: str, delimiter: str, marks: Marks) -> bool:
+def _holds_a_board(line: str, delimiter: str, syntax: Marks) -> bool:
     """Whether a line inside a quoted cell has a board in it, and so may be a record itself."""
     for text in line.split(delimiter):
-        if len(marks.cells(text)) > WIDEST_ROW:
-            if marks.resembles_board(text):
+        if len(syntax.cells(text)) > MAX_ROW_CELLS:
+            if syntax.resembles_board(text):
                 return True
         # Alone on its line, text as short as a small board is a row of a large one.
-        elif delimiter in line and marks.is_whole_board(text):
+        elif delimiter in line and syntax.is_whole_board(text):
             return True
     return False

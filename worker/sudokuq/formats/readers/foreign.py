@@ -14,7 +14,7 @@ _ARCHIVE = "it is an archive: unpack it, and give the files in it; only gzip is 
 _PICTURE = "sudokuq does not read pictures, so type the boards as text"
 
 # A pattern for the magic bytes of each format, and the error message for that format.
-_KINDS = {
+_SIGNATURES = {
     rb"\s*%PDF-": f"it is a PDF file: {_AS_TEXT}",
     rb"\x89PNG": f"it is a PNG image: {_PICTURE}",
     rb"\xff\xd8\xff": f"it is a JPEG image: {_PICTURE}",
@@ -30,17 +30,17 @@ _KINDS = {
 _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|svg|table)\b", re.IGNORECASE)
 # The control characters that text does not use: all but white space, Ctrl-Z and Escape.
 _CONTROLS = bytes([*range(9), *range(14, 26), *range(28, 32)])
-_LOOK_AT = 4096
+_BYTES_TO_INSPECT = 4096
 
 
 def refuse_binary(source: Source, _: ReadOptions) -> None:
     """Raise MalformedJob if the file has known magic bytes, or is otherwise not text."""
-    for signature, problem in _KINDS.items():
+    for signature, problem in _SIGNATURES.items():
         if re.match(signature, source.start, re.DOTALL):
             raise MalformedJob(problem)
     # A tenth of random bytes are control characters, so over 2% means a binary file. A few are
     # tolerated, since a stray one damages only its own line.
-    start = source.start[:_LOOK_AT]
+    start = source.start[:_BYTES_TO_INSPECT]
     controls = len(start) - len(start.translate(None, _CONTROLS))
     if "\0" in source.head[0] or controls > 3 + len(start) // 50:
         raise MalformedJob(f"it is a binary file of no known form, or {NOT_UTF8}")

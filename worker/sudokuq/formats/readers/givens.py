@@ -21,27 +21,27 @@ _PROMPT = re.compile("prompt|question|instruction|input|problem|query")
 
 
 def unnamed_givens(
-    rows: Sequence[Sequence[Any]], board: int, others: Mapping[int, str], marks: Marks
+    rows: Sequence[Sequence[Any]], board: int, others: Mapping[int, str], syntax: Marks
 ) -> int | None:
     """Return the first of the `others` whose puzzles all agree with the full boards beside them.
 
     `board` is the column to judge, and `others` maps the remaining columns to their names. If none
     agrees but one seems to hold puzzles, this raises MalformedJob. Otherwise it returns None.
     """
-    answers = [(row, _cells(row[board], marks)) for row in rows if board < len(row)]
+    answers = [(row, _cells(row[board], syntax)) for row in rows if board < len(row)]
     answers = [(row, cells) for row, cells in answers if cells and TEXT_BLANKS.isdisjoint(cells)]
-    doubts = []
-    for at, name in others.items():
-        present = [(row[at], cells) for row, cells in answers if at < len(row)]
-        pairs = [(_cells(value, marks), cells) for value, cells in present]
-        kept = [keeps_givens(puzzle, cells) for puzzle, cells in pairs if _is_puzzle(puzzle)]
-        if kept and all(kept):
-            return at
-        if kept:
-            doubts.append((name, f"{flag_with('--puzzle-column', name)} to use them, or "))
-        elif _PROMPT.search(name) and any(_has_grid(*pair, marks) for pair in present):
-            doubts.append((name, ""))
-    for name, remedy in doubts:
+    suspects = []
+    for column, name in others.items():
+        present = [(row[column], cells) for row, cells in answers if column < len(row)]
+        pairs = [(_cells(value, syntax), cells) for value, cells in present]
+        agreements = [keeps_givens(puzzle, cells) for puzzle, cells in pairs if _is_puzzle(puzzle)]
+        if agreements and all(agreements):
+            return column
+        if agreements:
+            suspects.append((name, f"{flag_with('--puzzle-column', name)} to use them, or "))
+        elif _PROMPT.search(name) and any(_has_grid(*pair, syntax) for pair in present):
+            suspects.append((name, ""))
+    for name, remedy in suspects:
         raise MalformedJob(
             f"column {name[:80]!r} may hold the givens: give {remedy}"
             f"--puzzle-column {NO_COLUMN} to judge the boards without them"
@@ -49,9 +49,9 @@ def unnamed_givens(
     return None
 
 
-def _cells(value: Any, marks: Marks) -> Sequence[str]:
+def _cells(value: Any, syntax: Marks) -> Sequence[str]:
     """Return the cells of a value that is a whole board, or else no cells."""
-    return marks.cells(flat_text(value)) if board_length(value, marks) else ""
+    return syntax.cells(flat_text(value)) if board_length(value, syntax) else ""
 
 
 def _is_puzzle(cells: Sequence[str]) -> bool:
@@ -59,6 +59,6 @@ def _is_puzzle(cells: Sequence[str]) -> bool:
     return 4 * sum(cell in TEXT_BLANKS for cell in cells) >= len(cells) and len(set(cells)) > 2
 
 
-def _has_grid(prompt: Any, answer: Sequence[str], marks: Marks) -> bool:
+def _has_grid(prompt: Any, answer: Sequence[str], syntax: Marks) -> bool:
     """Whether a prompt contains a grid of the same size as the answer."""
-    return holds_grid(as_text(prompt), size_of_first([[*answer]], marks), marks)
+    return holds_grid(as_text(prompt), size_of_first([[*answer]], syntax), syntax)

@@ -17,7 +17,9 @@ from sudokuq.formats.findings import Found, FoundBoard, Run, damaged
 from sudokuq.formats.merging import with_rules
 from sudokuq.formats.parts.contents import is_region_map
 
-_LONE_MAP = "this is a map of regions with no board of its own: put it right below its board"
+_MAP_WITHOUT_BOARD = (
+    "this is a map of regions with no board of its own: put it right below its board"
+)
 
 
 def with_regions(findings: Iterable[Found], is_ignored: bool, is_sheet: bool) -> Iterator[Found]:
@@ -29,12 +31,12 @@ def with_regions(findings: Iterable[Found], is_ignored: bool, is_sheet: bool) ->
     findings = chain.from_iterable(map(_split_at_maps, findings))
     if (first := next(findings, None)) is None:
         return
-    if not isinstance(first, FoundBoard) or not _labels(first):
+    if not isinstance(first, FoundBoard) or not _as_region_map(first):
         yield from _with_maps_below(chain([first], findings), is_ignored)
     elif (second := next(findings, None)) is not None:
         yield from _with_maps_above(chain([first, second], findings), is_ignored)
     else:
-        yield damaged(first.line, _LONE_MAP) if is_sheet else first
+        yield damaged(first.line, _MAP_WITHOUT_BOARD) if is_sheet else first
 
 
 def _with_maps_below(findings: Iterable[Found], is_ignored: bool) -> Iterator[Found]:
@@ -42,14 +44,14 @@ def _with_maps_below(findings: Iterable[Found], is_ignored: bool) -> Iterator[Fo
     waiting: list[Found] = []  # The last board, since its map may follow.
     try:
         for found in findings:
-            if not isinstance(found, FoundBoard) or not (labels := _labels(found)):
+            if not isinstance(found, FoundBoard) or not (regions := _as_region_map(found)):
                 yield from waiting
                 waiting = [found]
             elif not waiting:
-                yield damaged(found.line, _LONE_MAP)
+                yield damaged(found.line, _MAP_WITHOUT_BOARD)
             else:
-                *others, board = _one_by_one(waiting.pop())
-                yield from (*others, board if is_ignored else _with_map(board, labels))
+                *others, board = _single_boards(waiting.pop())
+                yield from (*others, board if is_ignored else _with_map(board, regions))
     except MalformedJob:
         yield from waiting
         raise
@@ -58,28 +60,28 @@ def _with_maps_below(findings: Iterable[Found], is_ignored: bool) -> Iterator[Fo
 
 def _with_maps_above(findings: Iterable[Found], is_ignored: bool) -> Iterator[Found]:
     """Join each map to all the boards after it, up to the next map."""
-    labels: list[Any] = []
+    regions: list[Any] = []
     # The error for the latest map, until a board uses that map.
     unused: list[Found] = []
-    for found in chain.from_iterable(map(_one_by_one, findings)):
-        if isinstance(found, FoundBoard) and (own := _labels(found)):
+    for found in chain.from_iterable(map(_single_boards, findings)):
+        if isinstance(found, FoundBoard) and (new_regions := _as_region_map(found)):
             yield from unused
-            labels, unused = own, [damaged(found.line, _LONE_MAP)]
+            regions, unused = new_regions, [damaged(found.line, _MAP_WITHOUT_BOARD)]
         else:
             unused = []
-            yield found if is_ignored else _with_map(found, labels)
+            yield found if is_ignored else _with_map(found, regions)
     yield from unused
 
 
-def _with_map(found: Found, labels: list[Any]) -> Found:
+def _with_map(found: Found, regions: list[Any]) -> Found:
     if not isinstance(found, FoundBoard):
         return found
-    return found._replace(item=with_rules(found.item, {"regions": labels}))
+    return found._replace(item=with_rules(found.item, {"regions": regions}))
 
 
-def _labels(entry: FoundBoard) -> list[Any] | None:
+def _as_region_map(found: FoundBoard) -> list[Any] | None:
     """Return the region of each cell if a board is really a map of regions, or else None."""
-    board = entry.item
+    board = found.item
     if isinstance(board, dict) and board.keys() == {"board", "ref"}:
         board = board["board"]
     if isinstance(board, list) and len(board) <= MAX_SIZE and all(map(_is_row, board)):
@@ -98,11 +100,11 @@ def _split_at_maps(found: Found) -> Iterable[Found]:
     """
     if isinstance(found, Run):
         ends = (*found.items[:2], found.items[-1])
-        if any(_labels(FoundBoard(0, item)) for item in ends):
-            return _one_by_one(found)
+        if any(_as_region_map(FoundBoard(0, item)) for item in ends):
+            return _single_boards(found)
     return [found]
 
 
-def _one_by_one(found: Found) -> Iterable[Found]:
+def _single_boards(found: Found) -> Iterable[Found]:
     """Return a `Run` as single boards, and anything else as it is."""
     return map(FoundBoard, found.lines, found.items) if isinstance(found, Run) else [found]

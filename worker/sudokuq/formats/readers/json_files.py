@@ -15,13 +15,13 @@ from sudokuq.errors import MalformedJob
 from sudokuq.formats.findings import Damaged, Reading
 from sudokuq.formats.marks import starts_json
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.parts import labels_of
+from sudokuq.formats.parts import labels_choice
 from sudokuq.formats.readers.datasets import RecordReader, is_data_set
 from sudokuq.formats.readers.jobs import JobReader
-from sudokuq.formats.readers.json_nodes import Node, parse, read_document
+from sudokuq.formats.readers.json_nodes import JsonNode, parse, read_document
 from sudokuq.formats.readers.wrappers import Unwrapper
-from sudokuq.formats.remarks import is_remark
-from sudokuq.formats.source import MAX_LINE, SAMPLE, Source
+from sudokuq.formats.remarks import is_boilerplate
+from sudokuq.formats.source import MAX_LINE_LENGTH, SAMPLE_SIZE, Source
 from sudokuq.models.job import MAX_JOB_BYTES
 
 # Text that starts like JSON but is not, and is left to the text readers: lists as C, Python and
@@ -36,17 +36,17 @@ _OTHER_LANGUAGE = re.compile(
 
 def recognise(source: Source, options: ReadOptions) -> Reading | None:
     """Return a reading if the file is JSON or JSON Lines, or if `--format` says that it is."""
-    if not (form := options.format or _form(source)):
+    if not (form := options.format or _detect_format(source)):
         return None
     unwrapper, choices = Unwrapper(options), {}
-    nodes: Iterator[Node | Damaged]
+    nodes: Iterator[JsonNode | Damaged]
     if form == "jsonl":
-        name, nodes = "JSON Lines", _on_lines(source, unwrapper)
+        name, nodes = "JSON Lines", _json_lines_nodes(source, unwrapper)
     else:
         root = read_document(source, MAX_JOB_BYTES, ": give a job a line, with --format jsonl")
         name, nodes, choices = "JSON", unwrapper.items(root), unwrapper.choices(root)
-    first = _first(nodes)
-    objects = [n.value for n in first if isinstance(n, Node) and isinstance(n.value, dict)]
+    first = _take_sample(nodes)
+    objects = [n.value for n in first if isinstance(n, JsonNode) and isinstance(n.value, dict)]
     jobs = JobReader(options)
     records = RecordReader(objects, options, jobs) if is_data_set(objects, options) else None
     read = (records or jobs).read
@@ -55,46 +55,52 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
     start = [*islice(found, min(len(first), 1))]
     if records:
         choices |= records.rows.choices
-    classifiers = [unwrapper.parts, jobs.parts, *([records.rows.parts] if records else [])]
+    classifiers = [
+        unwrapper.classifier,
+        jobs.classifier,
+        *([records.rows.classifier] if records else []),
+    ]
     content = "the records of a data set" if records else "boards or jobs"
-    return Reading(f"{name} with {content}", chain(start, found), choices | labels_of(*classifiers))
+    return Reading(
+        f"{name} with {content}", chain(start, found), choices | labels_choice(*classifiers)
+    )
 
 
-def _form(source: Source) -> str | None:
+def _detect_format(source: Source) -> str | None:
     """Return "json", "jsonl", or None if the file is neither.
 
     It is JSON Lines if its name says so, or if at least half of several lines are JSON values.
     """
-    lines, whole = source.sample, 0
+    lines, json_line_count = source.sample, 0
     if '"' not in (text := "\n".join(lines)) and _OTHER_LANGUAGE.search(text):
         return None
     for line in filter(starts_json, lines):
         with suppress(ValueError):
             from_json(line)
-            whole += 1
-    is_named_so = source.suffix in (".jsonl", ".ndjson") and lines[:1] not in (["["], ["{"])
-    if is_named_so or 1 < len(lines) <= 2 * whole:
+            json_line_count += 1
+    has_jsonl_suffix = source.suffix in (".jsonl", ".ndjson") and lines[:1] not in (["["], ["{"])
+    if has_jsonl_suffix or 1 < len(lines) <= 2 * json_line_count:
         return "jsonl"
     return "json" if lines and starts_json(lines[0]) else None
 
 
-def _on_lines(source: Source, unwrapper: Unwrapper) -> Iterator[Node | Damaged]:
+def _json_lines_nodes(source: Source, unwrapper: Unwrapper) -> Iterator[JsonNode | Damaged]:
     """Yield the values on each line of JSON Lines. A bad line is an error of its own."""
     for number, line in source.lines(MAX_JOB_BYTES):
         try:
-            if not is_remark(line):
+            if not is_boilerplate(line):
                 yield from unwrapper.items(parse(line.strip("\ufeff \t,"), number))
         except MalformedJob as error:
             yield Damaged(number, error)
 
 
-def _first(nodes: Iterator[Node | Damaged]) -> list[Node | Damaged]:
+def _take_sample(nodes: Iterator[JsonNode | Damaged]) -> list[JsonNode | Damaged]:
     """Take enough nodes to tell jobs from records, but stop at the second very long line."""
-    first, texts = [], set()
+    first, long_texts = [], set()
     for node in nodes:
         first.append(node)
-        if isinstance(node, Node) and len(node.text) > MAX_LINE:
-            texts.add(id(node.text))
-        if len(first) == SAMPLE or len(texts) > 1:
+        if isinstance(node, JsonNode) and len(node.text) > MAX_LINE_LENGTH:
+            long_texts.add(id(node.text))
+        if len(first) == SAMPLE_SIZE or len(long_texts) > 1:
             break
     return first

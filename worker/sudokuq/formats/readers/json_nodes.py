@@ -11,13 +11,13 @@ from sudokuq.errors import MalformedJob
 from sudokuq.formats.source import Source
 
 # A comment or a Markdown code fence. No JSON string spans lines, so this cannot be inside one.
-_REMARK_LINE = re.compile(r"^[ \t]*(#|//|```).*", re.MULTILINE)
+_COMMENT_LINE = re.compile(r"^[ \t]*(#|//|```).*", re.MULTILINE)
 # The next character that is not a separator: the start of a value, or a closing bracket.
-_BETWEEN_VALUES = re.compile(r"[^\s,:]")
+_NEXT_TOKEN = re.compile(r"[^\s,:]")
 _DECODER = json.JSONDecoder()
 
 
-class Node(NamedTuple):
+class JsonNode(NamedTuple):
     """A parsed JSON value and its line. `text` is the whole document, and the value is at
     `offset`.
     """
@@ -27,35 +27,35 @@ class Node(NamedTuple):
     text: str = ""
     offset: int = 0
 
-    def children(self) -> Iterator[tuple[str, "Node"]]:
+    def children(self) -> Iterator[tuple[str, "JsonNode"]]:
         """Yield the members of an object or the items of a list, each with its key or index.
 
         The text is scanned again, because the parser does not report positions.
         """
         is_object, line, end = isinstance(self.value, dict), self.line, self.offset + 1
-        count, counted, key = 0, self.offset, None
-        while (found := _BETWEEN_VALUES.search(self.text, end)) and found[0] not in "]}":
+        count, child_offset, key = 0, self.offset, None
+        while (found := _NEXT_TOKEN.search(self.text, end)) and found[0] not in "]}":
             value, end = _DECODER.raw_decode(self.text, found.start())
             if is_object and key is None:
                 key = value
                 continue
-            line += self.text.count("\n", counted, found.start())
-            counted = found.start()
-            yield str(count) if key is None else key, Node(value, line, self.text, counted)
+            line += self.text.count("\n", child_offset, found.start())
+            child_offset = found.start()
+            yield str(count) if key is None else key, JsonNode(value, line, self.text, child_offset)
             count, key = count + 1, None
 
 
-def read_document(source: Source, limit: int, advice: str = "") -> Node:
+def read_document(source: Source, limit: int, advice: str = "") -> JsonNode:
     """Parse a whole file as JSON, ignoring comment lines. Raises MalformedJob.
 
     `advice` is added to the error for a file of more than `limit` characters.
     """
     if len(text := source.text(limit + 1)) > limit:
         raise MalformedJob(f"the JSON document is larger than {limit >> 20} MiB{advice}")
-    return parse(_REMARK_LINE.sub("", text))
+    return parse(_COMMENT_LINE.sub("", text))
 
 
-def parse(text: str, line: int | None = None) -> Node:
+def parse(text: str, line: int | None = None) -> JsonNode:
     """Parse a JSON document or, if `line` is given, that one line of a file. Raises
     MalformedJob.
     """
@@ -69,4 +69,4 @@ def parse(text: str, line: int | None = None) -> Node:
             problem += "; for a value a line, use --format jsonl"
         raise MalformedJob(f"bad JSON: {problem}") from None
     offset = len(text) - len(text.lstrip())
-    return Node(value, line or 1 + text.count("\n", 0, offset), text, offset)
+    return JsonNode(value, line or 1 + text.count("\n", 0, offset), text, offset)

@@ -27,20 +27,20 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
     """Return a reading if any of the first lines is in HoDoKu's format."""
     if not any(map(_LINE.fullmatch, source.sample)):
         return None
-    others = LineReader(options, [line.replace("+", "") for line in source.sample])
-    return Reading("HoDoKu library lines", _read(source, others))
+    line_reader = LineReader(options, [line.replace("+", "") for line in source.sample])
+    return Reading("HoDoKu library lines", _read(source, line_reader))
 
 
-def _read(source: Source, others: LineReader) -> Iterator[Found]:
+def _read(source: Source, line_reader: LineReader) -> Iterator[Found]:
     """Yield the boards. `line_reader` reads the lines that are not in HoDoKu's format."""
     for number, line in source.lines():
         if not (found := _LINE.fullmatch(line)):
-            yield from others.read_line(number, line)
+            yield from line_reader.read_line(number, line)
             continue
         ref, board, rest = found.groups()
         puzzle = _PLACED.sub(".", board) if "+" in board else None
         try:
-            others.tails.check_labels(_CANDIDATE.sub("", rest))
+            line_reader.tails.check_labels(_CANDIDATE.sub("", rest))
         except MalformedJob as error:
             yield Damaged(number, error, ref.strip(":"))
         else:

@@ -13,9 +13,9 @@ from sudokuq.formats.notation import plain_notation
 from sudokuq.formats.remarks import without_comment, without_timestamps
 
 # A word of digits up to this long, before a longer board, is an ID and not a damaged board.
-_LONGEST_NUMERIC_ID = 23
+_MAX_NUMERIC_ID_LENGTH = 23
 # A horizontal line that decorates the file.
-_RULE = re.compile(r"[-=+~\u2500-\u257f]+|\*+|_+")
+_HORIZONTAL_LINE = re.compile(r"[-=+~\u2500-\u257f]+|\*+|_+")
 # A board written as a list in brackets, after an ID.
 _LIST = re.compile(r"(?<=\s)[\[{(].{30,}[\]})]")
 # The name of a column that holds one cell, such as `r1c1` or `cell_12`.
@@ -30,34 +30,38 @@ class LineParts(NamedTuple):
     tail: str = ""
 
 
-def find_board(line: str, marks: Marks) -> LineParts | None:
+def find_board(line: str, syntax: Marks) -> LineParts | None:
     """Split a line around its board, even a damaged one, or return None if the line is a title."""
-    words = marks.words(without_timestamps(line := without_comment(line)))
-    if all(map(_RULE.fullmatch, words)) or are_cell_names(words):
+    words = syntax.words(without_timestamps(line := without_comment(line)))
+    if all(map(_HORIZONTAL_LINE.fullmatch, words)) or are_cell_names(words):
         return None
     if EXPONENT.match(line):
         return LineParts(None, line)
-    cells = marks.words(plain_notation(marks.fill(line)))
+    cells = syntax.words(plain_notation(syntax.replace_blanks(line)))
     lengths = set(map(len, cells)) or {0}
     are_one_board = max(lengths) <= 2 or (len(lengths) == 1 and len(cells) >= max(lengths))
-    if are_one_board and marks.resembles_board(line):  # The words are its cells, boxes or rows.
+    if are_one_board and syntax.resembles_board(line):  # The words are its cells, boxes or rows.
         return LineParts(None, line)
-    if (listed := _LIST.search(line)) and marks.is_whole_board(listed[0]):
-        return _around(listed[0], line, listed[0])
-    if rows := _rows_among(words, marks):
-        return _around(" ".join(rows), line, rows[0])
-    boards = {word for word in words if marks.resembles_board(word) and not _RULE.fullmatch(word)}
-    dotted = {word for word in words if _is_dotted(word, marks)}
+    if (listed := _LIST.search(line)) and syntax.is_whole_board(listed[0]):
+        return _split_around(listed[0], line, listed[0])
+    if rows := _rows_among(words, syntax):
+        return _split_around(" ".join(rows), line, rows[0])
+    boards = {
+        word
+        for word in words
+        if syntax.resembles_board(word) and not _HORIZONTAL_LINE.fullmatch(word)
+    }
+    dotted = {word for word in words if _is_dotted(word, syntax)}
     if not boards and not dotted:
-        joined = marks.cells(" ".join(words))
-        is_fragment = len(joined) >= MIN_SIZE and marks.mostly(joined, letters=False)
-        return LineParts(None, line) if is_fragment or marks.resembles_board(line) else None
+        joined = syntax.cells(" ".join(words))
+        is_fragment = len(joined) >= MIN_SIZE and syntax.are_mostly_cells(joined, letters=False)
+        return LineParts(None, line) if is_fragment or syntax.resembles_board(line) else None
     # Take the first word that is nearly as long as the longest board, or too long for an ID. It
     # counts even if it is damaged, so that a solution after it is never judged in its place.
-    enough = min(max(map(len, boards), default=0) - 2, _LONGEST_NUMERIC_ID + 1)
-    chosen = {word for word in boards if len(word) >= enough or EXPONENT.search(word)} | dotted
+    min_length = min(max(map(len, boards), default=0) - 2, _MAX_NUMERIC_ID_LENGTH + 1)
+    chosen = {word for word in boards if len(word) >= min_length or EXPONENT.search(word)} | dotted
     board = next(word for word in words if word in chosen)
-    return _around(board, line, board)
+    return _split_around(board, line, board)
 
 
 def are_cell_names(words: list[str]) -> bool:
@@ -65,23 +69,27 @@ def are_cell_names(words: list[str]) -> bool:
     return len(words) > MAX_SIZE and all(map(_CELL_NAME.fullmatch, words))
 
 
-def _around(board: str, line: str, start: str) -> LineParts:
+def _split_around(board: str, line: str, start: str) -> LineParts:
     """Split a line around `board`, whose first word in the line is `start`."""
     ref = line[: line.index(start)].strip(" \t,;:|\"'[]\ufeff")
     return LineParts(ref or None, board, line.partition(board)[2])
 
 
-def _rows_among(words: list[str], marks: Marks) -> list[str] | None:
+def _rows_among(words: list[str], syntax: Marks) -> list[str] | None:
     """Return the consecutive words that are one board's rows, or None if there are none.
 
     The other words must be too short to hold a second board.
     """
     for size, group in groupby(words, len):
         if MIN_SIZE <= size <= len(rows := list(group)) and sum(map(len, words)) < 2 * size**2:
-            return rows if marks.resembles_board("".join(rows)) else None
+            return rows if syntax.resembles_board("".join(rows)) else None
     return None
 
 
-def _is_dotted(word: str, marks: Marks) -> bool:
+def _is_dotted(word: str, syntax: Marks) -> bool:
     """Whether a word has enough dots among its digits to be part of a board, however short."""
-    return ".." in word and 2 < word.count(".") < len(word) and marks.mostly(word, letters=False)
+    return (
+        ".." in word
+        and 2 < word.count(".") < len(word)
+        and syntax.are_mostly_cells(word, letters=False)
+    )

@@ -15,17 +15,17 @@ from operator import itemgetter
 from sudokuq.core.board import MAX_SIZE
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.candidates import as_item
-from sudokuq.formats.findings import Damaged, Found, FoundBoard, Reading, Run, damaged, sized
+from sudokuq.formats.findings import Damaged, Found, FoundBoard, Reading, Run, damaged, size_choice
 from sudokuq.formats.fpuzzles import LINK
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.parts import Parts, labels_of
+from sudokuq.formats.parts import PartClassifier, labels_choice
 from sudokuq.formats.readers import links
 from sudokuq.formats.readers.line_parts import are_cell_names, find_board
-from sudokuq.formats.readers.line_tails import SOLUTION, Tails
-from sudokuq.formats.remarks import NO_VALUE, is_remark, without_comment
+from sudokuq.formats.readers.line_tails import SOLUTION, TailReader
+from sudokuq.formats.remarks import NO_VALUE, is_boilerplate, without_comment
 from sudokuq.formats.source import Source
-from sudokuq.formats.spelling import Speller
+from sudokuq.formats.spelling import Normaliser
 
 _IF_TITLE = "if this is a title, start it with #"
 # Evidence of words: two letters in a row, or one letter outside Latin-1, as in Chinese.
@@ -40,7 +40,11 @@ def read(source: Source, options: ReadOptions) -> Reading:
     """Return the reading of a file as one board on each line."""
     reader = LineReader(options, source.sample)
     form = "a puzzle and its solution a line" if reader.judges_solutions else "a board a line"
-    return Reading(form, reader.read(source), sized(reader.speller.size) | labels_of(reader.parts))
+    return Reading(
+        form,
+        reader.read(source),
+        size_choice(reader.normaliser.size) | labels_choice(reader.classifier),
+    )
 
 
 def has_pairs(sample: Sequence[str], options: ReadOptions) -> bool:
@@ -66,28 +70,28 @@ class LineReader:
         self, options: ReadOptions, sample: Sequence[str] = (), expects_links: bool = False
     ) -> None:
         self._expects_links = expects_links
-        self._marks = marks = Marks(options)
+        self._syntax = syntax = Marks(options)
         sample = [line for line in sample if not (expects_links and LINK.search(line))]
-        found = [split for line in sample if (split := find_board(line, marks))]
-        self.speller = speller = Speller(options, [board for _, board, _ in found])
-        self.parts = Parts(options, "field")
-        self.tails = Tails(speller, self.parts, found)
-        self.judges_solutions = self.tails.has_pairs and not self.parts.is_ignored(SOLUTION)
+        found = [split for line in sample if (split := find_board(line, syntax))]
+        self.normaliser = normaliser = Normaliser(options, [board for _, board, _ in found])
+        self.classifier = PartClassifier(options, "field")
+        self.tails = TailReader(normaliser, self.classifier, found)
+        self.judges_solutions = self.tails.has_pairs and not self.classifier.is_ignored(SOLUTION)
         self._has_boards = bool(found)
-        ids = [_shape(marks.words(ref)) for ref, _, _ in found if ref]
+        ids = [_id_shape(syntax.words(ref)) for ref, _, _ in found if ref]
         self._id_shapes = set(ids) if 2 * len(ids) >= len(found) else set()
-        self._usual = self._usual_line(speller.length)
+        self._ordinary_line = self._ordinary_line_pattern(normaliser.length)
         # Read a few lines now, so that --explain can list the labels that are skipped.
         for line in sample[:3]:
-            self._closer_look(0, line)
+            self._read_slowly(0, line)
 
-    def _usual_line(self, length: int) -> re.Pattern[str]:
+    def _ordinary_line_pattern(self, length: int) -> re.Pattern[str]:
         """Return the pattern for the fast path, which matches an ordinary line in one step.
 
         Its groups are `ref`, `board`, `solution` and `labels`, of which only the board is required.
         """
         word, gap, solved = r"\w{1,12}+", r"[\s,;:]++", self.tails.solved.pattern
-        board = self.speller.plain.pattern
+        board = self.normaliser.plain.pattern
         # The labels must be too short to hide a board. Words as short as a 4×4 board may be the
         # rows of a larger one, so only one short word may follow such a board.
         labels = f".{{0,{length // 2 - 1}}}" if length > MAX_SIZE else r"\S{0,7}"
@@ -97,7 +101,7 @@ class LineReader:
             board = f"(?!{solved}){board}"
             # Leave a map of regions to the slow path. Its first cell equals the next one or the one
             # below, which is never so in a correct solution.
-            no_map = rf"(?=(?P<first>.)(?!(?P=first)).{{{self.speller.size - 1}}}(?!(?P=first)))"
+            no_map = rf"(?=(?P<first>.)(?!(?P=first)).{{{self.normaliser.size - 1}}}(?!(?P=first)))"
             # A count of solutions may come before the solution.
             solution = rf"(?:{gap}(?:\d{{1,9}}+{gap})?{no_map}(?P<solution>{solved}))"
             solution += "" if self.tails.needs_pairs else "?"
@@ -107,18 +111,18 @@ class LineReader:
 
     def read(self, source: Source) -> Iterator[Found]:
         """Yield a file's boards, a whole chunk at a time where every line is ordinary."""
-        for page in source.pages():
-            if items := self._usual_items(page.lines):
-                yield Run(page.numbers, items)
-            elif any(page.lines):
-                for number, line in zip(*page, strict=True):
+        for chunk in source.chunks():
+            if items := self._ordinary_items(chunk.lines):
+                yield Run(chunk.numbers, items)
+            elif any(chunk.lines):
+                for number, line in zip(*chunk, strict=True):
                     yield from self.read_line(number, line)
 
-    def _usual_items(self, lines: list[str]) -> Sequence[object] | None:
+    def _ordinary_items(self, lines: list[str]) -> Sequence[object] | None:
         """Return a batch item for each line, or None if any line needs the slow path."""
-        if not self.tails.has_pairs and (bare := self.speller.plain_boards(lines)):
+        if not self.tails.has_pairs and (bare := self.normaliser.plain_boards(lines)):
             return bare
-        found = [*filter(None, map(self._usual.match, lines))]
+        found = [*filter(None, map(self._ordinary_line.match, lines))]
         if self._expects_links or len(found) < len(lines):
             return None
         if not self.tails.are_labels([*filter(None, map(itemgetter("labels"), found))]):
@@ -126,15 +130,17 @@ class LineReader:
         if self.judges_solutions:
             return [*map(_with_solution, found)]
         # Groups 1 and 2 are the ref and the board. Numbers are faster to look up than names.
-        return [{"board": at[2], "ref": at[1]} if at[1] else at[2] for at in found]
+        return [{"board": match[2], "ref": match[1]} if match[1] else match[2] for match in found]
 
     def read_line(self, number: int, line: str) -> Sequence[FoundBoard | Damaged]:
         """Return what one line holds: nothing, a board, an error, or a board for each link."""
         if linked := links.read_line(number, line, self.tails, self._expects_links):
             return linked
-        if is_remark(line):
+        if is_boilerplate(line):
             return []
-        found = self.board_on(number, line) or (self._has_boards and self._remains(number, line))
+        found = self.board_on(number, line) or (
+            self._has_boards and self._lost_board_error(number, line)
+        )
         return [found] if found else []
 
     def board_on(self, number: int, line: str) -> FoundBoard | Damaged | None:
@@ -142,47 +148,49 @@ class LineReader:
 
         Raises MalformedJob for a title that states a rule.
         """
-        usual = self._usual.match(line)
-        if usual and (not usual["labels"] or self.tails.are_labels([usual["labels"]])):
+        match = self._ordinary_line.match(line)
+        if match and (not match["labels"] or self.tails.are_labels([match["labels"]])):
             item = (
-                _with_solution(usual) if self.judges_solutions else as_item(usual[2], ref=usual[1])
+                _with_solution(match) if self.judges_solutions else as_item(match[2], ref=match[1])
             )
             return FoundBoard(number, item)
-        found = None if self.is_setting(line) else self._closer_look(number, line)
-        if not isinstance(found, FoundBoard) and not self.speller.stretch.search(line):
-            self.parts.check_title(number, line, self.speller.size)
+        found = None if self.is_setting(line) else self._read_slowly(number, line)
+        if not isinstance(found, FoundBoard) and not self.normaliser.cell_run.search(line):
+            self.classifier.check_title(number, line, self.normaliser.size)
         return found
 
     def is_setting(self, line: str) -> bool:
         """Whether a line is such as `seed=508675`, with a value that is no board and no row."""
         if not (setting := _SETTING.fullmatch(line)):
             return False
-        return len(setting[1]) != self.speller.size and not self._marks.resembles_board(setting[1])
+        return len(setting[1]) != self.normaliser.size and not self._syntax.resembles_board(
+            setting[1]
+        )
 
-    def _closer_look(self, number: int, line: str) -> FoundBoard | Damaged | None:
+    def _read_slowly(self, number: int, line: str) -> FoundBoard | Damaged | None:
         """Read a line by the slow path, and return None if it has no board."""
-        if not (found := find_board(line, self._marks)):
+        if not (found := find_board(line, self._syntax)):
             return None
         try:
             return FoundBoard(number, self.tails.item(found, line))
         except MalformedJob as error:
             return Damaged(number, error, found.ref)
 
-    def _remains(self, number: int, line: str) -> Damaged | None:
+    def _lost_board_error(self, number: int, line: str) -> Damaged | None:
         """Return an error if a line with no board seems to have lost one.
 
         Return None for a title or a decoration, which is skipped.
         """
         text = line.strip() if NO_VALUE.match(line.strip()) else without_comment(line)
-        words = self._marks.words(text)
-        is_lost = NO_VALUE.search(line) and len(self._marks.words(NO_VALUE.sub("", text))) < 2
+        words = self._syntax.words(text)
+        is_lost = NO_VALUE.search(line) and len(self._syntax.words(NO_VALUE.sub("", text))) < 2
         for shape in sorted(self._id_shapes, key=len, reverse=True):
             # An ID with a digit is recognised by its shape alone. An ID of letters is recognised
             # only if no further words follow, since those would make the line a title.
             ref, rest = words[: len(shape)], " ".join(words[len(shape) :])
-            if _shape(ref) == shape and ("0" in shape or is_lost or not _LETTERS.search(rest)):
+            if _id_shape(ref) == shape and ("0" in shape or is_lost or not _LETTERS.search(rest)):
                 return damaged(number, f"no board follows the ID; {_IF_TITLE}", " ".join(ref))
-        is_cells = not text.strip(self._marks.plain(self.speller.length))
+        is_cells = not text.strip(self._syntax.plain_characters(self.normaliser.length))
         is_words = _LETTERS.search(text) and not is_cells and not is_lost
         if is_words or not _CONTENT.search(text) or are_cell_names(words):
             return None
@@ -198,7 +206,7 @@ def _with_solution(line: re.Match[str]) -> object:
     return item if solution else board
 
 
-def _shape(words: list[str]) -> str:
+def _id_shape(words: list[str]) -> str:
     """Return the shape of an ID, so that the IDs of different lines can be compared.
 
     It has a character for each word: `0` if the word has a digit, else `a` if a letter, else `-`.

@@ -12,9 +12,9 @@ from sudokuq.formats.fpuzzles import LINK, PACKED_LINK, job_fields
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.line_parts import find_board
-from sudokuq.formats.readers.line_tails import Tails
+from sudokuq.formats.readers.line_tails import TailReader
 from sudokuq.formats.readers.sizes import are_single_cells, grid_size
-from sudokuq.formats.remarks import is_remark
+from sudokuq.formats.remarks import is_boilerplate
 
 
 def are_puzzles(lines: Sequence[str], options: ReadOptions) -> bool:
@@ -25,23 +25,25 @@ def are_puzzles(lines: Sequence[str], options: ReadOptions) -> bool:
     others = [line for line in lines if not LINK.search(line)]
     if len(others) == len(lines):
         return False
-    marks, is_credit = Marks(options), not any(map(PACKED_LINK.search, lines))
-    if is_credit and any(_boards(line, marks) for line in lines):
+    syntax, is_credit = Marks(options), not any(map(PACKED_LINK.search, lines))
+    if is_credit and any(_boards(line, syntax) for line in lines):
         return False
-    return not grid_size(others, options) and not are_single_cells(others, marks)
+    return not grid_size(others, options) and not are_single_cells(others, syntax)
 
 
-def read_line(number: int, line: str, tails: Tails, short_too: bool) -> list[FoundBoard | Damaged]:
+def read_line(
+    number: int, line: str, tails: TailReader, include_short: bool
+) -> list[FoundBoard | Damaged]:
     """Return a board or an error for each link on a line, or nothing if the line has no link.
 
     Short links count only if `include_short`.
     """
     # The compressed data starts with N4Ig, and looking for that is faster than the pattern.
-    packed = PACKED_LINK.findall(line) if "N4Ig" in line or short_too else []
-    short = LINK.search(line) if short_too else None
-    if not (packed or short) or is_remark(line):
+    packed = PACKED_LINK.findall(line) if "N4Ig" in line or include_short else []
+    short = LINK.search(line) if include_short else None
+    if not (packed or short) or is_boilerplate(line):
         return []
-    boards = _boards(line, tails.marks)
+    boards = _boards(line, tails.syntax)
     if packed and boards and len(packed + boards) > 2:
         return [damaged(number, "a line takes one link and one board")]
     if short and not packed and not boards:
@@ -51,7 +53,7 @@ def read_line(number: int, line: str, tails: Tails, short_too: bool) -> list[Fou
 
 
 def _read_link(
-    line: int, link: str, boards: list[str], rest: str, tails: Tails
+    line: int, link: str, boards: list[str], rest: str, tails: TailReader
 ) -> FoundBoard | Damaged:
     """Import one link. A board beside it is a player's, and replaces the board in the link.
 
@@ -60,13 +62,13 @@ def _read_link(
     try:
         tails.check_labels(rest)
         return FoundBoard(
-            line, job_fields(link, tails.parts) | ({"board": boards[0]} if boards else {})
+            line, job_fields(link, tails.classifier) | ({"board": boards[0]} if boards else {})
         )
     except MalformedJob as error:
         return Damaged(line, error)
 
 
-def _boards(line: str, marks: Marks) -> list[str]:
+def _boards(line: str, syntax: Marks) -> list[str]:
     """Return the boards on a line, outside its links."""
-    words = filter(marks.resembles_board, marks.words(LINK.sub(" ", line)))
-    return [found.board for word in words if (found := find_board(word, marks))]
+    words = filter(syntax.resembles_board, syntax.words(LINK.sub(" ", line)))
+    return [found.board for word in words if (found := find_board(word, syntax))]

@@ -15,11 +15,11 @@ from sudokuq.errors import MalformedJob
 from sudokuq.formats.findings import Damaged, FoundBoard, Reading, damaged
 from sudokuq.formats.merging import with_rules
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.parts import Parts
+from sudokuq.formats.parts import PartClassifier
 from sudokuq.formats.source import Source
 
 # The parser holds an unfinished tag in memory, so the length of a tag is limited.
-MAX_TAG = 2**20
+MAX_TAG_BYTES = 2**20
 # About half a board, which is enough to show that text is one.
 _CELLS = re.compile(r"[\d.]{40}")
 # XML with an <opensudoku> element, or with an entity declaration, which gets its own error.
@@ -30,26 +30,26 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
     """Return a reading if the file is OpenSudoku XML."""
     if not _START.match("\n".join(source.head)):
         return None
-    return Reading("OpenSudoku XML", _read(source, Parts(options, "attribute or element")))
+    return Reading("OpenSudoku XML", _read(source, PartClassifier(options, "attribute or element")))
 
 
-def _read(source: Source, parts: Parts) -> Iterator[FoundBoard | Damaged]:
+def _read(source: Source, classifier: PartClassifier) -> Iterator[FoundBoard | Damaged]:
     """Parse the XML as a stream, and yield the games that each buffer completes."""
     parser, games, last_tag = expat.ParserCreate(), list[FoundBoard | Damaged](), ""
-    parts.settled = {"data", "command_stack"}  # The second is the history of a player's moves.
+    classifier.handled = {"data", "command_stack"}  # The second is the history of a player's moves.
 
     # XML allows nothing before its declaration, not even an empty line, so skip to the first tag.
     before, _, rest = next(source.buffers).partition(b"<")
-    skipped = before.count(b"\n")
+    skipped_lines = before.count(b"\n")
 
-    def start(tag: str, attributes: dict[str, str]) -> None:
+    def on_start_tag(tag: str, attributes: dict[str, str]) -> None:
         nonlocal last_tag
-        line, last_tag = skipped + parser.CurrentLineNumber, tag
+        line, last_tag = skipped_lines + parser.CurrentLineNumber, tag
         if tag.lower() != "game" and "data" not in attributes:
-            parts.check([(tag, attributes or None), *attributes.items()])
+            classifier.check([(tag, attributes or None), *attributes.items()])
             return
         try:
-            rules = parts.rules_in(attributes.items(), 9)
+            rules = classifier.rules_in(attributes.items(), 9)
         except MalformedJob as error:
             games.append(Damaged(line, error))
             return
@@ -58,20 +58,22 @@ def _read(source: Source, parts: Parts) -> Iterator[FoundBoard | Damaged]:
             FoundBoard(line, with_rules(game.item, rules)) if isinstance(game, FoundBoard) else game
         )
 
-    def text(content: str) -> None:
-        if _CELLS.search(content) and not parts.is_ignored(last_tag):
-            games.append(damaged(skipped + parser.CurrentLineNumber, "a board is outside a <game>"))
+    def on_text(content: str) -> None:
+        if _CELLS.search(content) and not classifier.is_ignored(last_tag):
+            games.append(
+                damaged(skipped_lines + parser.CurrentLineNumber, "a board is outside a <game>")
+            )
         elif content.strip():
-            parts.check([(last_tag, content)])
+            classifier.check([(last_tag, content)])
 
-    parser.StartElementHandler, parser.CharacterDataHandler = start, text
+    parser.StartElementHandler, parser.CharacterDataHandler = on_start_tag, on_text
     parser.EntityDeclHandler = _refuse_entities
-    given = 0
+    bytes_fed = 0
     try:
-        for piece in chain([b"<" + rest], source.buffers):
-            parser.Parse(piece)
-            if (given := given + len(piece)) > parser.CurrentByteIndex + MAX_TAG:
-                raise MalformedJob(f"the XML has a tag of over {MAX_TAG >> 20} MiB")
+        for buffer in chain([b"<" + rest], source.buffers):
+            parser.Parse(buffer)
+            if (bytes_fed := bytes_fed + len(buffer)) > parser.CurrentByteIndex + MAX_TAG_BYTES:
+                raise MalformedJob(f"the XML has a tag of over {MAX_TAG_BYTES >> 20} MiB")
             yield from games
             games.clear()
         parser.Parse(b"", True)
@@ -93,11 +95,14 @@ def _game(line: int, data: str) -> FoundBoard | Damaged:
     if not (saved := re.match(r"version: \d+\s*(.*)", data, re.DOTALL)):
         return FoundBoard(line, data)
     fields = [field for field in saved[1].strip().split("|") if field]
-    step, rest = divmod(len(fields), 81)
-    if rest or step < 2:
+    fields_per_cell, rest = divmod(len(fields), 81)
+    if rest or fields_per_cell < 2:
         return damaged(line, "the saved game does not have 81 cells")
-    values, editable = fields[::step], fields[step - 1 :: step]
-    puzzle = [value if free == "0" else "0" for value, free in zip(values, editable, strict=True)]
+    values, editable = fields[::fields_per_cell], fields[fields_per_cell - 1 :: fields_per_cell]
+    puzzle = [
+        value if is_editable == "0" else "0"
+        for value, is_editable in zip(values, editable, strict=True)
+    ]
     return FoundBoard(line, {"board": values, "puzzle": puzzle})
 
 

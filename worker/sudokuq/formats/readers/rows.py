@@ -9,13 +9,13 @@ from sudokuq.core.board import SIZE_OF_LENGTH
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.advice import UNDECODED
 from sudokuq.formats.candidates import as_item
-from sudokuq.formats.findings import Damaged, FoundBoard, Run, sized
+from sudokuq.formats.findings import Damaged, FoundBoard, Run, size_choice
 from sudokuq.formats.fpuzzles import job_fields
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.merging import with_rules
 from sudokuq.formats.names import flag_with
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.parts import Part, Parts, Risk, labels_of
+from sudokuq.formats.parts import NamedPart, PartClassifier, Risk, labels_choice
 from sudokuq.formats.readers.columns import Header
 from sudokuq.formats.readers.givens import NO_COLUMN
 from sudokuq.formats.readers.values import (
@@ -27,7 +27,7 @@ from sudokuq.formats.readers.values import (
     size_of_first,
 )
 from sudokuq.formats.section import Kept
-from sudokuq.formats.spelling import Speller
+from sudokuq.formats.spelling import Normaliser
 
 
 class RowReader:
@@ -42,15 +42,18 @@ class RowReader:
         self, header: Header, sample: Sequence[Sequence[Any]], options: ReadOptions, noun: str
     ) -> None:
         self.columns = columns = header.choose()
-        self.parts, self._link_parts = Parts(options, noun), Parts(options, "key")
-        self._names = {at: columns.name(at) for at in columns.others}
-        settled = (columns.board, columns.puzzle, columns.ref, *columns.ignored)
-        self.parts.settled = {columns.name(at) for at in settled if at is not None}
-        self.watched = [at for at in columns.others if at not in columns.ignored]
-        self.used = [at for at in (columns.board, columns.puzzle) if at is not None]
-        texts = [flat_text(row[at]) for row in sample for at in self.used if at < len(row)]
-        self.marks = Marks(options)
-        self.speller = Speller(options, filter(self.marks.resembles_board, texts))
+        self.classifier, self._link_classifier = (
+            PartClassifier(options, noun),
+            PartClassifier(options, "key"),
+        )
+        self._names = {index: columns.name(index) for index in columns.others}
+        handled = (columns.board, columns.puzzle, columns.ref, *columns.ignored)
+        self.classifier.handled = {columns.name(index) for index in handled if index is not None}
+        self.watched = [index for index in columns.others if index not in columns.ignored]
+        self.used = [index for index in (columns.board, columns.puzzle) if index is not None]
+        texts = [flat_text(row[index]) for row in sample for index in self.used if index < len(row)]
+        self.syntax = Marks(options)
+        self.normaliser = Normaliser(options, filter(self.syntax.resembles_board, texts))
         # If the user chose the boards but not the givens, a row with no givens is judged without
         # them.
         self._may_lack_givens = options.column is not None and options.puzzle_column is None
@@ -59,7 +62,11 @@ class RowReader:
     @property
     def choices(self) -> dict[str, str]:
         """The entries of `Reading.choices` for this table, for `--explain`."""
-        return self.columns.choices | sized(self.speller.size) | labels_of(self.parts)
+        return (
+            self.columns.choices
+            | size_choice(self.normaliser.size)
+            | labels_choice(self.classifier)
+        )
 
     def _check_sample(self, sample: Sequence[Sequence[Any]]) -> None:
         """Raise MalformedJob if another column holds grids, since that may be the one to judge.
@@ -67,38 +74,43 @@ class RowReader:
         A row of the wrong width is passed over here, as its cells may have moved. It gets an error
         of its own later.
         """
-        for at in self.columns.ignored:
-            self.parts.skip(self._names[at])
+        for index in self.columns.ignored:
+            self.classifier.record_label(self._names[index])
         width = len(self.columns.names) or mode(map(len, sample))
         for row in sample:
             if len(row) >= width > self.columns.board and not any(row[width:]):
-                others = [(self._names[at], row[at]) for at in self.watched if at < width]
-                size = size_of_first([row[self.columns.board]], self.marks, self.speller.size)
-                for concern in self.parts.concerns(others, size):
+                others = [
+                    (self._names[index], row[index]) for index in self.watched if index < width
+                ]
+                size = size_of_first([row[self.columns.board]], self.syntax, self.normaliser.size)
+                for concern in self.classifier.concerns(others, size):
                     if concern.risk in (Risk.GRID, Risk.GRID_IN_TEXT, Risk.ANSWER):
-                        raise self.parts.error(concern, self._names.values())
+                        raise self.classifier.error(concern, self._names.values())
 
-    def run(self, lines: Sequence[int], column: Callable[[int], list[Any]]) -> Run | None:
+    def read_many(self, lines: Sequence[int], column: Callable[[int], list[Any]]) -> Run | None:
         """Read many rows at once, or return None if any of them needs `read_row`.
 
         This is the fast path. `column(index)` returns the values of one column in these rows.
         """
         columns = self.columns
-        found = [self._plain(column(at)) for at in self.used]
+        found = [self._plain_boards(column(index)) for index in self.used]
         if not (boards := found[0]) or not (puzzles := found[-1]):
             return None
-        size = self.speller.size
-        if not all(self.parts.are_labels(self._names[at], column(at), size) for at in self.watched):
+        size = self.normaliser.size
+        if not all(
+            self.classifier.are_labels(self._names[index], column(index), size)
+            for index in self.watched
+        ):
             return None
         refs = [] if columns.ref is None else [*map(str.strip, _texts(column(columns.ref)))]
-        kept = [_texts(column(at)) for at in columns.kept]
+        kept = [_texts(column(index)) for index in columns.kept]
         if any(UNDECODED in "".join(texts) for texts in (refs, *kept)):
             return None
         items = _plain_items(boards, [] if columns.puzzle is None else puzzles, refs)
         return Run(lines, items, [*zip(*kept, strict=True)])
 
-    def entry(
-        self, line: int, cell: Callable[[int], Any], others: Sequence[Part] | None = None
+    def read_row(
+        self, line: int, cell: Callable[[int], Any], others: Sequence[NamedPart] | None = None
     ) -> FoundBoard | Damaged:
         """Read one row, in which `cell(index)` returns the value of a column.
 
@@ -112,22 +124,24 @@ class RowReader:
             givens = None if puzzle is None else self._board(cell(puzzle), puzzle, "puzzle")
             item = _item(judged, givens, self._ref(cell))
             if others := self.others(cell) if others is None else others:
-                rules = self.parts.rules_in(others, self._size_of(judged), self._names.values())
+                rules = self.classifier.rules_in(
+                    others, self._size_of(judged), self._names.values()
+                )
                 item = with_rules(item, rules)
             return FoundBoard(line, item, kept=self._kept(cell))
         except MalformedJob as error:
             return self.damaged(line, error, cell)
 
-    def others(self, cell: Callable[[int], Any]) -> list[Part]:
+    def others(self, cell: Callable[[int], Any]) -> list[NamedPart]:
         """Return the name and value of each watched column in one row."""
-        return [(self._names[at], cell(at)) for at in self.watched]
+        return [(self._names[index], cell(index)) for index in self.watched]
 
     def _size_of(self, board: Any) -> int:
         """Return the size of a board, which is text, a list, or the job fields from a link."""
         if isinstance(board, str):
-            return SIZE_OF_LENGTH.get(len(board), self.speller.size)
+            return SIZE_OF_LENGTH.get(len(board), self.normaliser.size)
         cells = board["board"] if isinstance(board, dict) else board
-        return size_of_first([cells], self.marks, self.speller.size)
+        return size_of_first([cells], self.syntax, self.normaliser.size)
 
     def damaged(self, line: int, error: MalformedJob, cell: Callable[[int], Any]) -> Damaged:
         """Return the error for one row, with its ref unless a board has slipped into that
@@ -135,7 +149,7 @@ class RowReader:
         """
         ref = self._ref(cell)
         return Damaged(
-            line, error, None if self.speller.stretch.search(ref) else ref, self._kept(cell)
+            line, error, None if self.normaliser.cell_run.search(ref) else ref, self._kept(cell)
         )
 
     def _ref(self, cell: Callable[[int], Any]) -> str:
@@ -143,14 +157,14 @@ class RowReader:
 
     def _kept(self, cell: Callable[[int], Any]) -> Kept:
         """Return a row's values in the columns that `--keep` names."""
-        return tuple(as_text(cell(at)) for at in self.columns.kept)
+        return tuple(as_text(cell(index)) for index in self.columns.kept)
 
-    def _plain(self, values: list[Any]) -> list[str] | None:
+    def _plain_boards(self, values: list[Any]) -> list[str] | None:
         """Return a column's boards if all are text that needs no normalising, or else None."""
         try:
-            is_bare = len(values[0]) == self.speller.length
+            is_bare = len(values[0]) == self.normaliser.length
             texts = values if is_bare else [*map(str.strip, values)]
-            return self.speller.plain_boards(texts)
+            return self.normaliser.plain_boards(texts)
         except TypeError:  # A null, a number or a list.
             return None
 
@@ -160,14 +174,14 @@ class RowReader:
         Raises MalformedJob. `field` is the job field that the cell is for: "board" or "puzzle".
         """
         if isinstance(value, list):
-            return as_board(value, self.marks)
+            return as_board(value, self.syntax)
         text = board_text(value)
-        if self.speller.plain.fullmatch(text):
+        if self.normaliser.plain.fullmatch(text):
             return text
         if is_link(text):
-            return job_fields(text, self._link_parts)
-        if self.marks.resembles_board(text):
-            return self.speller.spell(text, field)
+            return job_fields(text, self._link_classifier)
+        if self.syntax.resembles_board(text):
+            return self.normaliser.normalise(text, field)
         found = (
             f"holds {as_text(value).strip()[:40]!r}, which is not a board" if text else "is empty"
         )

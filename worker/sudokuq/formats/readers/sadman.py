@@ -22,15 +22,15 @@ from sudokuq.formats.source import Source
 
 _HEADING = re.compile(r"\s*\[([A-Za-z][A-Za-z ]{3,30})\]\s*")
 # In the heading of a section that holds the player's notes and not a board.
-_NO_BOARD = re.compile("pencil|mark|colou?r|candidate")
+_NOTES_SECTION = re.compile("pencil|mark|colou?r|candidate")
 # A letter that is not a hex digit, since colours may be written in hex.
-_WORDS = re.compile("[g-z]", re.IGNORECASE)
+_NON_HEX_LETTER = re.compile("[g-z]", re.IGNORECASE)
 
 
 def recognise(source: Source, options: ReadOptions) -> Reading | None:
     """Return a reading if the file has a `[Puzzle]` and another of SadMan's sections."""
     names = [name for line in source.sample if (name := _heading(line))]
-    if "puzzle" not in names or not any(n == "state" or _NO_BOARD.search(n) for n in names):
+    if "puzzle" not in names or not any(n == "state" or _NOTES_SECTION.search(n) for n in names):
         return None
     return Reading("SadMan sections", _read(source, GridReader(options, options.known_size or 9)))
 
@@ -67,10 +67,10 @@ def _boards_by_section(
         return section
 
     for name, lines in groupby(source.lines(), section_of):
-        wanted = filter(_is_more_than_notes if _NO_BOARD.search(name) else None, lines)
+        wanted = filter(_is_more_than_notes if _NOTES_SECTION.search(name) else None, lines)
         yield from ((name, found) for found in grids.read(wanted))
 
 
 def _is_more_than_notes(line: tuple[int, str]) -> bool:
     """Whether a line in a section of notes has words, which may state a rule."""
-    return _WORDS.search(line[1]) is not None and not _heading(line[1])
+    return _NON_HEX_LETTER.search(line[1]) is not None and not _heading(line[1])

@@ -24,15 +24,18 @@ def refuse_ragged(source: Source, options: ReadOptions) -> None:
 
     The widths vary when spaces, or nothing at all, stand for the gaps between the five grids.
     """
-    marks = Marks(options)
+    syntax = Marks(options)
     widths = [
-        len(row) for line in source.sample if not is_box_line(line) and (row := marks.row(line))
+        len(row) for line in source.sample if not is_box_line(line) and (row := syntax.row(line))
     ]
-    if any(samurai.are_ragged_rows(widths[at : at + samurai.SIZE]) for at in range(len(widths))):
+    if any(
+        samurai.are_ragged_rows(widths[index : index + samurai.SIZE])
+        for index in range(len(widths))
+    ):
         raise MalformedJob(f"it holds {samurai.REFUSAL}")
 
 
-def is_samurai(value: Any, marks: Marks) -> bool:
+def is_samurai(value: Any, syntax: Marks) -> bool:
     """Whether a JSON object or list holds five 9×9 grids that make a samurai.
 
     They do if their corners overlap, or if one is named as the centre.
@@ -42,7 +45,7 @@ def is_samurai(value: Any, marks: Marks) -> bool:
     large = {name: _inner(each) for name, each in members if _may_be_a_grid(_inner(each))}
     if len(large) < 5:
         return False
-    grids = {name: grid for name, each in large.items() if (grid := _grid(each, marks))}
+    grids = {name: grid for name, each in large.items() if (grid := _grid(each, syntax))}
     if len(grids) != 5:
         return False
     return any(_CENTRE.search(str(name)) for name in grids) or samurai.overlap([*grids.values()])
@@ -59,10 +62,10 @@ def _may_be_a_grid(value: Any) -> bool:
     return isinstance(value, str | list) and len(value) >= (81 if isinstance(value, str) else 9)
 
 
-def _grid(value: Any, marks: Marks) -> bytes | None:
+def _grid(value: Any, syntax: Marks) -> bytes | None:
     """Return the cells of a value that is a 9×9 board, or else None."""
     try:
-        board, _, _ = parse_boards(as_board(value, marks))
+        board, _, _ = parse_boards(as_board(value, syntax))
     except MalformedJob:
         return None
     return board if len(board) == 81 else None

@@ -22,8 +22,8 @@ _VALUES = {**symbol_values(SYMBOLS), **{str(value): value for value in range(MAX
 
 def grid_size(lines: Sequence[str], options: ReadOptions) -> int | None:
     """Return the size of the grids whose rows these lines are, or None if they are not rows."""
-    marks = Marks(options)
-    rows = [row for line in lines if not is_box_line(line) and (row := marks.row(line))]
+    syntax = Marks(options)
+    rows = [row for line in lines if not is_box_line(line) and (row := syntax.row(line))]
     widths = Counter(len(row) for row in rows if MIN_SIZE <= len(row) <= MAX_SIZE)
     if not (width := max(widths, key=lambda width: (widths[width], width), default=0)):
         return None
@@ -32,7 +32,7 @@ def grid_size(lines: Sequence[str], options: ReadOptions) -> int | None:
     elif width in SIZE_OF_LENGTH:
         is_grid = are_rows(rows, width, options)
     else:  # They are rows if there are enough for half a grid, or else fragments.
-        boards = sum(find_board(line, marks) is not None for line in lines) - len(rows)
+        boards = sum(find_board(line, syntax) is not None for line in lines) - len(rows)
         is_grid = widths[width] >= width or (2 * widths[width] >= width and len(rows) > boards)
     return (options.known_size or width) if is_grid else None
 
@@ -46,7 +46,9 @@ def are_rows(lines: Sequence[Sequence[str]], width: int, options: ReadOptions) -
     small = SIZE_OF_LENGTH[width]
     if size := options.known_size:
         return size == width
-    if 2 * len(lines) > width and 4 * sum(highest(line) > small for line in lines) > len(lines):
+    if 2 * len(lines) > width and 4 * sum(highest_value(line) > small for line in lines) > len(
+        lines
+    ):
         return True
     if len(lines) == width:
         raise MalformedJob(
@@ -56,17 +58,17 @@ def are_rows(lines: Sequence[Sequence[str]], width: int, options: ReadOptions) -
     return False
 
 
-def are_single_cells(lines: Sequence[str], marks: Marks) -> bool:
+def are_single_cells(lines: Sequence[str], syntax: Marks) -> bool:
     """Whether nearly every line holds one cell, and there are enough of them for a board."""
-    return sum(bool(cell_on(line, marks)) for line in lines) >= max(MIN_SIZE**2, 0.9 * len(lines))
+    return sum(bool(cell_on(line, syntax)) for line in lines) >= max(MIN_SIZE**2, 0.9 * len(lines))
 
 
-def cell_on(line: str, marks: Marks) -> str | None:
+def cell_on(line: str, syntax: Marks) -> str | None:
     """Return the cell on a line that holds exactly one, or else None."""
-    words = marks.words(plain_notation(marks.fill(line)))
+    words = syntax.words(plain_notation(syntax.replace_blanks(line)))
     return words[0] if len(words) == 1 and len(words[0]) <= 2 else None
 
 
-def highest(cells: Sequence[str]) -> int:
+def highest_value(cells: Sequence[str]) -> int:
     """Return the highest value among cells. A blank or an unknown symbol counts as 0."""
     return max((_VALUES.get(cell, 0) for cell in cells), default=0)

@@ -11,7 +11,7 @@ from pydantic_core import to_json
 
 from sudokuq.core.board import MAX_SIZE, MAX_TEXT, SIZE_OF_LENGTH
 from sudokuq.formats.fpuzzles import PACKED_LINK
-from sudokuq.formats.marks import WIDEST_ROW, Marks
+from sudokuq.formats.marks import MAX_ROW_CELLS, Marks
 
 
 def as_text(value: object) -> str:
@@ -48,21 +48,21 @@ def flat_text(value: object) -> str:
     return " ".join(as_text(cell) or "." for cell in cells)
 
 
-def board_length(value: object, marks: Marks) -> int:
+def board_length(value: object, syntax: Marks) -> int:
     """Return the length of a value's text if it is a whole board or a link, or else 0."""
     text = flat_text(value)
-    return len(text) if marks.is_whole_board(text) or is_link(text) else 0
+    return len(text) if syntax.is_whole_board(text) or is_link(text) else 0
 
 
-def is_most_of_a_board(value: object, marks: Marks) -> bool:
+def is_most_of_a_board(value: object, syntax: Marks) -> bool:
     """Whether a value resembles a board, and is too long to be a row, a date or an ID."""
     text = flat_text(value)
-    return len(text) > WIDEST_ROW < len(marks.cells(text)) and marks.resembles_board(text)
+    return len(text) > MAX_ROW_CELLS < len(syntax.cells(text)) and syntax.resembles_board(text)
 
 
-def size_of_first(boards: Iterable[object], marks: Marks, default: int = 9) -> int:
+def size_of_first(boards: Iterable[object], syntax: Marks, default: int = 9) -> int:
     """Return the size of the first of these values that is a whole board, or else `default`."""
-    sizes = (SIZE_OF_LENGTH.get(len(marks.cells(flat_text(board)))) for board in boards)
+    sizes = (SIZE_OF_LENGTH.get(len(syntax.cells(flat_text(board)))) for board in boards)
     return next(filter(None, sizes), default)
 
 
@@ -71,19 +71,19 @@ def is_link(text: str) -> bool:
     return "N4Ig" in text and PACKED_LINK.search(text) is not None
 
 
-def as_board(value: Any, marks: Marks) -> Any:
+def as_board(value: Any, syntax: Marks) -> Any:
     """Return a value as the core parses it: without separators, and with dots for `--blanks`."""
-    if isinstance(value, str) and marks.has_separators(value) and len(value) <= MAX_TEXT:
-        cells = marks.cells(value)
+    if isinstance(value, str) and syntax.has_separators(value) and len(value) <= MAX_TEXT:
+        cells = syntax.cells(value)
         # Remove separators only if that leaves a whole board, or if they come between most cells.
         # Otherwise one may be a typo, or a symbol of the job's own alphabet.
-        if len(cells) in SIZE_OF_LENGTH or len(marks.words(value)) >= len(cells) / 2 > 1:
-            return marks.spell(cells)
-    if isinstance(value, list) and (marks.blanks or _are_rows_of_text(value)):
-        return [as_board(each, marks) for each in value]
-    if not marks.blanks or value is None or isinstance(value, dict):
+        if len(cells) in SIZE_OF_LENGTH or len(syntax.words(value)) >= len(cells) / 2 > 1:
+            return syntax.normalise(cells)
+    if isinstance(value, list) and (syntax.blanks or _are_rows_of_text(value)):
+        return [as_board(each, syntax) for each in value]
+    if not syntax.blanks or value is None or isinstance(value, dict):
         return value
-    return blank if (blank := marks.fill(text := as_text(value))) != text else value
+    return blank if (blank := syntax.replace_blanks(text := as_text(value))) != text else value
 
 
 def _are_rows_of_text(items: list[Any]) -> bool:

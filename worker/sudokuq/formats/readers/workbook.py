@@ -16,22 +16,22 @@ from typing import Any
 
 from sudokuq.core.board import MAX_SIZE, MIN_SIZE
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.binary import check_growth, failing_as, needing_tables
+from sudokuq.formats.binary import check_compression_ratio, needing_tables, reporting_damage_to
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.foreign import refuse_other_zip
 from sudokuq.formats.readers.formulas import SAVE_AGAIN, Formulas
 from sudokuq.formats.readers.values import as_text
-from sudokuq.formats.source import SAMPLE, Source
+from sudokuq.formats.source import SAMPLE_SIZE, Source
 
 MAX_ROWS = 2**20  # As in Excel.
 MAX_COLUMNS = 2_000
 # The limit on a workbook's decompressed size, since its text is held in memory.
-MAX_WORKBOOK = 512 * 2**20
+MAX_WORKBOOK_BYTES = 512 * 2**20
 # Up to this decompressed size, a workbook may have any compression ratio.
-_SMALL = 16 * 2**20
+_ALLOWANCE_BYTES = 16 * 2**20
 # Excel keeps 15 digits of a number, and puts zeros in place of any further ones.
-_LONGEST_EXACT = 10**15
+_MIN_INEXACT_NUMBER = 10**15
 
 
 def is_workbook(source: Source) -> bool:
@@ -52,7 +52,7 @@ def sheets(source: Source, options: ReadOptions) -> Iterator[tuple[str | None, S
         path.open("rb") as file,
         warnings.catch_warnings(action="ignore"),
     ):
-        with failing_as("workbook or zip archive"):
+        with reporting_damage_to("workbook or zip archive"):
             with zipfile.ZipFile(file) as archive:
                 refuse_other_zip(archive.namelist())
                 _check_size(archive, size := path.stat().st_size)
@@ -61,22 +61,24 @@ def sheets(source: Source, options: ReadOptions) -> Iterator[tuple[str | None, S
             book = load(data_only=True)
             written = load(data_only=False) if formulas.are_used else book
         with closing(book), closing(written):
-            for sheet in _chosen(book.worksheets, options.records):
+            for sheet in _chosen_sheets(book.worksheets, options.records):
                 stored = formulas.rows(sheet, written[sheet.title])
-                cells = Source(_as_csv(stored, Marks(options), size), ".csv")
-                if cells.start or cells.fault:
-                    yield sheet.title if len(book.worksheets) > 1 else None, cells
+                sheet_source = Source(_as_csv(stored, Marks(options), size), ".csv")
+                if sheet_source.start or sheet_source.read_error:
+                    yield sheet.title if len(book.worksheets) > 1 else None, sheet_source
 
 
 def _check_size(archive: zipfile.ZipFile, size: int) -> None:
     """Raise MalformedJob if an archive of `size` bytes decompresses to too many."""
     unpacked = sum(member.file_size for member in archive.infolist())
-    check_growth(size, unpacked, _SMALL)
-    if unpacked > MAX_WORKBOOK:
-        raise MalformedJob(f"the workbook unpacks to over {MAX_WORKBOOK >> 20} MiB: save it as CSV")
+    check_compression_ratio(size, unpacked, _ALLOWANCE_BYTES)
+    if unpacked > MAX_WORKBOOK_BYTES:
+        raise MalformedJob(
+            f"the workbook unpacks to over {MAX_WORKBOOK_BYTES >> 20} MiB: save it as CSV"
+        )
 
 
-def _chosen(sheets: list[Any], name: str | None) -> list[Any]:
+def _chosen_sheets(sheets: list[Any], name: str | None) -> list[Any]:
     """Return the sheet with this name, or all sheets if there is no name. Raises MalformedJob."""
     found = [s for s in sheets if not name or s.title.casefold() == name.lstrip("/").casefold()]
     if name and not found:
@@ -85,15 +87,15 @@ def _chosen(sheets: list[Any], name: str | None) -> list[Any]:
     return found
 
 
-def _as_csv(stored: Iterator[Sequence[object]], marks: Marks, size: int) -> Iterator[bytes]:
+def _as_csv(stored: Iterator[Sequence[object]], syntax: Marks, size: int) -> Iterator[bytes]:
     """Yield a sheet's rows as CSV, padded to one width. `size` is the workbook's size in bytes."""
-    with failing_as("workbook"):
+    with reporting_damage_to("workbook"):
         rows: Iterator[list[str]] = map(_texts, islice(stored, MAX_ROWS))
-        first = list(islice(rows, SAMPLE))
-        if len(first) < SAMPLE and not any(first):
+        first = list(islice(rows, SAMPLE_SIZE))
+        if len(first) < SAMPLE_SIZE and not any(first):
             return
         width = max(map(len, first))
-        if not any(map(marks.resembles_board, chain(*first))):
+        if not any(map(syntax.resembles_board, chain(*first))):
             if sum(_count_formulas(row) >= MIN_SIZE for row in first) >= MIN_SIZE:
                 raise MalformedJob(f"a sheet may hold a grid of formulas: {SAVE_AGAIN}")
             # No cell holds a whole board, so this may be a grid. A workbook does not store the
@@ -101,11 +103,11 @@ def _as_csv(stored: Iterator[Sequence[object]], marks: Marks, size: int) -> Iter
             width = max(width, 12)
             rows = chain(rows, [[]] * (MAX_SIZE + 1))
         rows, cells = chain(first, rows), 0
-        while some := list(islice(rows, SAMPLE)):
+        while chunk := list(islice(rows, SAMPLE_SIZE)):
             # Empty cells take no room in the file, so a tiny sheet can expand to a huge CSV.
-            cells += sum(max(len(row), width) for row in some)
-            check_growth(size, cells, _SMALL)
-            yield _written([*row, *[""] * (width - len(row))] for row in some)
+            cells += sum(max(len(row), width) for row in chunk)
+            check_compression_ratio(size, cells, _ALLOWANCE_BYTES)
+            yield _encode_csv([*row, *[""] * (width - len(row))] for row in chunk)
         if next(stored, None) is not None:
             raise MalformedJob(f"the sheet has more than {MAX_ROWS:,} rows")
 
@@ -118,7 +120,9 @@ def _texts(row: Sequence[object]) -> list[str]:
     """Return a row's cells as single lines of text, up to the last that is not empty."""
     if any(row[MAX_COLUMNS:]):
         raise MalformedJob(f"the sheet has more than {MAX_COLUMNS:,} columns")
-    end = max((at for at, value in enumerate(row[:MAX_COLUMNS], 1) if value is not None), default=0)
+    end = max(
+        (index for index, value in enumerate(row[:MAX_COLUMNS], 1) if value is not None), default=0
+    )
     return [_text(value).replace("\r", " ").replace("\n", " ") for value in row[:end]]
 
 
@@ -127,11 +131,11 @@ def _text(value: object) -> str:
 
     A number that has lost digits is written as `4.30000E+78`, so that it is reported as damaged.
     """
-    if isinstance(value, int) and value >= _LONGEST_EXACT and value % 10 == 0:
+    if isinstance(value, int) and value >= _MIN_INEXACT_NUMBER and value % 10 == 0:
         return f"{Decimal(value):.5E}"
     return as_text(value)
 
 
-def _written(rows: Iterable[list[str]]) -> bytes:
+def _encode_csv(rows: Iterable[list[str]]) -> bytes:
     csv.writer(text := io.StringIO()).writerows(rows)
     return text.getvalue().encode(errors="replace")

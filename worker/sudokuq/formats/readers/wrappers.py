@@ -14,14 +14,14 @@ from sudokuq.errors import MalformedJob
 from sudokuq.formats.findings import Damaged, damaged
 from sudokuq.formats.fpuzzles import is_fpuzzles
 from sudokuq.formats.marks import Marks
-from sudokuq.formats.names import plain_name
+from sudokuq.formats.names import normalise_name
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.parts import Parts
+from sudokuq.formats.parts import PartClassifier
 from sudokuq.formats.parts.rule_names import may_state_a_rule
-from sudokuq.formats.readers.columns import BOARD_NAMES, kind_of
-from sudokuq.formats.readers.datasets import SETTINGS
+from sudokuq.formats.readers.columns import BOARD_NAMES, role_of
+from sudokuq.formats.readers.datasets import JOB_SETTINGS
 from sudokuq.formats.readers.jobs import is_job
-from sudokuq.formats.readers.json_nodes import Node
+from sudokuq.formats.readers.json_nodes import JsonNode
 from sudokuq.formats.readers.samurai import is_samurai
 from sudokuq.formats.readers.sizes import are_rows
 from sudokuq.formats.readers.values import board_length, is_most_of_a_board
@@ -34,12 +34,14 @@ class Unwrapper:
     """Walks a JSON value, and yields the nodes that are each one board, job or record."""
 
     def __init__(self, options: ReadOptions) -> None:
-        self._options, self._marks = options, Marks(options)
-        self.parts = Parts(options, "key")
+        self._options, self._syntax = options, Marks(options)
+        self.classifier = PartClassifier(options, "key")
         # The names that --column and --puzzle-column give.
-        self._flagged = {*map(plain_name, filter(None, (options.column, options.puzzle_column)))}
+        self._flag_names = {
+            *map(normalise_name, filter(None, (options.column, options.puzzle_column)))
+        }
 
-    def items(self, root: Node) -> Iterator[Node | Damaged]:
+    def items(self, root: JsonNode) -> Iterator[JsonNode | Damaged]:
         """Return the nodes under the JSON Pointer in `--records`, or else under the root."""
         node, pointer = root, self._options.records or ""
         for step in pointer.removeprefix("/").split("/") if pointer else ():
@@ -47,25 +49,31 @@ class Unwrapper:
             # A JSON Pointer escapes / as ~1, and ~ as ~0.
             key = step.replace("~1", "/").replace("~0", "~")
             if not (found := next((child for name, child in members if name == key), None)):
-                known = f"; there are boards in {places}" if (places := self._places(root)) else ""
+                known = (
+                    f"; there are boards in {pointers}"
+                    if (pointers := self._board_pointers(root))
+                    else ""
+                )
                 raise MalformedJob(f"--records {pointer!r} points at nothing{known}")
             if isinstance(node.value, dict):
                 self._check_labels(node.value, key)
             node = found
         return self._walk(node, MAX_WRAPPERS)
 
-    def choices(self, root: Node) -> dict[str, str]:
+    def choices(self, root: JsonNode) -> dict[str, str]:
         """Return the entry of `Reading.choices` that says where the boards are, if wrapped."""
-        places = self._options.records or self._places(root)
-        return {"--records": f"the boards are in {places}"} if places else {}
+        pointers = self._options.records or self._board_pointers(root)
+        return {"--records": f"the boards are in {pointers}"} if pointers else {}
 
-    def _places(self, root: Node) -> str:
+    def _board_pointers(self, root: JsonNode) -> str:
         """Return the JSON Pointers of the root's keys that hold boards, as text for a message."""
         members = root.value.items() if self._is_wrapper(root.value) else ()
         keys = [key for key, value in members if self._holds_boards(value, key)]
         return ", ".join("/" + key.replace("~", "~0").replace("/", "~1") for key in keys[:20])
 
-    def _walk(self, node: Node, depth: int, is_item: bool = False) -> Iterator[Node | Damaged]:
+    def _walk(
+        self, node: JsonNode, depth: int, is_item: bool = False
+    ) -> Iterator[JsonNode | Damaged]:
         """Yield the boards, jobs and records in a node, through at most `depth` wrappers.
 
         `is_item` says that the node is an item of a list.
@@ -80,18 +88,18 @@ class Unwrapper:
             yield node
         elif not depth:
             yield Damaged(node.line, MalformedJob("the boards lie too deep: give --records"))
-        elif rows := self._as_rows(node):
+        elif rows := self._table_records(node):
             yield from rows
         else:
             self._check_labels(value)
             for key, member in node.children():
-                if self._holds_boards(member.value, key) and not self.parts.is_ignored(key):
+                if self._holds_boards(member.value, key) and not self.classifier.is_ignored(key):
                     yield from self._walk(member, depth - 1)
 
     def _is_samurai(self, value: Any) -> bool:
         is_chosen = self._options.column is not None
         has_five = isinstance(value, list | dict) and len(value) >= 5
-        return has_five and not is_chosen and is_samurai(value, self._marks)
+        return has_five and not is_chosen and is_samurai(value, self._syntax)
 
     def _check_labels(self, wrapper: dict[str, Any], chosen: str | None = None) -> None:
         """Raise MalformedJob if a wrapper's other keys could change a verdict.
@@ -102,7 +110,7 @@ class Unwrapper:
         others = {key: value for key, value in wrapper.items() if key != chosen}
         lists = {key for key, value in others.items() if self._holds_boards(value, key)}
         named = {key for key in lists if may_state_a_rule(key) and chosen is None}
-        self.parts.check((key, others[key]) for key in others if key not in lists - named)
+        self.classifier.check((key, others[key]) for key in others if key not in lists - named)
 
     def _is_wrapper(self, value: Any) -> bool:
         """Whether a value is an object with boards further in, and is not itself a job or
@@ -110,7 +118,9 @@ class Unwrapper:
         """
         if type(value) is not dict or not {list, dict} & set(map(type, value.values())):
             return False
-        if is_fpuzzles(value) or any(type(value.get(n)) is kind for n, kind in SETTINGS.items()):
+        if is_fpuzzles(value) or any(
+            type(value.get(n)) is kind for n, kind in JOB_SETTINGS.items()
+        ):
             return False
         if is_job(value):  # A list of records may be called `boards`, and still be no batch.
             first = items[0] if type(items := value.get("boards")) is list and items else None
@@ -120,12 +130,14 @@ class Unwrapper:
                 and not is_job(first)
                 and self._holds_boards(first)
             )
-        names = {*BOARD_NAMES, plain_name(self._options.column or "board")}
-        if any(plain_name(key) in names and self._is_board(each) for key, each in value.items()):
+        names = {*BOARD_NAMES, normalise_name(self._options.column or "board")}
+        if any(
+            normalise_name(key) in names and self._is_board(each) for key, each in value.items()
+        ):
             return False
         return any(self._holds_boards(v, key) and not self._is_board(v) for key, v in value.items())
 
-    def _as_rows(self, node: Node) -> list[Node]:
+    def _table_records(self, node: JsonNode) -> list[JsonNode]:
         """Return the records of an object that is a table as pandas writes it, or else nothing.
 
         The table is either `{"columns": [...], "data": [[...], ...]}`, or has a key for each
@@ -136,16 +148,16 @@ class Unwrapper:
         if is_split and all(type(row) is list and len(row) == len(names) for row in rows):
             self._check_rest(node.value, {"columns", "data", "index"})
             return [
-                Node(dict(zip(map(str, names), row.value, strict=True)), row.line)
+                JsonNode(dict(zip(map(str, names), row.value, strict=True)), row.line)
                 for _, row in members["data"].children()
             ]
         named = {
-            plain_name(key): column
+            normalise_name(key): column
             for key, column in node.value.items()
-            if type(column) in (list, dict) and self._is_column(plain_name(key), column)
+            if type(column) in (list, dict) and self._is_column(normalise_name(key), column)
         }
         is_indexed = any(type(column) is dict for column in named.values())
-        if len(named) < 2 and not is_indexed and not named.keys() & self._flagged:
+        if len(named) < 2 and not is_indexed and not named.keys() & self._flag_names:
             return []
         lengths = set(map(len, named.values()))
         columns = {
@@ -155,14 +167,16 @@ class Unwrapper:
         }
         self._check_rest(node.value, columns)
         return [
-            Node({key: cell and cell.value for key, cell in zip(columns, row, strict=True)}, line)
+            JsonNode(
+                {key: cell and cell.value for key, cell in zip(columns, row, strict=True)}, line
+            )
             for row in zip_longest(*columns.values())
             for line in [min(cell.line for cell in row if cell)]
         ]
 
     def _check_rest(self, table: dict[str, Any], columns: Collection[str]) -> None:
         """Raise MalformedJob if a table's keys other than `columns` could change a verdict."""
-        self.parts.check((key, value) for key, value in table.items() if key not in columns)
+        self.classifier.check((key, value) for key, value in table.items() if key not in columns)
 
     def _is_column(self, name: str, cells: Any) -> bool:
         """Whether a value is a column of boards, under a name that suggests boards.
@@ -172,29 +186,36 @@ class Unwrapper:
         if type(cells) is dict and not all(map(str.isdigit, cells)) and name not in BOARD_NAMES:
             return False
         first = next(iter(cells.values() if type(cells) is dict else cells), None)
-        is_record = type(cells) is dict and any(kind_of(plain_name(k)) is not None for k in cells)
-        is_telling = name in self._flagged or kind_of(name) is not None
+        is_record = type(cells) is dict and any(
+            role_of(normalise_name(k)) is not None for k in cells
+        )
+        is_suggestive = name in self._flag_names or role_of(name) is not None
         return (
-            is_telling and not is_record and type(first) is not dict and self._holds_boards(cells)
+            is_suggestive
+            and not is_record
+            and type(first) is not dict
+            and self._holds_boards(cells)
         )
 
     def _holds_boards(self, value: Any, key: str = "") -> bool:
         """Whether a value, found under `key`, is a board or has one at any depth."""
-        if type(value) is list and value and plain_name(key) in BOARD_NAMES:
+        if type(value) is list and value and normalise_name(key) in BOARD_NAMES:
             return True
         if self._is_board(value):
             return True
         if type(value) is dict:
-            texts = (v for k, v in value.items() if type(v) is str and plain_name(k) in BOARD_NAMES)
+            texts = (
+                v for k, v in value.items() if type(v) is str and normalise_name(k) in BOARD_NAMES
+            )
             members = map(self._holds_boards, value.values(), value)
-            return any(map(self._marks.resembles_board, texts)) or any(members)
+            return any(map(self._syntax.resembles_board, texts)) or any(members)
         return type(value) is list and any(map(self._holds_boards, value))
 
     def _is_board(self, value: Any) -> bool:
         """Whether a value is a single board: text, a list, or an f-puzzles document."""
         if type(value) not in (str, list):
             return is_fpuzzles(value)
-        if not is_most_of_a_board(value, self._marks) and not board_length(value, self._marks):
+        if not is_most_of_a_board(value, self._syntax) and not board_length(value, self._syntax):
             return False
         return type(value) is str or self._is_one_board(value)
 
