@@ -6,7 +6,7 @@ import pytest
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats import ReadOptions
-from sudokuq.formats.readers.cutting import MAX_HELD_GRIDS
+from sudokuq.formats.readers.grid_splitting import MAX_HELD_GRIDS
 from tests.support.reading import SOLVED, A, B, C, boards_in, read, rows_of
 
 SMALL = "1.3..4.22.4..3.1"

@@ -13,20 +13,20 @@ from sudokuq.formats.findings import Damaged, Found, Reading
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.parts import PartClassifier
 from sudokuq.formats.readers import (
-    arrays,
     arrow,
     cell_list,
-    foreign,
     grids,
+    hodoku,
     jigsaw,
     json_files,
-    library,
     lines,
+    npy,
     opensudoku,
     sadman,
     samurai,
     sheet,
     table,
+    unsupported,
     workbook,
 )
 from sudokuq.formats.source import Source
@@ -38,13 +38,13 @@ Recogniser: TypeAlias = Callable[[Source, ReadOptions], Reading | None]
 # tried. An empty set means only without --format, and None means under any --format.
 RECOGNISERS: tuple[tuple[Recogniser, set[str] | None], ...] = (
     (arrow.recognise, None),
-    (arrays.recognise, None),
-    (foreign.refuse_binary, None),
+    (npy.recognise, None),
+    (unsupported.refuse_binary, None),
     (opensudoku.recognise, set()),
-    (foreign.refuse_markup, set()),
+    (unsupported.refuse_markup, set()),
     (json_files.recognise, {"json", "jsonl"}),
     (sadman.recognise, set()),
-    (library.recognise, {"lines"}),
+    (hodoku.recognise, {"lines"}),
     (lines.recognise_links, {"lines", "csv"}),
     (samurai.refuse_ragged, {"grid", "csv"}),
     (sheet.recognise, {"grid", "csv"}),

@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from math import isqrt
 
 from sudokuq.core.board import BLANKS, MAX_SIZE, SIZE_OF_LENGTH, SYMBOLS
-from sudokuq.formats.drawings import BARS
+from sudokuq.formats.boilerplate import is_unix_time, without_comment, without_timestamps
+from sudokuq.formats.box_drawing import BARS
 from sudokuq.formats.notation import BRACKETS, plain_notation
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.remarks import is_unix_time, without_comment, without_timestamps
 
 SEPARATORS = ",;:!/\"'" + BRACKETS + BARS
 TEXT_BLANKS = frozenset(BLANKS + "-")  # Outside JSON, a dash is a blank too.

@@ -7,7 +7,7 @@ because the caller treats them as separators.
 import re
 
 from sudokuq.core.board import MAX_SIZE, MIN_SIZE, SIZE_OF_LENGTH
-from sudokuq.formats.drawings import is_box_line, with_blanks
+from sudokuq.formats.box_drawing import is_box_line, with_blanks
 
 BRACKETS = "[]{}()"
 

@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.remarks import is_boilerplate, is_header
+from sudokuq.formats.boilerplate import is_boilerplate, is_header
 from sudokuq.models.job import MAX_JOB_BYTES
 
 MAX_LINE_LENGTH = 65_536

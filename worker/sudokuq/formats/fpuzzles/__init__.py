@@ -18,10 +18,10 @@ from sudokuq.constraints import KINDS
 from sudokuq.core.board import cell_name
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.fpuzzles.document import Document
+from sudokuq.formats.fpuzzles.keys import ClassifiedKeys
 from sudokuq.formats.fpuzzles.links import LINK, PACKED_LINK, unpack
-from sudokuq.formats.fpuzzles.proof import check_no_rule_is_missing, check_solution
-from sudokuq.formats.fpuzzles.sorting import ClassifiedKeys
 from sudokuq.formats.fpuzzles.translate import translate
+from sudokuq.formats.fpuzzles.verification import check_no_rule_is_missing, check_solution
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.parts import PartClassifier
 from sudokuq.models import Job, parse_job

@@ -8,8 +8,8 @@ from string import ascii_letters
 
 from sudokuq.core.board import BLANKS, SIZE_OF_LENGTH, SYMBOLS
 from sudokuq.core.rules import box_height
+from sudokuq.formats.boilerplate import is_unix_time, without_timestamps
 from sudokuq.formats.marks import Marks
-from sudokuq.formats.remarks import is_unix_time, without_timestamps
 
 # One cell's coordinates: `r1c2`, `[0, 1]`, `(0, 1)` or `{"row": 0, ...}`.
 _CELL = r"""(?: \b r\d\d?c\d\d? | [\[(] \s* \d\d? \s*,\s* \d\d? \s* [\])]

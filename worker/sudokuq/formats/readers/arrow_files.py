@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.binary import check_compression_ratio
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.readers.arrays import as_texts
+from sudokuq.formats.readers.npy import as_texts
 from sudokuq.formats.source import SAMPLE_SIZE
 
 _ROWS_PER_BATCH, _BYTES_PER_BATCH = 4_000, 2**24

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from itertools import starmap
 
+from sudokuq.formats.boilerplate import is_boilerplate
 from sudokuq.formats.findings import Damaged, FoundBoard, Reading, damaged, size_choice
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.readers.cutting import BLANK_LINE, TITLE, GridRow, split_into_grids
+from sudokuq.formats.readers.grid_splitting import BLANK_LINE, TITLE, GridRow, split_into_grids
 from sudokuq.formats.readers.grids import ParsedLine
 from sudokuq.formats.readers.lines import LineReader
 from sudokuq.formats.readers.sizes import USUAL_SIZES, are_single_cells, cell_on, highest_value
-from sudokuq.formats.remarks import is_boilerplate
 from sudokuq.formats.source import Source
 
 

@@ -19,10 +19,11 @@ from typing import TypeAlias
 
 from sudokuq.core.board import BLANKS, MAX_SIZE, MIN_SIZE
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.drawings import is_box_line
+from sudokuq.formats.boilerplate import is_boilerplate
+from sudokuq.formats.box_drawing import is_box_line
 from sudokuq.formats.findings import Damaged, FoundBoard, Reading, damaged, size_choice
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.readers.cutting import (
+from sudokuq.formats.readers.grid_splitting import (
     BLANK_LINE,
     BOX_LINE,
     FIND_DAMAGE_ADVICE,
@@ -33,7 +34,6 @@ from sudokuq.formats.readers.cutting import (
 )
 from sudokuq.formats.readers.lines import LineReader
 from sudokuq.formats.readers.sizes import grid_size
-from sudokuq.formats.remarks import is_boilerplate
 from sudokuq.formats.source import Source
 
 # What one line of the file turns out to be.

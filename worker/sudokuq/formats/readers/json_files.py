@@ -12,6 +12,7 @@ from itertools import chain, islice
 from pydantic_core import from_json
 
 from sudokuq.errors import MalformedJob
+from sudokuq.formats.boilerplate import is_boilerplate
 from sudokuq.formats.findings import Damaged, Reading
 from sudokuq.formats.marks import starts_json
 from sudokuq.formats.options import ReadOptions
@@ -20,7 +21,6 @@ from sudokuq.formats.readers.datasets import RecordReader, is_data_set
 from sudokuq.formats.readers.jobs import JobReader
 from sudokuq.formats.readers.json_nodes import JsonNode, parse, read_document
 from sudokuq.formats.readers.wrappers import Unwrapper
-from sudokuq.formats.remarks import is_boilerplate
 from sudokuq.formats.source import MAX_LINE_LENGTH, SAMPLE_SIZE, Source
 from sudokuq.models.job import MAX_JOB_BYTES
 

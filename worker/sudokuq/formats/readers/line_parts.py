@@ -8,9 +8,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from sudokuq.core.board import MAX_SIZE, MIN_SIZE
+from sudokuq.formats.boilerplate import without_comment, without_timestamps
 from sudokuq.formats.marks import EXPONENT, Marks
 from sudokuq.formats.notation import plain_notation
-from sudokuq.formats.remarks import without_comment, without_timestamps
 
 # A word of digits up to this long, before a longer board, is an ID and not a damaged board.
 _MAX_NUMERIC_ID_LENGTH = 23

@@ -13,11 +13,11 @@ from sudokuq.formats.candidates import as_item
 from sudokuq.formats.marks import EXPONENT, TEXT_BLANKS, keeps_givens
 from sudokuq.formats.merging import with_rules
 from sudokuq.formats.names import flag_with
+from sudokuq.formats.normalising import Normaliser
 from sudokuq.formats.parts import PartClassifier
 from sudokuq.formats.parts.contents import are_plain_labels, is_region_map
 from sudokuq.formats.parts.rule_names import free_text_names_a_variant, may_state_a_rule
 from sudokuq.formats.readers.line_parts import LineParts
-from sudokuq.formats.spelling import Normaliser
 
 # What `--ignore` calls the second board on a line, and all else that follows the first.
 SOLUTION, REST = "solution", "rest"

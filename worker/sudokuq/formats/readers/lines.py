@@ -14,18 +14,18 @@ from operator import itemgetter
 
 from sudokuq.core.board import MAX_SIZE
 from sudokuq.errors import MalformedJob
+from sudokuq.formats.boilerplate import NO_VALUE, is_boilerplate, without_comment
 from sudokuq.formats.candidates import as_item
 from sudokuq.formats.findings import Damaged, Found, FoundBoard, Reading, Run, damaged, size_choice
 from sudokuq.formats.fpuzzles import LINK
 from sudokuq.formats.marks import Marks
+from sudokuq.formats.normalising import Normaliser
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.parts import PartClassifier, labels_choice
 from sudokuq.formats.readers import links
 from sudokuq.formats.readers.line_parts import are_cell_names, find_board
 from sudokuq.formats.readers.line_tails import SOLUTION, TailReader
-from sudokuq.formats.remarks import NO_VALUE, is_boilerplate, without_comment
 from sudokuq.formats.source import Source
-from sudokuq.formats.spelling import Normaliser
 
 _IF_TITLE = "if this is a title, start it with #"
 # Evidence of words: two letters in a row, or one letter outside Latin-1, as in Chinese.

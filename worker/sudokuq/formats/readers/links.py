@@ -7,6 +7,7 @@ does not fetch, so it gets an error if it stands for a puzzle.
 from collections.abc import Sequence
 
 from sudokuq.errors import MalformedJob
+from sudokuq.formats.boilerplate import is_boilerplate
 from sudokuq.formats.findings import Damaged, FoundBoard, damaged
 from sudokuq.formats.fpuzzles import LINK, PACKED_LINK, job_fields
 from sudokuq.formats.marks import Marks
@@ -14,7 +15,6 @@ from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.line_parts import find_board
 from sudokuq.formats.readers.line_tails import TailReader
 from sudokuq.formats.readers.sizes import are_single_cells, grid_size
-from sudokuq.formats.remarks import is_boilerplate
 
 
 def are_puzzles(lines: Sequence[str], options: ReadOptions) -> bool:

@@ -14,6 +14,7 @@ from sudokuq.formats.fpuzzles import job_fields
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.merging import with_rules
 from sudokuq.formats.names import flag_with
+from sudokuq.formats.normalising import Normaliser
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.parts import NamedPart, PartClassifier, Risk, labels_choice
 from sudokuq.formats.readers.columns import Header
@@ -27,7 +28,6 @@ from sudokuq.formats.readers.values import (
     size_of_first,
 )
 from sudokuq.formats.section import Kept
-from sudokuq.formats.spelling import Normaliser
 
 
 class RowReader:

@@ -9,7 +9,7 @@ from typing import Any
 from sudokuq.core import samurai
 from sudokuq.core.board import parse_boards
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.drawings import is_box_line
+from sudokuq.formats.box_drawing import is_box_line
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.values import as_board

@@ -16,14 +16,14 @@ from statistics import mode
 
 from sudokuq.core.board import MIN_SIZE, SIZE_OF_LENGTH
 from sudokuq.errors import MalformedJob
+from sudokuq.formats.boilerplate import is_boilerplate
 from sudokuq.formats.findings import Damaged, FoundBoard, Reading, size_choice
 from sudokuq.formats.marks import MAX_ROW_CELLS, Marks
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.readers.cutting import BLANK_LINE, TITLE, GridRow
 from sudokuq.formats.readers.delimited import DELIMITERS, Record, split_record
+from sudokuq.formats.readers.grid_splitting import BLANK_LINE, TITLE, GridRow
 from sudokuq.formats.readers.grids import GridReader, ParsedLine
 from sudokuq.formats.readers.sizes import USUAL_SIZES, are_rows, highest_value
-from sudokuq.formats.remarks import is_boilerplate
 from sudokuq.formats.source import Source
 
 # Prime sizes, which have no boxes and so are unlikely.

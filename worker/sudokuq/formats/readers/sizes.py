@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from sudokuq.core.board import MAX_SIZE, MIN_SIZE, SIZE_OF_LENGTH, SYMBOLS, symbol_values
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.drawings import is_box_line
+from sudokuq.formats.box_drawing import is_box_line
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.notation import plain_notation
 from sudokuq.formats.options import ReadOptions

@@ -13,6 +13,7 @@ from statistics import mode
 
 from sudokuq.core.board import MIN_SIZE
 from sudokuq.errors import MalformedJob
+from sudokuq.formats.boilerplate import NO_VALUE, QQWING_FOOTER, is_boilerplate
 from sudokuq.formats.findings import Damaged, Found, FoundBoard, Reading
 from sudokuq.formats.marks import MAX_ROW_CELLS, Marks
 from sudokuq.formats.names import normalise_name
@@ -22,7 +23,6 @@ from sudokuq.formats.readers.delimited import DELIMITERS, Record, Records, read_
 from sudokuq.formats.readers.lines import has_pairs
 from sudokuq.formats.readers.rows import RowReader
 from sudokuq.formats.readers.values import board_length, board_text
-from sudokuq.formats.remarks import NO_VALUE, QQWING_FOOTER, is_boilerplate
 from sudokuq.formats.source import NumberedLines, Source
 
 # A row of only these characters is skipped: it is empty, the line under a Markdown header, or a row

@@ -19,8 +19,8 @@ from sudokuq.errors import MalformedJob
 from sudokuq.formats.binary import check_compression_ratio, needing_tables, reporting_damage_to
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.readers.foreign import refuse_other_zip
 from sudokuq.formats.readers.formulas import SAVE_AGAIN, Formulas
+from sudokuq.formats.readers.unsupported import refuse_other_zip
 from sudokuq.formats.readers.values import as_text
 from sudokuq.formats.source import SAMPLE_SIZE, Source
 
