@@ -11,7 +11,7 @@ from sudokuq.core.board import MIN_SIZE
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.findings import Damaged, Found, Reading
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.parts import PartClassifier
+from sudokuq.formats.parts.classifier import PartClassifier
 from sudokuq.formats.readers import (
     arrow,
     cell_list,

@@ -23,7 +23,7 @@ from sudokuq.formats.fpuzzles.links import LINK, PACKED_LINK, unpack
 from sudokuq.formats.fpuzzles.translate import translate
 from sudokuq.formats.fpuzzles.verification import check_no_rule_is_missing, check_solution
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.parts import PartClassifier
+from sudokuq.formats.parts.classifier import PartClassifier
 from sudokuq.models import Job, parse_job
 
 __all__ = ["LINK", "PACKED_LINK", "from_fpuzzles", "is_fpuzzles", "job_fields"]

@@ -11,7 +11,7 @@ from typing import Any
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.fpuzzles.cosmetics import Cosmetics
 from sudokuq.formats.fpuzzles.document import Document, unsupported_rule
-from sudokuq.formats.parts import PartClassifier
+from sudokuq.formats.parts.classifier import PartClassifier
 from sudokuq.formats.parts.contents import holds_cells
 from sudokuq.formats.parts.rule_names import is_classic, is_off
 

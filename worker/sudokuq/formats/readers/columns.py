@@ -15,7 +15,7 @@ from sudokuq.errors import MalformedJob
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.names import flag_with, normalise_name
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.parts import PartClassifier, Risk
+from sudokuq.formats.parts.classifier import PartClassifier, Risk
 from sudokuq.formats.parts.rule_names import CAGE_NAMES, REGION_NAMES, name_letters
 from sudokuq.formats.readers.givens import NO_COLUMN, unnamed_givens
 from sudokuq.formats.readers.values import board_length, is_most_of_a_board, size_of_first

@@ -18,7 +18,7 @@ from sudokuq.formats.fpuzzles import is_fpuzzles, job_fields
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.merging import with_rules
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.parts import PartClassifier
+from sudokuq.formats.parts.classifier import PartClassifier
 from sudokuq.formats.readers.columns import BOARD_NAMES
 from sudokuq.formats.readers.json_nodes import JsonNode
 from sudokuq.formats.readers.values import as_board, as_text, is_link

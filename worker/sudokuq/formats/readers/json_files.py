@@ -16,7 +16,7 @@ from sudokuq.formats.boilerplate import is_boilerplate
 from sudokuq.formats.findings import Damaged, Reading
 from sudokuq.formats.marks import starts_json
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.parts import labels_choice
+from sudokuq.formats.parts.classifier import labels_choice
 from sudokuq.formats.readers.datasets import RecordReader, is_data_set
 from sudokuq.formats.readers.jobs import JobReader
 from sudokuq.formats.readers.json_nodes import JsonNode, parse, read_document

@@ -14,7 +14,7 @@ from sudokuq.formats.marks import EXPONENT, TEXT_BLANKS, keeps_givens
 from sudokuq.formats.merging import with_rules
 from sudokuq.formats.names import flag_with
 from sudokuq.formats.normalising import Normaliser
-from sudokuq.formats.parts import PartClassifier
+from sudokuq.formats.parts.classifier import PartClassifier
 from sudokuq.formats.parts.contents import are_plain_labels, is_region_map
 from sudokuq.formats.parts.rule_names import free_text_names_a_variant, may_state_a_rule
 from sudokuq.formats.readers.line_parts import LineParts

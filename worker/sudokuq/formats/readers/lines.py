@@ -21,7 +21,7 @@ from sudokuq.formats.fpuzzles import LINK
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.normalising import Normaliser
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.parts import PartClassifier, labels_choice
+from sudokuq.formats.parts.classifier import PartClassifier, labels_choice
 from sudokuq.formats.readers import links
 from sudokuq.formats.readers.line_parts import are_cell_names, find_board
 from sudokuq.formats.readers.line_tails import SOLUTION, TailReader

@@ -15,7 +15,7 @@ from sudokuq.errors import MalformedJob
 from sudokuq.formats.findings import Damaged, FoundBoard, Reading, damaged
 from sudokuq.formats.merging import with_rules
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.parts import PartClassifier
+from sudokuq.formats.parts.classifier import PartClassifier
 from sudokuq.formats.source import Source
 
 # The parser holds an unfinished tag in memory, so the length of a tag is limited.

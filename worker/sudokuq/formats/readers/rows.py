@@ -16,7 +16,7 @@ from sudokuq.formats.merging import with_rules
 from sudokuq.formats.names import flag_with
 from sudokuq.formats.normalising import Normaliser
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.parts import NamedPart, PartClassifier, Risk, labels_choice
+from sudokuq.formats.parts.classifier import NamedPart, PartClassifier, Risk, labels_choice
 from sudokuq.formats.readers.columns import Header
 from sudokuq.formats.readers.givens import NO_COLUMN
 from sudokuq.formats.readers.values import (

@@ -16,7 +16,7 @@ from sudokuq.formats.fpuzzles import is_fpuzzles
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.names import normalise_name
 from sudokuq.formats.options import ReadOptions
-from sudokuq.formats.parts import PartClassifier
+from sudokuq.formats.parts.classifier import PartClassifier
 from sudokuq.formats.parts.rule_names import may_state_a_rule
 from sudokuq.formats.readers.columns import BOARD_NAMES, role_of
 from sudokuq.formats.readers.datasets import JOB_SETTINGS
