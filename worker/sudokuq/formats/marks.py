@@ -192,9 +192,9 @@ class Marks:
     def row(self, line: str) -> Sequence[str] | None:
         """Return the cells of a line that resembles a row of a grid, or else None."""
         cells = self.cells(line := without_timestamps(without_comment(line)))
-        if not 3 <= len(cells) <= MAX_ROW_CELLS or not self.are_mostly_cells(
-            cells, letters=len(cells) > 9
-        ):
+        if not 3 <= len(cells) <= MAX_ROW_CELLS:
+            return None
+        if not self.are_mostly_cells(cells, letters=len(cells) > 9):
             return None
         # A title, or a small board with an ID or a label, can be as long as a large grid's row.
         if len(cells) > 9 and len(words := self.words(line := plain_notation(line))) > 1:

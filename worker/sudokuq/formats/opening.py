@@ -46,10 +46,8 @@ def open_source(name: str, options: ReadOptions) -> Iterator[Source]:
         except OSError as error:
             if error.errno not in _NO_SUCH_FILE_ERRORS:
                 raise unreadable(error) from None
-            first, buffers = (
-                b"",
-                iter([_inline_board(name, Marks(options)).encode(errors="replace")]),
-            )
+            board = _inline_board(name, Marks(options))
+            first, buffers = b"", iter([board.encode(errors="replace")])
         # Gzip data starts with the byte 0x1f.
         if name.lower().endswith(".gz") or first.startswith(b"\x1f"):
             source = Source(_unzipped(buffers), Path(path.stem).suffix.lower())
@@ -98,7 +96,6 @@ def _inline_board(text: str, syntax: Marks) -> str:
         raise MalformedJob(f"no such file: {text}")
     # Spaces inside a board are ignored wherever they fall, as they are in a job.
     without_spaces = text.replace(" ", "")
-    is_plain = len(without_spaces) in SIZE_OF_LENGTH and syntax.plain_boards(
-        [without_spaces], len(without_spaces)
-    )
+    length = len(without_spaces)
+    is_plain = length in SIZE_OF_LENGTH and syntax.plain_boards([without_spaces], length)
     return without_spaces if is_plain else text

@@ -65,9 +65,9 @@ class Source:
             for index, line in enumerate(lines[: 20 * SAMPLE_SIZE])
             if not is_boilerplate(line)
         ]
-        return (
-            lines[: content_indexes[SAMPLE_SIZE]] if len(content_indexes) > SAMPLE_SIZE else lines
-        )
+        if len(content_indexes) > SAMPLE_SIZE:
+            return lines[: content_indexes[SAMPLE_SIZE]]
+        return lines
 
     @cached_property
     def _first_lines(self) -> list[str]:
@@ -116,8 +116,7 @@ class Source:
                 error = MalformedJob(
                     f"line {number + len(lines)} is longer than {limit:,} characters"
                 )
-                # Skip the rest of the line. If no end is found within MAX_JOB_BYTES, give up on the
-                # file.
+                # Skip the rest of the line, or give up if it runs on for MAX_JOB_BYTES.
                 remainders = (
                     text.readline(BUFFER_BYTES) for _ in range(MAX_JOB_BYTES // BUFFER_BYTES)
                 )

@@ -38,9 +38,8 @@ def from_fpuzzles(
     Raises MalformedJob, also for a rule that sudokuq lacks or that may be only drawn or described.
     """
     names = ignore.split(",") if isinstance(ignore, str) else ignore
-    return parse_job(
-        job_fields(source, PartClassifier(ReadOptions(ignore=(*names,)), "key")), **fields
-    )
+    classifier = PartClassifier(ReadOptions(ignore=(*names,)), "key")
+    return parse_job(job_fields(source, classifier), **fields)
 
 
 def job_fields(

@@ -49,10 +49,9 @@ class Cosmetics:
         return decorative, [key for key in self._shapes if key not in decorative]
 
     def _is_decorative(self, key: str) -> bool:
-        shapes, imported = (
-            self._shapes[key],
-            self._imported_lines if key == "line" else self._imported,
-        )
+        """Whether every shape under a key depicts imported rules. Too many are not examined."""
+        shapes = self._shapes[key]
+        imported = self._imported_lines if key == "line" else self._imported
         return len(shapes) <= MAX_CONSTRAINTS and all(
             _depicts_imported_rules(*shape, imported) for shape in shapes
         )
@@ -71,4 +70,5 @@ def _depicts_imported_rules(
 
 
 def _cells_in(value: Any) -> frozenset[str]:
+    """Return the names of all the positions that a value mentions, at any depth."""
     return frozenset(_CELL.findall(str(value).upper()))

@@ -207,9 +207,9 @@ class PartClassifier:
 
         Raises MalformedJob if the part is meant as cages or regions but cannot be read.
         """
-        if not rule_names.may_state_a_rule(name) or not _holds_cages_or_regions(
-            name, _as_text(value)
-        ):
+        if not rule_names.may_state_a_rule(name):
+            return False
+        if not _holds_cages_or_regions(name, _as_text(value)):
             return False
         # In a table's cell, a list arrives as text: JSON, or Python's repr with tuples.
         if isinstance(value, str) and value.lstrip().startswith(("[", "{")):

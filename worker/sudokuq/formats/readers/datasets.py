@@ -75,10 +75,8 @@ class RecordReader:
         if not isinstance(node.value, dict) or is_fpuzzles(node.value) or "boards" in node.value:
             return self._jobs.read(node)
         top_level = _with_normalised_names(node.value)
-        record, top_level = (
-            _with_inner_keys(top_level),
-            self.rows.classifier.without_ignored(top_level),
-        )
+        record = _with_inner_keys(top_level)
+        top_level = self.rows.classifier.without_ignored(top_level)
         # An unusual key that is close to a job's field makes this a misspelt job.
         if "board" in node.value and any(map(misspelt_field, top_level.keys() - self._common_keys)):
             return self._jobs.read(node)
@@ -106,7 +104,7 @@ class RecordReader:
 
 
 def _column_value(record: dict[str, Any], name: str) -> Any:
-    """Return a key's value, or None if the key is one of SETTINGS or is nested inside one."""
+    """Return a key's value, or None if the key is in JOB_SETTINGS or is nested inside one."""
     outer = name.partition(".")[0]
     return None if type(record.get(outer)) is JOB_SETTINGS.get(outer) else record.get(name)
 

@@ -92,6 +92,7 @@ class _UnconfirmedGrids:
         self._file = SpooledTemporaryFile(2**20)  # noqa: SIM115 (`close` closes it)
 
     def add(self, grids: list[list[GridRow]]) -> None:
+        """Store further grids of the run."""
         self._first_line = self._first_line if self._count else grids[0][0].line
         self._count += 1
         pickle.dump(grids, self._file)

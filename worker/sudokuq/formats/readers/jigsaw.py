@@ -90,6 +90,7 @@ def _as_region_map(found: FoundBoard) -> list[Any] | None:
 
 
 def _is_row(item: object) -> bool:
+    """Whether an item of a list is long enough to be a row, and so is not a single cell."""
     return isinstance(item, list | str) and len(item) >= MIN_SIZE
 
 

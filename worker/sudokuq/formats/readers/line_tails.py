@@ -116,10 +116,9 @@ class TailReader:
         if has_second:
             self.classifier.record_label(SOLUTION)
             return
-        is_last = len(self.syntax.words(found.tail)) in self._word_counts_after or line.startswith(
-            ":"
-        )
-        if is_last and self.solved.fullmatch(found.board):
+        words_after = len(self.syntax.words(found.tail))
+        is_in_solution_position = words_after in self._word_counts_after or line.startswith(":")
+        if is_in_solution_position and self.solved.fullmatch(found.board):
             raise MalformedJob("the line has a solution, but no puzzle before it", "/board")
         if self.needs_pairs:
             raise MalformedJob(

@@ -163,9 +163,8 @@ class LineReader:
         """Whether a line is such as `seed=508675`, with a value that is no board and no row."""
         if not (setting := _SETTING.fullmatch(line)):
             return False
-        return len(setting[1]) != self.normaliser.size and not self._syntax.resembles_board(
-            setting[1]
-        )
+        value = setting[1]
+        return len(value) != self.normaliser.size and not self._syntax.resembles_board(value)
 
     def _read_slowly(self, number: int, line: str) -> FoundBoard | Damaged | None:
         """Read a line by the slow path, and return None if it has no board."""

@@ -42,10 +42,8 @@ class RowReader:
         self, header: Header, sample: Sequence[Sequence[Any]], options: ReadOptions, noun: str
     ) -> None:
         self.columns = columns = header.choose()
-        self.classifier, self._link_classifier = (
-            PartClassifier(options, noun),
-            PartClassifier(options, "key"),
-        )
+        self.classifier = PartClassifier(options, noun)
+        self._link_classifier = PartClassifier(options, "key")
         self._names = {index: columns.name(index) for index in columns.others}
         handled = (columns.board, columns.puzzle, columns.ref, *columns.ignored)
         self.classifier.handled = {columns.name(index) for index in handled if index is not None}

@@ -62,6 +62,7 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
 
 
 def _split(line: str, delimiter: str, syntax: Marks) -> Record:
+    """Return the cells of a line, with dots for the `--blanks`."""
     return split_record(syntax.replace_blanks(line), delimiter)
 
 
@@ -113,6 +114,7 @@ class _SheetReader(GridReader):
         self._delimiter, self._margin = delimiter, margin
 
     def read_line(self, number: int, line: str) -> ParsedLine:
+        """Classify one line, after removing its margins."""
         if self._delimiter not in line:
             return super().read_line(number, line)
         cells = _split(line, self._delimiter, self.syntax)

@@ -46,10 +46,10 @@ def are_rows(lines: Sequence[Sequence[str]], width: int, options: ReadOptions) -
     small = SIZE_OF_LENGTH[width]
     if size := options.known_size:
         return size == width
-    if 2 * len(lines) > width and 4 * sum(highest_value(line) > small for line in lines) > len(
-        lines
-    ):
-        return True
+    if 2 * len(lines) > width:
+        lines_too_high = sum(highest_value(line) > small for line in lines)
+        if 4 * lines_too_high > len(lines):
+            return True
     if len(lines) == width:
         raise MalformedJob(
             f"{width} rows of {width} cells may be one {width}×{width} board or {width} "

@@ -28,7 +28,7 @@ from sudokuq.formats.source import NumberedLines, Source
 # A row of only these characters is skipped: it is empty, the line under a Markdown header, or a row
 # of placeholder dashes.
 _FILLER_CHARACTERS = " \t\xa0-:"
-# A bare `#` is no comment here: it also starts an ID, and a spreadsheet's `#N/A`.
+# A bare `#` is not a comment here, since it can start an ID or a spreadsheet's `#N/A`.
 _COMMENT_STARTS = ("# ", "##", "//", "```")
 
 
@@ -238,7 +238,6 @@ class _TableReader:
             return not any(len(c) > MAX_ROW_CELLS and syntax.resembles_board(c) for c in record)
         # A row with a board in the board's column is judged, even if it starts like a comment.
         boards = [board_text(record[index]) for index in self._rows.used if 0 < index < len(record)]
-        is_comment = number < self._start.header_line or record[0].lstrip().startswith(
-            _COMMENT_STARTS
-        )
+        is_above_header = number < self._start.header_line
+        is_comment = is_above_header or record[0].lstrip().startswith(_COMMENT_STARTS)
         return is_comment and not any(map(syntax.resembles_board, boards))

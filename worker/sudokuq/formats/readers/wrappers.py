@@ -97,6 +97,7 @@ class Unwrapper:
                     yield from self._walk(member, depth - 1)
 
     def _is_samurai(self, value: Any) -> bool:
+        """Whether a value is a samurai's five grids, unless `--column` has chosen one grid."""
         is_chosen = self._options.column is not None
         has_five = isinstance(value, list | dict) and len(value) >= 5
         return has_five and not is_chosen and is_samurai(value, self._syntax)
