@@ -51,7 +51,7 @@ def test_a_typed_table_gives_the_rows_of_the_same_csv_file(write):
     assert sum(board != SOLVED for _, _, board in from_csv) == 2
 
 
-def test_a_bad_board_in_an_array_spoils_only_itself():
+def test_a_bad_board_in_an_array_affects_only_itself():
     stack = np.array([*map(numbers, (A, B, C))])
     stack[1, 0, 1] = 10
     for data in (npy(stack), npy(np.asfortranarray(stack)), parquet({"grid": stack.tolist()})):
@@ -92,8 +92,8 @@ def test_a_grid_may_be_typed_anywhere_on_a_sheet(board, top, left):
 
 
 @pytest.mark.parametrize("empty", [range(9), range(72, 81), range(0, 81, 9), range(8, 81, 9)])
-def test_an_empty_edge_is_a_blank_row_at_the_corner_and_a_question_elsewhere(empty):
-    board = "".join("." if at in empty else cell for at, cell in enumerate(A))
+def test_an_empty_edge_is_a_blank_row_at_the_corner_and_ambiguous_elsewhere(empty):
+    board = "".join("." if index in empty else cell for index, cell in enumerate(A))
     try:
         (found,) = boards_in(xlsx(typed(board), top=1, left=1))
     except MalformedJob as error:
@@ -193,7 +193,7 @@ def zipped(*names):
     return file.getvalue()
 
 
-NUMBERS = b"".join(b"%010d 00000 n\n" % at for at in range(300))
+NUMBERS = b"".join(b"%010d 00000 n\n" % index for index in range(300))
 FOREIGN = {
     "PDF file: save the boards as plain text": b"%PDF-1.4\n" + NUMBERS,
     "PNG image: sudokuq does not read pictures": b"\x89PNG\r\n\x1a\n" + NUMBERS,

@@ -1,4 +1,4 @@
-"""A damaged board gets an error of its own, and an ambiguous file a question."""
+"""A damaged board gets an error of its own, and an ambiguous file an error that names a flag."""
 
 import json
 
@@ -10,7 +10,7 @@ from sudokuq.formats.readers.grid_splitting import MAX_HELD_GRIDS
 from tests.support.reading import SOLVED, A, B, C, boards_in, read, rows_of
 
 SMALL = "1.3..4.22.4..3.1"
-LARGE = "".join("123456789ABCDEFG"[(at * 7) % 16] if at % 3 else "." for at in range(256))
+LARGE = "".join("123456789ABCDEFG"[(index * 7) % 16] if index % 3 else "." for index in range(256))
 PLACES = pytest.mark.parametrize("place", [0, 1, 2])
 
 
@@ -46,7 +46,7 @@ def assert_only_one_is_damaged(found, place, problem=""):
         (A.replace(".", "0")[3:], "leading zeros"),
     ],
 )
-def test_a_damaged_line_spoils_only_itself(place, line, problem):
+def test_a_damaged_line_affects_only_itself(place, line, problem):
     lines = [A, B, C]
     lines[place] = line
     assert_only_one_is_damaged(boards_in("\n".join(lines)), place, problem)
@@ -216,7 +216,7 @@ def test_size_refuses_a_board_of_another_size():
 
 @PLACES
 @pytest.mark.parametrize(
-    ("sound", "line", "problem"),
+    ("intact", "line", "problem"),
     [
         ("7,{}", "2,n/a", "no board follows the ID"),
         ("7 {}", "2", "no board follows the ID"),
@@ -244,16 +244,16 @@ def test_size_refuses_a_board_of_another_size():
     ],
     ids=lambda value: value[:12],
 )
-def test_a_line_that_has_lost_or_gained_a_board_is_an_error(place, sound, line, problem):
-    lines = [sound.format(board) for board in (A, B, C)]
+def test_a_line_that_has_lost_or_gained_a_board_is_an_error(place, intact, line, problem):
+    lines = [intact.format(board) for board in (A, B, C)]
     lines[place] = line
-    found = read("\n".join(lines), ReadOptions(ignore=("solution",) * (SOLVED in sound)))
+    found = read("\n".join(lines), ReadOptions(ignore=("solution",) * (SOLVED in intact)))
     assert [number for number, _, _ in found] == [1, 2, 3]
     assert_only_one_is_damaged([board for _, _, board in found], place, problem)
 
 
 @pytest.mark.parametrize("ref", ["a1", "bob"])
-def test_a_title_among_lines_with_ids_is_passed_over(ref):
+def test_a_title_among_lines_with_ids_is_skipped(ref):
     text = f"My puzzles\n{ref} {A}\n-----\nHard ones:\n{ref} {B}"
     assert read(text) == [(2, ref, A), (5, ref, B)]
 
@@ -265,8 +265,8 @@ def test_banded_grids_with_nothing_between_them_are_never_spliced(between):
     assert boards_in(f"{c}\n\n{a}\n{b}\n\n{c}") == [C, A, B, C]
     for text in (f"{a}\n{b}\n{c}", f"{a}\n{b}\n\n{c}\n\n{a}"):
         lines = text.split("\n")
-        for at in range(len(lines)):
-            found = boards_in("\n".join(lines[:at] + lines[at + 1 :]))
+        for index in range(len(lines)):
+            found = boards_in("\n".join(lines[:index] + lines[index + 1 :]))
             assert {board for board in found if not board.startswith("error")} <= {A, B, C}
 
 

@@ -41,7 +41,7 @@ def as_lines(*values):
         {"puzzle": {"0": A, "1": B}, "solution": {"0": SOLVED, "1": SOLVED}},
     ],
 )
-def test_records_give_answers_held_to_their_puzzles(value):
+def test_records_give_answers_checked_against_their_puzzles(value):
     assert items_in(json.dumps(value)) == items_in(json.dumps(value, indent=2)) == PAIRS
 
 
@@ -61,12 +61,12 @@ def test_every_list_of_boards_is_read_unless_one_is_chosen():
         read(text, ReadOptions(records="/hard"))
 
 
-def test_a_list_of_damaged_boards_is_not_passed_over():
+def test_a_list_of_damaged_boards_is_not_skipped():
     found = boards_in(json.dumps({"easy": [A], "hard": [B[1:]], "grids": [numbers(C)[1:]]}))
     assert [text[:5] for text in found] == [A[:5], "error", "error"]
 
 
-def test_a_damaged_record_spoils_only_itself():
+def test_a_damaged_record_affects_only_itself():
     records = [{"id": 1, "puzzle": A}, {"id": 2}, {"id": 3, "puzzle": 5}, {"id": 4, "puzzle": B}]
     found = read(as_lines(*records))
     assert [(line, ref, text[:5]) for line, ref, text in found] == [

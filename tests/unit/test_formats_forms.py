@@ -83,7 +83,7 @@ def test_arbitrary_bytes_give_rows_or_a_refusal(start, data, form, size, column)
         (" ".join(["17", *rows_of(A), "2.5"]), "17"),
     ],
 )
-def test_what_leads_a_line_is_its_ref(line, ref):
+def test_the_text_before_a_board_is_its_ref(line, ref):
     assert read(line) == [(1, ref, A)]
 
 
@@ -111,14 +111,14 @@ def test_boards_of_several_sizes_and_forms_may_share_a_file():
         ("", "0123456789abcdef0123456789abcdef"),
     ],
 )
-def test_what_programs_put_around_a_grid_is_passed_over(above, below):
+def test_what_programs_put_around_a_grid_is_skipped(above, below):
     assert boards_in("\n".join([above, *rows_of(A), below])) == [A]
 
 
-@pytest.mark.parametrize("at", range(1, 26))
-def test_a_stray_empty_line_changes_no_drawn_grid(at):
+@pytest.mark.parametrize("index", range(1, 26))
+def test_a_stray_empty_line_changes_no_drawn_grid(index):
     lines = FORMS["drawn"]([A, B]).split("\n")
-    assert boards_in("\n".join([*lines[:at], "", *lines[at:]])) == [A, B]
+    assert boards_in("\n".join([*lines[:index], "", *lines[index:]])) == [A, B]
 
 
 @pytest.mark.parametrize("row", [0, 4, 8])
@@ -190,7 +190,7 @@ def test_each_grid_has_its_own_blank():
     assert boards_in("\n\n".join(grids)) == [sparse, B, C]
 
 
-LARGE = "".join(SYMBOLS[(at * 7) % 16] if at % 3 else "." for at in range(256))
+LARGE = "".join(SYMBOLS[(index * 7) % 16] if index % 3 else "." for index in range(256))
 
 
 @pytest.mark.parametrize("form", ["bare", "spaced", "drawn"])
@@ -204,7 +204,7 @@ def test_a_large_grid_reads_the_same_whatever_its_checksum(form, gap):
                 assert boards_in(FORMS[form]([LARGE]) + gap + line) == [LARGE], line
 
 
-def test_a_saved_game_is_its_state_held_to_its_puzzle():
+def test_a_saved_game_is_its_state_checked_against_its_puzzle():
     state = A.replace(".", "2", 1)
     assert items_in(saved_game(A, state)) == [{"board": state, "puzzle": A}]
     line = f":0300:2:{A.replace('.', '+2', 1)}:314 315:226::"

@@ -40,27 +40,29 @@ def outcome(data):
     return found, any(text.startswith("error") for text in found)
 
 
-def with_slips(text, random):
+def with_typos(text, random):
     for _ in range(random.randint(1, 3)):
-        at = random.randrange(len(text))
-        text = text[:at] + random.choice(["", *NOISE]) + text[at + random.choice([0, 1, 1, 4]) :]
+        index = random.randrange(len(text))
+        text = (
+            text[:index] + random.choice(["", *NOISE]) + text[index + random.choice([0, 1, 1, 4]) :]
+        )
     return text
 
 
 def with_lines_moved(text, random):
     lines = text.split("\n")
-    at = random.randrange(len(lines))
-    lines[at : at + 2] = random.choice(
+    index = random.randrange(len(lines))
+    lines[index : index + 2] = random.choice(
         [
-            [random.choice(JUNK_LINES), *lines[at : at + 2]],
-            [random.choice(["", " "]).join(lines[at : at + 2])],
-            [lines[at][:30], lines[at][30:], *lines[at + 1 : at + 2]],
+            [random.choice(JUNK_LINES), *lines[index : index + 2]],
+            [random.choice(["", " "]).join(lines[index : index + 2])],
+            [lines[index][:30], lines[index][30:], *lines[index + 1 : index + 2]],
         ]
     )
     return "\n".join(lines)
 
 
-@pytest.mark.parametrize("damage", [with_slips, with_lines_moved])
+@pytest.mark.parametrize("damage", [with_typos, with_lines_moved])
 @pytest.mark.parametrize("form", TEXT_FORMS)
 def test_each_planted_board_gets_a_row_or_there_is_an_error(form, damage):
     random = Random(f"{form} {damage.__name__}")
@@ -77,19 +79,19 @@ def test_damage_to_one_line_leaves_the_other_boards_judged(form):
     for _ in range(ROUNDS):
         boards = some_boards(random) + some_boards(random)
         lines = TEXT_FORMS[form](boards).splitlines()
-        at = random.randrange(1, len(boards))
-        lines[-at] = with_slips(lines[-at], random)
-        del boards[-at]
+        index = random.randrange(1, len(boards))
+        lines[-index] = with_typos(lines[-index], random)
+        del boards[-index]
         found, _ = outcome("\n".join(lines))
-        assert set(boards) <= set(found), lines[-at]
+        assert set(boards) <= set(found), lines[-index]
 
 
 @pytest.mark.parametrize("form", BINARY_FORMS)
 def test_a_damaged_binary_file_gives_rows_or_a_refusal(form):
     random = Random(form)
-    sound = BINARY_FORMS[form](some_boards(random))
+    intact = BINARY_FORMS[form](some_boards(random))
     for _ in range(ROUNDS):
-        data = bytearray(sound)
+        data = bytearray(intact)
         for _ in range(random.randint(1, 3)):
             data[random.randrange(len(data))] = random.randrange(256)
         found, has_error = outcome(data[: random.choice([None, None, random.randrange(len(data))])])

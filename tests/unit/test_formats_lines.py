@@ -40,7 +40,7 @@ def test_a_count_may_say_that_a_line_has_no_solution():
     ],
     ids=["short", "fragment", "lost", "number"],
 )
-def test_a_damaged_solution_is_not_passed_over(end, problem):
+def test_a_damaged_solution_is_not_skipped(end, problem):
     (error,) = errors_in(f"{A} {SOLVED}\n{B} {end}\n{B} {SOLVED}")
     assert problem in error
 

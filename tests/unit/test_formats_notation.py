@@ -11,7 +11,7 @@ from sudokuq.formats import ReadOptions
 from tests.support.files import drawn, numbers, typed
 from tests.support.reading import A, B, boards_in, rows_of
 
-LARGE = "".join("123456789ABCDEFG"[(at * 7) % 16] if at % 3 else "." for at in range(256))
+LARGE = "".join("123456789ABCDEFG"[(index * 7) % 16] if index % 3 else "." for index in range(256))
 
 
 def listed(rows):

@@ -67,7 +67,7 @@ def test_cages_beside_a_board_become_its_rules(write, cages):
         (18, "must be a list"),
     ],
 )
-def test_cages_that_cannot_be_read_spoil_their_record(cages, problem):
+def test_cages_that_cannot_be_read_fail_their_record(cages, problem):
     records = [{"puzzle": SMALL, "cages": cages}, {"puzzle": SMALL, "cages": []}]
     (error,) = errors_in(json.dumps(records))
     assert problem in error
@@ -82,7 +82,7 @@ def test_cages_that_cannot_be_read_spoil_their_record(cages, problem):
         rows_of(JIGSAW),
         numbers(JIGSAW),
         [int(label) - 1 for label in JIGSAW],
-        [[divmod(at, 4) for at in range(16) if JIGSAW[at] == label] for label in "1234"],
+        [[divmod(index, 4) for index in range(16) if JIGSAW[index] == label] for label in "1234"],
     ],
 )
 def test_regions_beside_a_board_become_its_rules(write, regions):
@@ -135,7 +135,7 @@ def test_a_reference_is_not_judged_in_place_of_a_prediction(write):
 @EACH_TABLE
 @pytest.mark.parametrize("value", [SOLVED, [[0, 0], [0, 1]]], ids=["grid", "cells"])
 def test_a_part_that_is_no_label_is_found_far_down_a_table(write, value):
-    records = [{"puzzle": A, "note": value if at == 900 else "fine"} for at in range(1000)]
+    records = [{"puzzle": A, "note": value if index == 900 else "fine"} for index in range(1000)]
     (error,) = errors_in(write(records))
     assert "'note'" in error
 
@@ -215,7 +215,7 @@ def test_rows_of_other_widths_are_noticed_deep_in_a_long_table():
         "I cannot solve this one.",
         "r1c3=6, r1c4=4, r1c6=8",
         [[0, 2, 6], [0, 3, 4]],
-        {f"row{at}": row for at, row in enumerate(rows_of(SOLVED), 1)},
+        {f"row{index}": row for index, row in enumerate(rows_of(SOLVED), 1)},
         {"A1": 5, "A2": 3, "A3": 4},
     ],
 )

@@ -1,6 +1,6 @@
 """Seeded properties of `check` on files of each form.
 
-What could change a verdict is never passed over, a label changes none, and an error's flags help.
+What could change a verdict is never skipped, a label changes none, and an error's flags help.
 """
 
 import csv
@@ -35,7 +35,7 @@ def a_grid(random):
 
 
 def some_cells(random):
-    cells = [divmod(at, 9) for at in random.sample(range(81), random.randint(2, 6))]
+    cells = [divmod(index, 9) for index in random.sample(range(81), random.randint(2, 6))]
     spellings = [
         [[*cell] for cell in cells],
         [{"row": row, "col": column} for row, column in cells],
@@ -148,7 +148,7 @@ def check(tmp_path):
 
 @EACH_FORM
 @pytest.mark.parametrize("make_part", [a_grid, some_cells, a_rule])
-def test_what_could_change_a_verdict_is_never_passed_over(check, form, make_part):
+def test_what_could_change_a_verdict_is_never_skipped(check, form, make_part):
     random = Random(f"{form} {make_part.__name__}")
     for _ in range(ROUNDS):
         pairs, part = some_puzzles(random), dict([make_part(random)])
@@ -194,7 +194,7 @@ def test_the_flags_that_an_error_suggests_make_progress(check, form):
 
 
 @pytest.mark.parametrize("form", ["lines", "bare", "spaced bare", "csv", "json", "jsonl"])
-def test_the_flags_for_other_marks_make_a_board_readable(check, form):
+def test_the_flags_for_other_symbols_make_a_board_readable(check, form):
     random = Random(form)
     write = FORMS.get(form) or (lambda boards: "\n".join(map(" ".join, rows_of(boards[0]))))
     for _ in range(ROUNDS):

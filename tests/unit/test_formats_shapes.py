@@ -37,7 +37,7 @@ def test_a_map_may_have_other_labels(labels):
     assert regions_in(FORMS["apart"]([A, other])) == [other]
 
 
-def test_a_map_with_no_board_is_not_passed_over():
+def test_a_map_with_no_board_is_not_skipped():
     assert boards_in(MAP) == [MAP]
     for data in (FORMS["lines"]([A, MAP, MAP]), xlsx(typed(A), typed(MAP))):
         (error,) = errors_in(data)

@@ -113,7 +113,7 @@ def test_boards_before_a_fault_come_first():
     [(A, B), (f"id,puzzle\n1,{A}", f"2,{B}"), ("\n".join(rows_of(A)), "\n".join(rows_of(B)))],
     ids=["lines", "table", "grids"],
 )
-def test_a_line_that_is_too_long_spoils_only_itself(start, end, length):
+def test_a_line_that_is_too_long_affects_only_itself(start, end, length):
     first, (line, _, error), last = read(f"{start}\n{'1' * length}\n{end}")
     assert (first[2], last[0], last[2]) == (A, line + 1, B)
     assert error == f"error: line {start.count(chr(10)) + 2} is longer than 65,536 characters"
@@ -134,7 +134,7 @@ def test_endless_input_is_refused(monkeypatch, unit, problem, limit):
     assert endless.given < limit + 2**20
 
 
-def test_blocks_are_full_and_their_lines_run_on():
+def test_sections_are_full_and_their_lines_run_on():
     blocks = list(blocks_in(f"{A}\n" * 2500, block_size=1000))
     assert [len(block.items) for block in blocks] == [1000, 1000, 500]
     assert [line for block in blocks for line in block.lines] == list(range(1, 2501))
@@ -162,7 +162,7 @@ def test_a_small_json_document_is_read_up_to_its_limit(tmp_path):
 
 @pytest.mark.parametrize("rows", [1, 2000])
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
-def test_text_that_is_not_utf8_spoils_only_a_row_that_needs_it(rows, end):
+def test_text_that_is_not_utf8_affects_only_a_row_that_needs_it(rows, end):
     lines = [
         "Café",
         "id,puzzle,note",
@@ -171,8 +171,8 @@ def test_text_that_is_not_utf8_spoils_only_a_row_that_needs_it(rows, end):
         f"Bo,·{A[1:]},",
         f"Cy,{B},",
     ]
-    *sound, ref, board, last = read(end.join(lines).encode("cp1252"))
-    assert [found for _, _, found in [*sound, last]] == [*[A] * rows, B]
+    *intact, ref, board, last = read(end.join(lines).encode("cp1252"))
+    assert [found for _, _, found in [*intact, last]] == [*[A] * rows, B]
     assert [(line, "CSV UTF-8" in error) for line, _, error in (ref, board)] == [
         (rows + 3, True),
         (rows + 4, True),

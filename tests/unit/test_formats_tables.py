@@ -40,7 +40,7 @@ def by_cell(change):
         "\n".join(",".join(line.split(",")[::-1]) for line in TABLE.splitlines()),
     ],
 )
-def test_a_table_gives_answers_held_to_their_puzzles_however_it_is_saved(text, name):
+def test_a_table_gives_answers_checked_against_their_puzzles_however_it_is_saved(text, name):
     assert items_in(text, name) == [
         {"board": SOLVED, "puzzle": A, "ref": "a"},
         {"board": SOLVED, "puzzle": B, "ref": "b"},
@@ -98,11 +98,11 @@ def test_other_usual_names_tell_givens_from_answers(header):
     assert items_in(f"{header}\n{A},{SOLVED}") == [{"board": SOLVED, "puzzle": A}]
 
 
-def test_kept_cells_go_with_sound_and_damaged_rows_alike():
+def test_kept_cells_go_with_valid_and_damaged_rows_alike():
     rows = [f"{n},{A[: 80 if n == 1500 else 81]},x{n}" for n in range(2000)]
     options = ReadOptions(keep=("Note", "1"))
     blocks = blocks_in("\n".join(["n,puzzle,note", *rows]), options, block_size=700)
-    kept = [block.kept[at] for block in blocks for at in range(len(block.items))]
+    kept = [block.kept[index] for block in blocks for index in range(len(block.items))]
     assert kept == [(f"x{n}", str(n)) for n in range(2000)]
     with pytest.raises(MalformedJob, match="need columns, but this reads as a board a line"):
         read(A, options)
@@ -127,7 +127,7 @@ def test_lines_and_refs_stay_right_across_a_long_table():
 @pytest.mark.parametrize(
     "value", [rows_of(A), list(A), [list(row) for row in rows_of(A)], {"board": A}, [A], [[*A]]]
 )
-def test_json_may_hold_one_board_in_any_spelling(value):
+def test_json_may_hold_one_board_in_any_notation(value):
     assert boards_in(json.dumps(value)) == boards_in(json.dumps(value, indent=2)) == [A]
 
 
@@ -137,7 +137,7 @@ def test_each_item_of_a_json_list_or_batch_has_its_own_line():
     assert [line for line, _, _ in read(json.dumps({"boards": items}, indent=1))] == [3, 4, 8]
 
 
-def test_jobs_share_a_block_while_their_fields_are_equal():
+def test_jobs_share_a_section_while_their_fields_are_equal():
     jobs = [
         {"board": A},
         {"board": B, "ref": "b", "id": None},
@@ -172,7 +172,7 @@ def test_jobs_share_a_block_while_their_fields_are_equal():
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_a_bad_first_line_of_json_spoils_only_itself(line, ref, problem):
+def test_a_bad_first_line_of_json_affects_only_itself(line, ref, problem):
     first, second = read(f"{line}\n{json.dumps({'board': B})}\n")
     assert first[:2] == (1, ref)
     assert problem in first[2]

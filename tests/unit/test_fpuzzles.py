@@ -103,7 +103,7 @@ COLUMN = [(row, 1) for row in range(6)]
         ),
         (
             {"skyscraper": [{"cell": "R1C0", "value": "2"}]},
-            [{"type": "skyscraper", "cells": [(0, at) for at in range(6)], "count": 2}],
+            [{"type": "skyscraper", "cells": [(0, index) for index in range(6)], "count": 2}],
         ),
         ({"text": [{"value": "?"}], "cage": [{}], "rowindexer": [], "odd": None}, []),
         ({"arrow": [{"cells": [A], "lines": []}], "betweenline": [{"lines": [[A, B]]}]}, []),

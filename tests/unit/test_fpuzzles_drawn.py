@@ -12,7 +12,7 @@ LINE = [{"lines": [["R1C1", "R1C2"]]}]
 def document(givens, corner=None, **keys):
     squares = [{} if mark == "." else {"value": int(mark), "given": True} for mark in givens]
     squares[0] |= corner or {}
-    return {"size": 4, "grid": [squares[at : at + 4] for at in range(0, 16, 4)], **keys}
+    return {"size": 4, "grid": [squares[index : index + 4] for index in range(0, 16, 4)], **keys}
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_a_possible_rule_is_harmless_only_if_the_puzzle_is_settled_without_it(na
         {"author": "Ann", "level": 3, "tags": ["easy"], "metadata": {"source": "a book"}},
     ],
 )
-def test_labels_and_drawing_that_mirrors_a_rule_need_no_proof(keys):
+def test_labels_and_drawing_that_depicts_a_rule_need_no_proof(keys):
     assert validate(from_fpuzzles(document(OPEN, **keys)), check="solutions").solutions == "many"
 
 
@@ -73,7 +73,7 @@ def test_a_rule_that_loosens_the_others_is_never_harmless(keys):
         from_fpuzzles(document(UNIQUE, **keys))
 
 
-def test_a_line_through_cages_does_not_mirror_them():
+def test_a_line_through_cages_does_not_depict_them():
     cages = [{"cells": ["R2C1", "R2C2"]}, {"cells": ["R2C3", "R2C4"]}]
     line = [{"lines": [["R2C1", "R2C2", "R2C3", "R2C4"]]}]
     with pytest.raises(MalformedJob, match="'line' may hold a rule that is only drawn"):
