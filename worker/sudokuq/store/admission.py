@@ -52,7 +52,7 @@ def adopt(link: Link, submission: Submission, caller: str, ending: Ending | None
     """Accept a Celery caller's job, and note that `caller` is owed a reply."""
     args: dict[str, object] = {"caller": caller, "ttl": milliseconds(link.settings.result_ttl)}
     if ending:
-        args["ending"] = {name: value for name, value in ending._asdict().items() if value}
+        args["outcome"] = {name: value for name, value in ending._asdict().items() if value}
     # Nobody is waiting to hear that it was accepted, so replicas are not waited for.
     return (yield from _Admission(link, "adopt", args, [submission], durably=False).run())[0]
 

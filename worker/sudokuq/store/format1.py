@@ -1,4 +1,4 @@
-"""What only the first release's producers make necessary. lua/lib/format1.lua has the rest."""
+"""Migrate open work from storage format 1."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -7,10 +7,23 @@ import numpy as np
 
 from sudokuq.models.job import MAX_ITEM_BYTES
 from sudokuq.store.chunks import stand_in
+from sudokuq.store.keys import QUEUES
+from sudokuq.store.link import Call, Link, milliseconds
+from sudokuq.store.steps import Op
 
 _WINDOW = 2**20
 _NESTING = np.zeros(256, np.int8)
 _NESTING[list(b"[{")], _NESTING[list(b"]}")] = 1, -1
+
+
+def migrate_open_work(link: Link) -> Op[bool]:
+    """Turn some of format 1's open work into tasks, and return whether there may be more."""
+    hub = link.layout.hub
+    old_keys = [f"{hub.prefix}due", *(f"{hub.prefix}waiting:{queue}" for queue in QUEUES)]
+    if link.layout.is_spread or not (yield from link.call(hub, ("EXISTS", *old_keys))):
+        return False
+    call = Call(hub, {"ttl": milliseconds(link.settings.result_ttl)})
+    return bool((yield from link.run("migrate", call)).reply)
 
 
 def without_oversize_items(chunk: bytes) -> bytes:

@@ -35,7 +35,7 @@ def tell(link: Link, reports: Reports, reservation: str = "") -> Op[None]:
     """Pass on reports, and end the reservation that they make needless."""
     if link.layout.is_spread and (reports or reservation):
         with suppress(SudokuqError):
-            yield from _run(link.in_haste(), "hear", {"reservation": reservation}, reports)
+            yield from _run(link.in_haste(), "apply_reports", {"reservation": reservation}, reports)
 
 
 def reserve(
@@ -53,7 +53,7 @@ def reserve(
         return [None] * len(jobs)
     runs = [(*kind, len(list(run))) for kind, run in groupby(jobs, lambda j: (j.queue, j.boards))]
     lasts = milliseconds(2 * link.settings.timeout)
-    args = {**limits, "reservation": reservation, "runs": runs, "lasts": lasts}
+    args = {**limits, "reservation": reservation, "groups": runs, "duration": lasts}
     granted = yield from _run(link, "reserve", args, reports)
     refusals: list[str | None] = []
     for (_, _, wanted), (fitting, limit) in zip(runs, granted, strict=True):
@@ -120,10 +120,10 @@ def sweep(link: Link, anyway: bool) -> Op[set[Partition] | None]:
     if not link.layout.is_spread:
         return {link.layout.hub}
     interval = max(milliseconds(0.9 * link.settings.sweep_interval), 1)
-    busy = yield from _run(link, "sweep", {"interval": interval, "anyway": anyway}, ())
+    busy = yield from _run(link, "sweep", {"interval": interval, "force": anyway}, ())
     return None if busy is None else {Partition(prefix.decode()) for prefix in busy}
 
 
 def _run(link: Link, name: str, args: Mapping[str, object], reports: Reports) -> Op[Any]:
     call = Call(link.layout.hub, args, [report for report in reports if report])
-    return (yield from link.run(f"hub/{name}", call)).reply
+    return (yield from link.run(f"coordinator/{name}", call)).reply

@@ -56,11 +56,11 @@ def read_results(link: Link, job_id: str, offset: int) -> Op[tuple[JobStatus, li
     Tasks end in any order, so a gap is rows still to come, unless the batch has ended.
     """
     call = _about(link, job_id, offset=offset, replicas=link.settings.replicas)
-    record, packed, confirmed = (yield from link.run("rows", call)).reply
+    record, packed, confirmed = (yield from link.run("read_rows", call)).reply
     if link.settings.replicas and record:
         is_recent = ended_since(confirmed, [record]) if has_ended(record) else bool(packed)
         if is_recent:
-            record, packed, _ = (yield from link.run("rows", call, durably=True)).reply
+            record, packed, _ = (yield from link.run("read_rows", call, durably=True)).reply
     if not record:
         raise not_found(job_id)
     status, chunks = read_status(job_id, record), []

@@ -16,7 +16,7 @@ from sudokuq.settings import Settings
 from sudokuq.store.failures import REDIS_ERRORS, comes_from_a_cluster, is_passing, unavailable
 from sudokuq.store.keys import QUEUE, Partition, id_in, job_name
 from sudokuq.store.layout import layout_of
-from sudokuq.store.scripts import script
+from sudokuq.store.scripts import load_script
 from sudokuq.store.steps import Command, Locate, Op, Pause, Quorum, Send, Step
 from sudokuq.tenants import TenantsFile
 
@@ -122,7 +122,7 @@ class Link:
             commands = [self._evaluation(name, call, by_hash=False) for call in calls]
             answers = yield from self.send(commands, durably)
         for answer in answers:
-            for failure in answer[2] if len(answer) > 2 else ():
+            for failure in answer[2]:
                 _log_failure(*failure)
         return [Answer(*answer[:2]) for answer in answers]
 
@@ -142,7 +142,7 @@ class Link:
         another slot, keeps a Cluster that was taken for a single Redis from running any.
         """
         partition, args, values = call
-        source, sha = script(name, reports=partition != self.layout.hub)
+        source, sha = load_script(name)
         keys = (1, partition.nothing) if self.layout.is_spread else (2, partition.nothing, QUEUE)
         start = ("EVALSHA", sha) if by_hash else ("EVAL", source)
         return partition, (*start, *keys, to_json(args), *values)

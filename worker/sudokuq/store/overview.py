@@ -68,7 +68,7 @@ def overview(link: Link) -> Op[ServiceStatus]:
                 name=name.decode(),
                 boards=max(totals[f"boards:{name.decode()}"], 0),
                 messages=messages,
-                oldest_age=max(age for _, age in ages[name]) / 1000,
+                oldest_age=max((age for _, age in ages[name]), default=0) / 1000,
             )
             for name, messages, _ in hub.queues
         ],

@@ -1,44 +1,18 @@
-"""The Lua scripts. Each change of state is one of them, and so is atomic."""
+"""Load the Lua scripts, each together with the modules from lua/lib/ that it requires."""
 
-import re
 from functools import cache
 from hashlib import sha1
 from importlib.resources import files
 from typing import NamedTuple
 
-# Each library may use those before it.
-_LIBRARIES = (
-    "base",
-    "tasks",
-    "turns",
-    "messages",
-    "memory",
-    "listing",
-    "webhooks",
-    "records",
-    "jobs",
-    "recovery",
-    "limits",
-    "admission",
-    "format1",
-    "reports",
-    "hub",
-)
-_FRAME = """local IS_PARTITION = {is_partition}
-{libraries}
-local reply = (function()
-{body}
-end)()
-local answer = {{reply or false}}
-if failures[1] then answer[2], answer[3] = false, failures end
-{ending}
-let_lists_expire()
-save_totals()
-return answer
+# Redis has no `require`, so each script starts with this one. A module runs when first required.
+_REQUIRE = """\
+local loaders, loaded = {}, {}
+local function require(name)
+  loaded[name] = loaded[name] or loaders[name]()
+  return loaded[name]
+end
 """
-_REPORT = "spread_news()\nanswer[2] = report()"
-_COMMENT = re.compile(r"^ *--.*\n", re.MULTILINE)
-_FUNCTION = re.compile(r"(^local function .*?^end$)", re.MULTILINE | re.DOTALL)
 
 
 class Script(NamedTuple):
@@ -47,31 +21,26 @@ class Script(NamedTuple):
 
 
 @cache
-def script(name: str, reports: bool) -> Script:
-    """Redis has no `require`, so a script is sent with the libraries in front of it.
-
-    On a partition of a Cluster it `reports`. Elsewhere it sends Celery's messages itself.
-    """
-    folder = files(__package__) / "lua"
-    libraries = [(folder / "lib" / f"{lib}.lua").read_text("utf-8") for lib in _LIBRARIES]
-    body = (folder / f"{name}.lua").read_text("utf-8")
-    whole = _FRAME.format(
-        is_partition=str(reports).lower(),
-        libraries="\n".join(libraries),
-        body=body,
-        ending=_REPORT if reports else "balance_messages()",
-    )
-    source = _without_unused_functions(whole)
+def load_script(name: str) -> Script:
+    """Return lua/NAME.lua in the form in which it is sent to Redis."""
+    main = _read(name)
+    modules: dict[str, str] = {}
+    wanted = _required_by(main)
+    while wanted:
+        if (module := wanted.pop()) not in modules:
+            modules[module] = _read(f"lib/{module}")
+            wanted += _required_by(modules[module])
+    loaders = [f"loaders.{module} = function()\n{text}\nend\n" for module, text in modules.items()]
+    source = "".join([_REQUIRE, *loaders, main])
     return Script(source, sha1(source.encode(), usedforsecurity=False).hexdigest())
 
 
-def _without_unused_functions(source: str) -> str:
-    """Redis makes each function anew at each call, which can cost more than the call's own work."""
-    kept: list[str] = []
-    used: set[str] = set()
-    for piece in reversed(_FUNCTION.split(_COMMENT.sub("", source))):
-        words = re.findall(r"\w+", piece)
-        if not piece.startswith("local function") or words[2] in used:
-            kept.append(piece)
-            used.update(words)
-    return "".join(reversed(kept))
+def _read(name: str) -> str:
+    """Return a Lua file without its lines of comment."""
+    lines = (files(__package__) / "lua" / f"{name}.lua").read_text("utf-8").splitlines()
+    return "\n".join(line for line in lines if not line.lstrip().startswith("--"))
+
+
+def _required_by(source: str) -> list[str]:
+    """Return each NAME for which the source has `require('NAME')`."""
+    return [rest.partition("'")[0] for rest in source.split("require('")[1:]]

@@ -13,6 +13,7 @@ from sudokuq.models import Results
 from sudokuq.models.status import WorkerStatus
 from sudokuq.store import hub, result_chunks
 from sudokuq.store.failures import SlotIsMoving
+from sudokuq.store.format1 import migrate_open_work
 from sudokuq.store.keys import Partition, id_in, job_name
 from sudokuq.store.link import Call, Link, milliseconds
 from sudokuq.store.replicas import note_confirmed
@@ -146,7 +147,7 @@ def sweep(link: Link, saw_outage: bool, goes_on: bool = False) -> Op[Swept]:
     """`goes_on`: this worker's last sweep had more to do."""
     if (busy := (yield from hub.sweep(link, anyway=saw_outage or goes_on))) is None:
         return Swept(0, False)
-    replies, failure = [], None
+    replies, failure = [(0, int((yield from migrate_open_work(link))))], None
     for partitions in (yield from link.by_primary()):
         try:
             replies += yield from _sweep(link, partitions, busy, saw_outage)
@@ -164,7 +165,7 @@ def heartbeat(link: Link, worker: WorkerStatus, alive_for: float | None) -> Op[N
 
 def set_aside(link: Link, reason: str, content: bytes) -> Op[None]:
     call = Call(link.layout.partitions[0], {"reason": " ".join(reason.split())}, [content[:4096]])
-    yield from link.run("set_aside", call)
+    yield from link.run("dead_letter", call)
 
 
 def _sweep(

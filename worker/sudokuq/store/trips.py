@@ -9,7 +9,7 @@ from redis import exceptions
 
 from sudokuq.redis_url import Address
 from sudokuq.store.keys import Partition
-from sudokuq.store.scripts import script
+from sudokuq.store.scripts import load_script
 from sudokuq.store.steps import Command, Quorum, Send
 
 # A demoted primary goes on answering reads, and late. Only a write tells that it was demoted.
@@ -28,7 +28,7 @@ class Trip:
     def finish(self, checked_at: float) -> float:
         """Add what follows the step's own commands. Returns when the role was last checked."""
         if self._quorum:
-            fence = script("fence", reports=False).source
+            fence = load_script("fence").source
             self.commands += [
                 ("EVAL", fence, 1, self._partition.nothing, "{}"),
                 ("WAIT", *self._quorum),
@@ -45,7 +45,7 @@ class Trip:
     def wait_on(self, replies: list[Any]) -> Command | None:
         """A WAIT for more replicas, if the fence asks for that. Its reply replaces the last one."""
         if self._quorum and not any(isinstance(reply, Exception) for reply in replies):
-            (needed,), confirmed = replies[-2:]
+            (needed, *_), confirmed = replies[-2:]
             if self._quorum.replicas <= confirmed < needed:
                 return "WAIT", needed, self._quorum.milliseconds
         return None
@@ -58,7 +58,7 @@ class Trip:
         if isinstance(replies[-1], exceptions.ReadOnlyError):
             raise replies[-1]
         if self._quorum:  # If too few confirm, it may have been cut off, and replaced.
-            wanted, (needed,), confirmed = self._quorum.replicas, *replies[-2:]
+            wanted, (needed, *_), confirmed = self._quorum.replicas, *replies[-2:]
             if confirmed < wanted:
                 raise exceptions.ConnectionError(
                     f"SUDOKUQ_REPLICAS is {wanted}, and {confirmed} replicas confirmed in time"

@@ -43,7 +43,7 @@ def find(link: Link) -> Op[dict[str, list[Partition]]]:
 
 def take(link: Link, partition: Partition, most: int) -> Op[list[Owed]]:
     lease = milliseconds(link.settings.webhook_timeout + link.settings.grace)
-    call = Call(partition, {"tenant": link.tenant, "most": most, "lease": lease})
+    call = Call(partition, {"tenant": link.tenant, "limit": most, "lease": lease})
     lease_ends, names = (yield from link.run("webhooks/take", call)).reply
     return [Owed(id_in(name.decode()), lease_ends) for name in names]
 

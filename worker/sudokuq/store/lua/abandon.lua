@@ -1,9 +1,23 @@
--- A worker will not finish its task, and says so, which saves waiting for the lease to end.
--- Returns the task's ID, or nil if the token holds none.
+-- Give back the task of a worker that will not finish it, without waiting for its lease to end.
+--
+-- Arguments
+--   token   the worker's lease token
+--   reason  why the task failed; left out if Redis was unavailable, which is nobody's fault
+-- Reply
+--   The task's ID, or nil if the token holds no task.
 
-write_even_when_full()
-local task = leased_task(args.token)
-if not task then return nil end
-if args.reason then charge(task, args.lease) end -- An outage is not the tenant's doing.
-retry(task, args.reason, false)
-return task.id
+local leases = require('leases')
+local recovery = require('recovery')
+local script = require('script')
+local subqueues = require('subqueues')
+
+local args = script.args
+
+return script.run(function()
+  script.allow_writes_when_full()
+  local task = leases.task_of(args.token)
+  if not task then return nil end
+  if args.reason then subqueues.charge_lease(task, args.lease) end
+  recovery.retry(task, args.reason, false)
+  return task.id
+end)

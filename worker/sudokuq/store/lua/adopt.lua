@@ -1,23 +1,57 @@
--- Accept the job of a stock Celery app, and note that its caller is owed a reply. With
--- `args.ending`, a job that is not recorded yet is recorded as ended. Returns the same as `accept`.
+-- Accept one job that a stock Celery app has sent, and note that its caller awaits a reply.
+--
+-- Arguments
+--   Those of accept.lua, and:
+--   caller   the caller's Celery request, as JSON
+--   ttl      how long an ended job is kept
+--   outcome  for a job that must not run, the `state` in which it ends, and any `error`
+-- Reply
+--   The same as that of accept.lua.
 
-write_even_when_full()
+local admission = require('admission')
+local keys = require('keys')
+local outcomes = require('outcomes')
+local records = require('records')
+local script = require('script')
+local totals = require('totals')
+
+local args = script.args
 local name = args.names[1]
-local is_unrecorded = args.ending and call('EXISTS', key('job', name)) == 0
-local answer = is_unrecorded and 'new' or admit()[1]
-if answer ~= 'new' and string.sub(answer, 1, 1) ~= '{' then return {now, {answer}} end
 
-call('RPUSH', key('callers', name), args.caller)
-local record, _, text = load_record(name)
-if is_unrecorded then
-  local sent = cjson.decode('{' .. ARGV[2])
-  count_for(args.tenant, 'submitted', 1)
-  local fields = {digest = sent.digest, ref = sent.ref, notify = sent.notify, error = args.ending.error}
-  end_unrecorded_job(name, args.ending.state, fields)
-elseif is_open(record) then
-  record.callers = true
-  save_record(name, record)
-else
-  send_replies(name, text)
+local function add_caller()
+  redis.call('RPUSH', keys.callers .. name, args.caller)
 end
-return {now, {answer}}
+
+local function record_as_ended()
+  local sent = cjson.decode('{' .. ARGV[2])
+  add_caller()
+  totals.add_for_tenant(args.tenant, 'submitted', 1)
+  outcomes.end_job_without_record(name, args.outcome.state, {
+    digest = sent.digest, ref = sent.ref, notify = sent.notify, error = args.outcome.error,
+  })
+  return 'new'
+end
+
+local function admit()
+  local reply = admission.admit()[1]
+  local is_recorded = reply == 'new' or string.sub(reply, 1, 1) == '{'
+  if not is_recorded then return reply end
+
+  add_caller()
+  local record, _, text = records.load(name)
+  if records.is_open(record) then
+    record.callers = true
+    records.save(name, record)
+  else
+    outcomes.queue_replies(name, text)
+  end
+  return reply
+end
+
+return script.run(function()
+  script.allow_writes_when_full()
+  if args.outcome and redis.call('EXISTS', keys.record .. name) == 0 then
+    return {script.now, {record_as_ended()}}
+  end
+  return {script.now, {admit()}}
+end)

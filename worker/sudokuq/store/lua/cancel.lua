@@ -1,13 +1,34 @@
--- Cancel a job unless it has ended. Returns its record, or nil if there is none.
+-- Cancel a job, unless it has ended.
+--
+-- Arguments
+--   name  the job's name
+--   ttl   how long an ended job is kept
+-- Reply
+--   The text of the job's record, or nil if there is no such job.
 
-write_even_when_full()
-local record, why, text = load_record(args.name)
-if why == 'corrupt' then return end_corrupt_job(args.name, text) end
-if not (record and is_open(record)) then return text end
+local keys = require('keys')
+local open_records = require('open_records')
+local outcomes = require('outcomes')
+local records = require('records')
+local script = require('script')
+local subqueues = require('subqueues')
+local tasks = require('tasks')
 
-if type(record.task) == 'string' then
-  local task, jobs = bare_task(record.task), key('task-jobs', record.task)
-  count_boards(task, -call('LREM', jobs, 1, args.name))
-  if call('EXISTS', jobs) == 0 then withdraw(task) end
+local name = script.args.name
+
+-- Takes a single job out of its task, and deletes a waiting task that has no job left.
+local function remove_from_task(task)
+  local jobs = keys.task_jobs .. task.id
+  tasks.count_boards(task, -redis.call('LREM', jobs, 1, name))
+  if redis.call('EXISTS', jobs) == 0 then subqueues.delete_if_waiting(task) end
 end
-return end_job(args.name, record, 'cancelled')
+
+return script.run(function()
+  script.allow_writes_when_full()
+  local record, problem, text = records.load(name)
+  if problem == 'corrupt' then return open_records.fail_as_corrupt(name, text) end
+  if not (record and records.is_open(record)) then return text end
+
+  if type(record.task) == 'string' then remove_from_task(tasks.from_id(record.task)) end
+  return outcomes.end_job(name, record, 'cancelled')
+end)

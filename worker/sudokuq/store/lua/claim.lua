@@ -1,58 +1,94 @@
--- Lease the next task in fair order, for a worker of `args.pool`. Returns nil if none waits.
--- Otherwise the task, the names of its jobs or its batch, and each one's record.
--- On a Cluster the hub has chosen `args.tenant` and `args.queue`.
+-- Lease the next task in fair order to a worker, and mark its jobs as running.
+--
+-- Arguments, beside those that lib/script.lua lists for workers
+--   token          a random string, which becomes the proof of the lease
+--   pool           the queue that the worker serves, or 'both'
+--   message_from   the queue from which the worker has just consumed a message, if any
+--   tenant, queue  on a Cluster, whose task the coordinator has chosen
+-- Reply
+--   nil if no task is waiting. Otherwise the task as JSON, the names of its single jobs or of its
+--   batch, and the text of each one's record.
+--
+-- Modules that only a rare case needs are required there, since each one loaded takes time.
 
-local FEW_JOBS = 32
-local MOST_SKIPPED = 8 -- Tasks that turn out to hold nothing. The next claim goes on from there.
+local keys = require('keys')
+local leases = require('leases')
+local messages = require('messages')
+local records = require('records')
+local scheduler = require('scheduler')
+local script = require('script')
+local subqueues = require('subqueues')
+local task_jobs = require('task_jobs')
+local tasks = require('tasks')
 
--- Marks the task's records as running. Returns their names and texts, or nil if there is no work.
-local function start(task)
-  if task.kind == 'reply' then return {}, {} end
-  local attempts = math.max(task.attempts, math.min(task.failures + 1, args.max_attempts))
-  if task.batch then
-    local record, why = open_batch(task)
-    if why == 'newer' then set_timer(task, NEWER_REST) end
-    if not record then return nil end
-    if record.state ~= 'running' or record.attempts < attempts then
-      record.state, record.attempts = 'running', math.max(record.attempts, attempts)
-      save_record(task.batch, record)
-    end
-    return {task.batch}, {cjson.encode(record)}
+-- A task with more rule checks than this leaves their records as 'queued'. It ends within
+-- milliseconds, and rewriting every record would add a fifth to Redis's work.
+local MAX_CHECKS_MARKED_RUNNING = 32
+-- How many tasks with no work left one claim skips. The next claim goes on from there.
+local MAX_SKIPPED = 8
+
+local args = script.args
+
+-- The next two functions mark a task's records as running. They return the jobs' names and the
+-- records' texts, or nil if the task has no work left.
+
+local function start_rows(task, attempts)
+  local record, problem = require('open_records').load_batch(task)
+  if problem == 'newer' then tasks.leave_for_newer_worker(task) end
+  if not record then return nil end
+  if record.state ~= 'running' or record.attempts < attempts then
+    record.state, record.attempts = 'running', math.max(record.attempts, attempts)
+    records.save(task.batch, record)
   end
+  return {task.batch}, {cjson.encode(record)}
+end
 
-  local jobs = open_jobs(task)
+local function start_jobs(task, attempts)
+  local jobs = task_jobs.load(task)
   if #jobs.names == 0 then
-    divide_jobs(task, 1, jobs)
+    require('splitting').split_jobs(task, 1, jobs) -- With no jobs to move, this only cleans up.
     return nil
   end
   task.attempts = attempts
-  -- Many rule checks end within milliseconds. Saying that they run would add a fifth to their cost.
-  if task.queue == BULK or #jobs.names <= FEW_JOBS or next(jobs.joining) then
-    save_jobs(task, jobs, 1, #jobs.names, 'running')
+  if task.queue == keys.BULK or #jobs.names <= MAX_CHECKS_MARKED_RUNNING then
+    task_jobs.save(task, jobs, 1, #jobs.names, 'running')
   end
   return jobs.names, jobs.texts
 end
 
-local function hand_over(task)
-  local names, texts = start(task)
-  if not names then return nil end
-  lease(task, args.token, args.pool)
-  task.prefix = PREFIX
+-- Leases the task and returns the script's reply, or returns nil if the task has no work left.
+local function lease(task)
+  local names, texts = {}, {}
+  if task.kind ~= 'reply' then
+    local attempts = math.max(task.attempts, math.min(task.failures + 1, args.max_attempts))
+    local start = task.batch and start_rows or start_jobs
+    names, texts = start(task, attempts)
+    if not names then return nil end
+  end
+  leases.grant(task, args.token, args.pool)
+  task.prefix = keys.prefix
   return {cjson.encode(task), names, texts}
 end
 
-write_even_when_full()
-local held = leased_task(args.token)
-if held then return hand_over(held) end -- The answer to this very claim was lost.
+return script.run(function()
+  script.allow_writes_when_full()
+  -- If the token holds a task already, the reply to this same claim was lost on its way.
+  local held = leases.task_of(args.token)
+  if held then return lease(held) end
 
-if args.message_from then owe_messages(args.message_from, 1) end
-take_over_waiting_parcels()
-for _ = 0, MOST_SKIPPED do
-  local tenant, queue = args.tenant, args.queue
-  if not tenant then tenant, queue = next_tenant(args.pool) end
-  local id = tenant and dequeue(tenant, queue)
-  if not id then return nil end
-  local task = readable_task(id)
-  local reply = task and hand_over(task)
-  if reply then return reply end
-end
+  if args.message_from then messages.note_consumed(args.message_from) end
+  for _ = 0, MAX_SKIPPED do
+    local tenant, queue = args.tenant, args.queue
+    if not tenant then tenant, queue = scheduler.next_tenant(args.pool) end
+    local id = tenant and subqueues.pop(tenant, queue)
+    if not id then return nil end
+
+    local task, problem, text = tasks.load(id)
+    if problem then
+      require('recovery').handle_unreadable(task, problem, text)
+    else
+      local reply = lease(task)
+      if reply then return reply end
+    end
+  end
+end)

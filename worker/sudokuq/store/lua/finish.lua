@@ -1,66 +1,149 @@
--- Store what a worker found. One whose lease has ended changes nothing, so each job and each row
--- is stored and counted once. What it had no time for goes back to the head of the line, in two
--- halves so that others can help.
+-- Store a task's results, and end its lease.
 --
--- ARGV holds the ending of each single job in `args.names`, or a batch's chunk of results.
--- Returns 'stored', 'stale' or 'stalled', and whether tasks are waiting.
+-- A worker whose lease has ended changes nothing, so each job and each row is stored and counted
+-- once. Work that it had no time for goes back to the head of the subqueue, in two halves so that
+-- another worker can help.
+--
+-- Arguments, beside those that lib/script.lua lists for workers
+--   token, task    the lease token, and the task's ID
+--   worked         how long the worker spent on the task
+--   names, growth  for single jobs: those that it ended, and how many bytes their records grow by
+--   rows, counts   for a batch: how many rows it judged, and their tally ('valid' and so on)
+--   ARGV[2] on     the outcome of each single job, as store/records.py packs it, or the batch's
+--                  one chunk of results
+-- Reply
+--   'stored', 'stale' (the lease had ended) or 'stalled' (Redis has no memory for the results),
+--   and then 1 if more tasks are waiting, or else 0.
+--
+-- Modules that only a rare case needs are required there, since each one loaded takes time.
 
-local TASK_BYTES = 400 -- About what Redis needs for a task.
-local TRIPS_TIME = 50 -- A lease that outlasts the work by more was held up by an outage.
+local keys = require('keys')
+local leases = require('leases')
+local listing = require('listing')
+local notifications = require('notifications')
+local outcomes = require('outcomes')
+local records = require('records')
+local script = require('script')
+local splitting = require('splitting')
+local subqueues = require('subqueues')
+local task_jobs = require('task_jobs')
+local tasks = require('tasks')
+local totals = require('totals')
 
--- Each of these returns nil or, if it stored nothing for want of room, how many bytes it needs.
+local TASK_BYTES = 400 -- About what Redis frees when a task is deleted.
+-- A tenant is charged this much for round trips at most. A longer lease was held up by an outage.
+local MAX_OVERHEAD = 50
+
+local args = script.args
+
+-- Reserves memory for results that add `growth` bytes. If there is none, stalls the task and
+-- returns false.
+local function reserve_or_stall(task, growth)
+  local net_growth = growth - TASK_BYTES
+  if net_growth <= 0 or require('result_memory').reserve(task, net_growth) then return true end
+  require('recovery').stall(task, net_growth)
+  return false
+end
+
+-- Counts jobs that have ended. `groups` holds lists of their names, under the start of their
+-- outcomes, `"state":"STATE","submitted":TIME`, so that jobs accepted together are counted at once.
+local function count_outcomes(task, groups)
+  for state_and_time, names in pairs(groups) do
+    local state, submitted = string.match(state_and_time, ':"(%l+)".*:(%d+)')
+    outcomes.count(task.tenant, state, tonumber(submitted), #names)
+    if state == 'done' then
+      totals.add_for_tenant(task.tenant, 'judged', #names)
+    else
+      for _, name in ipairs(names) do listing.add_failed(name, tonumber(submitted)) end
+    end
+  end
+end
+
+-- Ends each of the task's open jobs that has an outcome in ARGV, and returns the others.
+local function end_jobs(task)
+  local outcome_of = {}
+  for i, name in ipairs(args.names) do outcome_of[name] = ARGV[i + 1] end
+  local record_start = string.format(
+    '{"attempts":%d,"finished":%d,"expires":%s,', task.attempts, script.now, outcomes.expires)
+
+  local jobs = task_jobs.load(task)
+  local unfinished, groups = {names = {}, texts = {}, newer = jobs.newer}, {}
+  for i, name in ipairs(jobs.names) do
+    local outcome, text = outcome_of[name], jobs.texts[i]
+    if outcome then
+      -- A user's own text cannot match these, because its quotation marks are escaped.
+      local has_callers = string.find(text, 'callers":', 1, true)
+      local wants_webhook = string.find(text, '"notify":true', 1, true)
+      outcomes.store(name, record_start .. outcome, has_callers, wants_webhook)
+      local state_and_time = string.match(outcome, '^[^,]*,[^,]*')
+      groups[state_and_time] = groups[state_and_time] or {}
+      table.insert(groups[state_and_time], name)
+    else
+      table.insert(unfinished.names, name)
+      table.insert(unfinished.texts, text)
+    end
+  end
+  count_outcomes(task, groups)
+  return unfinished
+end
 
 local function finish_jobs(task)
-  if not take_room_for_results(task, args.growth - TASK_BYTES) then return args.growth end
-  local endings = {}
-  for i, name in ipairs(args.names) do endings[name] = ARGV[i + 1] end
-  put_back(divide_jobs(task, 2, end_jobs(task, open_jobs(task), endings)), 'head')
+  if not reserve_or_stall(task, args.growth) then return 'stalled' end
+  splitting.requeue(splitting.split_jobs(task, 2, end_jobs(task)), 'head')
+  return 'stored'
 end
 
-local function finish_rows(task, record)
-  local chunks, results = key('chunks', task.batch), ARGV[2]
-  local frees_chunk = task.whole and task.start + args.rows == task.stop
-  local growth = #results - TASK_BYTES - (frees_chunk and call('HSTRLEN', chunks, task.chunk) or 0)
-  if not take_room_for_results(task, growth) then return growth end
-
-  if frees_chunk then call('HDEL', chunks, task.chunk) end
-  task.start = task.start + args.rows
-  call('ZADD', key('rows', task.batch), task.start, results)
-  count_boards(task, -args.rows)
-  note_growth(task)
-  put_back(divide(task, 2), 'head')
+-- Adds the task's rows to the progress of its batch, and ends the batch if they were its last.
+local function update_batch(task, record)
   record.done = record.done + args.rows
-  for kind, rows in pairs(args.counts) do record.counts[kind] = (record.counts[kind] or 0) + rows end
-  count_for(task.tenant, 'judged', (args.counts.valid or 0) + (args.counts.invalid or 0))
-  count_for(task.tenant, 'rows:failed', args.counts.failed or 0)
+  for kind, rows in pairs(args.counts) do
+    record.counts[kind] = (record.counts[kind] or 0) + rows
+  end
+  local judged = (args.counts.valid or 0) + (args.counts.invalid or 0)
+  totals.add_for_tenant(task.tenant, 'judged', judged)
+  totals.add_for_tenant(task.tenant, 'rows:failed', args.counts.failed or 0)
   if record.done == record.total then
-    end_job(task.batch, record, 'done')
+    outcomes.end_job(task.batch, record, 'done')
   else
-    save_record(task.batch, record)
-    announce(task.batch)
+    records.save(task.batch, record)
+    notifications.send(task.batch)
   end
 end
 
-local function finish(task)
-  local growth
-  if task.kind == 'jobs' then
-    growth = finish_jobs(task)
-  elseif task.kind == 'reply' then
-    drop_task(task)
-  else
-    local record = open_batch(task)
-    if not record then return 'stale' end
-    growth = finish_rows(task, record)
-  end
-  if growth then stall(task, growth) end
-  return growth and 'stalled' or 'stored'
+local function finish_rows(task)
+  local record = require('open_records').load_batch(task)
+  if not record then return 'stale' end
+
+  -- A chunk of boards can be deleted early only if no other task shares it.
+  local chunks, results = keys.chunks .. task.batch, ARGV[2]
+  local frees_chunk = task.whole and task.start + args.rows == task.stop
+  local freed_bytes = frees_chunk and redis.call('HSTRLEN', chunks, task.chunk) or 0
+  if not reserve_or_stall(task, #results - freed_bytes) then return 'stalled' end
+  if frees_chunk then redis.call('HDEL', chunks, task.chunk) end
+
+  task.start = task.start + args.rows
+  redis.call('ZADD', keys.rows .. task.batch, task.start, results)
+  tasks.count_boards(task, -args.rows)
+  require('result_memory').note_progress(task)
+  splitting.requeue(splitting.split(task, 2), 'head')
+  update_batch(task, record)
+  return 'stored'
 end
 
-write_even_when_full()
-local task, answer = leased_task(args.token), 'stale'
-if task and task.id == args.task then
-  charge(task, args.worked + TRIPS_TIME)
-  release(task)
-  answer = finish(task)
+local function finish()
+  local task = leases.task_of(args.token)
+  if not task or task.id ~= args.task then return 'stale' end
+  subqueues.charge_lease(task, args.worked + MAX_OVERHEAD)
+  leases.release(task)
+  if task.kind == 'jobs' then return finish_jobs(task) end
+  if task.kind == 'rows' then return finish_rows(task) end
+  tasks.delete(task) -- A reply has no results to store.
+  return 'stored'
 end
-return {answer, total('waiting:' .. CHECKS) + total('waiting:' .. BULK) > 0 and 1 or 0}
+
+return script.run(function()
+  script.allow_writes_when_full()
+  local status = finish()
+  local waiting = totals.get('waiting:' .. keys.CHECKS) + totals.get('waiting:' .. keys.BULK)
+  return {status, waiting > 0 and 1 or 0}
+end)

@@ -1,11 +1,26 @@
--- Free all that an ended job holds. An open one is a new job under the same ID, and is left alone.
+-- Delete everything that is stored for an ended job.
+--
+-- The caller has cancelled the job first. So if the job under this name is open, it is a new one
+-- with the same ID, and is left alone.
+--
+-- Arguments
+--   name  the job's name
+-- Reply
+--   nil.
 
-write_even_when_full()
-local name = args.name
-local record = load_record(name)
-if not record or is_open(record) then return end
+local keys = require('keys')
+local listing = require('listing')
+local records = require('records')
+local script = require('script')
+local webhooks = require('webhooks')
 
-call('UNLINK', key('job', name), key('rows', name))
-call('ZREM', key('listed', tenant_of(name)), name)
-take_from_recent(name, record.submitted)
-drop_webhook(name)
+local name = script.args.name
+
+return script.run(function()
+  script.allow_writes_when_full()
+  local record = records.load(name)
+  if not record or records.is_open(record) then return end
+  redis.call('UNLINK', keys.record .. name, keys.rows .. name)
+  listing.remove(name, record.submitted)
+  webhooks.remove(name)
+end)

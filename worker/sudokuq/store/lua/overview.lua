@@ -1,40 +1,80 @@
--- Returns the totals, each queue's length and its tenants' oldest ages, the number of stalled
--- tasks, the live workers, what was set aside, the histogram's buckets, and the webhooks owed.
+-- Read the state of one partition, for `sudokuq status` and the metrics.
+--
+-- Arguments
+--   None.
+-- Reply, a list of
+--   1. all counters, as a flat list of names and values
+--   2. for each queue: its name, its number of messages, and a list of pairs of a tenant and the
+--      age of its oldest waiting task
+--   3. the number of tasks that wait for memory
+--   4. the status of each live worker, as JSON
+--   5. the dead letters
+--   6. the bounds of the histogram of the time to a result
+--   7. for each tenant with pending webhooks: its name, their number, how overdue the first is, and
+--      why the latest delivery failed
+
+local keys = require('keys')
+local messages = require('messages')
+local outcomes = require('outcomes')
+local scheduler = require('scheduler')
+local script = require('script')
+local tasks = require('tasks')
+local webhooks = require('webhooks')
+
+-- kombu keeps a Celery caller's messages of lower priority in lists with these suffixes.
+local PRIORITY_SUFFIXES = {'', '\6\22' .. 3, '\6\22' .. 6, '\6\22' .. 9}
+
+local now = script.now
+
+-- Returns the lowest score in a sorted set of times, or the present time if the set is empty.
+local function earliest_in(key)
+  return tonumber(redis.call('ZRANGE', key, 0, 0, 'WITHSCORES')[2] or now)
+end
 
 local function oldest_age(tenant, queue)
-  local line = jobs_line(tenant, queue)
-  local first_task = call('LINDEX', key('line', line), 0)
-  local first_batch = call('ZRANGE', key('ages', line), 0, 0, 'WITHSCORES')[2]
-  local first_job = first_task and load_task(first_task).submitted
-  return now - math.min(first_job or now, tonumber(first_batch or now))
+  local first_id = redis.call('LINDEX', keys.subqueue .. tasks.jobs_subqueue(tenant, queue), 0)
+  local oldest_job = first_id and tasks.load(first_id).submitted or now
+  local oldest_batch = earliest_in(keys.batch_ages .. tenant .. '/' .. queue)
+  return now - math.min(oldest_job, oldest_batch)
 end
 
--- kombu keeps a Celery caller's messages of lower priority in lists of their own.
-local function length(queue)
-  local messages = call('LLEN', list_of(queue))
-  for _, priority in ipairs({3, 6, 9}) do
-    messages = messages + call('LLEN', list_of(queue) .. '\6\22' .. priority)
+local function describe_queue(queue)
+  local length, ages = 0, {}
+  for _, suffix in ipairs(PRIORITY_SUFFIXES) do
+    length = length + redis.call('LLEN', messages.list_of(queue) .. suffix)
   end
-  return messages
-end
-
-local queues, workers, webhooks = {}, {}, {}
-for i, queue in ipairs(QUEUES) do
-  local ages = {{DEFAULT_TENANT, oldest_parcel_age(queue)}}
-  for _, tenant in ipairs(call('ZRANGE', turns(BOTH, queue), 0, -1)) do
+  for _, tenant in ipairs(redis.call('ZRANGE', scheduler.tenants_key('both', queue), 0, -1)) do
     table.insert(ages, {tenant, oldest_age(tenant, queue)})
   end
-  queues[i] = {queue, length(queue), ages}
+  return {queue, length, ages}
 end
-for _, text in ipairs(call('HVALS', key('workers'))) do
-  if cjson.decode(text).alive_until >= now then table.insert(workers, text) end
+
+local function live_workers()
+  local workers = {}
+  for _, text in ipairs(redis.call('HVALS', keys.workers)) do
+    if cjson.decode(text).alive_until >= now then table.insert(workers, text) end
+  end
+  return workers
 end
-for _, tenant in ipairs(call('HKEYS', key('webhooks'))) do
-  local owed, cause = key('webhooks', tenant), call('HGET', key('webhooks'), tenant)
-  local overdue = now - (call('ZRANGE', owed, 0, 0, 'WITHSCORES')[2] or now)
-  table.insert(webhooks, {tenant, call('ZCARD', owed), overdue, cause})
+
+local function pending_webhooks()
+  local found = {}
+  for _, tenant in ipairs(redis.call('HKEYS', webhooks.tenants)) do
+    local pending = webhooks.pending .. tenant
+    local failure = redis.call('HGET', webhooks.tenants, tenant)
+    table.insert(found, {tenant, redis.call('ZCARD', pending), now - earliest_in(pending), failure})
+  end
+  return found
 end
-return {
-  call('HGETALL', TOTALS), queues, call('ZCARD', key('stalled')), workers,
-  call('LRANGE', key('set-aside'), 0, -1), BUCKETS, webhooks,
-}
+
+return script.run(function()
+  return {
+    redis.call('HGETALL', keys.totals),
+    {describe_queue(keys.CHECKS), describe_queue(keys.BULK)},
+    redis.call('ZCARD', keys.stalled),
+    live_workers(),
+    redis.call('LRANGE', keys.dead_letters, 0, -1),
+    outcomes.BUCKETS,
+    pending_webhooks(),
+  }
+end)

@@ -1,5 +1,20 @@
--- Write, as accepting one board would. Returns what would be in that board's way, or nil.
+-- Check whether one more rule check could be accepted. The script writes to a counter, so that it
+-- fails wherever a real submission would, as on a replica or a full Redis.
+--
+-- Arguments
+--   queue_limit  the limit on open boards in a queue
+-- Reply
+--   nil if the job could be accepted, or else the cause: 'queue' or 'memory'.
 
-count('writes', 1)
-return limit_passed(open_limits(), CHECKS, 1)
-  or not take_memory(RECORD_BYTES, ADMITTED[CHECKS]) and 'memory'
+local keys = require('keys')
+local limits = require('limits')
+local memory = require('memory')
+local script = require('script')
+local totals = require('totals')
+
+return script.run(function()
+  totals.add('writes', 1)
+  local exceeded = limits.exceeded_by(limits.capacity(), keys.CHECKS, 1)
+  if exceeded then return exceeded end
+  if not memory.reserve(memory.RECORD_BYTES, memory.NEW_CHECKS) then return 'memory' end
+end)

@@ -1,7 +1,22 @@
--- A worker is getting on with its task, and keeps its lease for as long again.
+-- Extend the lease of a worker that is still making progress on its task.
+--
+-- Arguments
+--   token  the lease token
+--   lease  how long from now the lease is to last
+-- Reply
+--   nil.
 
-write_even_when_full()
-local task = leased_task(args.token)
-if not task then return nil end
-set_timer(task, args.lease)
-call('PEXPIRE', key('lease', args.token), args.lease)
+local keys = require('keys')
+local leases = require('leases')
+local script = require('script')
+local tasks = require('tasks')
+
+local args = script.args
+
+return script.run(function()
+  script.allow_writes_when_full()
+  local task = leases.task_of(args.token)
+  if not task then return end
+  tasks.set_timer(task, args.lease)
+  redis.call('PEXPIRE', keys.lease .. args.token, args.lease)
+end)

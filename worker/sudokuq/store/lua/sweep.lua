@@ -1,76 +1,117 @@
--- End the leases and rests that have run out, and send the messages that the queues are short of.
--- Each step is bounded. Returns the number of leases ended, and 1 if there is more to do.
+-- Do one partition's regular housekeeping, with a bound on each step so that Redis is not held up.
+--
+-- It replaces lost messages, requeues the tasks whose lease or backoff has run out, resumes those
+-- that were waiting for memory, and removes the pending webhooks of jobs that have expired.
+--
+-- Arguments, beside those that lib/script.lua lists for workers
+--   saw_outage  whether the worker has been unable to reach Redis since its last sweep
+-- Reply
+--   The number of leases that had run out, and then 1 if there is more to do, or else 0.
 
-local TASKS_A_STEP, LEASES_A_STEP = 100, 8 -- Ending a lease may rewrite hundreds of records.
-local LOOK_AGAIN = 1000
-local BACKLOG = {boards = true, waiting = true, room = true} -- The last is the first release's.
-local NO_ROOM = {
+local keys = require('keys')
+local messages = require('messages')
+local open_records = require('open_records')
+local outcomes = require('outcomes')
+local recovery = require('recovery')
+local result_memory = require('result_memory')
+local scheduler = require('scheduler')
+local script = require('script')
+local subqueues = require('subqueues')
+local tasks = require('tasks')
+local totals = require('totals')
+local webhooks = require('webhooks')
+
+local MAX_TASKS, MAX_WEBHOOKS = 100, 100
+local MAX_LEASES = 8 -- Ending one lease may rewrite hundreds of records.
+local MEMORY_CHECK_INTERVAL = 1000
+local OUT_OF_MEMORY = {
   code = 'out_of_memory',
   message = 'Redis has had no room for the rest of its rows: split the batch, or raise maxmemory',
 }
 
-local recovered, more = 0, false
+local now = script.now
+local expired_leases, has_more = 0, false
 
-local function due(index)
-  local ids = call('ZRANGEBYSCORE', key(index), '-inf', now, 'LIMIT', 0, TASKS_A_STEP)
-  more = more or #ids == TASKS_A_STEP
+-- Returns the IDs of the tasks that are due, from a sorted set of times.
+local function due_in(key)
+  local ids = redis.call('ZRANGEBYSCORE', key, '-inf', now, 'LIMIT', 0, MAX_TASKS)
+  has_more = has_more or #ids == MAX_TASKS
   return ids
 end
 
-local function end_timers()
-  for _, id in ipairs(due('timers')) do
-    if recovered == LEASES_A_STEP then
-      more = true
+local function requeue_due_tasks()
+  for _, id in ipairs(due_in(keys.timers)) do
+    if expired_leases == MAX_LEASES then
+      has_more = true
       return
     end
-    call('ZREM', key('timers'), id)
-    local task = load_task(id)
+    redis.call('ZREM', keys.timers, id)
+    local task = tasks.load(id)
     if task.token then
-      local redis_was_away = task.claimed <= total('outage')
-      retry(task, not redis_was_away and 'its worker stopped answering' or nil, true)
-      recovered = recovered + 1
-    elseif not is_dropped(task) then
-      enqueue(task, 'front') -- If it cannot be read, the claim deals with that.
+      -- A lease that spanned an outage of Redis says nothing against the task.
+      local spanned_outage = task.claimed <= totals.get('outage')
+      recovery.retry(task, not spanned_outage and 'its worker stopped answering' or nil, true)
+      expired_leases = expired_leases + 1
+    elseif not tasks.has_batch_ended(task) then
+      subqueues.push(task, 'next') -- If the task cannot be read, claim.lua deals with that.
     end
   end
 end
 
-local function resume_stalled()
-  for _, id in ipairs(due('stalled')) do
-    local task = load_task(id)
-    local batch = task.batch and open_batch(task) -- Which drops the line of one that has ended.
-    if is_dropped(task) then
-      call('ZREM', key('stalled'), id)
-    elseif take_room_for_results(task, task.growth or 0) then
-      call('ZREM', key('stalled'), id)
-      enqueue(task, 'head')
-    elseif batch and is_hopeless(task) then
-      batch.error = NO_ROOM
-      end_job(task.batch, batch, 'failed')
+local function resume_stalled_tasks()
+  for _, id in ipairs(due_in(keys.stalled)) do
+    local task = tasks.load(id)
+    local batch = task.batch and open_records.load_batch(task)
+    if tasks.has_batch_ended(task) then
+      redis.call('ZREM', keys.stalled, id)
+    elseif result_memory.reserve(task, task.growth or 0) then
+      redis.call('ZREM', keys.stalled, id)
+      subqueues.push(task, 'head')
+    elseif batch and result_memory.has_waited_too_long(task) then
+      batch.error = OUT_OF_MEMORY
+      outcomes.end_job(task.batch, batch, 'failed')
     else
-      call('ZADD', key('stalled'), now + LOOK_AGAIN, id)
+      redis.call('ZADD', keys.stalled, now + MEMORY_CHECK_INTERVAL, id)
     end
   end
 end
 
--- With no task anywhere there is no backlog, whatever a corrupt one may have left in the totals.
-local function correct_totals()
-  local indexes = {turns(BOTH, CHECKS), turns(BOTH, BULK), key('timers'), key('stalled')}
-  if call('EXISTS', unpack(indexes)) > 0 or has_parcels() then return end
-  for _, counter in ipairs(call('HKEYS', TOTALS)) do
-    if BACKLOG[string.match((string.gsub(counter, '^tenant:[^:]*:', '')), '^[^:]*')] then
-      count(counter, -total(counter))
+-- The senders of webhooks do this too, but there may be no sender that knows the tenant.
+local function remove_expired_webhooks()
+  local removed = 0
+  for _, tenant in ipairs(redis.call('HKEYS', webhooks.tenants)) do
+    while true do
+      local name = redis.call('ZRANGE', webhooks.pending .. tenant, 0, 0)[1]
+      if not name or redis.call('EXISTS', keys.record .. name) == 1 then break end
+      if removed == MAX_WEBHOOKS then
+        has_more = true
+        return
+      end
+      webhooks.remove(name, 'expired')
+      removed = removed + 1
     end
   end
 end
 
-write_even_when_full()
-if args.saw_outage then call('HSET', TOTALS, 'outage', now) end
-replace_lost_messages()
-end_timers()
-resume_stalled()
-more = drop_expired_webhooks(TASKS_A_STEP) or more
-more = take_over_waiting_parcels() or more
-more = take_over_due_parcels() or more
-correct_totals()
-return {recovered, more and 1 or 0}
+-- With no task anywhere there is no backlog, whatever a corrupt task has left in the counters.
+local function reset_backlog_if_idle()
+  local checks = scheduler.tenants_key('both', keys.CHECKS)
+  local bulk = scheduler.tenants_key('both', keys.BULK)
+  if redis.call('EXISTS', checks, bulk, keys.timers, keys.stalled) > 0 then return end
+  for _, counter in ipairs(redis.call('HKEYS', keys.totals)) do
+    local without_tenant = string.gsub(counter, '^tenant:[^:]*:', '')
+    local kind = string.match(without_tenant, '^[^:]*')
+    if kind == 'boards' or kind == 'waiting' then totals.add(counter, -totals.get(counter)) end
+  end
+end
+
+return script.run(function()
+  script.allow_writes_when_full()
+  if script.args.saw_outage then redis.call('HSET', keys.totals, 'outage', now) end
+  messages.replace_lost()
+  requeue_due_tasks()
+  resume_stalled_tasks()
+  remove_expired_webhooks()
+  reset_backlog_if_idle()
+  return {expired_leases, has_more and 1 or 0}
+end)

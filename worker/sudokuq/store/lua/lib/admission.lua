@@ -1,110 +1,145 @@
--- Accepting jobs: the limits, the record and the task, all in one step.
---
--- The jobs are one tenant's, and come as columns: `args.names`, `args.queues`, `args.weights`, and
--- in ARGV the end of each record, from `"digest"` on. `args.batches` says more of each batch.
--- On a Cluster, `args.refusals` names the limit that the hub found in the way of each, if any.
+-- Accepting jobs: checking the limits, and writing each job's record and task, all in one step.
+-- The header of accept.lua lists the arguments that this reads, and the replies that it gives.
 
-local TASK_WEIGHT = 256 -- store/submissions.py weighs a plain job at 1.
-local RECORD_BYTES = 300 -- What Redis needs for a job beside its text.
+local keys = require('keys')
+local limits = require('limits')
+local listing = require('listing')
+local memory = require('memory')
+local records = require('records')
+local script = require('script')
+local stored = require('stored')
+local subqueues = require('subqueues')
+local tasks = require('tasks')
+local totals = require('totals')
+
+local MAX_TASK_WEIGHT = 256 -- store/submissions.py gives an ordinary rule check the weight 1.
+-- The producer sends only the end of a record. These two pieces of text go before it.
 local QUEUED = '{"state":"queued","attempts":0,'
-local ACCEPTED = '"v":' .. VERSION .. ',"submitted":' .. now .. ','
+local SUBMITTED = '"v":' .. stored.VERSION .. ',"submitted":' .. script.now .. ','
 
--- Takes a job's share of each limit and of memory, or names the one in its way.
-local function take(left, queue, boards, bytes)
-  local refusal = limit_passed(left, queue, boards)
-  if refusal then return refusal end
-  if not take_memory(RECORD_BYTES + bytes, ADMITTED[queue]) then
-    return bytes > most_memory * ADMITTED[queue] and 'size' or 'memory'
+local args = script.args
+local admission = {}
+
+-- Reserves a job's share of the limits and of memory. Returns nil, or the cause of its refusal.
+local function reserve(capacity, queue, boards, bytes)
+  local exceeded = limits.exceeded_by(capacity, queue, boards)
+  if exceeded then return exceeded end
+  local share = queue == keys.BULK and memory.NEW_BULK_JOBS or memory.NEW_CHECKS
+  if not memory.reserve(memory.RECORD_BYTES + bytes, share) then
+    return bytes > memory.bytes_in(share) and 'size' or 'memory'
   end
-  take_boards(left, queue, boards)
+  limits.use(capacity, queue, boards)
 end
 
--- Jobs join the last task of their line while that has never run. So they share a task whenever
--- workers are busy, whoever submitted them, and wait for nothing when workers are idle.
-local function add_singles(line, places)
-  local weights, last = args.weights, call('LINDEX', key('line', line), -1)
-  local task, at = last and load_task(last), 1
-  while places[at] do
-    if not (task and task.weight and task.weight + weights[places[at]] <= TASK_WEIGHT) then
-      task = new_task(line)
+-- Returns whether the job at `index` can join the task. A task that was claimed has no weight.
+local function can_join(task, index)
+  return task and task.weight and task.weight + args.weights[index] <= MAX_TASK_WEIGHT
+end
+
+-- Records the single jobs at `indexes`, and puts them into tasks.
+--
+-- They join the last task of their subqueue while it has room. So jobs share tasks whenever workers
+-- are busy, even jobs from different calls, and they wait for nothing when workers are idle.
+local function add_single_jobs(subqueue, indexes)
+  local last_id = redis.call('LINDEX', keys.subqueue .. subqueue, -1)
+  local task, added = last_id and tasks.load(last_id), 0
+  while added < #indexes do
+    if not can_join(task, indexes[added + 1]) then
+      task = tasks.new(subqueue)
       task.weight = 0
-      enqueue(task, 'tail')
+      subqueues.push(task, 'tail')
     end
-    local start, names, words = head(task, 'queued') .. ACCEPTED, {}, {}
+    local record_start, names, keys_and_texts = records.header(task, 'queued') .. SUBMITTED, {}, {}
     repeat
-      local place, n = places[at], #names + 1
-      names[n], task.weight, at = args.names[place], task.weight + weights[place], at + 1
-      words[2 * n - 1], words[2 * n] = RECORDS .. names[n], start .. ARGV[place + 1]
-    until not places[at] or task.weight + weights[places[at]] > TASK_WEIGHT
-    call('MSET', unpack(words))
-    assign_jobs(task, names, 1, #names)
-    save_task(task)
+      added = added + 1
+      local index, count = indexes[added], #names + 1
+      names[count] = args.names[index]
+      keys_and_texts[2 * count - 1] = keys.record .. names[count]
+      keys_and_texts[2 * count] = record_start .. ARGV[index + 1]
+      task.weight = task.weight + args.weights[index]
+    until added == #indexes or not can_join(task, indexes[added + 1])
+    redis.call('MSET', unpack(keys_and_texts))
+    redis.call('RPUSH', keys.task_jobs .. task.id, unpack(names))
+    tasks.count_boards(task, #names)
+    tasks.save(task)
   end
 end
 
-local function add_batch(name, batch, record)
-  call('RENAME', key('upload', batch.upload), key('chunks', name))
-  call('PERSIST', key('chunks', name))
-  call('SET', RECORDS .. name, QUEUED .. ACCEPTED .. record)
-  local line, start, task = batch_line(name, now), 0, nil
+-- Records a batch whose boards have been uploaded, with a task for each of its chunks.
+local function add_batch(name, batch, record_end)
+  redis.call('RENAME', keys.upload .. batch.upload, keys.chunks .. name)
+  redis.call('PERSIST', keys.chunks .. name)
+  redis.call('SET', keys.record .. name, QUEUED .. SUBMITTED .. record_end)
+  local subqueue, start = tasks.batch_subqueue(name, script.now), 0
   for _, boards in ipairs(batch.chunks) do
-    task = new_task(line)
+    local task = tasks.new(subqueue)
     task.chunk, task.start, task.stop, task.whole = start, start, start + boards, true
-    save_task(task)
-    enqueue(task, 'tail')
+    tasks.save(task)
+    subqueues.push(task, 'tail')
     start = task.stop
   end
-  count_boards(task, batch.boards)
+  tasks.count_boards(tasks.from_id(subqueue), batch.boards)
 end
 
--- A batch's boards are too long to pass through a script. They are uploaded once it is known that
--- they are wanted, and then the batch is submitted again.
-local function admit_batch(name, batch, record, left)
-  local is_here = call('HLEN', key('upload', batch.upload)) == #batch.chunks
-  local refusal = take(left, BULK, batch.boards, #record + (is_here and 0 or batch.bytes))
-  if refusal or not is_here then return refusal or 'upload' end
-  add_batch(name, batch, record)
+-- A batch's boards are too large to pass through a script. So a batch that fits is first answered
+-- with 'upload', and its producer submits it again after uploading the boards.
+local function admit_batch(name, batch, record_end, capacity)
+  local is_uploaded = redis.call('HLEN', keys.upload .. batch.upload) == #batch.chunks
+  local bytes = #record_end + (is_uploaded and 0 or batch.bytes)
+  local refusal = reserve(capacity, keys.BULK, batch.boards, bytes)
+  if refusal then return refusal end
+  if not is_uploaded then return 'upload' end
+  add_batch(name, batch, record_end)
   return 'new'
 end
 
--- Returns the stored record if it is that of the same job, or else 'conflict'.
-local function compare(stored, record)
-  local known = decode(stored, is_sound_record)
-  return known and known.digest == cjson.decode('{' .. record).digest and stored or 'conflict'
+-- Returns the text of the existing record if it is that of the same job, or else 'conflict'.
+local function compare(existing_text, record_end)
+  local existing = stored.decode(existing_text, records.is_valid)
+  local is_same_job = existing and existing.digest == cjson.decode('{' .. record_end).digest
+  return is_same_job and existing_text or 'conflict'
 end
 
--- Returns for each job 'new', 'upload', what `compare` says, or the limit in its way.
-local function admit()
-  local left, stored = open_limits(), read_records(args.names)
-  local answers, added, recent, singles, new = {}, {}, {}, {[CHECKS] = {}, [BULK] = {}}, 0
-  for place, name in ipairs(args.names) do
-    local record, queue, batch = ARGV[place + 1], args.queues[place], args.batches[place]
-    local known = stored[place] or added[name] and QUEUED .. ACCEPTED .. added[name]
-    local answer
-    if known then
-      answer = compare(known, record)
-    elseif args.refusals and args.refusals[place] then
-      answer = args.refusals[place]
+-- Accepts or refuses each job in the script's arguments, and returns a reply for each.
+function admission.admit()
+  local capacity, stored_texts = limits.capacity(), records.read_texts(args.names)
+  local replies, accepted, accepted_count = {}, {}, 0
+  local single_names, single_indexes = {}, {[keys.CHECKS] = {}, [keys.BULK] = {}}
+
+  for index, name in ipairs(args.names) do
+    local record_end, queue, batch = ARGV[index + 1], args.queues[index], args.batches[index]
+    -- An ID may also have been taken by an earlier job of this same call.
+    local existing = stored_texts[index] or accepted[name] and QUEUED .. SUBMITTED .. accepted[name]
+    local reply
+    if existing then
+      reply = compare(existing, record_end)
+    elseif args.refusals and args.refusals[index] then
+      reply = args.refusals[index]
     elseif batch then
-      answer = admit_batch(name, batch, record, left)
-      if answer == 'new' then list_for_good(name, FIRST_POSITION + place - 1) end
+      reply = admit_batch(name, batch, record_end, capacity)
+      if reply == 'new' then listing.add(name, script.now_in_microseconds + index - 1) end
     else
-      answer = take(left, queue, 1, #record) or 'new'
-      if answer == 'new' then
-        table.insert(singles[queue], place)
-        recent[#recent + 1] = name
+      reply = reserve(capacity, queue, 1, #record_end) or 'new'
+      if reply == 'new' then
+        table.insert(single_indexes[queue], index)
+        single_names[#single_names + 1] = name
       end
     end
-    if answer == 'new' then added[name], new = record, new + 1 end
-    answers[place] = answer
+    if reply == 'new' then accepted[name], accepted_count = record_end, accepted_count + 1 end
+    replies[index] = reply
   end
-  for queue, places in pairs(singles) do
-    if places[1] then add_singles(jobs_line(args.tenant, queue), places) end
+
+  for queue, indexes in pairs(single_indexes) do
+    if #indexes > 0 then add_single_jobs(tasks.jobs_subqueue(args.tenant, queue), indexes) end
   end
-  for place, batch in ipairs(args.batches) do
-    if batch and answers[place] ~= 'upload' then call('UNLINK', key('upload', batch.upload)) end
+  for index, batch in ipairs(args.batches) do
+    if batch and replies[index] ~= 'upload' then
+      redis.call('UNLINK', keys.upload .. batch.upload)
+    end
   end
-  if recent[1] then list_recent(args.tenant, recent) end
-  count_for(args.tenant, 'submitted', new)
-  return answers
+  if #single_names > 0 then listing.add_recent(args.tenant, single_names) end
+  totals.add_for_tenant(args.tenant, 'submitted', accepted_count)
+  return replies
 end
+
+return admission

@@ -1,24 +1,37 @@
 -- The limits on boards that are accepted and not yet judged: the tenant's, and each queue's.
+--
+-- It reads the script's arguments `tenant`, `tenant_limit` and `queue_limit`. A limit that is not
+-- given does not apply. A partition of a Cluster is given none, since the coordinator applies them.
 
-local function backlog(tenant)
-  return total(of_tenant(tenant, 'boards:' .. CHECKS)) + total(of_tenant(tenant, 'boards:' .. BULK))
-end
+local keys = require('keys')
+local script = require('script')
+local totals = require('totals')
 
--- How many more boards fit within each. A partition of a Cluster is given none: the hub has them.
-local function open_limits()
-  local tenant_left = args.tenant_limit and args.tenant_limit - backlog(args.tenant) or math.huge
-  local queue_left = {}
-  for _, queue in ipairs(QUEUES) do
-    queue_left[queue] = args.queue_limit and args.queue_limit - total('boards:' .. queue) or math.huge
+local args = script.args
+local limits = {}
+
+-- Returns how many more boards fit: `tenant` under the tenant's limit, and `queues` in each queue.
+function limits.capacity()
+  local capacity = {tenant = math.huge, queues = {}}
+  if args.tenant_limit then
+    capacity.tenant = args.tenant_limit - totals.open_boards(args.tenant)
   end
-  return {tenant = tenant_left, queues = queue_left}
+  for _, queue in ipairs(keys.QUEUES) do
+    capacity.queues[queue] =
+      args.queue_limit and args.queue_limit - totals.get('boards:' .. queue) or math.huge
+  end
+  return capacity
 end
 
--- The limit that so many more boards would pass, if any.
-local function limit_passed(left, queue, boards)
-  return boards > left.tenant and 'tenant' or boards > left.queues[queue] and 'queue'
+-- Returns the limit that so many more boards would exceed, 'tenant' or 'queue', or nil if they fit.
+function limits.exceeded_by(capacity, queue, boards)
+  if boards > capacity.tenant then return 'tenant' end
+  if boards > capacity.queues[queue] then return 'queue' end
 end
 
-local function take_boards(left, queue, boards)
-  left.tenant, left.queues[queue] = left.tenant - boards, left.queues[queue] - boards
+function limits.use(capacity, queue, boards)
+  capacity.tenant = capacity.tenant - boards
+  capacity.queues[queue] = capacity.queues[queue] - boards
 end
+
+return limits

@@ -1,68 +1,101 @@
--- What `list_jobs` can find. An entry for each job would slow the queue, so single
--- jobs that were accepted together share one, and only the latest are kept.
+-- The two sorted sets from which `list_jobs` reads a tenant's jobs.
 --
---   recent:TENANT  zset  "COUNT NAME NAME ...", scored by the first one's position
---   listed:TENANT  zset  the name of each batch and failed job, scored by its position
+--   recent:TENANT  "COUNT NAME NAME ...": single jobs that were accepted together
+--   listed:TENANT  the name of each batch and of each failed job
 --
--- A job's *position* is the microsecond of its acceptance, plus its index among those accepted with
--- it. COUNT is how many single jobs the tenant had by then. Readers pass over what has expired.
+-- An entry for every single job would slow the queue, so those share entries, and only the latest
+-- are kept. COUNT is how many single jobs the tenant had submitted by then.
+--
+-- An entry's score is the position of its first job: the microsecond of the job's acceptance, plus
+-- its index among the jobs accepted with it. Readers skip the jobs that have expired.
 
-local LATEST, TRIM_EVERY = 1000, 64
-local SAMPLED = 3 -- So at most about a third of `listed` has expired.
-local FIRST_POSITION = tonumber(clock[1]) * 1000000 + tonumber(clock[2])
+local keys = require('keys')
+local script = require('script')
+local totals = require('totals')
 
-local kept_until = {} -- By tenant: when the jobs that this script has ended will expire.
+local RECENT, LISTED = keys.prefix .. 'recent:', keys.prefix .. 'listed:'
+local RECENT_JOBS_KEPT, JOBS_BETWEEN_TRIMS = 1000, 64
+-- Each addition to `listed` checks this many others, so at most about a third of it has expired.
+local SAMPLE_SIZE = 3
 
-local function list_recent(tenant, names)
-  local recent, so_far = key('recent', tenant), call('HINCRBY', TOTALS, of_tenant(tenant, 'recent'), #names)
-  call('ZADD', recent, digits(FIRST_POSITION), so_far .. ' ' .. table.concat(names, ' '))
-  call('PERSIST', recent)
-  if so_far % TRIM_EVERY >= #names then return end
-  while math.abs(so_far - string.match(call('ZRANGE', recent, 0, 0)[1], '%d+')) >= LATEST do
-    call('ZREMRANGEBYRANK', recent, 0, 0)
+local listing = {}
+local expiries = {} -- For each tenant, when the jobs that this script has ended will expire.
+
+-- Adds single jobs that were accepted together to `recent`.
+function listing.add_recent(tenant, names)
+  local recent = RECENT .. tenant
+  local count = redis.call('HINCRBY', keys.totals, totals.of_tenant(tenant, 'recent'), #names)
+  local entry = count .. ' ' .. table.concat(names, ' ')
+  redis.call('ZADD', recent, script.digits(script.now_in_microseconds), entry)
+  redis.call('PERSIST', recent)
+
+  local is_time_to_trim = count % JOBS_BETWEEN_TRIMS < #names
+  while is_time_to_trim do
+    local oldest_count = string.match(redis.call('ZRANGE', recent, 0, 0)[1], '%d+')
+    if math.abs(count - oldest_count) < RECENT_JOBS_KEPT then return end
+    redis.call('ZREMRANGEBYRANK', recent, 0, 0)
   end
 end
 
-local function list_for_good(name, position)
-  local listed = key('listed', tenant_of(name))
-  for _, other in ipairs(call('ZRANDMEMBER', listed, SAMPLED)) do
-    if call('EXISTS', key('job', other)) == 0 then call('ZREM', listed, other) end
+-- Adds a job to `listed`, where it stays for as long as its record does.
+function listing.add(name, position)
+  local listed = LISTED .. keys.tenant_of(name)
+  for _, other in ipairs(redis.call('ZRANDMEMBER', listed, SAMPLE_SIZE)) do
+    if redis.call('EXISTS', keys.record .. other) == 0 then redis.call('ZREM', listed, other) end
   end
-  call('ZADD', listed, 'GT', digits(position), name)
-  call('PERSIST', listed)
+  redis.call('ZADD', listed, 'GT', script.digits(position), name)
+  redis.call('PERSIST', listed)
 end
 
--- Takes a job out of `recent`, and returns its position. A dash keeps the others in theirs.
-local function take_from_recent(name, submitted)
-  local recent, from = key('recent', tenant_of(name)), submitted * 1000
-  local found = call('ZRANGEBYSCORE', recent, digits(from), digits(from + 999), 'WITHSCORES')
+-- Removes a job from `recent`, and returns its position. A dash replaces its name in the entry, so
+-- that the other jobs keep their positions.
+local function remove_from_recent(name, submitted)
+  local recent, earliest = RECENT .. keys.tenant_of(name), submitted * 1000
+  local min, max = script.digits(earliest), script.digits(earliest + 999)
+  local found = redis.call('ZRANGEBYSCORE', recent, min, max, 'WITHSCORES')
   for i = 1, #found, 2 do
-    local entry, first = found[i], found[i + 1]
+    local entry, score = found[i], found[i + 1]
     local start, stop = string.find(entry .. ' ', ' ' .. name .. ' ', 1, true)
     if start then
       local before = string.sub(entry, 1, start)
-      local rest = before .. '-' .. string.sub(entry, stop)
-      if not string.find(rest, '^%d+[ -]*$') then call('ZADD', recent, first, rest) end
-      call('ZREM', recent, entry)
-      return first + select(2, string.gsub(before, ' ', '')) - 1
+      local new_entry = before .. '-' .. string.sub(entry, stop)
+      local has_only_dashes = string.find(new_entry, '^%d+[ -]*$')
+      if not has_only_dashes then redis.call('ZADD', recent, score, new_entry) end
+      redis.call('ZREM', recent, entry)
+      local _, words_before = string.gsub(before, ' ', '')
+      return score + words_before - 1
     end
   end
-  return from
+  return earliest
 end
 
-local function list_as_failed(name, submitted)
-  list_for_good(name, take_from_recent(name, submitted))
+-- Moves a single job that has failed from `recent` to `listed`.
+function listing.add_failed(name, submitted)
+  listing.add(name, remove_from_recent(name, submitted))
 end
 
--- An open job has no expiry. So the lists have one only while their tenant has no open job.
-local function let_lists_expire()
-  for tenant, expires in pairs(kept_until) do
-    local counter = of_tenant(tenant, 'kept_until')
-    local earlier = total(counter)
-    count(counter, math.max(expires - earlier, 0))
-    if total(of_tenant(tenant, 'boards:' .. CHECKS)) + total(of_tenant(tenant, 'boards:' .. BULK)) <= 0 then
-      call('PEXPIREAT', key('recent', tenant), digits(math.max(expires, earlier)))
-      call('PEXPIREAT', key('listed', tenant), digits(math.max(expires, earlier)))
+function listing.remove(name, submitted)
+  redis.call('ZREM', LISTED .. keys.tenant_of(name), name)
+  remove_from_recent(name, submitted)
+end
+
+-- Notes that the tenant's sets must be kept until `expires`, for a job that has just ended.
+function listing.keep_until(tenant, expires)
+  expiries[tenant] = expires
+end
+
+-- An open job never expires, so a tenant's sets get an expiry only while it has no open job.
+script.on_exit(function()
+  for tenant, expires in pairs(expiries) do
+    local counter = totals.of_tenant(tenant, 'kept_until')
+    local previous = totals.get(counter)
+    local latest = math.max(expires, previous)
+    totals.add(counter, latest - previous)
+    if totals.open_boards(tenant) <= 0 then
+      redis.call('PEXPIREAT', RECENT .. tenant, script.digits(latest))
+      redis.call('PEXPIREAT', LISTED .. tenant, script.digits(latest))
     end
   end
-end
+end)
+
+return listing

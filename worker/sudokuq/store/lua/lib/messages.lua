@@ -1,58 +1,72 @@
--- Celery messages. A queue has one for each task that waits in it. They are all alike: a message
--- names no task, and only tells a worker to claim one.
+-- Celery messages. A Celery queue holds one message for each task that waits in its subqueues.
+--
+-- The messages are all alike: each names no task, and only tells a worker to claim one. They are
+-- sent and withdrawn when the script exits, from its changes to the counters `waiting:QUEUE`, so no
+-- other module has to think of them. A partition of a Cluster leaves all this to the coordinator.
 
-local MOST_MESSAGES = 1000 -- Sent or withdrawn by one script. The sweeper sends any more.
+local keys = require('keys')
+local script = require('script')
+local totals = require('totals')
 
-local owed_to = {} -- For each queue, messages to send or, if negative, to spare, tasks aside.
+local MAX_PER_SCRIPT = 1000 -- If more messages are needed, the sweeper sends the rest.
 
-local function list_of(queue)
-  return PREFIX == 'sudokuq:' and queue or key(queue)
+local messages = {}
+local missing = {} -- For each queue, how many of its messages were consumed or lost.
+
+-- Returns the key of a Celery queue's list.
+function messages.list_of(queue)
+  return keys.is_single_redis and queue or keys.prefix .. queue
 end
 
--- Celery's protocol 2 in kombu's Redis envelope. The arguments are those that a worker of the
--- first release expects. It finds nothing under them, and lets the message pass.
-local function message(queue)
-  return [=[{"body":"[[\"\",0],{},{}]",]=]
-    .. '"content-type":"application/json","content-encoding":"utf-8",'
+-- Returns a message in Celery's protocol 2, inside the envelope of kombu's Redis transport.
+local function message_for(queue)
+  return '{"body":"[[],{},{}]","content-type":"application/json","content-encoding":"utf-8",'
     .. '"headers":{"lang":"py","task":"sudokuq.run","id":"run"},'
     .. '"properties":{"delivery_tag":"run","delivery_info":{"exchange":"","routing_key":"'
     .. queue .. '"}}}'
 end
 
-local function owe_messages(queue, messages)
-  owed_to[queue] = (owed_to[queue] or 0) + messages
+-- Notes that a worker has consumed a message. It is replaced unless the script also takes a task
+-- from that queue.
+function messages.note_consumed(queue)
+  missing[queue] = (missing[queue] or 0) + 1
 end
 
-local function send_messages(queue, messages)
-  local text, copies = message(queue), {}
-  for i = 1, messages do copies[i] = text end
-  if messages > 0 then call('LPUSH', list_of(queue), unpack(copies)) end
-end
-
--- Stops at a Celery caller's message. One of ours that stays costs a worker one empty claim.
-local function withdraw_messages(queue, messages)
-  local text = message(queue)
-  for _ = 1, messages do
-    if call('LINDEX', list_of(queue), 0) ~= text then return end
-    call('LPOP', list_of(queue))
+-- Has messages sent until each queue has one for each waiting task. A message that a worker has
+-- just consumed looks lost too, and its replacement costs a worker one empty claim.
+function messages.replace_lost()
+  for _, queue in ipairs(keys.QUEUES) do
+    local length = redis.call('LLEN', messages.list_of(queue))
+    missing[queue] = math.max(totals.get('waiting:' .. queue) - length, 0)
   end
 end
 
--- A message that a worker has just taken looks lost too. The spare one costs an empty claim.
-local function replace_lost_messages()
-  for _, queue in ipairs(QUEUES) do
-    owe_messages(queue, math.max(total('waiting:' .. queue) - call('LLEN', list_of(queue)), 0))
+local function send(queue, number)
+  local text, copies = message_for(queue), {}
+  for i = 1, number do copies[i] = text end
+  if number > 0 then redis.call('LPUSH', messages.list_of(queue), unpack(copies)) end
+end
+
+-- Removes the newest messages, but stops at one from a Celery caller. A spare message that stays
+-- behind costs a worker one empty claim.
+local function withdraw(queue, number)
+  local text, list = message_for(queue), messages.list_of(queue)
+  for _ = 1, number do
+    if redis.call('LINDEX', list, 0) ~= text then return end
+    redis.call('LPOP', list)
   end
 end
 
--- Runs when a script ends, so that no script has to think of messages.
-local function balance_messages()
-  for _, queue in ipairs(QUEUES) do
-    local owed = (changes['waiting:' .. queue] or 0) + (owed_to[queue] or 0)
-    if owed > 0 then
-      send_messages(queue, math.min(owed, total('waiting:' .. queue), MOST_MESSAGES))
-    elseif owed < 0 then
-      withdraw_messages(queue, math.min(-owed, MOST_MESSAGES))
+script.on_exit(function()
+  if keys.is_cluster_partition then return end
+  for _, queue in ipairs(keys.QUEUES) do
+    local needed = (totals.changes['waiting:' .. queue] or 0) + (missing[queue] or 0)
+    if needed > 0 then
+      send(queue, math.min(needed, totals.get('waiting:' .. queue), MAX_PER_SCRIPT))
+    elseif needed < 0 then
+      withdraw(queue, math.min(-needed, MAX_PER_SCRIPT))
     end
   end
-end
+end)
+
+return messages

@@ -1,26 +1,48 @@
--- What a partition of a Cluster does when a script ends, since the hub is out of its reach.
+-- The report of a Cluster's partition, which its caller passes on to the coordinator.
+--
+-- A script cannot reach the coordinator's keys, since they are in another slot. So it returns the
+-- partition's backlog as JSON, with these fields:
+--
+--   partition  the partition's prefix
+--   at         the time in microseconds, as text, by which reports are put in order
+--   counters   each tenant's counters `waiting:QUEUE` and `boards:QUEUE` that are above 0
+--   charged    the worker time that this script has charged, if any
 
--- The report has each tenant's counts of waiting tasks and of boards. They are kept apart from the
--- totals, and only while above 0, so that a report costs little however many tenants there are.
-local function report()
-  local backlog, counters = key('backlog'), {}
-  for counter in pairs(changes) do
+local keys = require('keys')
+local script = require('script')
+local totals = require('totals')
+
+-- A hash with a copy of just those counters, so that idle tenants add nothing to a report's cost.
+local BACKLOG = keys.prefix .. 'backlog'
+
+local reports = {}
+local charged
+
+function reports.note_charge(task, time)
+  charged = {tenant = task.tenant, queue = task.queue, pool = task.pool, time = time}
+end
+
+local function update_backlog()
+  for counter in pairs(totals.changes) do
     local kind = string.match(counter, '^tenant:[^:]*:(%l+):')
     if kind == 'waiting' or kind == 'boards' then
-      local amount = total(counter)
-      if amount > 0 then call('HSET', backlog, counter, amount) else call('HDEL', backlog, counter) end
+      local amount = totals.get(counter)
+      if amount > 0 then
+        redis.call('HSET', BACKLOG, counter, amount)
+      else
+        redis.call('HDEL', BACKLOG, counter)
+      end
     end
   end
-  local flat = call('HGETALL', backlog)
-  for i = 1, #flat, 2 do counters[flat[i]] = tonumber(flat[i + 1]) end
-  local at = clock[1] .. string.format('%06d', clock[2])
-  return cjson.encode({partition = PREFIX, at = at, counters = counters, charged = charged})
 end
 
--- News would cross the Cluster's bus to each replica, so it is sent only where someone listens.
-local function spread_news()
-  local listeners = news[1] and redis.pcall('PUBSUB', 'SHARDNUMSUB', unpack(news)) or {}
-  for i = 1, #listeners, 2 do
-    if listeners[i + 1] > 0 then redis.pcall('SPUBLISH', listeners[i], '') end
-  end
-end
+script.on_exit(function()
+  update_backlog()
+  local fields, counters = redis.call('HGETALL', BACKLOG), {}
+  for i = 1, #fields, 2 do counters[fields[i]] = tonumber(fields[i + 1]) end
+  local at = script.digits(script.now_in_microseconds)
+  script.report =
+    cjson.encode({partition = keys.prefix, at = at, counters = counters, charged = charged})
+end)
+
+return reports

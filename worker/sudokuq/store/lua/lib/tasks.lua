@@ -1,93 +1,112 @@
--- Tasks. One is some single jobs, some rows of a batch, or a reply to a Celery caller.
+-- Creating, loading and saving tasks. A task is what a worker does in one go.
 --
--- Each belongs to a line: TENANT/QUEUE for a tenant's single jobs, and TENANT/QUEUE/ID@SUBMITTED
--- for a batch. Its ID is LINE#NUMBER, so even a task that cannot be read is known to be someone's.
+-- Each task belongs to a subqueue, named TENANT/QUEUE for a tenant's single jobs, and
+-- TENANT/QUEUE/ID@SUBMITTED for a batch. A task's ID is SUBQUEUE#NUMBER, so the owner is known even
+-- of a task that cannot be read. Beside what its ID says, a task has these fields:
+--
+--   kind                  'jobs' (single jobs), 'rows' (of a batch) or 'reply' (to a Celery caller)
+--   submitted             when its first job was accepted
+--   attempts              the number of attempts that its jobs' records show
+--   failures, reason      how often it has failed through its own fault, and why it last did
+--   repeats               how often it has been retried for any cause, which sets its backoff
+--   token, pool, claimed  who leased it, and when
+--   growth                the memory that it needs, while it is stalled
+--   weight                for jobs: how full it is, while more jobs may still join it
+--   chunk, start, stop    for rows: the first index of their chunk, and their own range
+--   whole                 for rows: whether they are the whole chunk
+--   job, record, caller   for a reply: the job's name, its ended record, and the caller's request
 
-local function job_name(tenant, id)
-  return tenant == DEFAULT_TENANT and id or tenant .. '/' .. id
-end
+local keys = require('keys')
+local script = require('script')
+local stored = require('stored')
+local totals = require('totals')
 
-local function jobs_line(tenant, queue)
+local tasks = {}
+
+-- Returns the name of the subqueue for a tenant's single jobs.
+function tasks.jobs_subqueue(tenant, queue)
   return tenant .. '/' .. queue
 end
 
-local function batch_line(name, submitted)
-  return jobs_line(tenant_of(name), BULK) .. '/' .. string.match(name, '[^/]*$') .. '@' .. submitted
+-- Returns the name of a batch's subqueue. The time tells it from a later batch with the same ID.
+function tasks.batch_subqueue(name, submitted)
+  local id = string.match(name, '[^/]*$')
+  return keys.tenant_of(name) .. '/' .. keys.BULK .. '/' .. id .. '@' .. submitted
 end
 
--- What its ID alone says of a task.
-local function bare_task(id)
-  local line, tenant, queue, batch, submitted =
+-- Returns a task with only what its ID, or the name of its subqueue, says about it.
+function tasks.from_id(id)
+  local subqueue, tenant, queue, batch_id, submitted =
     string.match(id, '^(([^/]*)/([^/#]*)/?([^@#]*)@?(%d*))')
-  return {
-    v = VERSION, id = id, line = line, tenant = tenant, queue = queue,
-    kind = batch == '' and 'jobs' or 'rows', batch = batch ~= '' and job_name(tenant, batch) or nil,
-    submitted = tonumber(submitted) or now, attempts = 0, failures = 0, repeats = 0,
+  local task = {
+    v = stored.VERSION, id = id, subqueue = subqueue, tenant = tenant, queue = queue, kind = 'jobs',
+    submitted = tonumber(submitted) or script.now, attempts = 0, failures = 0, repeats = 0,
   }
+  if batch_id ~= '' then
+    task.kind = 'rows'
+    task.batch = tenant == keys.DEFAULT_TENANT and batch_id or tenant .. '/' .. batch_id
+  end
+  return task
 end
 
-local function new_task(line)
-  return bare_task(line .. '#' .. call('HINCRBY', TOTALS, 'tasks', 1))
+-- Returns a task with a new ID. It is neither saved nor queued yet.
+function tasks.new(subqueue)
+  return tasks.from_id(subqueue .. '#' .. redis.call('HINCRBY', keys.totals, 'tasks', 1))
 end
 
-local function is_sound_task(task)
-  return are_numbers(task, {'submitted', 'attempts', 'failures', 'repeats'})
-    and (task.kind == 'jobs' or task.kind == 'reply' or are_numbers(task, {'chunk', 'start', 'stop'}))
+local function is_valid(task)
+  if not stored.are_numbers(task, {'submitted', 'attempts', 'failures', 'repeats'}) then
+    return false
+  end
+  return task.kind == 'jobs' or task.kind == 'reply'
+    or stored.are_numbers(task, {'chunk', 'start', 'stop'})
 end
 
--- Returns the task. If it cannot be read: what its ID says of it, why, and what is stored.
-local function load_task(id)
-  local bare = bare_task(id)
-  local text = call('HGET', key('tasks', bare.line), id)
-  local task, why = decode(text, is_sound_task)
-  return task or bare, why, text
+-- Returns the task. If it cannot be read, returns what its ID says, the problem as
+-- `stored.decode` names it, and the stored text.
+function tasks.load(id)
+  local subqueue = string.match(id, '^[^#]*')
+  local text = redis.call('HGET', keys.tasks .. subqueue, id)
+  local task, problem = stored.decode(text, is_valid)
+  if not task then return tasks.from_id(id), problem, text end
+  task.subqueue = subqueue
+  return task
 end
 
-local function save_task(task)
-  call('HSET', key('tasks', task.line), task.id, cjson.encode(task))
+-- In the stored format, the field `subqueue` is called `line`.
+function tasks.save(task)
+  local subqueue = task.subqueue
+  task.line, task.subqueue = subqueue, nil
+  redis.call('HSET', keys.tasks .. subqueue, task.id, cjson.encode(task))
+  task.subqueue = subqueue
 end
 
-local function drop_task(task)
-  call('HDEL', key('tasks', task.line), task.id)
-  call('ZREM', key('timers'), task.id)
+function tasks.delete(task)
+  redis.call('HDEL', keys.tasks .. task.subqueue, task.id)
+  redis.call('ZREM', keys.timers, task.id)
 end
 
--- Its batch has ended, and all its tasks went with it.
-local function is_dropped(task)
-  return task.batch and call('EXISTS', key('tasks', task.line)) == 0
+-- Returns whether the task's batch has ended, which deletes all the batch's tasks at once.
+function tasks.has_batch_ended(task)
+  return task.batch and redis.call('EXISTS', keys.tasks .. task.subqueue) == 0
 end
 
--- Counts boards into or, if negative, out of the backlog.
-local function count_boards(task, boards)
-  count_for(task.tenant, 'boards:' .. task.queue, boards)
-  if task.batch and call('HINCRBY', key('tasks', task.line), 'boards', boards) == 0 then
-    call('HDEL', key('tasks', task.line), 'boards')
+-- Adds boards to the backlog or, if `boards` is negative, takes them out of it.
+function tasks.count_boards(task, boards)
+  totals.add_for_tenant(task.tenant, 'boards:' .. task.queue, boards)
+  if task.batch and redis.call('HINCRBY', keys.tasks .. task.subqueue, 'boards', boards) == 0 then
+    redis.call('HDEL', keys.tasks .. task.subqueue, 'boards')
   end
 end
 
-local function set_timer(task, delay)
-  call('ZADD', key('timers'), now + delay, task.id)
+-- Has the sweeper queue the task again after `delay`, unless it has been finished by then.
+function tasks.set_timer(task, delay)
+  redis.call('ZADD', keys.timers, script.now + delay, task.id)
 end
 
--- A token is the worker's proof. Once the lease has ended, whatever it sends is ignored.
-local function lease(task, token, pool)
-  task.token, task.pool, task.claimed, task.weight = token, pool, now, nil
-  save_task(task)
-  set_timer(task, args.lease)
-  call('SET', key('lease', token), task.id, 'PX', args.lease)
+-- Puts off a task that needs a worker of a newer release. It is offered again every two seconds.
+function tasks.leave_for_newer_worker(task)
+  tasks.set_timer(task, 2000)
 end
 
-local function release(task)
-  call('DEL', key('lease', task.token))
-  task.token = nil
-end
-
-local function leased_task(token)
-  local id = call('GET', key('lease', token))
-  local task = id and load_task(id)
-  if task and task.token == token then return task end
-  if task and is_dropped(task) then
-    call('DEL', key('lease', token))
-    call('ZREM', key('timers'), id)
-  end
-end
+return tasks

@@ -1,16 +1,36 @@
--- Note how a leased webhook fared: 'delivered', 'expired', or 'failed' with its `cause`.
+-- Record the outcome of a leased webhook.
 --
--- After a failure it rests for half its age, so tries grow further apart with nothing to count.
+-- After a failure, the backoff is half the time since the job ended. So the tries grow further
+-- apart, and no count of them has to be stored.
+--
+-- Arguments
+--   name        the name of the webhook's job
+--   lease_ends  as take.lua returned it; if the webhook has been leased again, nothing changes
+--   outcome     'delivered', 'failed', or 'expired' if the job's result is no longer kept
+--   cause       why the delivery failed, or ''
+--   finished    when the job ended
+-- Reply
+--   nil.
 
-local SHORTEST_REST, LONGEST_REST = 1000, 300000
+local keys = require('keys')
+local script = require('script')
+local totals = require('totals')
+local webhooks = require('webhooks')
 
-write_even_when_full()
-local name, tenant = args.name, tenant_of(args.name)
-local owed = key('webhooks', tenant)
-if tonumber(call('ZSCORE', owed, name)) ~= args.lease_ends then return end
+local MIN_BACKOFF, MAX_BACKOFF = 1000, 300000
 
-if args.outcome ~= 'expired' then call('HSET', key('webhooks'), tenant, args.cause) end
-if args.outcome ~= 'failed' then return drop_webhook(name, args.outcome) end
-local rest = math.min(math.max(math.floor((now - args.finished) / 2), SHORTEST_REST), LONGEST_REST)
-call('ZADD', owed, now + rest, name)
-count(of_tenant(tenant, 'webhooks:failed'), 1)
+local args = script.args
+
+return script.run(function()
+  script.allow_writes_when_full()
+  local tenant = keys.tenant_of(args.name)
+  local pending = webhooks.pending .. tenant
+  if tonumber(redis.call('ZSCORE', pending, args.name)) ~= args.lease_ends then return end
+
+  if args.outcome ~= 'expired' then redis.call('HSET', webhooks.tenants, tenant, args.cause) end
+  if args.outcome ~= 'failed' then return webhooks.remove(args.name, args.outcome) end
+  local half_its_age = math.floor((script.now - args.finished) / 2)
+  local backoff = math.min(math.max(half_its_age, MIN_BACKOFF), MAX_BACKOFF)
+  redis.call('ZADD', pending, script.now + backoff, args.name)
+  totals.add(totals.of_tenant(tenant, 'webhooks:failed'), 1)
+end)

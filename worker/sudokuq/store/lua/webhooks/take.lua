@@ -1,8 +1,22 @@
--- Lease up to `args.most` of a tenant's webhooks that are due. Returns when the lease ends, and
--- their jobs' names. Each is due again at that time, unless its sender has settled it by then.
+-- Lease some of a tenant's pending webhooks that are due. Each becomes due again when the lease
+-- ends, unless its sender has run settle.lua by then.
+--
+-- Arguments
+--   tenant  the tenant
+--   limit   how many webhooks to take at most
+--   lease   how long the lease lasts
+-- Reply
+--   The time at which the lease ends, and the names of the webhooks' jobs.
 
-write_even_when_full()
-local owed, lease_ends = key('webhooks', args.tenant), now + args.lease
-local names = call('ZRANGEBYSCORE', owed, '-inf', now, 'LIMIT', 0, args.most)
-for _, name in ipairs(names) do call('ZADD', owed, lease_ends, name) end
-return {lease_ends, names}
+local script = require('script')
+local webhooks = require('webhooks')
+
+local args = script.args
+
+return script.run(function()
+  script.allow_writes_when_full()
+  local pending, lease_ends = webhooks.pending .. args.tenant, script.now + args.lease
+  local names = redis.call('ZRANGEBYSCORE', pending, '-inf', script.now, 'LIMIT', 0, args.limit)
+  for _, name in ipairs(names) do redis.call('ZADD', pending, lease_ends, name) end
+  return {lease_ends, names}
+end)

@@ -1,0 +1,43 @@
+-- Choose whose task a worker claims next, and in which partition of the Cluster.
+--
+-- Arguments
+--   token, pool, message_from  as for claim.lua
+--   lease                      how long to remember which partition the token was sent to
+--   ARGV[2] and after          partitions' reports, which are applied first
+-- Reply
+--   nil if no task is waiting. Otherwise the partition's prefix, the tenant and the queue.
+
+local coordinator = require('coordinator')
+local keys = require('keys')
+local messages = require('messages')
+local scheduler = require('scheduler')
+local script = require('script')
+local totals = require('totals')
+
+local args = script.args
+
+-- Counts one task as claimed without waiting for the partition's next report, so that the next
+-- worker is sent elsewhere if this task was the partition's last.
+local function count_as_claimed(partition, tenant, queue)
+  local share = coordinator.load_share(partition)
+  local counter = totals.of_tenant(tenant, 'waiting:' .. queue)
+  local waiting = share.counters[counter] or 1
+  coordinator.update_counter(partition, counter, waiting, waiting - 1)
+  share.counters[counter] = waiting > 1 and waiting - 1 or nil
+  coordinator.save_share(partition, share)
+end
+
+return script.run(function()
+  script.allow_writes_when_full()
+  coordinator.apply_reports()
+  if args.message_from then messages.note_consumed(args.message_from) end
+  local tenant, queue = scheduler.next_tenant(args.pool)
+  if not tenant then return nil end
+
+  local partitions = keys.subqueues .. tenant .. '/' .. queue
+  local partition = redis.call('ZRANGE', partitions, 0, 0)[1]
+  redis.call('ZADD', partitions, 'GT', script.now, partition)
+  count_as_claimed(partition, tenant, queue)
+  redis.call('SET', coordinator.assignment .. args.token, partition, 'PX', args.lease)
+  return {partition, tenant, queue}
+end)

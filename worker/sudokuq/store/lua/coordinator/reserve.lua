@@ -1,0 +1,40 @@
+-- Reserve capacity under a Cluster's limits, for jobs that are about to be sent to its partitions.
+--
+-- Arguments
+--   tenant, queue_limit, tenant_limit  as for accept.lua
+--   reservation        the reservation's ID; whatever it held before is released
+--   duration           how long the reservation lasts, if its producer never ends it
+--   groups             groups of like jobs: their queue, the boards in each, and their number
+--   ARGV[2] and after  partitions' reports, which are applied first
+-- Reply
+--   For each group: how many of its jobs fit, and the limit that one more would exceed, or ''.
+
+local coordinator = require('coordinator')
+local limits = require('limits')
+local script = require('script')
+local totals = require('totals')
+
+local args = script.args
+
+return script.run(function()
+  script.allow_writes_when_full()
+  coordinator.apply_reports()
+  coordinator.end_reservation(args.reservation)
+  coordinator.end_expired_reservations()
+
+  local capacity, counters, granted = limits.capacity(), {}, {}
+  for i, group in ipairs(args.groups) do
+    local queue, boards_per_job, jobs = unpack(group)
+    local free_boards = math.max(math.min(capacity.tenant, capacity.queues[queue]), 0)
+    local fitting_jobs = math.min(jobs, math.floor(free_boards / boards_per_job))
+    limits.use(capacity, queue, fitting_jobs * boards_per_job)
+    local counter = totals.of_tenant(args.tenant, 'boards:' .. queue)
+    counters[counter] = (counters[counter] or 0) + fitting_jobs * boards_per_job
+    granted[i] = {fitting_jobs, limits.exceeded_by(capacity, queue, boards_per_job) or ''}
+  end
+
+  coordinator.update_counters(args.reservation, {}, counters)
+  coordinator.save_share(args.reservation, {counters = counters})
+  redis.call('ZADD', coordinator.reservations, script.now + args.duration, args.reservation)
+  return granted
+end)

@@ -1,0 +1,32 @@
+-- Do the coordinator's housekeeping, and decide whether the caller is to sweep the partitions.
+--
+-- It ends the reservations of producers that died, and replaces lost messages. In each interval,
+-- only the first worker to ask sweeps the partitions.
+--
+-- Arguments
+--   interval  the time between sweeps of the partitions
+--   force     whether the caller will sweep them even if another worker just has
+-- Reply
+--   nil if the caller is not to sweep. Otherwise the prefixes of the partitions that are believed
+--   to have a backlog.
+
+local coordinator = require('coordinator')
+local messages = require('messages')
+local script = require('script')
+
+local args = script.args
+
+return script.run(function()
+  script.allow_writes_when_full()
+  coordinator.end_expired_reservations()
+  messages.replace_lost()
+  local is_first = redis.call('SET', coordinator.swept, '', 'NX', 'PX', args.interval)
+  if not (is_first or args.force) then return nil end
+
+  local shares, busy = redis.call('HGETALL', coordinator.shares), {}
+  for i = 1, #shares, 2 do
+    local is_empty = string.find(shares[i + 1], '"counters":{}', 1, true)
+    if not is_empty then table.insert(busy, shares[i]) end
+  end
+  return busy
+end)

@@ -1,5 +1,0 @@
--- Take in reports, and end the reservation that they make needless.
-
-write_even_when_full()
-hear_reports()
-end_reservation(args.reservation)

@@ -1,0 +1,92 @@
+-- The coordinator of a Cluster: its view of each partition's backlog.
+--
+-- It holds no jobs. But it sums the partitions' reports (reports.lua) into counters with the same
+-- names as on a single Redis, and treats each partition as a subqueue. So scheduler.lua, limits.lua
+-- and messages.lua work on it unchanged.
+--
+-- A share is what one partition, or one producer's reservation, adds to those counters. It has the
+-- `counters`, and for a partition the time `at` which it made its report and the time at which the
+-- coordinator `heard` it.
+
+local keys = require('keys')
+local scheduler = require('scheduler')
+local script = require('script')
+local totals = require('totals')
+require('messages') -- It sends the messages for the tasks that are counted here.
+
+-- A report that seems older than the last one is ignored, but only for this long. After that it is
+-- taken to come from a new primary whose clock is behind.
+local MAX_REPORT_DELAY = 1000
+
+local coordinator = {
+  shares = keys.prefix .. 'shares', -- hash, a partition's prefix or a reservation's ID -> its share
+  reservations = keys.prefix .. 'reservations', -- zset of IDs, scored by when each expires
+  assignment = keys.prefix .. 'turn:', -- TOKEN: string, the partition that a worker was sent to
+  swept = keys.prefix .. 'swept', -- string, exists until the partitions are due their next sweep
+}
+
+function coordinator.load_share(owner)
+  local text = redis.call('HGET', coordinator.shares, owner)
+  return text and cjson.decode(text) or {at = '', heard = 0, counters = {}}
+end
+
+function coordinator.save_share(owner, share)
+  redis.call('HSET', coordinator.shares, owner, cjson.encode(share))
+end
+
+-- Applies the change of one counter in a share to the totals, and to the schedule.
+function coordinator.update_counter(owner, counter, old, new)
+  local tenant, kind, queue = string.match(counter, '^tenant:([^:]*):(%l+):(.*)')
+  totals.add_for_tenant(tenant, kind .. ':' .. queue, new - old)
+  if kind ~= 'waiting' then return end
+  local partition = {tenant = tenant, queue = queue, subqueue = owner}
+  if new == 0 then
+    scheduler.remove_subqueue(partition)
+  elseif old == 0 then
+    scheduler.add_subqueue(partition)
+  end
+end
+
+-- Does the same for every difference between two tables of counters.
+function coordinator.update_counters(owner, old, new)
+  for counter, amount in pairs(old) do
+    if not new[counter] then coordinator.update_counter(owner, counter, amount, 0) end
+  end
+  for counter, amount in pairs(new) do
+    if amount ~= old[counter] then
+      coordinator.update_counter(owner, counter, old[counter] or 0, amount)
+    end
+  end
+end
+
+-- Applies the reports in ARGV[2] and after. The same report may safely be applied twice in a row.
+function coordinator.apply_reports()
+  for i = 2, #ARGV do
+    local report = cjson.decode(ARGV[i])
+    local partition, charged = report.partition, report.charged
+    local share = coordinator.load_share(partition)
+    if report.at > share.at or script.now > share.heard + MAX_REPORT_DELAY then
+      coordinator.update_counters(partition, share.counters, report.counters)
+      local new_share = {at = report.at, heard = script.now, counters = report.counters}
+      coordinator.save_share(partition, new_share)
+    end
+    if charged and report.at ~= share.at then
+      charged.subqueue = partition
+      scheduler.charge(charged, charged.time)
+    end
+  end
+end
+
+function coordinator.end_reservation(id)
+  if redis.call('ZREM', coordinator.reservations, id) == 0 then return end
+  coordinator.update_counters(id, coordinator.load_share(id).counters, {})
+  redis.call('HDEL', coordinator.shares, id)
+end
+
+function coordinator.end_expired_reservations()
+  for _, id in ipairs(redis.call('ZRANGEBYSCORE', coordinator.reservations, '-inf', script.now)) do
+    coordinator.end_reservation(id)
+  end
+end
+
+return coordinator

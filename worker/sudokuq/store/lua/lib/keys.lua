@@ -1,0 +1,61 @@
+-- The names of all keys and queues. docs/architecture.md explains the words.
+--
+-- A script works on one partition: the keys that share one prefix. It is given a single key,
+-- PREFIXnothing, which never exists, and takes the prefix from that.
+--
+-- An entry that ends in a colon is completed with the part in capitals in its comment, as in
+-- `keys.record .. name`. A job's NAME is TENANT/ID, or just its ID for the default tenant. Stored
+-- data depends on the strings on the right, so they never change, even where the code has a
+-- better word.
+
+local prefix = string.sub(KEYS[1], 1, -#'nothing' - 1)
+
+local keys = {
+  prefix = prefix,
+  nothing = KEYS[1],
+
+  -- Jobs
+  record = prefix .. 'job:', -- NAME: string, the job's record as JSON; expires once the job ends
+  chunks = prefix .. 'chunks:', -- NAME: hash, an open batch's boards: first index -> JSON list
+  rows = prefix .. 'rows:', -- NAME: zset, chunks of results, scored by the index after their last
+  callers = prefix .. 'callers:', -- NAME: list, the requests of Celery callers who await a reply
+  notifications = prefix .. 'news:', -- NAME: channel, for when the job ends or gains rows
+  upload = prefix .. 'upload:', -- RANDOM: hash, the chunks of a batch that is being submitted
+
+  -- Tasks
+  tasks = prefix .. 'tasks:', -- SUBQUEUE: hash, task ID -> JSON, and a batch's count of `boards`
+  subqueue = prefix .. 'line:', -- SUBQUEUE: list, the IDs of its waiting tasks
+  task_jobs = prefix .. 'task-jobs:', -- TASK: list, the names of the task's single jobs
+  lease = prefix .. 'lease:', -- TOKEN: string, the ID of the task that a worker holds
+  timers = prefix .. 'timers', -- zset, tasks that run or back off, scored by when that ends
+  stalled = prefix .. 'stalled', -- zset, tasks that wait for memory, scored by their next check
+  favoured = prefix .. 'favoured', -- hash, the batch that may use more memory (result_memory.lua)
+
+  -- Fair scheduling
+  tenants = prefix .. 'turns:', -- POOL:QUEUE: zset, tenants with waiting tasks, by virtual time
+  subqueues = prefix .. 'lines:', -- TENANT/QUEUE: zset, its subqueues, by when each is next due
+  batch_ages = prefix .. 'ages:', -- TENANT/QUEUE: zset, those of batches, by time of acceptance
+
+  -- The whole service
+  totals = prefix .. 'totals', -- hash, all counters (totals.lua)
+  confirmed = prefix .. 'confirmed:', -- N: string, the time up to which N replicas have everything
+  workers = prefix .. 'workers', -- hash, a worker's name -> its last heartbeat, as JSON
+  dead_letters = prefix .. 'set-aside', -- list, the latest things that could not be read
+
+  -- The two Celery queues. Each is a list, pushed on the left and popped on the right.
+  CHECKS = 'sudokuq',
+  BULK = 'sudokuq.bulk',
+  DEFAULT_TENANT = 'default',
+}
+-- listing.lua, webhooks.lua, reports.lua and coordinator.lua name the keys that only they use.
+
+keys.QUEUES = {keys.CHECKS, keys.BULK}
+keys.is_single_redis = prefix == 'sudokuq:'
+-- A Cluster's partitions hold the jobs, and its coordinator holds the Celery queues.
+keys.is_cluster_partition = not keys.is_single_redis and prefix ~= 'sudokuq:{hub}:'
+
+function keys.tenant_of(name)
+  return string.match(name, '^(.*)/') or keys.DEFAULT_TENANT
+end
+
+return keys

@@ -1,0 +1,85 @@
+-- Fair scheduling: which tenant, and which of its subqueues, is served next.
+--
+-- A tenant's virtual time is the worker time that it has used, and the tenant with the lowest goes
+-- next. Within a tenant, single rule checks go first, and its other subqueues take turns.
+--
+-- A pool is the workers that serve both queues (named 'both'), or those that serve just one (named
+-- after it). A tenant has a virtual time for each pool, so that heavy use of one pool does not set
+-- it back in another. The totals hold that time as the tenant's counter `clock:POOL`, and the
+-- highest virtual time that has been served as `pace:POOL`.
+--
+-- Where a function takes a `task`, it reads only its tenant, queue, subqueue, batch and pool.
+
+local keys = require('keys')
+local script = require('script')
+local totals = require('totals')
+
+local MAX_CREDIT = 500 -- How far an idle tenant's virtual time may fall behind the others'.
+local MAX_SUBQUEUE_DELAY = 10000
+
+local scheduler = {}
+
+-- Returns the key of the tenants that have tasks waiting in this queue, for this pool.
+local function tenants_key(pool, queue)
+  return keys.tenants .. pool .. ':' .. queue
+end
+scheduler.tenants_key = tenants_key
+
+-- Schedules the task's subqueue and its tenant, unless they are scheduled already.
+function scheduler.add_subqueue(task)
+  local owner = task.tenant .. '/' .. task.queue
+  local added = redis.call('ZADD', keys.subqueues .. owner, 'NX', script.now, task.subqueue)
+  if added == 0 then return end
+  for _, pool in ipairs({'both', task.queue}) do
+    local virtual_time = totals.get(totals.of_tenant(task.tenant, 'clock:' .. pool))
+    redis.call('ZADD', tenants_key(pool, task.queue), 'NX', virtual_time, task.tenant)
+  end
+  if task.batch then redis.call('ZADD', keys.batch_ages .. owner, task.submitted, task.subqueue) end
+end
+
+-- Stops scheduling the task's subqueue, which is empty, and its tenant too if it has no other.
+function scheduler.remove_subqueue(task)
+  local owner = task.tenant .. '/' .. task.queue
+  redis.call('ZREM', keys.subqueues .. owner, task.subqueue)
+  if task.batch then redis.call('ZREM', keys.batch_ages .. owner, task.subqueue) end
+  if redis.call('EXISTS', keys.subqueues .. owner) == 0 then
+    redis.call('ZREM', tenants_key('both', task.queue), task.tenant)
+    redis.call('ZREM', tenants_key(task.queue, task.queue), task.tenant)
+  end
+end
+
+local function advance_virtual_time(tenant, pool, time)
+  totals.add(totals.of_tenant(tenant, 'clock:' .. pool), time)
+  for _, queue in ipairs(keys.QUEUES) do
+    redis.call('ZADD', tenants_key(pool, queue), 'XX', 'INCR', time, tenant)
+  end
+end
+
+-- Returns the tenant with the lowest virtual time, and the first queue in which it has tasks for
+-- this pool. Returns nil if no task is waiting.
+function scheduler.next_tenant(pool)
+  local tenant, queue, lowest = nil, nil, math.huge
+  for _, candidate_queue in ipairs(keys.QUEUES) do
+    local first = redis.call('ZRANGE', tenants_key(pool, candidate_queue), 0, 0, 'WITHSCORES')
+    if first[1] and tonumber(first[2]) < lowest then
+      tenant, queue, lowest = first[1], candidate_queue, tonumber(first[2])
+    end
+  end
+  if not tenant then return nil end
+
+  local behind = totals.get('pace:' .. pool) - lowest
+  if behind < 0 then totals.add('pace:' .. pool, -behind) end
+  if behind > MAX_CREDIT then advance_virtual_time(tenant, pool, behind - MAX_CREDIT) end
+  return tenant, queue
+end
+
+-- Charges worker time to the task's tenant and subqueue. The subqueue is next due when each of the
+-- tenant's subqueues could have had as much time, so one with quick tasks is served more often.
+function scheduler.charge(task, time)
+  advance_virtual_time(task.tenant, task.pool, time)
+  local subqueues = keys.subqueues .. task.tenant .. '/' .. task.queue
+  local delay = math.min(time * redis.call('ZCARD', subqueues), MAX_SUBQUEUE_DELAY)
+  redis.call('ZADD', subqueues, 'XX', script.now + delay, task.subqueue)
+end
+
+return scheduler

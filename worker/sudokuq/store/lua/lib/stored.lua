@@ -1,0 +1,32 @@
+-- Reading stored JSON, which may be missing, corrupt, or written by a newer release.
+
+local stored = {VERSION = 1} -- The version of records and tasks, which each holds in its field `v`.
+
+-- Like GET, but a key of another type gives text that cannot be decoded, and no error.
+function stored.get(key)
+  local text = redis.pcall('GET', key)
+  return type(text) == 'table' and 'a key of another type' or text
+end
+
+-- Returns the object in `text`, if it has this release's version and passes `is_valid`. Otherwise
+-- returns nil and the problem: 'missing', 'corrupt' or 'newer'. What is newer must be left as it
+-- is, for a worker of that release.
+function stored.decode(text, is_valid)
+  if not text then return nil, 'missing' end
+  local is_json, value = pcall(cjson.decode, text)
+  if not is_json or type(value) ~= 'table' or type(value.v) ~= 'number' then
+    return nil, 'corrupt'
+  end
+  if value.v == stored.VERSION and is_valid(value) then return value end
+  return nil, value.v > stored.VERSION and 'newer' or 'corrupt'
+end
+
+-- Returns whether each of the named fields of `object` is a number.
+function stored.are_numbers(object, fields)
+  for _, field in ipairs(fields) do
+    if type(object[field]) ~= 'number' then return false end
+  end
+  return true
+end
+
+return stored
