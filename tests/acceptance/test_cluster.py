@@ -8,7 +8,7 @@ from celery import Celery
 from redis import ResponseError
 
 from sudokuq import Client, QueueFull, SudokuqError
-from sudokuq.store.layout import layout_of, slot_of
+from sudokuq.redis_io.layout import layout_of, slot_of
 from tests.support.boards import SMALL, mixed_boards
 from tests.support.drill import Load
 from tests.support.faulty import GATED

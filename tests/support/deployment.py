@@ -1,7 +1,7 @@
 """A whole service on loopback."""
 
 from sudokuq import Client
-from sudokuq.store.layout import layout_of, slot_of
+from sudokuq.redis_io.layout import layout_of, slot_of
 from tests.support.processes import (
     ROOT,
     SUDOKUQ,

@@ -11,7 +11,7 @@ from sudokuq import MalformedJob, validate_many
 from sudokuq.models import parse_job
 from sudokuq.models.job import MAX_ITEM_BYTES
 from sudokuq.store import chunks
-from sudokuq.store.format1 import without_oversize_items
+from sudokuq.store.migration import without_oversize_items
 from sudokuq.store.submissions import make_submission
 from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED
 

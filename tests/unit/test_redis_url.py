@@ -6,9 +6,9 @@ from hashlib import sha256
 import pytest
 
 from sudokuq import BadSettings, Client
+from sudokuq.redis_io.layout import layout_of, slot_of
 from sudokuq.redis_url import RedisUrl
 from sudokuq.store.ids import new_batch_id, new_ids
-from sudokuq.store.layout import layout_of, slot_of
 
 CLUSTER = layout_of(Client("redis+cluster://a").settings)
 

@@ -12,7 +12,7 @@ from sudokuq.client import waiting
 from sudokuq.models import parse_job
 from sudokuq.settings import Settings
 from sudokuq.store import admission, jobs, tasks
-from sudokuq.store.hub import Turns
+from sudokuq.store.coordinator import Turns
 from sudokuq.store.keys import QUEUES
 from sudokuq.store.link import Link
 from sudokuq.store.overview import overview

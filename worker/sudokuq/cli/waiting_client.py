@@ -5,9 +5,9 @@ from time import monotonic
 from typing import Any
 
 from sudokuq.client import Client
+from sudokuq.redis_io.steps import Op, Step
 from sudokuq.settings import Settings
 from sudokuq.store.link import Link
-from sudokuq.store.steps import Op, Step
 
 
 class WaitingClient(Client):

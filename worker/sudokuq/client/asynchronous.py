@@ -8,9 +8,9 @@ from sudokuq.client.parts import Part
 from sudokuq.client.waiting import DEFAULT_WAIT
 from sudokuq.models import JobLike, JobPage, JobStatus, Page, Results, Row, ServiceStatus
 from sudokuq.models.status import State
+from sudokuq.redis_io.async_driver import AsyncDriver
 from sudokuq.settings import Settings
 from sudokuq.store import jobs, listing
-from sudokuq.store.async_driver import AsyncDriver
 from sudokuq.store.link import Link
 from sudokuq.store.overview import overview
 

@@ -7,9 +7,9 @@ from pydantic_core import to_json
 from sudokuq.client.waiting import Waiter
 from sudokuq.errors import MalformedJob
 from sudokuq.models import ErrorRow, JobStatus, Page, Results, Row, VerdictRow
+from sudokuq.redis_io.steps import Op
 from sudokuq.store import jobs
 from sudokuq.store.link import Link
-from sudokuq.store.steps import Op
 
 _CONFLICTS_A_PAGE = 10_000  # One large board can have thousands, so rows alone are no bound.
 

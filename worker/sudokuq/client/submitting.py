@@ -6,11 +6,11 @@ from typing import Any
 from sudokuq.errors import MalformedJob, SubmitError
 from sudokuq.models import Job, JobLike, parse_job
 from sudokuq.models.job import check_id
+from sudokuq.redis_io.steps import Op, Pause
 from sudokuq.store import admission
 from sudokuq.store.admission import Outcome, Receipt
 from sudokuq.store.ids import new_ids
 from sudokuq.store.link import Link
-from sudokuq.store.steps import Op, Pause
 from sudokuq.store.submissions import Submission, make_submission
 from sudokuq.store.webhooks import check_notify
 from sudokuq.tracing import current_traceparent

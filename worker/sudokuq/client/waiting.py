@@ -9,9 +9,9 @@ from redis import ResponseError
 
 from sudokuq.errors import BadSettings, Unavailable, WaitTimeout
 from sudokuq.models import JobStatus
+from sudokuq.redis_io.steps import Op, Pause, T, Watch
 from sudokuq.store import jobs
 from sudokuq.store.link import Link
-from sudokuq.store.steps import Op, Pause, T, Watch
 
 DEFAULT_WAIT = 60.0
 _IDS_A_READ = 512

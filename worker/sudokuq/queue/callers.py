@@ -22,9 +22,9 @@ from sudokuq.models.job import ID_RULE, JOB_ID, MAX_JOB_BYTES
 from sudokuq.queue.app import app
 from sudokuq.queue.envelopes import Envelope
 from sudokuq.queue.runtime import link, log, run, set_aside, settings
+from sudokuq.redis_io.failures import REDIS_ERRORS, is_forbidden
 from sudokuq.store import admission, chunks
 from sudokuq.store.admission import Ending, Outcome
-from sudokuq.store.failures import REDIS_ERRORS, is_forbidden
 from sudokuq.store.keys import QUEUE
 from sudokuq.store.submissions import Submission, make_submission, unreadable_submission
 from sudokuq.store.webhooks import check_notify

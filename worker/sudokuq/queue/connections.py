@@ -6,9 +6,9 @@ from redis import Connection, ResponseError, exceptions
 from redis.connection import AbstractConnection, parse_url
 
 from sudokuq.queue.runtime import link, settings
-from sudokuq.store.connection import connection_options
-from sudokuq.store.failures import cause_of, is_passing
-from sudokuq.store.primaries import primaries_of
+from sudokuq.redis_io.failures import cause_of, is_passing
+from sudokuq.redis_io.options import connection_options
+from sudokuq.redis_io.primaries import primaries_of
 
 _primaries = primaries_of(settings)
 

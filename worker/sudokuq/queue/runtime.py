@@ -2,9 +2,9 @@
 
 import logging
 
+from sudokuq.redis_io.driver import Driver
 from sudokuq.settings import Settings
 from sudokuq.store import tasks
-from sudokuq.store.driver import Driver
 from sudokuq.store.link import Link
 from sudokuq.tenants import DEFAULT_TENANT
 

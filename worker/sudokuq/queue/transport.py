@@ -23,7 +23,7 @@ from sudokuq.errors import SudokuqError
 from sudokuq.queue.connections import pool_options
 from sudokuq.queue.envelopes import ORIGINAL, BrokenMessage, screen
 from sudokuq.queue.runtime import set_aside
-from sudokuq.store.failures import REDIS_ERRORS
+from sudokuq.redis_io.failures import REDIS_ERRORS
 from sudokuq.store.keys import QUEUES
 
 _BRPOP_SECONDS = 1

@@ -22,8 +22,8 @@ from sudokuq.queue import callers
 from sudokuq.queue.envelopes import Delivery
 from sudokuq.queue.runtime import link, log, run, set_aside, settings
 from sudokuq.queue.watchdog import Pulse
-from sudokuq.store import chunks, hub, jobs, tasks
-from sudokuq.store.format1 import without_oversize_items
+from sudokuq.store import chunks, coordinator, jobs, tasks
+from sudokuq.store.migration import without_oversize_items
 from sudokuq.store.records import CORRUPT, pack_ending, read_open_record, read_status
 from sudokuq.store.tasks import Claimed, Finished, Task
 
@@ -43,7 +43,7 @@ _NOT_STORED = {
 def work(delivery: Delivery, started: float) -> None:
     """Do the next task in fair order, and more while they are quick."""
     token, message_from, queues = delivery
-    turns, claimed = hub.Turns(), None
+    turns, claimed = coordinator.Turns(), None
     try:
         while queues and (message_from or monotonic() < started + _CLAIM_WITHIN):
             if not (claimed := run(tasks.claim(link, token, queues, message_from, turns))):

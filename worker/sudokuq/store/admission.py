@@ -8,11 +8,11 @@ from typing import NamedTuple, TypeAlias
 from sudokuq.errors import IdConflict, QueueFull, SubmitError, Unavailable
 from sudokuq.models import ErrorInfo, JobStatus
 from sudokuq.models.status import State
-from sudokuq.store import hub
+from sudokuq.redis_io.steps import Command, Op
+from sudokuq.store import coordinator
 from sudokuq.store.keys import Partition
 from sudokuq.store.link import Call, Link, milliseconds
 from sudokuq.store.records import VERSION, read_status
-from sudokuq.store.steps import Command, Op
 from sudokuq.store.submissions import Submission
 
 # Redis answers after each trip, so the timeout is for silence however slow the link is.
@@ -93,17 +93,17 @@ class _Admission:
         except SubmitError as error:
             if not self._outcomes:
                 if not isinstance(error, Unavailable):  # Or its jobs may be there, and need it.
-                    yield from hub.tell(self._link, self._reports, self._id)
+                    yield from coordinator.tell(self._link, self._reports, self._id)
                 raise
             self._outcomes.update(dict.fromkeys(todo, error))
-        yield from hub.tell(self._link, self._reports, self._id)
+        yield from coordinator.tell(self._link, self._reports, self._id)
         return [self._outcomes[place] for place in range(len(self._jobs))]
 
     def _round(self, todo: Sequence[int]) -> Op[list[int]]:
         """Note the outcomes that this round decides, and return the batches to upload."""
         link, jobs = self._link, [self._jobs[place] for place in todo]
         limits = self._args | self._limits.as_args()
-        refusals = yield from hub.reserve(link, self._id, limits, jobs, self._reports)
+        refusals = yield from coordinator.reserve(link, self._id, limits, jobs, self._reports)
         refused = {place: limit for place, limit in zip(todo, refusals, strict=True) if limit}
         groups = link.layout.group([job.id for job in jobs], todo)
         calls = [self._call(partition, places, refused) for partition, places in groups.items()]

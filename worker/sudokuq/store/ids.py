@@ -8,7 +8,7 @@ import secrets
 from itertools import count
 from zlib import crc32
 
-from sudokuq.store.layout import PARTITIONS
+from sudokuq.redis_io.layout import PARTITIONS
 
 _RUN = 256
 _STRIDE = 49  # The golden section of all partitions: any few steps are far apart.

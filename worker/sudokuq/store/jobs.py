@@ -7,12 +7,12 @@ from dataclasses import replace
 from sudokuq.errors import JobNotFound
 from sudokuq.models import JobStatus, Results
 from sudokuq.models.job import JOB_ID
-from sudokuq.store import hub, result_chunks
+from sudokuq.redis_io.steps import Command, Op
+from sudokuq.store import coordinator, result_chunks
 from sudokuq.store.keys import Partition
 from sudokuq.store.link import Call, Link, milliseconds
 from sudokuq.store.records import read_lines, read_status
 from sudokuq.store.replicas import ended_since, has_ended
-from sudokuq.store.steps import Command, Op
 
 
 def not_found(job_id: str) -> JobNotFound:
@@ -80,7 +80,7 @@ def cancel(link: Link, job_id: str) -> Op[JobStatus]:
     text, report = yield from link.run("cancel", call, durably=True)
     if not text:
         raise not_found(job_id)
-    yield from hub.tell(link, [report])
+    yield from coordinator.tell(link, [report])
     return read_status(job_id, text)
 
 

@@ -12,12 +12,12 @@ from redis import exceptions
 
 from sudokuq.errors import QueueFull, Unavailable, WrongUrl
 from sudokuq.logs import about
+from sudokuq.redis_io.failures import REDIS_ERRORS, comes_from_a_cluster, is_passing, unavailable
+from sudokuq.redis_io.layout import layout_of
+from sudokuq.redis_io.steps import Command, Locate, Op, Pause, Quorum, Send, Step
 from sudokuq.settings import Settings
-from sudokuq.store.failures import REDIS_ERRORS, comes_from_a_cluster, is_passing, unavailable
 from sudokuq.store.keys import QUEUE, Partition, id_in, job_name
-from sudokuq.store.layout import layout_of
 from sudokuq.store.scripts import load_script
-from sudokuq.store.steps import Command, Locate, Op, Pause, Quorum, Send, Step
 from sudokuq.tenants import TenantsFile
 
 log = logging.getLogger("sudokuq.store")

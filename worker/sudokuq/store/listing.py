@@ -10,10 +10,10 @@ from sudokuq.errors import MalformedJob
 from sudokuq.models import JobPage, JobStatus
 from sudokuq.models.job import JOB_ID
 from sudokuq.models.status import State
+from sudokuq.redis_io.steps import Op
 from sudokuq.store import jobs
 from sudokuq.store.keys import id_in
 from sudokuq.store.link import Link, milliseconds
-from sudokuq.store.steps import Op
 
 MAX_LISTED = 1000
 CURSOR = re.compile(rf"([0-9]{{1,16}})-({JOB_ID.pattern})")

@@ -15,11 +15,11 @@ from sudokuq.models.status import (
     WebhookStatus,
     WorkerStatus,
 )
+from sudokuq.redis_io.steps import Op
 from sudokuq.store.keys import QUEUES
 from sudokuq.store.link import Call, Link
 from sudokuq.store.readiness import check_ready, warnings
 from sudokuq.store.records import time_of
-from sudokuq.store.steps import Op
 from sudokuq.tenants import DEFAULT_TENANT, Tenants
 
 _SET_ASIDE_SHOWN = 100

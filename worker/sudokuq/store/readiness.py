@@ -5,9 +5,9 @@ from typing import Any
 from redis import ResponseError
 
 from sudokuq.errors import QueueFull
+from sudokuq.redis_io.steps import Op, Send
 from sudokuq.store.keys import Partition
 from sudokuq.store.link import Call, Link
-from sudokuq.store.steps import Op, Send
 
 
 def check_ready(link: Link) -> Op[None]:

@@ -9,10 +9,10 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from sudokuq.store.failures import REDIS_ERRORS
+from sudokuq.redis_io.failures import REDIS_ERRORS
+from sudokuq.redis_io.steps import Op, Quorum, Send
 from sudokuq.store.keys import Partition
 from sudokuq.store.link import Link
-from sudokuq.store.steps import Op, Quorum, Send
 
 _FINISHED = re.compile(rb'"finished":(\d+)')
 _SWEEPERS_WAIT = 100  # Milliseconds. A worker takes no message meanwhile.

@@ -11,13 +11,13 @@ from pydantic_core import to_json
 from sudokuq.errors import Unavailable
 from sudokuq.models import Results
 from sudokuq.models.status import WorkerStatus
-from sudokuq.store import hub, result_chunks
-from sudokuq.store.failures import SlotIsMoving
-from sudokuq.store.format1 import migrate_open_work
+from sudokuq.redis_io.failures import SlotIsMoving
+from sudokuq.redis_io.steps import Op
+from sudokuq.store import coordinator, result_chunks
 from sudokuq.store.keys import Partition, id_in, job_name
 from sudokuq.store.link import Call, Link, milliseconds
+from sudokuq.store.migration import migrate_open_work
 from sudokuq.store.replicas import note_confirmed
-from sudokuq.store.steps import Op
 
 _TIMES_BYTES = 64  # What Redis adds to an ending.
 _MOST_TURNS = 8  # That a claim may be given, and find nothing.
@@ -76,7 +76,7 @@ def claim(
     token: str,
     queues: Sequence[str],
     message_from: str | None,
-    turns: hub.Turns,
+    turns: coordinator.Turns,
 ) -> Op[Claimed | None]:
     """Lease the next task of `queues` in fair order. A message was taken from `message_from`."""
     args = {"token": token, "pool": queues[0] if len(queues) == 1 else "both"}
@@ -135,17 +135,17 @@ def abandon(link: Link, token: str, reason: str | None) -> Op[bool]:
 
     With no `reason`, Redis was at fault and no attempt is used up.
     """
-    if not (partition := (yield from hub.last_turn(link, token))):
+    if not (partition := (yield from coordinator.last_turn(link, token))):
         return False
     args = {"token": token, **({"reason": reason} if reason else {})}
     task_id, report = yield from link.run("abandon", _call(link, partition, args))
-    yield from hub.tell(link, [report])
+    yield from coordinator.tell(link, [report])
     return bool(task_id)
 
 
 def sweep(link: Link, saw_outage: bool, goes_on: bool = False) -> Op[Swept]:
     """`goes_on`: this worker's last sweep had more to do."""
-    if (busy := (yield from hub.sweep(link, anyway=saw_outage or goes_on))) is None:
+    if (busy := (yield from coordinator.sweep(link, anyway=saw_outage or goes_on))) is None:
         return Swept(0, False)
     replies, failure = [(0, int((yield from migrate_open_work(link))))], None
     for partitions in (yield from link.by_primary()):
@@ -183,7 +183,7 @@ def _sweep(
         for half in (partitions[::2], partitions[1::2]) if len(partitions) > 1 else ():
             replies += yield from _sweep(link, half, busy, saw_outage)
         return replies
-    yield from hub.tell(link, [answer.report for answer in answers])
+    yield from coordinator.tell(link, [answer.report for answer in answers])
     yield from note_confirmed(link, partitions)
     return [answer.reply for answer in answers]
 

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 from sudokuq.errors import MalformedJob, Unavailable
 from sudokuq.models import Job, JobStatus
+from sudokuq.redis_io.steps import Op
 from sudokuq.store.keys import Partition, id_in
 from sudokuq.store.link import Call, Link, milliseconds
-from sudokuq.store.steps import Op
 
 
 class Owed(NamedTuple):

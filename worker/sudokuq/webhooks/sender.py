@@ -11,9 +11,9 @@ import httpx
 from sudokuq.errors import SudokuqError
 from sudokuq.logs import about
 from sudokuq.models import JobStatus
+from sudokuq.redis_io.async_driver import AsyncDriver
 from sudokuq.settings import Settings
 from sudokuq.store import jobs, webhooks
-from sudokuq.store.async_driver import AsyncDriver
 from sudokuq.store.keys import Partition
 from sudokuq.store.link import Link
 from sudokuq.store.webhooks import Owed

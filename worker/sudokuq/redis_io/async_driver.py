@@ -8,15 +8,15 @@ from typing import Any
 from redis.asyncio.connection import parse_url
 
 from sudokuq.errors import Unavailable
+from sudokuq.redis_io.async_server import AsyncServer
+from sudokuq.redis_io.failures import REDIS_ERRORS, may_have_moved
+from sudokuq.redis_io.listener import Listener
+from sudokuq.redis_io.options import connection_options, verbs_of
+from sudokuq.redis_io.pipeline import plan
+from sudokuq.redis_io.primaries import Map, Primaries, primaries_of
+from sudokuq.redis_io.steps import Op, Pause, Send, T, Watch
 from sudokuq.redis_url import Address
 from sudokuq.settings import Settings
-from sudokuq.store.async_server import AsyncServer
-from sudokuq.store.connection import connection_options, verbs_of
-from sudokuq.store.failures import REDIS_ERRORS, may_have_moved
-from sudokuq.store.listener import Listener
-from sudokuq.store.primaries import Map, Primaries, primaries_of
-from sudokuq.store.steps import Op, Pause, Send, T, Watch
-from sudokuq.store.trips import plan
 
 
 class AsyncDriver:

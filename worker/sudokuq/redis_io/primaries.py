@@ -9,11 +9,11 @@ from redis.cluster import ClusterNode, NodesManager
 from redis.connection import parse_url
 from redis.sentinel import MasterNotFoundError, Sentinel
 
+from sudokuq.redis_io.layout import layout_of, slot_of
+from sudokuq.redis_io.options import connection_options
 from sudokuq.redis_url import Address
 from sudokuq.settings import Settings
-from sudokuq.store.connection import connection_options
 from sudokuq.store.keys import Partition
-from sudokuq.store.layout import layout_of, slot_of
 
 Map: TypeAlias = Mapping[Partition, Address | None]
 

@@ -7,10 +7,10 @@ from typing import Any
 from hiredis import pack_command
 from redis import exceptions
 
+from sudokuq.redis_io.steps import Command, Quorum, Send
 from sudokuq.redis_url import Address
 from sudokuq.store.keys import Partition
 from sudokuq.store.scripts import load_script
-from sudokuq.store.steps import Command, Quorum, Send
 
 # A demoted primary goes on answering reads, and late. Only a write tells that it was demoted.
 _CHECK_ROLE_EVERY = 1.0

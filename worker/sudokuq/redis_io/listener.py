@@ -7,8 +7,8 @@ from contextlib import suppress
 from redis import exceptions
 from redis.asyncio.connection import AbstractConnection
 
-from sudokuq.store.connection import Verbs
-from sudokuq.store.failures import REDIS_ERRORS
+from sudokuq.redis_io.failures import REDIS_ERRORS
+from sudokuq.redis_io.options import Verbs
 
 
 class Listener:

@@ -14,9 +14,9 @@ from zlib import crc32
 
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
+from sudokuq.redis_io.steps import T
 from sudokuq.settings import Settings
 from sudokuq.store.keys import Partition
-from sudokuq.store.steps import T
 
 PARTITIONS = 128
 

@@ -14,9 +14,9 @@ from typing import Any, NamedTuple, TypeAlias
 from pydantic_core import from_json, to_json
 
 from sudokuq.errors import SudokuqError
+from sudokuq.redis_io.steps import Op
 from sudokuq.store.keys import Partition
 from sudokuq.store.link import Call, Link, milliseconds
-from sudokuq.store.steps import Op
 from sudokuq.store.submissions import Submission
 
 _TURN_SECONDS = 0.05

@@ -10,13 +10,13 @@ from typing import Any
 from redis import ResponseError
 from redis.connection import Connection, ConnectionPool, parse_url
 
+from sudokuq.redis_io.failures import REDIS_ERRORS, may_have_moved
+from sudokuq.redis_io.options import Verbs, connection_options, pointed_at, verbs_of
+from sudokuq.redis_io.pipeline import Trip, plan
+from sudokuq.redis_io.primaries import Map, primaries_of
+from sudokuq.redis_io.steps import Op, Pause, Send, T, Watch
 from sudokuq.redis_url import Address
 from sudokuq.settings import Settings
-from sudokuq.store.connection import Verbs, connection_options, pointed_at, verbs_of
-from sudokuq.store.failures import REDIS_ERRORS, may_have_moved
-from sudokuq.store.primaries import Map, primaries_of
-from sudokuq.store.steps import Op, Pause, Send, T, Watch
-from sudokuq.store.trips import Trip, plan
 
 
 class Driver:

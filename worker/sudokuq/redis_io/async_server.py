@@ -8,11 +8,11 @@ from typing import Any
 from redis import exceptions
 from redis.asyncio.connection import AbstractConnection, ConnectionPool
 
+from sudokuq.redis_io.failures import REDIS_ERRORS
+from sudokuq.redis_io.listener import Listener
+from sudokuq.redis_io.options import Verbs, pointed_at
+from sudokuq.redis_io.pipeline import Trip
 from sudokuq.redis_url import Address
-from sudokuq.store.connection import Verbs, pointed_at
-from sudokuq.store.failures import REDIS_ERRORS
-from sudokuq.store.listener import Listener
-from sudokuq.store.trips import Trip
 
 _CONNECTIONS = 16
 

@@ -6,10 +6,10 @@ from itertools import pairwise
 import numpy as np
 
 from sudokuq.models.job import MAX_ITEM_BYTES
+from sudokuq.redis_io.steps import Op
 from sudokuq.store.chunks import stand_in
 from sudokuq.store.keys import QUEUES
 from sudokuq.store.link import Call, Link, milliseconds
-from sudokuq.store.steps import Op
 
 _WINDOW = 2**20
 _NESTING = np.zeros(256, np.int8)
