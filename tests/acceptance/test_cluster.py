@@ -8,7 +8,7 @@ from celery import Celery
 from redis import ResponseError
 
 from sudokuq import Client, QueueFull, SudokuqError
-from sudokuq.redis_io.layout import layout_of, slot_of
+from sudokuq.redis_io.layout import layout_of
 from tests.support.boards import SMALL, mixed_boards
 from tests.support.drill import Load
 from tests.support.faulty import GATED
@@ -68,7 +68,7 @@ def test_a_move_that_was_broken_off_holds_up_no_other_partitions_sweep(quick, fa
     first, job_id = faulty_worker(live), live.client.submit(GATED)
     eventually(gate.arrivals)
     layout, source = layout_of(live.client.settings), live.holder(job_id)
-    slots = [slot_of(each) for each in layout.partitions if each != layout.partition_of(job_id)]
+    slots = [each.slot for each in layout.partitions if each != layout.partition_of(job_id)]
     stuck = next(slot for slot in slots if live.topology.primary(slot) is source)
     target = next(server for server in live.topology.servers if server is not source)
     source.node.ask("CLUSTER", "SETSLOT", stuck, "MIGRATING", target.node.ask("CLUSTER", "MYID"))
@@ -156,8 +156,8 @@ def test_a_fourth_primary_takes_slots_under_load_and_nothing_is_lost(quick, move
         eventually(lambda: "cluster_state:ok" in fourth.node.ask("CLUSTER", "INFO"))
         name = fourth.node.ask("CLUSTER", "MYID")
         eventually(lambda: all(name in node.ask("CLUSTER", "NODES") for node in nodes))
-        for partition in layout_of(live.client.settings).with_hub[::12]:
-            move(live, slot_of(partition), fourth.node)
+        for partition in layout_of(live.client.settings).with_coordinator[::12]:
+            move(live, partition.slot, fourth.node)
         moved = time.monotonic()
         eventually(lambda: load.goes_on_after(moved))
     assert load.settle() == {}

@@ -22,7 +22,6 @@ from sudokuq import (
 )
 from sudokuq.cli.local import free_port
 from sudokuq.client import waiting
-from sudokuq.store.keys import Partition
 from tests.support import corpus
 from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED, mixed_boards
 from tests.support.processes import eventually
@@ -135,7 +134,7 @@ def test_cancelling_an_ended_job_changes_nothing(service):
 
 @pytest.mark.parametrize("kind", ["blocking", "asyncio"])
 def test_a_waiter_is_woken_by_the_ending_and_does_not_poll(deploy, monkeypatch, kind):
-    monkeypatch.setattr(waiting, "_LOOK_AGAIN", 3600)
+    monkeypatch.setattr(waiting, "_POLL_SECONDS", 3600)
     idle = deploy()
     job_id = idle.client.submit(SMALL)
     redis = idle.holder(job_id)
@@ -159,15 +158,15 @@ def test_a_waiter_is_woken_by_the_ending_and_does_not_poll(deploy, monkeypatch, 
 
 
 def test_a_job_that_ends_just_before_the_subscription_is_not_missed(deploy, monkeypatch):
-    monkeypatch.setattr(waiting, "_LOOK_AGAIN", 3600)
+    monkeypatch.setattr(waiting, "_POLL_SECONDS", 3600)
     idle = deploy()
-    channel_of = Partition.news
+    channel_of = waiting.notifications_channel
 
     def end_it_first(partition, job_id):
         idle.client.cancel(job_id)
         return channel_of(partition, job_id)
 
-    monkeypatch.setattr(Partition, "news", end_it_first)
+    monkeypatch.setattr(waiting, "notifications_channel", end_it_first)
     assert idle.client.wait(idle.client.submit(SMALL), None).state == "cancelled"
 
 

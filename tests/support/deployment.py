@@ -1,7 +1,7 @@
 """A whole service on loopback."""
 
 from sudokuq import Client
-from sudokuq.redis_io.layout import layout_of, slot_of
+from sudokuq.redis_io.layout import layout_of
 from tests.support.processes import (
     ROOT,
     SUDOKUQ,
@@ -40,7 +40,7 @@ class Deployment:
     def holder(self, job_id):
         """The primary that has this job."""
         partition = layout_of(self.client.settings).partition_of(job_id)
-        return self.topology.primary(slot_of(partition))
+        return self.topology.primary(partition.slot)
 
     def env(self, **settings):
         return environment(self.url, **self.settings | settings)

@@ -106,8 +106,8 @@ VALUES = st.recursive(
 
 
 @given(st.lists(VALUES, max_size=3), VALUES, st.lists(VALUES, max_size=3))
-def test_an_oversize_item_from_the_first_release_is_found_without_parsing(before, inner, after):
+def test_an_oversize_item_stored_in_format_1_is_found_without_parsing(before, inner, after):
     oversize = [inner, "[" * MAX_ITEM_BYTES, inner]
     chunk = chunks.as_json([*before, oversize, *after])
-    stand_in = json.loads(chunks.stand_in(len(chunks.as_json(oversize))))
-    assert json.loads(without_oversize_items(chunk)) == [*before, stand_in, *after]
+    placeholder = json.loads(chunks.oversize_placeholder(len(chunks.as_json(oversize))))
+    assert json.loads(without_oversize_items(chunk)) == [*before, placeholder, *after]

@@ -39,7 +39,7 @@ ROWS = [VALUES[start : start + 4] for start in range(0, 16, 4)]
 def test_every_spelling_is_the_same_job(spelling):
     job = parse_job(spelling)
     assert list(job.case.board) == VALUES
-    assert make_submission(job).record == make_submission(parse_job(TEXT)).record
+    assert make_submission(job).record_end == make_submission(parse_job(TEXT)).record_end
 
 
 @pytest.mark.parametrize(

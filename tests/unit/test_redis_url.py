@@ -6,7 +6,7 @@ from hashlib import sha256
 import pytest
 
 from sudokuq import BadSettings, Client
-from sudokuq.redis_io.layout import layout_of, slot_of
+from sudokuq.redis_io.layout import layout_of
 from sudokuq.redis_url import RedisUrl
 from sudokuq.store.ids import new_batch_id, new_ids
 
@@ -49,14 +49,14 @@ def test_a_bad_url_is_refused_with_the_right_forms_and_no_password(url):
 
 
 def test_a_job_stays_where_earlier_releases_put_it():
-    prefixes = " ".join(partition.prefix for partition in CLUSTER.with_hub)
+    prefixes = " ".join(partition.prefix for partition in CLUSTER.with_coordinator)
     assert sha256(prefixes.encode()).hexdigest()[:16] == "921ef981b0c107b8"
     assert CLUSTER.partition_of("daily-2026").prefix == "sudokuq:{71}:"
 
 
 @pytest.mark.parametrize("primaries", [3, 10, 64])
 def test_primaries_with_equal_runs_of_slots_get_equal_shares_of_partitions(primaries):
-    shares = Counter(slot_of(each) * primaries // 16384 for each in CLUSTER.partitions)
+    shares = Counter(each.slot * primaries // 16384 for each in CLUSTER.partitions)
     assert len(shares) == primaries
     assert max(shares.values()) - min(shares.values()) <= 2
 

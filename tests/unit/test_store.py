@@ -11,12 +11,12 @@ from sudokuq import IdConflict, JobNotFound, Unavailable, validate, validate_man
 from sudokuq.client import waiting
 from sudokuq.models import parse_job
 from sudokuq.settings import Settings
-from sudokuq.store import admission, jobs, tasks
-from sudokuq.store.coordinator import Turns
+from sudokuq.store import admission, jobs, sweeping, tasks
+from sudokuq.store.coordinator import Assignments
 from sudokuq.store.keys import QUEUES
 from sudokuq.store.link import Link
 from sudokuq.store.overview import overview
-from sudokuq.store.records import pack_ending, read_open_record
+from sudokuq.store.records import pack_outcome, read_open_record
 from sudokuq.store.submissions import make_submission
 from tests.support.boards import CLASHING, SMALL
 
@@ -37,19 +37,19 @@ class Store:
         self.tokens = map(str, count())
 
     def do(self, operation, *args, tenant="default"):
-        op = operation(self.link.for_tenant(tenant), *args)
+        steps = operation(self.link.for_tenant(tenant), *args)
         connection = self.redis.connection_pool.make_connection()
         try:
-            step = next(op)
+            step = next(steps)
             while True:
                 try:
                     for _, command in step.commands:
                         connection.send_command(*command)
-                    answers = [connection.read_response() for _ in step.commands]
+                    replies = [connection.read_response() for _ in step.commands]
                 except RedisError as error:
-                    step = op.throw(error)
+                    step = steps.throw(error)
                 else:
-                    step = op.send(answers)
+                    step = steps.send(replies)
         except StopIteration as stop:
             return stop.value
 
@@ -61,22 +61,22 @@ class Store:
         return next((queue for queue in QUEUES if self.redis.rpop(queue)), None)
 
     def claim(self, queues=QUEUES):
-        return self.do(tasks.claim, next(self.tokens), queues, self.take_message(), Turns())
+        return self.do(tasks.claim, next(self.tokens), queues, self.take_message(), Assignments())
 
     def claim_ids(self, number):
         return [list(self.claim().records) for _ in range(number)]
 
     def finish(self, claimed):
         records = {name: read_open_record(text) for name, text in claimed.records.items()}
-        endings = {name: pack_ending(record, FINDINGS) for name, record in records.items()}
-        return self.do(tasks.finish_jobs, claimed, endings).outcome
+        outcomes = {name: pack_outcome(record, FINDINGS) for name, record in records.items()}
+        return self.do(tasks.finish_jobs, claimed, outcomes).status
 
     def end_leases_at_once(self):
         self.link = Link(Settings(grace=0.001, time_limit=0.001))
 
     def sweep(self, saw_outage=False):
         time.sleep(0.01)
-        return self.do(tasks.sweep, saw_outage).leases_ended
+        return self.do(sweeping.sweep, saw_outage).expired_leases
 
     def messages(self):
         return [self.redis.llen(queue) for queue in QUEUES]
@@ -110,7 +110,7 @@ def test_the_first_result_wins_and_is_counted_once(store):
 def test_a_claim_whose_answer_was_lost_gets_the_same_task_again(store):
     store.submit("a")
     store.submit("b", job=SOLVE)
-    first, again = [store.do(tasks.claim, "token", QUEUES, None, Turns()) for _ in range(2)]
+    first, again = [store.do(tasks.claim, "token", QUEUES, None, Assignments()) for _ in range(2)]
     assert (first.task.id, list(again.records)) == (again.task.id, ["a"])
 
 
@@ -133,7 +133,7 @@ class ForgetfulLink(Link):
         if commands[0][1] == ("MULTI",):
             self.uploads.append(commands)
             if len(self.uploads) <= self.losses:
-                commands = [*commands, (self.layout.hub, ("FLUSHDB",))]
+                commands = [*commands, (self.layout.coordinator, ("FLUSHDB",))]
         return super().send(commands, durably)
 
 
@@ -254,7 +254,7 @@ def test_a_tenant_that_was_away_has_saved_up_only_a_moment(store):
     assert store.claim().task.tenant == "busy"
 
 
-def test_a_lease_that_ran_out_costs_its_tenant_and_its_line_no_turn(store):
+def test_a_lease_that_ran_out_costs_its_tenant_and_its_subqueue_no_turn(store):
     store.end_leases_at_once()
     store.submit("lost", job=SOLVE, tenant="victim")
     store.claim()
@@ -315,7 +315,7 @@ def test_what_is_newer_hides_no_other_task_and_keeps_coming_back(store):
     assert store.claim_ids(1) == [["ours"]]
 
     time.sleep(2)
-    while store.do(tasks.sweep, False).more_to_do:
+    while store.do(sweeping.sweep, False).has_more:
         pass
     assert store.messages() == [0, 121]
     assert newer.items() <= store.redis.hgetall(key).items()

@@ -1,37 +1,40 @@
-"""The client of a command that waits: it sits out an outage whatever it is doing at the time."""
+"""The client for commands that wait for results, which keeps retrying through an outage."""
 
 from math import inf
 from time import monotonic
 from typing import Any
 
 from sudokuq.client import Client
-from sudokuq.redis_io.steps import Op, Step
+from sudokuq.redis_io.steps import Operation, Step
 from sudokuq.settings import Settings
 from sudokuq.store.link import Link
 
 
 class WaitingClient(Client):
-    """Once it has reached Redis, each call tries for SUDOKUQ_OUTAGE_PATIENCE, up to `timeout`."""
+    """A client whose every call, once it has reached Redis, retries for SUDOKUQ_OUTAGE_PATIENCE.
+
+    `timeout` limits the whole command, and no call retries beyond it.
+    """
 
     def __init__(self, redis_url: str | None, timeout: float | None) -> None:
         super().__init__(redis_url)
         self._deadline = inf if timeout is None else monotonic() + timeout
-        self._link = _PatientLink(self.settings, self._deadline)
+        self._link = _RetryingLink(self.settings, self._deadline)
 
     @property
     def time_left(self) -> float:
         return max(self._deadline - monotonic(), 0)
 
 
-class _PatientLink(Link):
+class _RetryingLink(Link):
     def __init__(self, settings: Settings, deadline: float) -> None:
         super().__init__(settings)
         self._deadline = deadline
         self._has_answered = False
 
-    def take(self, step: Step, patience: float = 0) -> Op[Any]:
+    def perform(self, step: Step, min_timeout: float = 0) -> Operation[Any]:
         if self._has_answered:
-            patience = min(self.settings.outage_patience, self._deadline - monotonic())
-        answer = yield from super().take(step, patience)
+            min_timeout = min(self.settings.outage_patience, self._deadline - monotonic())
+        answer = yield from super().perform(step, min_timeout)
         self._has_answered = True
         return answer

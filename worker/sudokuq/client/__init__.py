@@ -1,4 +1,8 @@
-"""Submit jobs and fetch results. The logic is in `submitting` and `waiting`, written once."""
+"""Submit jobs and fetch results.
+
+`Client` and `AsyncClient` are thin wrappers. Their logic is written once, as the operations in
+`submitting`, `waiting` and `paging`, and each client runs those with its own driver.
+"""
 
 from sudokuq.client.asynchronous import AsyncClient
 from sudokuq.client.blocking import Client

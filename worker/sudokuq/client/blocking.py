@@ -28,7 +28,7 @@ class Client:
         self._driver = Driver(self.settings)
 
     def submit(self, job: JobLike, **fields: Any) -> str:
-        """Record a board, a job's fields or a Job, and return its ID without waiting.
+        """Submit a board, a dict of a job's fields or a Job, and return its ID without waiting.
 
         Keywords set further fields: `submit(board, id="a1", check="solutions")`.
         Raises MalformedJob, IdConflict or QueueFull.
@@ -45,15 +45,15 @@ class Client:
         return self._driver.run(submitting.submit_many(self._link, jobs, ids, fields))
 
     def get(self, job_id: str) -> JobStatus:
-        """The job's status now. Raises JobNotFound."""
+        """Return the job's status now. Raises JobNotFound."""
         return self._driver.run(waiting.get(self._link, job_id))
 
     def get_many(self, job_ids: Iterable[str]) -> list[JobStatus | None]:
-        """A status for each ID, in order, or None where it is not found."""
+        """Return a status for each ID, in order, or None where it is not found."""
         return self._driver.run(waiting.get_many(self._link, job_ids))
 
     def wait(self, job_id: str, timeout: float | None = DEFAULT_WAIT) -> JobStatus:
-        """The job's status as soon as it has ended. Raises WaitTimeout or JobNotFound."""
+        """Return the job's status as soon as it has ended. Raises WaitTimeout or JobNotFound."""
         return self._driver.run(waiting.wait(self._link, job_id, timeout))
 
     def wait_many(
@@ -90,7 +90,7 @@ class Client:
     def page(
         self, job_id: str, offset: int = 0, limit: int = 1000, *, only_problems: bool = False
     ) -> Page:
-        """Up to `limit` of the rows that are ready, from input index `offset`. Does not wait."""
+        """Return up to `limit` rows from input index `offset` on, without waiting for any."""
         return self._driver.run(paging.page(self._link, job_id, offset, limit, only_problems))
 
     def cancel(self, job_id: str) -> JobStatus:
@@ -104,11 +104,11 @@ class Client:
     def list_jobs(
         self, state: State | None = None, limit: int = 100, cursor: str | None = None
     ) -> JobPage:
-        """The tenant's jobs, newest first: all batches and failed jobs, and the latest others."""
+        """List the tenant's jobs, newest first: all batches and failed jobs, and recent others."""
         return self._driver.run(listing.list_jobs(self._link, state, limit, cursor))
 
     def status(self) -> ServiceStatus:
-        """Queues, workers, totals, and warnings about Redis."""
+        """Return the service's queues, workers and totals, and any warnings about Redis."""
         return self._driver.run(overview(self._link))
 
     def close(self) -> None:

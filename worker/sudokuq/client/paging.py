@@ -7,11 +7,13 @@ from pydantic_core import to_json
 from sudokuq.client.waiting import Waiter
 from sudokuq.errors import MalformedJob
 from sudokuq.models import ErrorRow, JobStatus, Page, Results, Row, VerdictRow
-from sudokuq.redis_io.steps import Op
+from sudokuq.redis_io.steps import Operation
 from sudokuq.store import jobs
 from sudokuq.store.link import Link
 
-_CONFLICTS_A_PAGE = 10_000  # One large board can have thousands, so rows alone are no bound.
+_CONFLICTS_PER_PAGE = (
+    10_000  # One large board can have thousands, so a limit on rows is not enough.
+)
 
 
 class Cursor:
@@ -24,8 +26,8 @@ class Cursor:
         self.offset = offset
         self.exhausted = False
 
-    def read(self) -> Op[tuple[JobStatus, list[Results]]]:
-        """Move past the chunks that are ready, which may be none."""
+    def read(self) -> Operation[tuple[JobStatus, list[Results]]]:
+        """Return the status and the next chunks of results, if any, and move past those chunks."""
         status, chunks = yield from jobs.read_results(self._link, self._job_id, self.offset)
         if chunks:
             self.offset = chunks[-1].places[-1] + 1
@@ -33,20 +35,21 @@ class Cursor:
         self.exhausted = status.ended and (not chunks or self.offset >= total)
         return status, chunks
 
-    def wait(self, timeout: float | None) -> Op[tuple[JobStatus, list[Results]]]:
+    def wait(self, timeout: float | None) -> Operation[tuple[JobStatus, list[Results]]]:
         """Like `read`, but wait up to `timeout` for a chunk, or for the end."""
 
-        def news() -> Op[tuple[JobStatus, list[Results]] | None]:
+        def progress() -> Operation[tuple[JobStatus, list[Results]] | None]:
             status, chunks = yield from self.read()
             return (status, chunks) if chunks or self.exhausted else None
 
         self._waiter = Waiter(self._link, timeout, after=self._waiter)
-        return self._waiter.until(self._job_id, news)
+        return self._waiter.until(self._job_id, progress)
 
 
 def rows_of(
     status: JobStatus, chunks: Sequence[Results], only_problems: bool, offset: int = 0
 ) -> Iterator[Row]:
+    """Yield the rows of these chunks from index `offset` on, or the one row of a single job."""
     if not status.progress and not chunks and offset == 0:
         row = only_row(status)
         if row and (row.is_problem or not only_problems):
@@ -59,13 +62,13 @@ def rows_of(
 
 
 def only_row(status: JobStatus, index: int = 0) -> Row | None:
-    """The row of a job that is not a batch, if it has a verdict or an error."""
+    """Return the row of a single job, or None if it has neither a verdict nor an error."""
     if status.result:
         return VerdictRow(index=index, ref=status.ref, **dict(status.result))
     return ErrorRow(index=index, ref=status.ref, error=status.error) if status.error else None
 
 
-def collect(link: Link, job_id: str, timeout: float | None) -> Op[Results]:
+def collect(link: Link, job_id: str, timeout: float | None) -> Operation[Results]:
     cursor, parts = Cursor(link, job_id), []
     while not cursor.exhausted:
         status, chunks = yield from cursor.wait(timeout)
@@ -76,7 +79,7 @@ def collect(link: Link, job_id: str, timeout: float | None) -> Op[Results]:
     return Results.join(parts) if parts else Results.empty(has_solutions)
 
 
-def page(link: Link, job_id: str, offset: int, limit: int, only_problems: bool) -> Op[Page]:
+def page(link: Link, job_id: str, offset: int, limit: int, only_problems: bool) -> Operation[Page]:
     if offset < 0 or limit < 1:
         raise ValueError("offset must be 0 or more, and limit 1 or more")
     cursor = Cursor(link, job_id, offset)
@@ -86,16 +89,16 @@ def page(link: Link, job_id: str, offset: int, limit: int, only_problems: bool) 
         start = cursor.offset
         status, chunks = yield from cursor.read()
         for row in rows_of(status, chunks, only_problems, start):
-            if len(rows) == limit or conflicts >= _CONFLICTS_A_PAGE:
+            if len(rows) == limit or conflicts >= _CONFLICTS_PER_PAGE:
                 return Page(rows=rows, next=rows[-1].index + 1)
             rows.append(row)
-            conflicts += _weight(row) if isinstance(row, VerdictRow) else 0
+            conflicts += _size_in_conflicts(row) if isinstance(row, VerdictRow) else 0
         if cursor.exhausted or not chunks:
             return Page(rows=rows, next=None if cursor.exhausted else cursor.offset)
 
 
-def _weight(row: VerdictRow) -> int:
-    """Its conflicts, and one more for each ten cells in its answers."""
+def _size_in_conflicts(row: VerdictRow) -> int:
+    """Estimate a row's size, counted in conflicts. Ten cells of its answers count as one."""
     if not row.model_extra:
         return len(row.conflicts)
     listed = row.mistakes, row.culprits, row.redundant, row.ambiguity and row.ambiguity.cells

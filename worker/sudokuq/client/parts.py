@@ -1,4 +1,4 @@
-"""What `Client.parts` yields."""
+"""What `Client.parts` yields: the rows of a batch, a stored chunk at a time."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,21 +17,24 @@ class Table:
         return len(self.results)
 
     def counts(self) -> Counter[str]:
-        """Rows that are valid, invalid, malformed or failed, and by number of solutions."""
+        """Count the rows that are valid, invalid, malformed or failed, and by their solutions."""
         return +Counter({**self.results.tally(), "solved": 0})
 
     def problems(self) -> list[int]:
+        """Return the positions of the rows that are problems, as `Row.is_problem` defines them."""
         return self.results.problems()
 
     def rows(
         self, positions: Sequence[int] | None = None, first: int | None = None
     ) -> Iterator[Row]:
-        """The rows at `positions`, with their index in the batch, or else counted from `first`."""
+        """Yield the rows at `positions`, or all. With `first`, their indexes count from there."""
         results = self.results if first is None else self.results.starting_at(first)
         return iter(results) if positions is None else results.rows(positions)
 
 
 class Part(NamedTuple):
+    """Consecutive rows of a batch, from index `first` on."""
+
     first: int
     table: Table
 

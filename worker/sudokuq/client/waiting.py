@@ -9,91 +9,99 @@ from redis import ResponseError
 
 from sudokuq.errors import BadSettings, Unavailable, WaitTimeout
 from sudokuq.models import JobStatus
-from sudokuq.redis_io.steps import Op, Pause, T, Watch
+from sudokuq.redis_io.steps import Operation, Sleep, Subscribe, T
 from sudokuq.store import jobs
+from sudokuq.store.keys import notifications_channel
 from sudokuq.store.link import Link
 
 DEFAULT_WAIT = 60.0
-_IDS_A_READ = 512
-# News wakes a waiter at once. This only covers a connection that died without a word.
-_LOOK_AGAIN = 5.0
-_WITHOUT_NEWS = 0.2
+_IDS_PER_READ = 512
+# A notification wakes a waiter at once. It also polls, in case its connection has died silently.
+_POLL_SECONDS = 5.0
+_POLL_SECONDS_UNSUBSCRIBED = 0.2
 
 
 class Waiter:
-    """One wait, with its deadline. Having reached Redis once, it carries on through outages."""
+    """One wait, with its deadline. Once it has reached Redis, it goes on through an outage.
+
+    `after` is an earlier wait for the same job, which has reached Redis already.
+    """
 
     def __init__(self, link: Link, timeout: float | None, after: "Waiter | None" = None) -> None:
         self._link = link
         self._deadline = inf if timeout is None else monotonic() + timeout
-        self._last_answer: float | None = monotonic() if after else None
+        self._last_reply: float | None = monotonic() if after else None
 
-    def until(self, job_id: str, look: Callable[[], Op[T | None]]) -> Op[T]:
-        """Return the first thing that `look` finds, looking again at each news of the job."""
-        pause = 0.0
-        first_look = True  # Many jobs have ended already, and need no subscription.
+    def until(self, job_id: str, check: Callable[[], Operation[T | None]]) -> Operation[T]:
+        """Run `check` until it returns something, again after each notification about the job."""
+        interval = 0.0
+        is_first_check = True  # Many jobs have ended already, and need no subscription.
         while True:
             try:
-                if not first_look:
-                    # Subscribe first, look second: an ending cannot fall between the two.
-                    pause = yield from self._watch(job_id)
-                found = yield from look()
+                if not is_first_check:
+                    # Subscribing comes before checking, so that no notification can be missed.
+                    interval = yield from self._subscribe(job_id)
+                found = yield from check()
             except Unavailable as error:
-                if isinstance(error, BadSettings) or not self._is_patient():
+                if isinstance(error, BadSettings) or not self._may_keep_waiting():
                     raise
-                yield Pause(_WITHOUT_NEWS)
+                yield Sleep(_POLL_SECONDS_UNSUBSCRIBED)
                 continue
-            self._last_answer = monotonic()
+            self._last_reply = monotonic()
             if found is not None:
                 return found
             left = self._deadline - monotonic()
             if left <= 0:
                 raise WaitTimeout(f"job {job_id} had not ended when the wait ran out")
-            if pause:
-                yield Pause(min(left, pause))
-                self._last_answer = monotonic()
-            first_look = False
+            if interval:
+                yield Sleep(min(left, interval))
+                self._last_reply = monotonic()
+            is_first_check = False
 
-    def _watch(self, job_id: str) -> Op[float]:
-        """Subscribe, and return how long to sleep between looks."""
+    def _subscribe(self, job_id: str) -> Operation[float]:
+        """Subscribe, and return how long to sleep between checks."""
         partition = self._link.layout.partition_of(job_id)
+        channel = notifications_channel(partition, self._link.name(job_id))
         try:
-            yield from self._link.take(Watch(partition, partition.news(self._link.name(job_id))))
+            yield from self._link.perform(Subscribe(partition, channel))
         except ResponseError:  # Redis is full, or an ACL forbids the channel.
-            return _WITHOUT_NEWS
-        return _LOOK_AGAIN
+            return _POLL_SECONDS_UNSUBSCRIBED
+        return _POLL_SECONDS
 
-    def _is_patient(self) -> bool:
-        if self._last_answer is None:
+    def _may_keep_waiting(self) -> bool:
+        if self._last_reply is None:
             return False
-        patience = self._link.settings.outage_patience
-        return monotonic() < min(self._deadline, self._last_answer + patience)
+        outage_timeout = self._link.settings.outage_patience
+        return monotonic() < min(self._deadline, self._last_reply + outage_timeout)
 
 
-def get(link: Link, job_id: str) -> Op[JobStatus]:
+def get(link: Link, job_id: str) -> Operation[JobStatus]:
     (status,) = yield from jobs.read(link, [job_id])
     if status is None:
         raise jobs.not_found(job_id)
     return status
 
 
-def get_many(link: Link, job_ids: Iterable[str]) -> Op[list[JobStatus | None]]:
+def get_many(link: Link, job_ids: Iterable[str]) -> Operation[list[JobStatus | None]]:
     statuses = []
-    for some in _pages(job_ids):
-        statuses += yield from jobs.read(link, some)
+    for group in _in_groups(job_ids):
+        statuses += yield from jobs.read(link, group)
     return statuses
 
 
-def wait(link: Link, job_id: str, timeout: float | None) -> Op[JobStatus]:
+def wait(link: Link, job_id: str, timeout: float | None) -> Operation[JobStatus]:
     return _wait(link, Waiter(link, timeout), job_id)
 
 
-def wait_many(link: Link, job_ids: Iterable[str], timeout: float | None) -> Op[list[JobStatus]]:
+def wait_many(
+    link: Link, job_ids: Iterable[str], timeout: float | None
+) -> Operation[list[JobStatus]]:
+    """Wait for all the jobs. They are read in groups, with a subscription to one job at a time."""
     waiter = Waiter(link, timeout)
     statuses = []
-    for some in _pages(job_ids):
+    for group in _in_groups(job_ids):
         ended: dict[str, JobStatus] = {}
-        pending = some
+        pending = group
         while pending:
             found = yield from waiter.until(pending[0], partial(jobs.read, link, pending))
             for job_id, status in zip(pending, found, strict=True):
@@ -106,20 +114,20 @@ def wait_many(link: Link, job_ids: Iterable[str], timeout: float | None) -> Op[l
                 # Jobs end roughly in order, so when the last has, most of the others have too.
                 last = pending.pop()
                 ended[last] = yield from _wait(link, waiter, last)
-        statuses += [ended[job_id] for job_id in some]
+        statuses += [ended[job_id] for job_id in group]
     return statuses
 
 
-def _wait(link: Link, waiter: Waiter, job_id: str) -> Op[JobStatus]:
-    def ended() -> Op[JobStatus | None]:
+def _wait(link: Link, waiter: Waiter, job_id: str) -> Operation[JobStatus]:
+    def ended() -> Operation[JobStatus | None]:
         status = yield from get(link, job_id)
         return status if status.ended else None
 
     return waiter.until(job_id, ended)
 
 
-def _pages(job_ids: Iterable[str]) -> list[Sequence[str]]:
+def _in_groups(job_ids: Iterable[str]) -> list[Sequence[str]]:
     if isinstance(job_ids, str):
         raise TypeError("expected a list of job IDs, not one ID")
     ids = list(job_ids)
-    return [ids[start : start + _IDS_A_READ] for start in range(0, len(ids), _IDS_A_READ)]
+    return [ids[start : start + _IDS_PER_READ] for start in range(0, len(ids), _IDS_PER_READ)]

@@ -1,4 +1,8 @@
-"""The Celery app. Celery delivers messages and runs processes; the store holds the truth."""
+"""The Celery app and its configuration.
+
+Celery wakes idle workers and runs their processes. Which work is waiting, running or done is kept
+in the store, so a lost or repeated Celery message does no harm.
+"""
 
 import gc
 import logging
@@ -19,23 +23,24 @@ from sudokuq.store.keys import QUEUES
 
 
 def _shown_url() -> str:
-    """For Celery's banner and Flower. Our transport and backend connect by the settings."""
+    """Return a URL with no secrets, for Celery's banner and Flower. It is not used to connect."""
     url = urlsplit(settings.redis.plain)
     return f"redis://{url.netloc.rpartition('@')[2]}{url.path}" if url.hostname else "redis://"
 
 
-_their_backend = settings.celery_result_backend
+_callers_backend = settings.celery_result_backend
 
 
 class _App(Celery):
-    """Celery lets CELERY_BROKER_URL and CELERY_RESULT_BACKEND win over `conf`, but not over these.
+    """A Celery app that ignores CELERY_BROKER_URL and CELERY_RESULT_BACKEND.
 
-    Those variables are another app's, which shares an image or a shell with this one.
+    Those variables are meant for another app that shares an image or a shell with this one. Celery
+    lets them override `conf`, but not the attribute and the methods below.
     """
 
     backend_cls: Any = (
-        _their_backend.get_secret_value()
-        if _their_backend
+        _callers_backend.get_secret_value()
+        if _callers_backend
         else f"sudokuq.queue.backend:Backend+{_shown_url()}"
     )
 
@@ -61,16 +66,16 @@ app.conf.update(
         "ack_emulation": False,
         # "sudokuq" sorts before "sudokuq.bulk", so single checks never wait behind bulk work.
         "queue_order_strategy": "sorted",
-        # How soon a connection that died without a word is noticed.
+        # How soon a connection that has died silently is noticed.
         "health_check_interval": 2,
         "global_keyprefix": link.layout.celery_prefix,
     },
     result_backend_transport_options={
-        "global_keyprefix": "" if _their_backend else link.layout.celery_prefix
+        "global_keyprefix": "" if _callers_backend else link.layout.celery_prefix
     },
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
-    # Redis that is loading, full or a replica answers with errors. None should end the worker.
+    # Redis that is loading, full or a replica answers with errors, which must not end a worker.
     broker_channel_error_retry=True,
     task_queues=[Queue(name, Exchange(name), name) for name in QUEUES],
     # Keeps `celery inspect`, `revoke` and Flower apart from other apps on the same Redis.
@@ -89,7 +94,7 @@ app.conf.update(
     worker_lost_wait=0.1,
     # A new process may start slowly on a busy machine. The default is 4 s.
     worker_proc_alive_timeout=30,
-    # For a process that is stopped, and so cannot keep to the time limit by itself.
+    # A last resort for a frozen process. watchdog.py enforces the real time limit.
     task_time_limit=40 * settings.time_limit,
     # A caller's own result backend that hangs must count as an outage, not as an overrun.
     redis_socket_timeout=settings.timeout,
@@ -108,10 +113,10 @@ def _use_our_logs(**_: Any) -> None:
 
 @signals.worker_init.connect
 def _get_ready_to_judge(sender: Any, **_: Any) -> None:
-    """Before the pool forks, so that its processes share the code and no task waits for it."""
+    """Compile the judging code before the pool forks, so that all processes share it at once."""
     if sender.app is app and not warm_up():
         log.warning("Numba is not installed, so judging will be slower: install sudokuq[fast]")
-    gc.freeze()  # Or each process would walk, and so copy, Numba's many objects.
+    gc.freeze()  # Otherwise each process's collector would touch, and so copy, Numba's objects.
 
 
 @signals.worker_process_shutdown.connect
@@ -121,6 +126,6 @@ def _send_the_last_spans(**_: Any) -> None:
 
 @signals.celeryd_init.connect
 def _serve_only_our_queues(instance: Any, options: dict[str, Any], **_: Any) -> None:
-    """The default queue stays "celery", for a caller's next chain step. It is not ours to serve."""
+    """Consume only sudokuq's queues. The default queue, "celery", is for callers' chained tasks."""
     if instance.app is app and not options.get("queues"):
         app.select_queues(QUEUES)

@@ -1,4 +1,4 @@
-"""Celery's result backend, which only replies to Celery callers ever touch."""
+"""Celery's result backend. It is used only for replies to Celery callers."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from sudokuq.queue.runtime import settings
 
 
 class Backend(RedisBackend):
-    """Connects as the store does. Celery's own reading of a URL differs for TLS and sockets."""
+    """Connects with the store's options, since Celery reads TLS and socket URLs differently."""
 
     def _params_from_url(self, url: str, defaults: dict[str, Any]) -> dict[str, Any]:
         options = pool_options()

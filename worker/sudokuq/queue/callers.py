@@ -1,4 +1,8 @@
-"""Jobs from stock Celery apps: record them, and reply the way Celery would have."""
+"""Record the jobs that stock Celery apps send, and reply to those callers as Celery would have.
+
+The `caller` in this module is the JSON of the parts of a Celery request that a reply needs: its
+ID, where to reply, and the tasks that are chained after it.
+"""
 
 import json
 import time
@@ -21,10 +25,10 @@ from sudokuq.models import ErrorInfo, Job, JobStatus, parse_job
 from sudokuq.models.job import ID_RULE, JOB_ID, MAX_JOB_BYTES
 from sudokuq.queue.app import app
 from sudokuq.queue.envelopes import Envelope
-from sudokuq.queue.runtime import link, log, run, set_aside, settings
+from sudokuq.queue.runtime import add_dead_letter, link, log, run, settings
 from sudokuq.redis_io.failures import REDIS_ERRORS, is_forbidden
 from sudokuq.store import admission, chunks
-from sudokuq.store.admission import Ending, Outcome
+from sudokuq.store.admission import Decision, Outcome
 from sudokuq.store.keys import QUEUE
 from sudokuq.store.submissions import Submission, make_submission, unreadable_submission
 from sudokuq.store.webhooks import check_notify
@@ -35,14 +39,14 @@ _KEPT_STEPS = ("chain", "chord", "callbacks", "errbacks")
 
 
 def adopt(message: str) -> None:
-    """Record the job in a caller's message."""
+    """Record the job in a caller's message. One that cannot be run is recorded as ended."""
     envelope = Envelope.parse(message)
     headers = envelope.headers
     request = headers.model_dump(include=_KEPT_HEADERS)
     request["reply_to"] = envelope.properties.get("reply_to")
     request["correlation_id"] = headers.id
 
-    submission, ending = unreadable_submission(headers.id, envelope.body.encode()), None
+    submission, outcome = unreadable_submission(headers.id, envelope.body.encode()), None
     try:
         if headers.sudokuq_failures >= settings.max_attempts:
             raise MalformedJob("reading this message kills a worker's process: split the batch")
@@ -51,37 +55,39 @@ def adopt(message: str) -> None:
         submission = make_submission(_job(args, kwargs, headers.id), headers.id)
         submission = submission.traced(current_traceparent(headers.traceparent))
     except MalformedJob as error:
-        ending = Ending("failed", ErrorInfo.of(error))
+        outcome = Outcome("failed", ErrorInfo.of(error))
     if headers.expires and headers.expires.astimezone(UTC) < datetime.now(UTC):
-        ending = ending or Ending("cancelled")
+        outcome = outcome or Outcome("cancelled")
     caller = json.dumps(request)
 
     if not JOB_ID.fullmatch(headers.id):
-        set_aside(f"a task ID cannot be a job ID: {ID_RULE}", message.encode())
+        add_dead_letter(f"a task ID cannot be a job ID: {ID_RULE}", message.encode())
         _fail(caller, JobFailed(f"malformed: the task ID is the job ID, and {ID_RULE}"))
         return
-    outcome = _record(submission, caller, ending)
-    if isinstance(outcome, QueueFull):  # The message has left the queue, so this is its end.
-        outcome = _record(submission, caller, Ending("failed", ErrorInfo.of(outcome)))
-    if isinstance(outcome, IdConflict):
-        _fail(caller, JobFailed(f"{outcome.code}: {outcome}"))
+    decision = _record(submission, caller, outcome)
+    if isinstance(decision, QueueFull):  # The message has left the queue, so the job must fail.
+        decision = _record(submission, caller, Outcome("failed", ErrorInfo.of(decision)))
+    if isinstance(decision, IdConflict):
+        _fail(caller, JobFailed(f"{decision.code}: {decision}"))
 
 
 def read_again(message: str) -> None:
-    """Put back a message whose process died before it had a task, with one more failure to it."""
+    """Requeue a message whose process died while reading it, with the failure in its headers."""
     envelope = json.loads(message)
     failures = envelope["headers"].get("sudokuq_failures", 0) + 1
     envelope["headers"]["sudokuq_failures"] = failures
     with suppress(SudokuqError):
         if failures > settings.max_attempts:
-            set_aside("a caller's message kills whichever process is given it", message.encode())
+            add_dead_letter(
+                "a caller's message kills whichever process is given it", message.encode()
+            )
         else:
             queue = link.layout.celery_prefix + QUEUE
-            run(link.call(link.layout.hub, ("RPUSH", queue, json.dumps(envelope))))
+            run(link.send_one(link.layout.coordinator, "RPUSH", queue, json.dumps(envelope)))
 
 
 def reply(caller: str, status: JobStatus) -> None:
-    """Tell a caller how its job ended, and start the steps that follow it."""
+    """Tell a caller how its job ended, and start the tasks that it chained after the job."""
     if status.error:
         _fail(caller, JobFailed(f"{status.error.code}: {status.error.message}"))
     elif status.state == "cancelled":
@@ -91,11 +97,11 @@ def reply(caller: str, status: JobStatus) -> None:
         _succeed(caller, (status.result or status).model_dump(mode="json"))
 
 
-def _record(submission: Submission, caller: str, ending: Ending | None) -> Outcome:
-    """This process has the only copy of the job, so it keeps trying up to its time limit."""
+def _record(submission: Submission, caller: str, outcome: Outcome | None) -> Decision:
+    """Record the job. This process has its only copy, so it retries until its time limit."""
     while True:
         try:
-            return run(admission.adopt(link, submission, caller, ending))
+            return run(admission.adopt(link, submission, caller, outcome))
         except QueueFull as error:
             return error
         except Unavailable as error:
@@ -104,6 +110,7 @@ def _record(submission: Submission, caller: str, ending: Ending | None) -> Outco
 
 
 def _decode(envelope: Envelope) -> tuple[list[Any], dict[str, Any], dict[str, Any]]:
+    """Return the three parts of a message's body: args, kwargs, and the tasks chained after it."""
     if envelope.content_type != "application/json":
         raise MalformedJob("the task must be sent with Celery's json serializer")
     if len(envelope.body) > MAX_JOB_BYTES * 4 // 3:
@@ -119,7 +126,9 @@ def _decode(envelope: Envelope) -> tuple[list[Any], dict[str, Any], dict[str, An
                 return args, kwargs, steps or {}
     except Exception as error:  # Each decompressor has errors of its own.
         log.debug("unreadable body: %s", error)
-    set_aside("broken envelope: the body is not [args, kwargs, steps]", envelope.body.encode())
+    add_dead_letter(
+        "broken envelope: the body is not [args, kwargs, steps]", envelope.body.encode()
+    )
     raise MalformedJob("the message's body could not be read, or is nested too deeply")
 
 
@@ -134,7 +143,7 @@ def _job(args: list[Any], kwargs: dict[str, Any], task_id: str) -> Job:
 
 def _succeed(caller: str, result: dict[str, Any]) -> None:
     with _replying(caller) as request:
-        # First, or each retry while the backend is down would start the next steps again.
+        # The result goes first. Otherwise each retry of it would start the chained tasks again.
         app.backend.mark_as_done(request.id, result, request=request)
         lineage = {"parent_id": request.id, "root_id": request.root_id or request.id}
         for callback in request.callbacks or ():
@@ -144,7 +153,7 @@ def _succeed(caller: str, result: dict[str, Any]) -> None:
 
 
 def _send(step: dict[str, Any], result: dict[str, Any], **options: Any) -> None:
-    """A step that may not be sent fails, so that nobody waits for it for ever."""
+    """Send a chained task. If the ACL forbids that, fail the task, so that nobody waits on it."""
     signature = app.signature(step)
     try:
         signature.apply_async((result,), **options)
@@ -168,16 +177,17 @@ def _fail(caller: str, error: Exception, state: str = states.FAILURE) -> None:
 
 @contextmanager
 def _replying(caller: str) -> Iterator[Any]:
+    """Provide the caller's request, and turn an outage of its result backend into Unavailable."""
     try:
-        yield Context(json.loads(caller, object_hook=_typed), delivery_info={})
+        yield Context(json.loads(caller, object_hook=_restore_type), delivery_info={})
     except (*REDIS_ERRORS, OperationalError, BackendError) as error:
-        if is_forbidden(error):  # It is no outage, so it uses up an attempt.
+        if is_forbidden(error):  # This is not an outage, so it is left to use up an attempt.
             raise
         raise Unavailable(f"could not reply to a Celery caller: {error}") from None
 
 
-def _typed(fields: dict[str, Any]) -> object:
-    """A step's `eta` must be a datetime again. A type of the caller's own goes on as it came."""
+def _restore_type(fields: dict[str, Any]) -> object:
+    """Restore a value that kombu encoded, such as an `eta`. A caller's own types stay encoded."""
     with suppress(ValueError, TypeError, ArithmeticError, LookupError):
         return object_hook(fields)
     return fields

@@ -1,4 +1,4 @@
-"""Connections for Celery's transport and backend that follow the primary as the store's do."""
+"""Connections for Celery's transport and result backend that follow the primary in a failover."""
 
 from typing import Any
 
@@ -6,37 +6,40 @@ from redis import Connection, ResponseError, exceptions
 from redis.connection import AbstractConnection, parse_url
 
 from sudokuq.queue.runtime import link, settings
-from sudokuq.redis_io.failures import cause_of, is_passing
+from sudokuq.redis_io.failures import cause_of, is_transient
 from sudokuq.redis_io.options import connection_options
 from sudokuq.redis_io.primaries import primaries_of
 
 _primaries = primaries_of(settings)
 
 
-class _Following(AbstractConnection):
+class _FollowsPrimary(AbstractConnection):
+    """A mixin for redis-py's connections that looks up the primary whenever it connects."""
+
     def connect_check_health(self, *args: Any, **options: Any) -> None:
         if self.is_connected:
             return
-        if address := _primaries.find()[link.layout.hub]:
+        if address := _primaries.find()[link.layout.coordinator]:
             self.host, self.port = address
         try:
             super().connect_check_health(*args, **options)
         except (exceptions.ConnectionError, exceptions.TimeoutError):
-            _primaries.doubt(address)
+            _primaries.note_failure(address)
             raise
 
     def read_response(self, *args: Any, **options: Any) -> Any:
-        """Celery tries again, on a new connection, only if the old one seems to have broken."""
+        """Turn a transient error into ConnectionError, the only kind at which Celery reconnects."""
         try:
             return super().read_response(*args, **options)
         except ResponseError as error:
-            if not is_passing(error):
+            if not is_transient(error):
                 raise
             self.disconnect()
             raise exceptions.ConnectionError(cause_of(error)) from None
 
 
 def pool_options() -> dict[str, Any]:
+    """Return the keywords for a redis-py pool of such connections."""
     options = {"db": 0, **connection_options(settings, parse_url)}
     stock = options.get("connection_class", Connection)
-    return options | {"connection_class": type(stock.__name__, (_Following, stock), {})}
+    return options | {"connection_class": type(stock.__name__, (_FollowsPrimary, stock), {})}

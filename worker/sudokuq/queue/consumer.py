@@ -1,4 +1,4 @@
-"""Celery's consumer, quicker to start, to reconnect and to notice a dead process."""
+"""Celery's consumer, changed to start, reconnect and notice a dead process more quickly."""
 
 from typing import Any
 
@@ -10,32 +10,36 @@ from sudokuq.errors import BadSettings, SubmitError
 from sudokuq.queue.runtime import link, log, run, settings
 from sudokuq.store.readiness import check_ready
 
-_TEND_POOL = 0.25
-_BAD_SETTINGS = 2  # The exit status.
+_POOL_CHECK_SECONDS = 0.25
+_EXIT_STATUS_FOR_BAD_SETTINGS = 2
 
 
 class Consumer(consumer.Consumer):
     def __init__(self, *args: Any, **options: Any) -> None:
-        # Workers need nothing from each other, and mingling costs a second at each reconnect.
+        # Workers need nothing from each other, and "mingle" costs a second at each reconnect.
         options.update(without_mingle=True, without_gossip=True)
         # Celery would exit if a process died before the first connection, however long that took.
         options["pool"].did_start_ok = lambda: True
         super().__init__(*args, **options)
 
-    def register_with_event_loop(self, hub: Any) -> None:
-        """Celery reports a dead process's task when it next tends the pool, every 5 s."""
-        super().register_with_event_loop(hub)
-        if tend_pool := getattr(self.pool, "maintain_pool", None):
-            hub.call_repeatedly(_TEND_POOL, tend_pool)
+    def register_with_event_loop(self, event_loop: Any) -> None:
+        """Check the pool for dead processes more often than Celery's own every 5 seconds."""
+        super().register_with_event_loop(event_loop)
+        if check_pool := getattr(self.pool, "maintain_pool", None):
+            event_loop.call_repeatedly(_POOL_CHECK_SECONDS, check_pool)
 
     def ensure_connected(self, conn: Any) -> Any:
-        """Try every second at least. Celery's own pauses grow to half a minute."""
+        """Connect, trying at least once a second. Celery's own backoff grows to half a minute."""
 
-        def complain(error: Exception, _: float) -> None:
+        def log_failure(error: Exception, _: float) -> None:
             log.warning("Redis at %s is unavailable: %s", settings.redis_address, error)
 
         conn.ensure_connection(
-            complain, interval_start=0.2, interval_step=0.2, interval_max=1, callback=maybe_shutdown
+            log_failure,
+            interval_start=0.2,
+            interval_step=0.2,
+            interval_max=1,
+            callback=maybe_shutdown,
         )
         if self.first_connection_attempt:
             _check_settings()
@@ -44,10 +48,11 @@ class Consumer(consumer.Consumer):
 
 
 def _check_settings() -> None:
+    """Stop the worker if its settings can never work with this Redis."""
     try:
         run(check_ready(link))
     except BadSettings as error:
         log.error("%s", error)
-        raise WorkerShutdown(_BAD_SETTINGS) from None
+        raise WorkerShutdown(_EXIT_STATUS_FOR_BAD_SETTINGS) from None
     except SubmitError as error:
         log.warning("no job can be accepted now: %s", error)

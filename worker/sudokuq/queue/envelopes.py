@@ -1,8 +1,8 @@
 """Check each message before Celery sees it.
 
 Celery trusts its queue: a message with no ID, no content type or an odd body sends workers into
-a crash loop. So nothing is passed on as it came. A sound message is rebuilt from the few fields
-that we need, and any other is refused.
+a crash loop. So nothing is passed on as it came. A valid message is rebuilt from the few fields
+that are needed, and any other becomes a dead letter.
 """
 
 import json
@@ -22,7 +22,11 @@ ORIGINAL = "sudokuq_original"
 
 
 class Delivery(NamedTuple):
-    """The arguments of both tasks: a token to claim with, and where to claim from."""
+    """The arguments of both Celery tasks.
+
+    `token` is for the lease on whatever task is claimed, and `queues` are those that this worker
+    serves. `message_from` is the queue that the message came from, or None for a caller's message.
+    """
 
     token: str
     message_from: str | None
@@ -30,7 +34,7 @@ class Delivery(NamedTuple):
 
 
 class BrokenMessage(Exception):
-    pass
+    """A message that Celery must not be given."""
 
 
 class Headers(BaseModel, extra="allow"):
@@ -40,7 +44,7 @@ class Headers(BaseModel, extra="allow"):
     expires: datetime | None = None
     compression: StrictStr | None = None
     traceparent: object = None
-    # Ours: how often a process has died or overrun while it read this caller's message.
+    # sudokuq adds this one: how often a process has died or timed out while reading the message.
     sudokuq_failures: StrictInt = 0
 
 
@@ -54,21 +58,21 @@ class Envelope(BaseModel):
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """Pydantic's own parser refuses a lone surrogate, which Celery may copy into a header."""
+        """Parse with `json`: Pydantic refuses a lone surrogate, which a Celery header may hold."""
         return cls.model_validate(json.loads(text))
 
 
 def screen(text: bytes, queue: str, served: Sequence[str]) -> dict[str, Any]:
     """Return the message that Celery is to see in place of `text`. Raises BrokenMessage."""
     headers = (_short_headers if len(text) <= _SHORT_MESSAGE else _headers)(text)
-    token, is_ours = uuid4().hex, headers.task == RUN_TASK
+    token, is_run_task = uuid4().hex, headers.task == RUN_TASK
     return {
-        "body": json.dumps((Delivery(token, queue if is_ours else None, served), {}, {})),
+        "body": json.dumps((Delivery(token, queue if is_run_task else None, served), {}, {})),
         "content-type": "application/json",
         "content-encoding": "utf-8",
         "headers": {
             "task": headers.task,
-            "id": token if is_ours else headers.id,
+            "id": token if is_run_task else headers.id,
             "eta": headers.eta and headers.eta.isoformat(),
             "ignore_result": True,
             ORIGINAL: text.decode(),
@@ -94,6 +98,6 @@ def _headers(text: bytes) -> Headers:
     return headers
 
 
-# Our own messages are this short, and all alike.
+# sudokuq's own messages are this short and all alike, so their headers are parsed only once.
 _SHORT_MESSAGE = 300
 _short_headers = lru_cache(maxsize=4)(_headers)

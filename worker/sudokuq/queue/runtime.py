@@ -1,4 +1,4 @@
-"""A worker's settings and its way to the store. Pool processes inherit them by fork."""
+"""A worker's settings, link and driver. The pool's processes inherit them when they are forked."""
 
 import logging
 
@@ -10,10 +10,11 @@ from sudokuq.tenants import DEFAULT_TENANT
 
 log = logging.getLogger("sudokuq.worker")
 settings = Settings.load()
-link = Link(settings).for_tenant(DEFAULT_TENANT)  # Which owns all jobs of Celery callers.
+link = Link(settings).for_tenant(DEFAULT_TENANT)  # Celery callers' jobs belong to this tenant.
 run = Driver(settings).run
 
 
-def set_aside(reason: str, content: bytes, extra: dict[str, object] | None = None) -> None:
+def add_dead_letter(reason: str, content: bytes, extra: dict[str, object] | None = None) -> None:
+    """Log that something is unreadable, and keep its start for an operator to look at."""
     log.error("set aside: %s", reason, extra=extra)
-    run(tasks.set_aside(link, reason, content))
+    run(tasks.add_dead_letter(link, reason, content))

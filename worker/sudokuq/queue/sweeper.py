@@ -1,4 +1,4 @@
-"""The heartbeat and the sweep, on the timer of every worker's main process."""
+"""Send the heartbeat and run the sweep, on timers in every worker's main process."""
 
 from contextlib import suppress
 from typing import Any
@@ -8,18 +8,18 @@ from celery import bootsteps
 from sudokuq.errors import SudokuqError
 from sudokuq.models.status import WorkerStatus
 from sudokuq.queue.runtime import link, log, run, settings
-from sudokuq.store import tasks
+from sudokuq.store import sweeping, tasks
 from sudokuq.store.readiness import warnings
 
-_HEARTBEAT = 2.0
+_HEARTBEAT_SECONDS = 2.0
 _MISSED_HEARTBEATS = 3
-_SWEEPS_A_TICK = 10
+_MAX_SWEEPS_IN_A_ROW = 10
 
-_link = link.in_haste()  # While it tries, the worker takes no message.
+_link = link.failing_fast()  # The worker takes no message while these calls retry.
 
 
 class Sweeper(bootsteps.StartStopStep):
-    """Celery stops this step when it loses Redis, and starts it again on reconnecting."""
+    """A Celery bootstep. Celery stops it on losing Redis, and starts it again on reconnecting."""
 
     requires = ("celery.worker.consumer.tasks:Tasks",)  # type: ignore[assignment]
 
@@ -32,14 +32,16 @@ class Sweeper(bootsteps.StartStopStep):
     def start(self, parent: Any) -> None:
         self._saw_outage = parent.restart_count > 0
         self._worker = _describe(parent)
-        self._timers = [parent.timer.call_repeatedly(_HEARTBEAT, self._beat, (parent,))]
+        self._timers = [
+            parent.timer.call_repeatedly(_HEARTBEAT_SECONDS, self._send_heartbeat, (parent,))
+        ]
         if settings.sweep_interval:
             self._timers.append(parent.timer.call_repeatedly(settings.sweep_interval, self._sweep))
             self._sweep()
         with suppress(SudokuqError):
             for warning in run(warnings(_link)):
                 log.warning("%s", warning)
-        self._beat(parent)
+        self._send_heartbeat(parent)
 
     def stop(self, parent: Any) -> None:
         while self._timers:
@@ -50,20 +52,22 @@ class Sweeper(bootsteps.StartStopStep):
             with suppress(SudokuqError):
                 run(tasks.heartbeat(link, self._worker, None))
 
-    def _beat(self, consumer: Any) -> None:
+    def _send_heartbeat(self, consumer: Any) -> None:
         with suppress(SudokuqError):
-            run(tasks.heartbeat(_link, _describe(consumer), _HEARTBEAT * _MISSED_HEARTBEATS))
+            run(
+                tasks.heartbeat(_link, _describe(consumer), _HEARTBEAT_SECONDS * _MISSED_HEARTBEATS)
+            )
 
     def _sweep(self) -> None:
-        for done in range(_SWEEPS_A_TICK):
+        for done in range(_MAX_SWEEPS_IN_A_ROW):
             try:
-                more = run(tasks.sweep(_link, self._saw_outage, goes_on=done > 0)).more_to_do
+                result = run(sweeping.sweep(_link, self._saw_outage, is_follow_up=done > 0))
             except SudokuqError as error:
                 log.warning("could not sweep: %s", error)
                 self._saw_outage = True
                 return
             self._saw_outage = False
-            if not more:
+            if not result.has_more:
                 return
 
 

@@ -1,8 +1,11 @@
 """kombu's Redis transport, changed in four ways.
 
-It connects as the store does, screens each message, puts a held one back at the head, and goes
-on consuming when Redis is full. This is the one file that uses private names of kombu, and it uses
-three: `_connparams`, `_restore` and `_in_poll`.
+1. It connects with the store's options, and follows the primary in a failover.
+2. It checks each message before Celery sees it (envelopes.py).
+3. It returns a message that was fetched and not started to the head of its queue.
+4. It goes on consuming when Redis is out of memory.
+
+This is the only file that uses private names of kombu: `_connparams`, `_restore` and `_in_poll`.
 """
 
 import json
@@ -22,15 +25,15 @@ from redis.client import Pipeline, PubSub
 from sudokuq.errors import SudokuqError
 from sudokuq.queue.connections import pool_options
 from sudokuq.queue.envelopes import ORIGINAL, BrokenMessage, screen
-from sudokuq.queue.runtime import set_aside
+from sudokuq.queue.runtime import add_dead_letter
 from sudokuq.redis_io.failures import REDIS_ERRORS
 from sudokuq.store.keys import QUEUES
 
 _BRPOP_SECONDS = 1
 _RESUBSCRIBE_SECONDS = 5
 
-# Held messages on their way back. They outlive a connection that breaks under them.
-_owed: deque[tuple[str, str]] = deque()
+# Fetched messages that have yet to be returned to their queues. They outlive a broken connection.
+_to_return: deque[tuple[str, str]] = deque()
 
 
 class Channel(stock.Channel):
@@ -38,7 +41,7 @@ class Channel(stock.Channel):
         options = pool_options()
         options["socket_timeout"] += _BRPOP_SECONDS
         options["health_check_interval"] = self.health_check_interval
-        # kombu wraps this class to hear of disconnects, and knows no more of the URL than that.
+        # kombu wraps this class in one that reports disconnects. Only the wrapper is needed.
         self.connection_class = options["connection_class"]
         wrapped = super()._connparams(asynchronous)["connection_class"]
         return {**options, "connection_class": wrapped}
@@ -49,15 +52,15 @@ class Channel(stock.Channel):
 
     @property
     def served(self) -> list[str]:
-        """Those of our queues that this channel takes from."""
+        """The queues of sudokuq that this channel consumes."""
         return [queue for queue in self.active_queues if queue in QUEUES]
 
     def basic_consume(self, *args: Any, **options: Any) -> Any:
-        self._return_owed()
+        self._return_messages()
         return super().basic_consume(*args, **options)
 
     def basic_cancel(self, consumer_tag: str) -> None:
-        """Give back what no process has started, and whatever the last BRPOP still catches.
+        """Stop consuming, and return unstarted messages, even one from a BRPOP still in progress.
 
         kombu would do so only after the running tasks had ended.
         """
@@ -67,20 +70,20 @@ class Channel(stock.Channel):
             self.qos.restore_unacked()
             if self._in_poll:
                 with suppress(Empty):
-                    self.handlers["BRPOP"]()  # With no consumer left, kombu restores its catch.
+                    self.handlers["BRPOP"]()  # With no consumer, kombu restores the message.
 
     def _restore(self, message: Any, leftmost: bool = False) -> None:
         if ORIGINAL in message.headers:
-            _owed.append((message.delivery_info["routing_key"], message.headers[ORIGINAL]))
-            self._return_owed()
+            _to_return.append((message.delivery_info["routing_key"], message.headers[ORIGINAL]))
+            self._return_messages()
         else:
             super()._restore(message, leftmost)
 
-    def _return_owed(self) -> None:
+    def _return_messages(self) -> None:
         with suppress(*REDIS_ERRORS), self.conn_or_acquire() as client:
-            while _owed:
-                client.rpush(*_owed[0])
-                _owed.popleft()
+            while _to_return:
+                client.rpush(*_to_return[0])
+                _to_return.popleft()
 
     # A full Redis refuses bindings, subscriptions and, in 7.0, any transaction. A worker must be
     # able to start and drain the queue without them, at the price of remote control.
@@ -101,11 +104,11 @@ class Channel(stock.Channel):
 
     @cached_property
     def subclient(self) -> PubSub:
-        return _PatientSubscriber(self.async_pool, global_keyprefix=self.global_keyprefix)
+        return _RetryingSubscriber(self.async_pool, global_keyprefix=self.global_keyprefix)
 
 
 class _Screening(stock.PrefixedStrictRedis):
-    """The client on which kombu waits for messages. It passes on only those that we rebuilt."""
+    """The Redis client on which kombu waits for messages. It passes each through `screen`."""
 
     def __init__(self, channel: Channel) -> None:
         super().__init__(
@@ -125,7 +128,7 @@ class _Screening(stock.PrefixedStrictRedis):
             return key, json.dumps(screen(text, queue, self._channel.served))
         except BrokenMessage as error:
             with suppress(SudokuqError):
-                set_aside(str(error), text)
+                add_dead_letter(str(error), text)
             return None
 
 
@@ -135,8 +138,8 @@ class _WithoutTransactions(stock.PrefixedStrictRedis):
         return pipeline
 
 
-class _PatientSubscriber(stock.PrefixedRedisPubSub):
-    """Takes a refused subscription calmly, and asks again at one of kombu's health checks."""
+class _RetryingSubscriber(stock.PrefixedRedisPubSub):
+    """Survives a subscription that a full Redis refuses, and retries it at a later health check."""
 
     _ask_again_at: float | None = None
 

@@ -11,15 +11,16 @@ from celery import bootsteps
 
 from sudokuq.queue.runtime import link, log
 
-_LOOK_AGAIN = 1
+_SECONDS_BETWEEN_CHECKS = 1
 _SECONDS_TO_STOP = 5
-_BETWEEN_STARTS = 10
+_SECONDS_BETWEEN_STARTS = 10
 
 
 class Webhooks(bootsteps.StartStopStep):
-    """It is a process, since a thread would take turns with the loop that hands out work.
+    """A Celery bootstep that starts the sender, and starts it again if it dies.
 
-    Celery stops this step when it loses Redis. The sender goes on, and finds Redis again itself.
+    The sender is a process, because a thread would compete for the GIL with the loop that hands out
+    work. When Celery loses Redis and stops this step, the sender runs on and reconnects by itself.
     """
 
     _timer: Any = None
@@ -28,7 +29,7 @@ class Webhooks(bootsteps.StartStopStep):
 
     def start(self, parent: Any) -> None:
         self._keep_running()
-        self._timer = parent.timer.call_repeatedly(_LOOK_AGAIN, self._keep_running)
+        self._timer = parent.timer.call_repeatedly(_SECONDS_BETWEEN_CHECKS, self._keep_running)
 
     def stop(self, parent: Any) -> None:
         if self._timer:
@@ -50,7 +51,7 @@ class Webhooks(bootsteps.StartStopStep):
         self._sender = None
         tenants = link.tenants.current.tenants.values()
         if monotonic() >= self._next_start and any(tenant.webhook for tenant in tenants):
-            self._next_start = monotonic() + _BETWEEN_STARTS
+            self._next_start = monotonic() + _SECONDS_BETWEEN_STARTS
             # -P keeps the files of the working folder from being taken for modules.
             command = [sys.executable, "-P", "-m", "sudokuq.webhooks", str(os.getpid())]
             self._sender = subprocess.Popen(command, stdin=subprocess.DEVNULL)

@@ -20,62 +20,67 @@ from sudokuq.models.columns import Column
 from sudokuq.models.job import parse_shared
 from sudokuq.queue import callers
 from sudokuq.queue.envelopes import Delivery
-from sudokuq.queue.runtime import link, log, run, set_aside, settings
-from sudokuq.queue.watchdog import Pulse
+from sudokuq.queue.runtime import add_dead_letter, link, log, run, settings
+from sudokuq.queue.watchdog import ProgressCallback
 from sudokuq.store import chunks, coordinator, jobs, tasks
 from sudokuq.store.migration import without_oversize_items
-from sudokuq.store.records import CORRUPT, pack_ending, read_open_record, read_status
+from sudokuq.store.records import CORRUPT, pack_outcome, read_open_record, read_status
 from sudokuq.store.tasks import Claimed, Finished, Task
 
-# With results this large a task gives back the rest, so that no script holds Redis for long.
-_RESULT_BYTES = 2**20
-# Claiming again costs less than a message does. But the time limit is for the whole message, so a
-# task is started only this early in it.
+# A task stops once its results are this large, so that storing them does not block Redis for long.
+_MAX_RESULT_BYTES = 2**20
+# Claiming another task is cheaper than going through Celery for another message. But one time limit
+# covers the whole message, so further tasks are claimed only within this many seconds of its start.
 _CLAIM_WITHIN = 0.05
-_PLAIN = parse_shared({})
+_DEFAULT_OPTIONS = parse_shared({})
 
+# What is logged, by the status of a task whose results were not stored.
 _NOT_STORED = {
     "stale": "discarded work that was cancelled or done elsewhere",
-    "stalled": "waiting for memory: Redis has no room for these results, found",
+    "stalled": "waiting for memory: Redis has no bytes_left for these results, found",
 }
 
 
 def work(delivery: Delivery, started: float) -> None:
-    """Do the next task in fair order, and more while they are quick."""
+    """Claim and do the next task in fair order, and further ones as long as they are quick."""
     token, message_from, queues = delivery
-    turns, claimed = coordinator.Turns(), None
+    assignments, claimed = coordinator.Assignments(), None
     try:
         while queues and (message_from or monotonic() < started + _CLAIM_WITHIN):
-            if not (claimed := run(tasks.claim(link, token, queues, message_from, turns))):
+            if not (claimed := run(tasks.claim(link, token, queues, message_from, assignments))):
                 break
             with _spans(claimed):
-                _, more_are_waiting, report = _do(claimed)
+                _, has_more_tasks, report = _do(claimed)
             if report:
-                turns.note(report, more_are_waiting)
-            elif not more_are_waiting:
+                assignments.note_report(report, has_more_tasks)
+            elif not has_more_tasks:
                 break
             message_from = claimed = None
-        run(turns.end(link))
+        run(assignments.send_last_report(link))
     except Unavailable as error:
-        log.warning("%s", error, extra=claimed and _about(claimed))
+        log.warning("%s", error, extra=claimed and _log_fields(claimed))
         give_back(token, None)
     except Exception as error:
-        log.exception("a task failed", extra=claimed and _about(claimed))
+        log.exception("a task failed", extra=claimed and _log_fields(claimed))
         give_back(token, f"it raised {type(error).__name__}")
 
 
 def give_back(token: str, reason: str | None) -> bool:
-    """Returns whether the token held a task. With no `reason`, an outage uses up no attempt."""
-    with suppress(SudokuqError):  # Then its lease will run out.
+    """Give back the task that the token holds, and return whether there was one.
+
+    `reason` says why the task failed. None means an outage, which uses up no attempt.
+    """
+    with suppress(SudokuqError):  # If Redis is down, the sweeper recovers the task later.
         return run(tasks.abandon(link, token, reason))
     return False
 
 
-def _about(claimed: Claimed) -> dict[str, object]:
+def _log_fields(claimed: Claimed) -> dict[str, object]:
     return about(claimed.task.tenant, claimed.records or [claimed.task.job])
 
 
 def _spans(claimed: Claimed) -> AbstractContextManager[None]:
+    """Return a context with a tracing span for each trace that the task's jobs belong to."""
     if not tracing.is_on():
         return nullcontext()
     job_ids = defaultdict(list)
@@ -86,24 +91,25 @@ def _spans(claimed: Claimed) -> AbstractContextManager[None]:
 
 
 def _do(claimed: Claimed) -> Finished:
+    """Do a claimed task, store its results, and log that."""
     task, records = claimed
     if task.kind == "jobs":
-        endings = _judge_jobs(task, records)
-        finish = tasks.finish_jobs(link, claimed, endings)
-        what, job_ids = f"ended {len(endings)} of {len(records)} jobs", list(endings)
+        outcomes = _judge_jobs(task, records)
+        finish = tasks.finish_jobs(link, claimed, outcomes)
+        summary, job_ids = f"ended {len(outcomes)} of {len(records)} jobs", list(outcomes)
     elif task.kind == "rows":
         ((job_id, record),) = records.items()
         results = _judge_rows(task, job_id, record)
         finish = tasks.finish_rows(link, task, results)
-        what, job_ids = f"judged rows {task.start} to {task.start + len(results) - 1}", [job_id]
+        summary, job_ids = f"judged rows {task.start} to {task.start + len(results) - 1}", [job_id]
     else:
-        what, job_ids = _reply(task), [task.job]
+        summary, job_ids = _reply(task), [task.job]
         finish = tasks.finish_reply(link, task)
 
     finished = run(finish)
     log.info(
         "%s in %.1f ms",
-        _NOT_STORED.get(finished.outcome, what),
+        _NOT_STORED.get(finished.status, summary),
         1000 * (monotonic() - task.started),
         extra=about(task.tenant, job_ids),
     )
@@ -111,7 +117,10 @@ def _do(claimed: Claimed) -> Finished:
 
 
 def _out_of_attempts(task: Task, *job_ids: str) -> ErrorInfo | None:
-    """Only work that failed alone has failures, so this is about one job or one board."""
+    """Return the error for a task that has used up its attempts, or None if it has more.
+
+    Such a task holds just one job or one board, because larger ones are split when they fail.
+    """
     if task.failures < settings.max_attempts:
         return None
     message = f"gave up after {task.failures} attempts: {task.reason}"
@@ -119,41 +128,44 @@ def _out_of_attempts(task: Task, *job_ids: str) -> ErrorInfo | None:
     return ErrorInfo(code="too_many_attempts", message=message)
 
 
-def _set_aside(task: Task, job_id: str, reason: str, content: bytes) -> None:
-    set_aside(reason, content, about(task.tenant, [job_id]))
+def _add_dead_letter(task: Task, job_id: str, reason: str, content: bytes) -> None:
+    add_dead_letter(reason, content, about(task.tenant, [job_id]))
 
 
 def _judge_jobs(task: Task, texts: Mapping[str, bytes]) -> dict[str, bytes]:
-    """Those that ask for the same are judged together, as the items of a batch.
+    """Judge single jobs, and return the packed outcomes of as many as there was time for.
 
-    All is validated again: the producer may be another release, or none.
+    Neighbouring jobs with the same options are judged together, like the items of a batch. Each is
+    validated again, since nothing guarantees summary wrote its record.
     """
     records = {job_id: read_open_record(text) for job_id, text in texts.items()}
     if error := _out_of_attempts(task, *records):
-        return {job_id: pack_ending(record, error) for job_id, record in records.items()}
-    endings, pulse, room = {}, Pulse(task), _RESULT_BYTES
+        return {job_id: pack_outcome(record, error) for job_id, record in records.items()}
+    outcomes, on_progress, bytes_left = {}, ProgressCallback(task), _MAX_RESULT_BYTES
     stored = [(job_id, *_as_item(record)) for job_id, record in records.items()]
-    for shared, run_of_jobs in groupby(stored, itemgetter(1)):
-        job_ids, _, items = zip(*run_of_jobs, strict=True)
+    for shared, like_jobs in groupby(stored, itemgetter(1)):
+        job_ids, _, items = zip(*like_jobs, strict=True)
         try:
-            batch = parse_shared(shared) if shared else _PLAIN
-            results = _judge(batch, items, pulse, room)
+            batch = parse_shared(shared) if shared else _DEFAULT_OPTIONS
+            results = _judge(batch, items, on_progress, bytes_left)
         except MalformedJob:
             results = Results.of_error(CORRUPT, [None] * len(items))
         for position, findings in enumerate(results.findings()):
             job_id, is_corrupt = job_ids[position], position in results.errors
             if is_corrupt:
-                _set_aside(task, job_id, f"the record of job {job_id} is corrupt", texts[job_id])
-            endings[job_id] = pack_ending(records[job_id], CORRUPT if is_corrupt else findings)
-            if (room := room - len(endings[job_id])) < 0:
-                return endings
-        if pulse():
+                _add_dead_letter(
+                    task, job_id, f"the record of job {job_id} is corrupt", texts[job_id]
+                )
+            outcomes[job_id] = pack_outcome(records[job_id], CORRUPT if is_corrupt else findings)
+            if (bytes_left := bytes_left - len(outcomes[job_id])) < 0:
+                return outcomes
+        if on_progress():
             break
-    return endings
+    return outcomes
 
 
 def _as_item(record: Mapping[str, Any]) -> tuple[dict[str, Any], object]:
-    """The fields that a job shares with a batch, and the rest of it. None if it is corrupt."""
+    """Split a stored job into its options and its batch item. The item is None if it is corrupt."""
     try:
         fields = dict(from_json(record["job"], cache_strings="keys"))
     except (ValueError, TypeError, LookupError):
@@ -164,8 +176,10 @@ def _as_item(record: Mapping[str, Any]) -> tuple[dict[str, Any], object]:
 
 
 def _judge_rows(task: Task, job_id: str, record: bytes) -> Results:
+    """Judge a task's rows of a batch, or as many of the first ones as there is time for."""
     rows, error = task.stop - task.start, _out_of_attempts(task, job_id)
-    if error and task.failures > settings.max_attempts:  # Even looking for its ref was fatal.
+    if error and task.failures > settings.max_attempts:
+        # The last try only parsed the chunk to find the board's ref, and even that failed.
         return Results.of_error(error, [None] * rows)
     chunk = run(tasks.read_chunk(link, task, job_id))
     if chunk is None:  # If the batch has just ended, these rows are never stored.
@@ -177,28 +191,30 @@ def _judge_rows(task: Task, job_id: str, record: bytes) -> Results:
         if len(items) != rows:
             raise ValueError("the chunk is too short")
     except (ValueError, TypeError, LookupError):
-        _set_aside(
+        _add_dead_letter(
             task, job_id, f"a chunk of job {job_id} is corrupt", record + b"\n" + chunk[:4096]
         )
         return Results.of_error(CORRUPT, [None] * rows)
     if error:
         return Results.of_error(error, [ref_of(item) for item in items])
-    return _judge(batch, items, Pulse(task), 4 * _RESULT_BYTES)  # They pack to a quarter, or less.
+    # Rows are stored compressed, to a quarter of their size or less.
+    return _judge(batch, items, ProgressCallback(task), 4 * _MAX_RESULT_BYTES)
 
 
-def _judge(batch: Job, items: Column, pulse: Pulse, most_bytes: int) -> Results:
+def _judge(batch: Job, items: Column, on_progress: ProgressCallback, max_bytes: int) -> Results:
     budget = settings.budget_for(batch.check, batch.budget)
-    return judge(batch, items, None, budget, pulse, most_bytes)
+    return judge(batch, items, None, budget, on_progress, max_bytes)
 
 
 def _reply(task: Task) -> str:
+    """Reply to a Celery caller, and return summary to log."""
     if error := _out_of_attempts(task, task.job):
-        _set_aside(
+        _add_dead_letter(
             task, task.job, f"no reply for job {task.job}: {error.message}", task.caller.encode()
         )
         return "dropped a reply to a Celery caller"
     status = read_status(task.job, task.record)
-    if settings.replicas:  # Reading waits for them, so that the caller is told no other ending.
+    if settings.replicas:  # This read waits for replicas, so a failover cannot undo the reply.
         status = run(jobs.read(link, [task.job]))[0] or status
     if not status.ended:
         return "dropped a reply that a failover had taken back"

@@ -1,74 +1,71 @@
-"""Run operations on an event loop. However many are waiting, they share a few connections."""
+"""Run operations on an event loop. However many run at once, they share a few connections."""
 
 import asyncio
 import os
 from contextlib import suppress
 from typing import Any
 
-from redis.asyncio.connection import parse_url
+from redis import exceptions
+from redis.asyncio.connection import AbstractConnection, ConnectionPool, parse_url
 
 from sudokuq.errors import Unavailable
-from sudokuq.redis_io.async_server import AsyncServer
-from sudokuq.redis_io.failures import REDIS_ERRORS, may_have_moved
-from sudokuq.redis_io.listener import Listener
-from sudokuq.redis_io.options import connection_options, verbs_of
-from sudokuq.redis_io.pipeline import plan
-from sudokuq.redis_io.primaries import Map, Primaries, primaries_of
-from sudokuq.redis_io.steps import Op, Pause, Send, T, Watch
+from sudokuq.redis_io.failures import REDIS_ERRORS, primary_may_have_changed
+from sudokuq.redis_io.listener import Listener, Subscription
+from sudokuq.redis_io.options import PubSubNames, connection_options, pubsub_names, with_address
+from sudokuq.redis_io.pipeline import Pipeline, pipelines_for
+from sudokuq.redis_io.primaries import Addresses, Primaries, primaries_of
+from sudokuq.redis_io.steps import Operation, Send, Sleep, Step, Subscribe, T
 from sudokuq.redis_url import Address
 from sudokuq.settings import Settings
 
+_CONNECTIONS_PER_SERVER = 16
+_SECONDS_TO_CLOSE = 0.1  # A server that hangs would never acknowledge the end of TLS.
+
 
 class AsyncDriver:
-    """Sockets belong to one loop in one process, so each of those gets its own."""
+    """A driver for any number of event loops and processes. Each gets its own sockets."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._options = connection_options(settings, parse_url)
         self._primaries = primaries_of(settings)
-        self._sockets: dict[tuple[int, asyncio.AbstractEventLoop], _Sockets] = {}
+        self._by_loop: dict[tuple[int, asyncio.AbstractEventLoop], _LoopDriver] = {}
 
-    async def run(self, op: Op[T]) -> T:
-        sockets, watcher = self._own_sockets(), _Watcher()
-        cancellations = _cancellations()
+    async def run(self, operation: Operation[T]) -> T:
+        """Perform the operation's steps until it returns."""
+        driver, subscription = self._for_this_loop(), Subscription()
+        earlier_cancellations = _cancellations()
         try:
-            step = next(op)
+            step = next(operation)
             while True:
-                # redis-py sends through `wait_for`, which before Python 3.12 can swallow one.
-                if _cancellations() > cancellations:
+                # redis-py sends with `wait_for`, which before Python 3.12 can hide a cancellation.
+                if _cancellations() > earlier_cancellations:
                     raise asyncio.CancelledError
-                answer: Any = None
                 try:
-                    if isinstance(step, Pause):
-                        await watcher.pause(step.seconds)
-                    elif isinstance(step, Watch):
-                        await sockets.watch(step, watcher)
-                    elif isinstance(step, Send):
-                        answer = await sockets.send(step)
-                    else:
-                        answer = await sockets.map()
+                    result = await driver.perform(step, subscription)
                 except REDIS_ERRORS as error:
-                    watcher.leave()
-                    step = op.throw(error)
+                    subscription.unsubscribe()
+                    step = operation.throw(error)
                 else:
-                    step = op.send(answer)
+                    step = operation.send(result)
         except StopIteration as stop:
-            result: T = stop.value
-            return result
+            value: T = stop.value
+            return value
         finally:
-            watcher.leave()
+            subscription.unsubscribe()
 
     async def close(self) -> None:
-        if sockets := self._sockets.pop((os.getpid(), asyncio.get_running_loop()), None):
-            await sockets.close()
+        if driver := self._by_loop.pop((os.getpid(), asyncio.get_running_loop()), None):
+            await driver.close()
 
-    def _own_sockets(self) -> "_Sockets":
+    def _for_this_loop(self) -> "_LoopDriver":
         owner = (os.getpid(), asyncio.get_running_loop())
-        if owner not in self._sockets:
-            for other in [other for other in list(self._sockets) if other[1].is_closed()]:
-                self._sockets.pop(other, None)
-            self._sockets[owner] = _Sockets(self._primaries, self._options, self._settings)
-        return self._sockets[owner]
+        if owner not in self._by_loop:
+            for process_id, loop in list(self._by_loop):
+                if loop.is_closed():
+                    self._by_loop.pop((process_id, loop), None)
+            self._by_loop[owner] = _LoopDriver(self._primaries, self._options, self._settings)
+        return self._by_loop[owner]
 
 
 def _cancellations() -> int:
@@ -76,87 +73,119 @@ def _cancellations() -> int:
     return task.cancelling() if task else 0
 
 
-class _Sockets:
+class _LoopDriver:
+    """Performs steps on the connections of one event loop."""
+
     def __init__(self, primaries: Primaries, options: dict[str, Any], settings: Settings) -> None:
         self._primaries, self._options = primaries, options
-        self._timeout, self._verbs = settings.timeout, verbs_of(settings)
-        self._servers: dict[Address | None, AsyncServer] = {}
-        self._finding: asyncio.Task[Map] | None = None
-        self._closed = False
+        self._timeout, self._pubsub_names = settings.timeout, pubsub_names(settings)
+        self._pools: dict[Address | None, _AsyncPool] = {}
+        self._lookup: asyncio.Task[Addresses] | None = None
+        self._is_closed = False
 
-    async def send(self, step: Send) -> list[Any]:
-        answers = [None] * len(step.commands)
-        for trip in plan(step, await self.map()):
-            server = self._server(trip.address)
-            try:
-                trip.sort(await server.send(trip), answers)
-            except REDIS_ERRORS as error:
-                await self._blame(server, error)
-                raise
-        return answers
-
-    async def watch(self, step: Watch, watcher: "_Watcher") -> None:
-        server = self._server((await self.map())[step.partition])
+    async def perform(self, step: Step, subscription: Subscription) -> Any:
+        if isinstance(step, Sleep):
+            return await subscription.sleep(step.seconds)
+        primaries, pool = self._primaries.known or await self._share_lookup(), None
         try:
-            await watcher.watch(server.listener(self._verbs), step.channel.encode(), self._timeout)
+            if isinstance(step, Send):
+                replies = [None] * len(step.commands)
+                for pipeline in pipelines_for(step, primaries):
+                    pool = self._pool_for(pipeline.address)
+                    pipeline.deliver(await pool.execute(pipeline), replies)
+                return replies
+            if isinstance(step, Subscribe):
+                pool = self._pool_for(primaries[step.partition])
+                listener = pool.listener(self._pubsub_names)
+                return await subscription.subscribe(listener, step.channel.encode(), self._timeout)
+            return primaries
         except REDIS_ERRORS as error:
-            await self._blame(server, error)
+            if pool and not pool.is_closed and primary_may_have_changed(error):
+                self._primaries.note_failure(pool.address)
+                await pool.close()  # Otherwise each of its connections would fail once more.
             raise
 
-    async def map(self) -> Map:
-        """However many operations need it, one thread asks."""
-        if known := self._primaries.known:
-            return known
-        if not self._finding or self._finding.done():
-            self._finding = asyncio.create_task(self._find())
-        return await asyncio.shield(self._finding)
+    async def close(self) -> None:
+        self._is_closed = True
+        for pool in self._pools.values():
+            await pool.close()
+
+    async def _share_lookup(self) -> Addresses:
+        """Look up the primaries in one thread, however many operations are waiting for them."""
+        if not self._lookup or self._lookup.done():
+            self._lookup = asyncio.create_task(self._find_primaries())
+        return await asyncio.shield(self._lookup)
+
+    async def _find_primaries(self) -> Addresses:
+        primaries = await asyncio.to_thread(self._primaries.find)
+        for former_primary in self._pools.keys() - primaries.values():
+            await self._pools[former_primary].close()
+        return primaries
+
+    def _pool_for(self, address: Address | None) -> "_AsyncPool":
+        if self._is_closed:
+            raise Unavailable("the client was closed during this call")
+        if address not in self._pools or self._pools[address].is_closed:
+            self._pools[address] = _AsyncPool(address, self._options)
+        return self._pools[address]
+
+
+class _AsyncPool:
+    """A redis-py connection pool for one server, and the one connection for its subscriptions."""
+
+    def __init__(self, address: Address | None, options: dict[str, Any]) -> None:
+        self.address, self.is_closed = address, False
+        self._pool = ConnectionPool(**with_address(options, address))
+        # Operations queue here with no timeout, since a long queue is not an outage. In an outage
+        # the ones in front time out and close the pool, and then the rest fail at once.
+        self._free_connections = asyncio.Semaphore(_CONNECTIONS_PER_SERVER)
+        self._role_checked_at: dict[AbstractConnection, float] = {}
+        self._listener: Listener | None = None
+
+    async def execute(self, pipeline: Pipeline) -> list[Any]:
+        """Send the pipeline and return its replies, with errors as exception objects among them."""
+        async with self._free_connections:
+            if self.is_closed:
+                raise exceptions.ConnectionError("its connections have failed")
+            connection = await self._pool.get_connection()
+            try:
+                last_check = self._role_checked_at.get(connection)
+                self._role_checked_at[connection] = pipeline.add_checks(last_check)
+                await connection.send_packed_command(pipeline.packed())
+                replies = [await _read_reply(connection) for _ in pipeline.commands]
+                if wait := pipeline.extra_wait(replies):
+                    await connection.send_command(*wait)
+                    replies[-1] = await _read_reply(connection)
+                return replies
+            except BaseException:
+                # Replies may still come, and must not reach another caller.
+                await connection.disconnect(nowait=True)
+                raise
+            finally:
+                if self.is_closed:
+                    await connection.disconnect(nowait=True)
+                await self._pool.release(connection)
+
+    def listener(self, names: PubSubNames) -> Listener:
+        if not self._listener or self._listener.is_broken:
+            # Its connection is silent for long stretches, and only the listener may read from it.
+            options: dict[str, Any] = {"socket_timeout": None, "health_check_interval": 0}
+            connection = self._pool.connection_class(**self._pool.connection_kwargs | options)
+            self._listener = Listener(connection, names)
+        return self._listener
 
     async def close(self) -> None:
-        self._closed = True
-        for server in self._servers.values():
-            await server.hang_up(nowait=False)
-
-    async def _find(self) -> Map:
-        found = await asyncio.to_thread(self._primaries.find)
-        for address in self._servers.keys() - found.values():
-            await self._servers[address].hang_up()
-        return found
-
-    def _server(self, address: Address | None) -> AsyncServer:
-        if self._closed:
-            raise Unavailable("the client was closed during this call")
-        if address not in self._servers or self._servers[address].is_left:
-            self._servers[address] = AsyncServer(address, self._options, self._timeout)
-        return self._servers[address]
-
-    async def _blame(self, server: AsyncServer, error: Exception) -> None:
-        if may_have_moved(error) and not server.is_left:
-            self._primaries.doubt(server.address)
-            await server.hang_up()
-
-
-class _Watcher:
-    """One operation's subscription."""
-
-    def __init__(self) -> None:
-        self._listener: Listener | None = None
-        self._channel = b""
-        self._news = asyncio.Event()
-
-    async def watch(self, listener: Listener, channel: bytes, timeout: float) -> None:
-        if (listener, channel) == (self._listener, self._channel):
-            return
-        self.leave()
-        self._listener, self._channel = listener, channel
-        await listener.add(channel, self._news, timeout)
-
-    async def pause(self, seconds: float) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await self._news.wait()
-        self._news.clear()
-
-    def leave(self) -> None:
+        """Disconnect the idle connections now, and the others when they are released."""
+        self.is_closed = True
         if self._listener:
-            self._listener.remove(self._channel, self._news)
-            self._listener = None
+            await self._listener.close()
+        with suppress(*REDIS_ERRORS):
+            async with asyncio.timeout(_SECONDS_TO_CLOSE):
+                await self._pool.disconnect(inuse_connections=False)
+
+
+async def _read_reply(connection: AbstractConnection) -> Any:
+    try:
+        return await connection.read_response()
+    except exceptions.ResponseError as error:
+        return error

@@ -1,168 +1,170 @@
-"""Run operations on blocking sockets. Safe across threads and forks."""
+"""Run operations on blocking sockets. A driver may be shared by threads and across forks."""
 
 import os
 import time
 from collections import defaultdict
 from contextlib import suppress
-from math import inf
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 from redis import ResponseError
 from redis.connection import Connection, ConnectionPool, parse_url
 
-from sudokuq.redis_io.failures import REDIS_ERRORS, may_have_moved
-from sudokuq.redis_io.options import Verbs, connection_options, pointed_at, verbs_of
-from sudokuq.redis_io.pipeline import Trip, plan
-from sudokuq.redis_io.primaries import Map, primaries_of
-from sudokuq.redis_io.steps import Op, Pause, Send, T, Watch
+from sudokuq.redis_io.failures import REDIS_ERRORS, primary_may_have_changed
+from sudokuq.redis_io.options import PubSubNames, connection_options, pubsub_names, with_address
+from sudokuq.redis_io.pipeline import Pipeline, pipelines_for
+from sudokuq.redis_io.primaries import Addresses, primaries_of
+from sudokuq.redis_io.steps import Operation, Send, Sleep, Step, Subscribe, T
 from sudokuq.redis_url import Address
 from sudokuq.settings import Settings
+
+_Purpose: TypeAlias = Literal["commands", "subscriptions"]
 
 
 class Driver:
     def __init__(self, settings: Settings) -> None:
         self._options = connection_options(settings, parse_url)
         self._primaries = primaries_of(settings)
-        self._verbs = verbs_of(settings)
-        self._servers: dict[Address | None, _Server] = {}
+        self._pubsub_names = pubsub_names(settings)
+        self._pools: dict[Address | None, _Pool] = {}
 
-    def run(self, op: Op[T]) -> T:
-        watcher = _Watcher(self._verbs)
+    def run(self, operation: Operation[T]) -> T:
+        """Perform the operation's steps until it returns."""
+        subscription = _Subscription(self._pubsub_names)
         try:
-            step = next(op)
+            step = next(operation)
             while True:
-                answer = None
                 try:
-                    if isinstance(step, Pause):
-                        watcher.pause(step.seconds)
-                    elif isinstance(step, Watch):
-                        self._watch(step, watcher)
-                    else:
-                        answer = self._send(step) if isinstance(step, Send) else self._map()
+                    result = self._perform(step, subscription)
                 except REDIS_ERRORS as error:
-                    watcher.drop()
-                    step = op.throw(error)
+                    subscription.disconnect()
+                    step = operation.throw(error)
                 else:
-                    step = op.send(answer)
+                    step = operation.send(result)
         except StopIteration as stop:
-            watcher.leave()
-            result: T = stop.value
-            return result
+            subscription.unsubscribe()
+            value: T = stop.value
+            return value
         finally:
-            watcher.drop()
+            subscription.disconnect()
 
     def close(self) -> None:
-        for server in list(self._servers.values()):
-            server.hang_up()
+        for pool in list(self._pools.values()):
+            pool.close()
 
-    def _send(self, step: Send) -> list[Any]:
-        answers = [None] * len(step.commands)
-        for trip in plan(step, self._map()):
-            server = self._server(trip.address)
-            try:
-                trip.sort(server.send(trip), answers)
-            except REDIS_ERRORS as error:
-                self._blame(server, error)
-                raise
-        return answers
-
-    def _watch(self, step: Watch, watcher: "_Watcher") -> None:
-        server = self._server(self._map()[step.partition])
+    def _perform(self, step: Step, subscription: "_Subscription") -> Any:
+        if isinstance(step, Sleep):
+            return subscription.sleep(step.seconds)
+        primaries, pool = self._primaries.known or self._find_primaries(), None
         try:
-            watcher.watch(server, step.channel)
+            if isinstance(step, Send):
+                replies = [None] * len(step.commands)
+                for pipeline in pipelines_for(step, primaries):
+                    pool = self._pool_for(pipeline.address)
+                    pipeline.deliver(pool.execute(pipeline), replies)
+                return replies
+            if isinstance(step, Subscribe):
+                pool = self._pool_for(primaries[step.partition])
+                return subscription.subscribe(pool, step.channel)
+            return primaries
         except REDIS_ERRORS as error:
-            self._blame(server, error)
+            if pool and not pool.is_closed and primary_may_have_changed(error):
+                pool.close()  # Otherwise each of its connections would fail once more.
+                self._primaries.note_failure(pool.address)
             raise
 
-    def _map(self) -> Map:
-        if not (found := self._primaries.known):
-            found = self._primaries.find()
-            for address in self._servers.copy().keys() - found.values():
-                self._servers[address].hang_up()
-        return found
+    def _find_primaries(self) -> Addresses:
+        primaries = self._primaries.find()
+        for former_primary in self._pools.copy().keys() - primaries.values():
+            self._pools[former_primary].close()
+        return primaries
 
-    def _server(self, address: Address | None) -> "_Server":
-        if address not in self._servers or self._servers[address].is_left:
-            self._servers[address] = _Server(address, self._options)
-        return self._servers[address]
-
-    def _blame(self, server: "_Server", error: Exception) -> None:
-        """Hang up on all its connections: each would cost a failed try of its own."""
-        if may_have_moved(error) and not server.is_left:
-            server.hang_up()
-            self._primaries.doubt(server.address)
+    def _pool_for(self, address: Address | None) -> "_Pool":
+        if address not in self._pools or self._pools[address].is_closed:
+            self._pools[address] = _Pool(address, self._options)
+        return self._pools[address]
 
 
-class _Server:
-    """The idle connections to one address. Going through redis-py's pool for each is slow."""
+class _Pool:
+    """The idle connections to one server.
+
+    redis-py's pool is only used to make them. At each use it would lock, poll the socket and record
+    metrics, which slows a single job measurably: docs/performance.md has the figure.
+    """
 
     def __init__(self, address: Address | None, options: dict[str, Any]) -> None:
-        self.address, self.is_left = address, False
-        self._pool = ConnectionPool(**pointed_at(address, options))
-        self._idle: defaultdict[tuple[int, str], list[tuple[Connection, float]]] = defaultdict(list)
+        self.address, self.is_closed = address, False
+        self._factory = ConnectionPool(**with_address(options, address))
+        # These are kept by process ID, so that a forked child never uses its parent's sockets.
+        self._idle: defaultdict[tuple[int, _Purpose], list[Connection]] = defaultdict(list)
+        self._role_checked_at: dict[Connection, float] = {}
 
-    def send(self, trip: Trip) -> list[Any]:
-        connection, checked_at = self.take("commands")
+    def execute(self, pipeline: Pipeline) -> list[Any]:
+        """Send the pipeline and return its replies, with errors as exception objects among them."""
+        connection = self.take("commands")
+        role_checked_at = pipeline.add_checks(self._role_checked_at.pop(connection, None))
         try:
-            checked_at = trip.finish(checked_at)
-            connection.send_packed_command(trip.packed())
-            replies = [_reply(connection) for _ in trip.commands]
-            if wait := trip.wait_on(replies):
+            connection.send_packed_command(pipeline.packed())
+            replies = [_read_reply(connection) for _ in pipeline.commands]
+            if wait := pipeline.extra_wait(replies):
                 connection.send_command(*wait)
-                replies[-1] = _reply(connection)
+                replies[-1] = _read_reply(connection)
         except BaseException:
-            connection.disconnect()  # Replies may still come. They must not reach another caller.
+            connection.disconnect()  # Replies may still come, and must not reach another caller.
             raise
-        self.keep("commands", connection, checked_at)
+        self._role_checked_at[connection] = role_checked_at
+        self.release("commands", connection)
         return replies
 
-    def take(self, use: str) -> tuple[Connection, float]:
-        """A connection, and when its server was last known to be a primary."""
+    def take(self, purpose: _Purpose) -> Connection:
         try:
-            return self._idle[os.getpid(), use].pop()
+            return self._idle[os.getpid(), purpose].pop()
         except IndexError:
-            return self._pool.connection_class(**self._pool.connection_kwargs), inf
+            new: Connection = self._factory.connection_class(**self._factory.connection_kwargs)
+            return new
 
-    def keep(self, use: str, connection: Connection, checked_at: float = inf) -> None:
-        self._idle[os.getpid(), use].append((connection, checked_at))
-        if self.is_left:
-            self.hang_up()
+    def release(self, purpose: _Purpose, connection: Connection) -> None:
+        self._idle[os.getpid(), purpose].append(connection)
+        if self.is_closed:
+            self.close()
 
-    def hang_up(self) -> None:
-        self.is_left = True
+    def close(self) -> None:
+        """Disconnect the idle connections now, and the others when they are released."""
+        self.is_closed = True
         for idle in list(self._idle.values()):
-            with suppress(IndexError):
+            with suppress(IndexError):  # Other threads may be taking from the list too.
                 while True:
-                    idle.pop()[0].disconnect()
+                    idle.pop().disconnect()
 
 
-def _reply(connection: Connection) -> Any:
+def _read_reply(connection: Connection) -> Any:
     try:
         return connection.read_response()
     except ResponseError as error:
         return error
 
 
-class _Watcher:
-    """One operation's subscription."""
+class _Subscription:
+    """One operation's subscription, if it has one, on a connection of its own."""
 
-    _server: _Server
+    _pool: _Pool
 
-    def __init__(self, verbs: Verbs) -> None:
-        self._verbs = verbs
+    def __init__(self, names: PubSubNames) -> None:
+        self._names = names
         self._connection: Connection | None = None
         self._channel = ""
 
-    def watch(self, server: _Server, channel: str) -> None:
-        if self._connection and (server, channel) == (self._server, self._channel):
+    def subscribe(self, pool: _Pool, channel: str) -> None:
+        """Subscribe, and return once Redis has confirmed."""
+        if self._connection and (pool, channel) == (self._pool, self._channel):
             return
-        self.leave()
-        self._server, self._connection, self._channel = server, server.take("news")[0], channel
-        self._connection.send_command(self._verbs.subscribe, channel)
-        while self._connection.read_response()[0] != self._verbs.subscribe:
-            pass  # These were for the connection's last user.
+        self.unsubscribe()
+        self._pool, self._connection, self._channel = pool, pool.take("subscriptions"), channel
+        self._connection.send_command(self._names.subscribe, channel)
+        while self._connection.read_response()[0] != self._names.subscribe:
+            pass  # Skip what was sent to the connection's previous user.
 
-    def pause(self, seconds: float) -> None:
+    def sleep(self, seconds: float) -> None:
+        """Sleep until the time is up, a message arrives, or the connection breaks."""
         if not self._connection:
             time.sleep(seconds)
             return
@@ -171,19 +173,18 @@ class _Watcher:
                 self._connection.read_response()
                 seconds = 0
         except REDIS_ERRORS:
-            self.drop()
+            self.disconnect()
 
-    def leave(self) -> None:
-        """Unsubscribe, without waiting for the answer: the caller has a result to get on with."""
+    def unsubscribe(self) -> None:
+        """Unsubscribe and release the connection, without making the caller wait for the reply."""
         if self._connection:
             with suppress(*REDIS_ERRORS):
-                self._connection.send_command(self._verbs.unsubscribe, self._channel)
-                self._server.keep("news", self._connection)
+                self._connection.send_command(self._names.unsubscribe, self._channel)
+                self._pool.release("subscriptions", self._connection)
                 self._connection = None
-            self.drop()
+            self.disconnect()
 
-    def drop(self) -> None:
-        """Unsubscribe by hanging up, which waits for nothing."""
+    def disconnect(self) -> None:
         if self._connection:
             self._connection.disconnect()
             self._connection = None

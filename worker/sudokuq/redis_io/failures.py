@@ -1,6 +1,4 @@
-"""What an error from Redis means: whether to try again, and whether to look for the primary."""
-
-import re
+"""What an error from Redis means: whether to try again, and whether to look for a new primary."""
 
 from redis import exceptions
 
@@ -8,10 +6,10 @@ from sudokuq.errors import NoPermission, Unavailable
 
 REDIS_ERRORS = (exceptions.RedisError, OSError)
 
-_NO_CONNECTION = (exceptions.ConnectionError, exceptions.TimeoutError, OSError)
-_NO_LOGIN = (exceptions.AuthenticationError, exceptions.AuthorizationError)
-# A server that answers so is no primary any more, or may be about to be replaced.
-_UNFIT = {
+_CONNECTION_ERRORS = (exceptions.ConnectionError, exceptions.TimeoutError, OSError)
+_LOGIN_ERRORS = (exceptions.AuthenticationError, exceptions.AuthorizationError)
+# A server that gives one of these codes is no longer a primary, or may be about to be replaced.
+_FAILOVER_CODES = {
     "BUSY",
     "CLUSTERDOWN",
     "MASTERDOWN",
@@ -21,50 +19,56 @@ _UNFIT = {
     "READONLY",
     "UNBLOCKED",
 }
-_SLOT_IS_MOVING = {"ASK", "TRYAGAIN"}
-_FORBIDDEN_IN_A_SCRIPT = re.compile("ACL failure in script|The user executing the script can")
+_SLOT_MIGRATION_CODES = {"ASK", "TRYAGAIN"}
+# Inside a script, a command that the ACL forbids has no code of its own, only these phrases.
+_FORBIDDEN_IN_A_SCRIPT = ("ACL failure in script", "The user executing the script can")
 
 
 class SlotIsMoving(Unavailable):
-    """Only one partition is out of reach, and not its primary."""
+    """One partition of a Cluster is being migrated. Others on the same primary still work."""
 
 
-def code_of(error: object) -> str | None:
-    """The word that Redis's error starts with."""
-    return error.status_code if isinstance(error, exceptions.RedisError) else None
+def primary_may_have_changed(error: BaseException) -> bool:
+    """Return whether to drop the server's connections, and look up the primary again."""
+    return isinstance(error, _CONNECTION_ERRORS) or _code_of(error) in _FAILOVER_CODES
 
 
-def may_have_moved(error: BaseException) -> bool:
-    """Whether to hang up, and to look for the primary again."""
-    return isinstance(error, _NO_CONNECTION) or code_of(error) in _UNFIT
-
-
-def is_passing(error: BaseException) -> bool:
-    if isinstance(error, _NO_LOGIN):
+def is_transient(error: BaseException) -> bool:
+    """Return whether the same command may succeed if it is sent again."""
+    if isinstance(error, _LOGIN_ERRORS):
         return False
-    return may_have_moved(error) or code_of(error) in _SLOT_IS_MOVING
+    return primary_may_have_changed(error) or _code_of(error) in _SLOT_MIGRATION_CODES
 
 
 def is_forbidden(error: BaseException | None) -> bool:
-    """Also if a library has wrapped Redis's error in its own."""
+    """Return whether Redis's ACL refused a command, even if a library has wrapped the error."""
     if isinstance(error, exceptions.ResponseError):
-        return code_of(error) == "NOPERM" or bool(_FORBIDDEN_IN_A_SCRIPT.search(str(error)))
+        in_script = any(phrase in str(error) for phrase in _FORBIDDEN_IN_A_SCRIPT)
+        return in_script or _code_of(error) == "NOPERM"
     return error is not None and is_forbidden(error.__cause__)
 
 
+def comes_from_a_cluster(error: Exception) -> bool:
+    """Return whether only a Cluster's node could have given this error."""
+    refused_a_database_number = "not allowed in cluster mode" in str(error)
+    return refused_a_database_number or _code_of(error) in ("CROSSSLOT", "MOVED")
+
+
 def unavailable(address: str, error: Exception) -> Unavailable:
+    """Return the sudokuq error to raise in place of redis-py's."""
     if is_forbidden(error):
         return NoPermission(f"Redis at {address} needs a wider ACL for sudokuq: {cause_of(error)}")
-    kind = SlotIsMoving if code_of(error) in _SLOT_IS_MOVING else Unavailable
+    kind = SlotIsMoving if _code_of(error) in _SLOT_MIGRATION_CODES else Unavailable
     return kind(f"Redis at {address} is unavailable: {cause_of(error)}")
 
 
-def comes_from_a_cluster(error: Exception) -> bool:
-    # The words are Redis's answer to a URL that names a database.
-    return code_of(error) in ("CROSSSLOT", "MOVED") or "not allowed in cluster mode" in str(error)
-
-
 def cause_of(error: Exception) -> str:
-    """Redis's own words, with the code that redis-py takes off some, and not the script's hash."""
-    code, words = code_of(error), str(error).partition(" script: ")[0]
-    return words if not code or code == "ERR" or words.startswith(code) else f"{code} {words}"
+    """Return Redis's message with its code, which redis-py may strip, and with no script's hash."""
+    code, message = _code_of(error), str(error).partition(" script: ")[0]
+    needs_code = code and code != "ERR" and not message.startswith(code)
+    return f"{code} {message}" if needs_code else message
+
+
+def _code_of(error: object) -> str | None:
+    """Return the word that Redis's error starts with, such as READONLY."""
+    return error.status_code if isinstance(error, exceptions.RedisError) else None

@@ -1,4 +1,4 @@
-"""One Redis connection that carries the subscriptions of all waiters on an event loop."""
+"""One Redis connection that carries the subscriptions of all operations on an event loop."""
 
 import asyncio
 from collections import deque
@@ -8,15 +8,19 @@ from redis import exceptions
 from redis.asyncio.connection import AbstractConnection
 
 from sudokuq.redis_io.failures import REDIS_ERRORS
-from sudokuq.redis_io.options import Verbs
+from sudokuq.redis_io.options import PubSubNames
 
 
 class Listener:
-    """Lives as long as its connection. When that breaks it wakes everyone, and is replaced."""
+    """Sets an event for each subscriber whenever a message arrives on its channel.
 
-    def __init__(self, connection: AbstractConnection, verbs: Verbs) -> None:
-        self._connection, self._verbs = connection, verbs
-        self._waiters: dict[bytes, set[asyncio.Event]] = {}
+    When the connection breaks, it sets every event, so that subscribers check Redis again and
+    subscribe on a new listener. redis-py's PubSub would reconnect silently, and lose messages.
+    """
+
+    def __init__(self, connection: AbstractConnection, names: PubSubNames) -> None:
+        self._connection, self._names = connection, names
+        self._subscribers: dict[bytes, set[asyncio.Event]] = {}
         self._confirmations: deque[asyncio.Event] = deque()
         self._outbox: asyncio.Queue[tuple[bytes, bytes]] = asyncio.Queue()
         self._error: BaseException = exceptions.ConnectionError("the subscription was closed")
@@ -24,30 +28,30 @@ class Listener:
         self._task.add_done_callback(self._wake_everyone)
 
     @property
-    def broken(self) -> bool:
+    def is_broken(self) -> bool:
         return self._task.done()
 
-    async def add(self, channel: bytes, news: asyncio.Event, timeout: float) -> None:
-        """Set `news` at each message on `channel`. Returns once Redis has confirmed."""
+    async def add(self, channel: bytes, notified: asyncio.Event, timeout: float) -> None:
+        """Have `notified` set at each message on `channel`. Returns once Redis has confirmed."""
         confirmed = asyncio.Event()
-        self._waiters.setdefault(channel, set()).add(news)
-        # Redis confirms every SUBSCRIBE, a repeated one too, and in order.
+        self._subscribers.setdefault(channel, set()).add(notified)
+        # Redis confirms every SUBSCRIBE, even a repeated one, and does so in order.
         self._confirmations.append(confirmed)
-        self._outbox.put_nowait((self._verbs.subscribe, channel))
+        self._outbox.put_nowait((self._names.subscribe, channel))
         try:
             async with asyncio.timeout(timeout):
                 await confirmed.wait()
         except TimeoutError:
             self._task.cancel()
             raise exceptions.TimeoutError("no answer to SUBSCRIBE") from None
-        if self.broken:
+        if self.is_broken:
             raise self._error
 
-    def remove(self, channel: bytes, news: asyncio.Event) -> None:
-        self._waiters[channel].discard(news)
-        if not self._waiters[channel]:
-            del self._waiters[channel]
-            self._outbox.put_nowait((self._verbs.unsubscribe, channel))
+    def remove(self, channel: bytes, notified: asyncio.Event) -> None:
+        self._subscribers[channel].discard(notified)
+        if not self._subscribers[channel]:
+            del self._subscribers[channel]
+            self._outbox.put_nowait((self._names.unsubscribe, channel))
 
     async def close(self) -> None:
         self._task.cancel()
@@ -56,9 +60,9 @@ class Listener:
     async def _serve(self) -> None:
         try:
             await self._connection.connect()
-            async with asyncio.TaskGroup() as both:
-                both.create_task(self._write())
-                both.create_task(self._read())
+            async with asyncio.TaskGroup() as group:
+                group.create_task(self._write())
+                group.create_task(self._read())
         except* REDIS_ERRORS as errors:
             self._error = errors.exceptions[0]
         finally:
@@ -74,13 +78,41 @@ class Listener:
     async def _read(self) -> None:
         while True:
             kind, channel, _ = await self._connection.read_response()
-            if kind == self._verbs.subscribe:
+            if kind == self._names.subscribe:
                 self._confirmations.popleft().set()
-            elif kind == self._verbs.message:
-                for news in self._waiters.get(channel, ()):
-                    news.set()
+            elif kind == self._names.message:
+                for notified in self._subscribers.get(channel, ()):
+                    notified.set()
 
     def _wake_everyone(self, _: object) -> None:
-        for events in (self._confirmations, *self._waiters.values()):
+        for events in (self._confirmations, *self._subscribers.values()):
             for event in events:
                 event.set()
+
+
+class Subscription:
+    """One operation's subscription, if it has one."""
+
+    def __init__(self) -> None:
+        self._listener: Listener | None = None
+        self._channel = b""
+        self._notified = asyncio.Event()
+
+    async def subscribe(self, listener: Listener, channel: bytes, timeout: float) -> None:
+        if (listener, channel) == (self._listener, self._channel):
+            return
+        self.unsubscribe()
+        self._listener, self._channel = listener, channel
+        await listener.add(channel, self._notified, timeout)
+
+    async def sleep(self, seconds: float) -> None:
+        """Sleep until the time is up, a message arrives, or the connection breaks."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._notified.wait()
+        self._notified.clear()
+
+    def unsubscribe(self) -> None:
+        if self._listener:
+            self._listener.remove(self._channel, self._notified)
+            self._listener = None

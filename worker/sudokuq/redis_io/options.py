@@ -1,4 +1,4 @@
-"""How to connect, so that one URL means the same to the store, the queue and the backend."""
+"""Connection options, so that one URL means the same to the store, to Celery and to its backend."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -10,35 +10,36 @@ from sudokuq.redis_url import Address
 from sudokuq.settings import Settings
 
 
-class Verbs(NamedTuple):
-    """Redis's words for subscriptions, in commands and in what it sends back."""
+class PubSubNames(NamedTuple):
+    """The names that Redis's Pub/Sub uses in its commands and in what it sends back."""
 
     subscribe: bytes
     unsubscribe: bytes
     message: bytes
 
 
-def verbs_of(settings: Settings) -> Verbs:
-    """A Cluster would send plain news to every node. The sharded kind stays with its slot."""
+def pubsub_names(settings: Settings) -> PubSubNames:
+    """Choose sharded Pub/Sub on a Cluster, which would send a plain message to every node."""
     if settings.redis.topology == "cluster":
-        return Verbs(b"ssubscribe", b"sunsubscribe", b"smessage")
-    return Verbs(b"subscribe", b"unsubscribe", b"message")
+        return PubSubNames(b"ssubscribe", b"sunsubscribe", b"smessage")
+    return PubSubNames(b"subscribe", b"unsubscribe", b"message")
 
 
 def connection_options(
     settings: Settings, parse_url: Callable[[str], Mapping[str, Any]]
 ) -> dict[str, Any]:
-    """Keywords for a redis-py pool. `parse_url` is redis-py's blocking or asyncio one."""
+    """Return the keywords for a redis-py connection pool, or raise BadSettings.
+
+    `parse_url` is redis-py's function of that name, either the blocking or the asyncio one.
+    """
     try:
-        from_url = _respelt(dict(parse_url(settings.redis.plain)))
-        tried = dict(from_url)
-        tried.pop("connection_class", Connection)(**tried)  # This does not connect.
+        from_url = _normalised(dict(parse_url(settings.redis.plain)))
+        # Making a connection object checks the options, and does not connect yet.
+        keywords = dict(from_url)
+        keywords.pop("connection_class", Connection)(**keywords)
     except (ValueError, TypeError, RedisError) as error:
-        cause = (
-            str(error)
-            .rpartition("() ")[2]
-            .replace("got an unexpected keyword argument", "no option")
-        )
+        without_function_name = str(error).rpartition("() ")[2]
+        cause = without_function_name.replace("got an unexpected keyword argument", "no option")
         raise BadSettings(f"SUDOKUQ_REDIS_URL: {cause}") from None
     return {
         "socket_timeout": settings.timeout,
@@ -50,15 +51,16 @@ def connection_options(
     }
 
 
-def _respelt(options: dict[str, Any]) -> dict[str, Any]:
-    """Take URLs that were written for Celery, or for a pool of redis-py's."""
+def with_address(options: dict[str, Any], address: Address | None) -> dict[str, Any]:
+    """Return the options for the server at `address`, or for the URL's own if that is None."""
+    return options | address._asdict() if address else options
+
+
+def _normalised(options: dict[str, Any]) -> dict[str, Any]:
+    """Translate the options of a URL that was written for Celery, or for a pool of redis-py's."""
     options.pop("max_connections", None)
     if timeout := options.pop("timeout", None):
         options = {"socket_timeout": timeout, "socket_connect_timeout": timeout, **options}
-    if needs := options.get("ssl_cert_reqs"):
-        options["ssl_cert_reqs"] = needs.lower().removeprefix("ssl.").removeprefix("cert_")
+    if requirement := options.get("ssl_cert_reqs"):  # Celery writes ssl.CERT_NONE for "none".
+        options["ssl_cert_reqs"] = requirement.lower().removeprefix("ssl.").removeprefix("cert_")
     return options
-
-
-def pointed_at(address: Address | None, options: dict[str, Any]) -> dict[str, Any]:
-    return options | address._asdict() if address else options

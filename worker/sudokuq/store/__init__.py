@@ -1,5 +1,6 @@
-"""Job records in Redis, which hold the truth. lua/lib/base.lua has the key layout.
+"""Jobs in Redis: their records, the tasks that workers claim, and their results.
 
-Operations here are generators that yield what they need from Redis and do no I/O themselves.
-`driver.Driver` runs them blocking and `async_driver.AsyncDriver` on an event loop.
+Each change of state is one Lua script in lua/, and so is atomic. The functions here build a
+script's arguments and read its reply. They are generators that do no I/O themselves, and a driver
+from `sudokuq.redis_io` runs them. lua/lib/keys.lua lists the keys.
 """

@@ -1,4 +1,7 @@
-"""A batch's boards, in chunks of JSON that a worker can parse in bounded time and memory."""
+"""Split a batch's boards into chunks of JSON, and parse a chunk again in a worker.
+
+A chunk is a JSON list of items, small enough for a worker to parse in bounded time and memory.
+"""
 
 import json
 from collections.abc import Callable, Iterator, Sequence
@@ -14,15 +17,19 @@ from sudokuq.judge.parsing import ref_of
 from sudokuq.models.columns import Column
 from sudokuq.models.job import MAX_ITEM_BYTES, MAX_JOB_BYTES, OVERSIZE, Check
 
-# 4,000 9×9 boards are a few milliseconds of checking, and a single job waits for no more than that.
+# Checking 4,000 9×9 boards takes a few milliseconds, so a chunk holds up a single job no longer.
 _CHUNK_BOARDS: dict[Check, int] = {"rules": 4_000, "solutions": 250}
 _CHUNK_BYTES = 384 * 2**10
-# Items are written this many at a time, or else one by one. So none is written more than twice.
-_RUN = 125
+# Items are encoded this many at a time. If a group is too large for a chunk, its items are encoded
+# again one by one.
+_ITEMS_PER_GROUP = 125
 
+# The usual keys of an item, in sorted order. Items with these need no sorting.
 _ORDERED_KEYS = {("board",), ("board", "puzzle"), ("board", "ref"), ("board", "puzzle", "ref")}
-_STEP = 81 + len('"",')
-_MOST_DIGITS = 4_300  # Python refuses to read a longer number.
+_BOARD_STRIDE = 81 + len(
+    '"",'
+)  # A 9×9 board in a JSON list, with its quotation marks and its comma.
+_MAX_DIGITS = 4_300  # Python refuses to read a longer number.
 
 
 class Chunk(NamedTuple):
@@ -30,37 +37,46 @@ class Chunk(NamedTuple):
     boards: int
 
 
-def cut(items: Sequence[Any], check: Check, seen: Callable[[bytes], None]) -> list[Chunk]:
-    """Cut a batch into chunks. `seen` is given the JSON of all items, each followed by a comma."""
+def split(items: Sequence[Any], check: Check, on_json: Callable[[bytes], None]) -> list[Chunk]:
+    """Split a batch into chunks.
+
+    For the job's digest, `on_json` is given the JSON of all items, each followed by a comma.
+    """
     chunks: list[Chunk] = []
     texts: list[bytes] = []
     boards = size = total = 0
-    for text, run in _runs(items):
+    for text, group in _encoded_groups(items):
         total += len(text) + 1
         if total > MAX_JOB_BYTES:
             message = f"the batch is over {MAX_JOB_BYTES // 2**20} MiB as JSON: split it"
             raise MalformedJob(message, "/boards")
-        seen(text)
-        seen(b",")
+        on_json(text)
+        on_json(b",")
         if len(text) > MAX_ITEM_BYTES:
-            text = stand_in(len(text), ref_of(run[0]))
-        if texts and (boards + len(run) > _CHUNK_BOARDS[check] or size + len(text) > _CHUNK_BYTES):
+            text = oversize_placeholder(len(text), ref_of(group[0]))
+        if texts and (
+            boards + len(group) > _CHUNK_BOARDS[check] or size + len(text) > _CHUNK_BYTES
+        ):
             chunks.append(Chunk(b"[%s]" % b",".join(texts), boards))
             texts, boards, size = [], 0, 0
         texts.append(text)
-        boards, size = boards + len(run), size + len(text)
+        boards, size = boards + len(group), size + len(text)
     return [*chunks, Chunk(b"[%s]" % b",".join(texts), boards)]
 
 
-def stand_in(size: int, ref: str | None = None) -> bytes:
-    """What is stored for an item of `size` bytes that is over the limit."""
+def oversize_placeholder(size: int, ref: str | None = None) -> bytes:
+    """Return what is stored in place of an item that is too large. It is judged as malformed."""
     return to_json({OVERSIZE: size, "ref": ref})
 
 
 def read(text: bytes, symbols: str | None) -> Column:
-    """Its items. Bare 9×9 boards lie at even steps in the text, so they need no object each."""
-    if symbols is None and len(text) % _STEP == 1 and text[:1] + text[-1:] == b"[]":
-        rows = np.frombuffer(text, np.uint8, offset=1).reshape(-1, _STEP)
+    """Return a chunk's items.
+
+    If they are all 9×9 boards of digits and dots, they lie at regular offsets in the text. They are
+    then returned as one array, with no Python object for each.
+    """
+    if symbols is None and len(text) % _BOARD_STRIDE == 1 and text[:1] + text[-1:] == b"[]":
+        rows = np.frombuffer(text, np.uint8, offset=1).reshape(-1, _BOARD_STRIDE)
         cells = rows[:, 1:82].copy()
         if b"." in text:
             cells += (cells == ord(".")) * np.uint8(ord("0") - ord("."))
@@ -73,31 +89,32 @@ def read(text: bytes, symbols: str | None) -> Column:
 
 
 def parse(text: bytes, **options: Any) -> Any:
-    """Read whatever a producer can have written: Pydantic's parser has limits of its own."""
-    return json.loads(text, parse_int=_NUMBERS.__getitem__, **options)
+    """Parse any JSON that a producer can have written. Pydantic's parser refuses some of it."""
+    return json.loads(text, parse_int=_INTEGERS.__getitem__, **options)
 
 
 def as_json(value: object) -> bytes:
+    """Return the value as JSON, or raise MalformedJob."""
     try:
-        return to_json(value, fallback=_plain)
+        return to_json(value, fallback=_as_json_value)
     except (PydanticSerializationError, ValueError):
         message = "boards is not JSON: it is nested too deeply, or holds text that is not Unicode"
         raise MalformedJob(message, "/boards") from None
 
 
-def _runs(items: Sequence[Any]) -> Iterator[tuple[bytes, Sequence[Any]]]:
-    """Yield a few items at a time, with their JSON less its brackets."""
-    for start in range(0, len(items), _RUN):
-        run = items[start : start + _RUN]
-        if len(text := as_json(run)) <= _CHUNK_BYTES:
-            yield _in_key_order(text, run)[1:-1], run
+def _encoded_groups(items: Sequence[Any]) -> Iterator[tuple[bytes, Sequence[Any]]]:
+    """Yield a few items at a time, with their JSON without the list's brackets."""
+    for start in range(0, len(items), _ITEMS_PER_GROUP):
+        group = items[start : start + _ITEMS_PER_GROUP]
+        if len(text := as_json(group)) <= _CHUNK_BYTES:
+            yield _in_key_order(text, group)[1:-1], group
         else:
-            for item in run:
+            for item in group:
                 yield _in_key_order(as_json([item]), [item])[1:-1], [item]
 
 
 def _in_key_order(text: bytes, items: Sequence[Any]) -> bytes:
-    """JSON objects have no order, so a batch with its keys in another one is the same batch."""
+    """Return the JSON with its keys sorted, so that their order does not change a job's digest."""
     if b"{" not in text or len(text) > MAX_ITEM_BYTES + len("[]"):
         return text
     orders = {tuple(item) for item in items if isinstance(item, dict)}
@@ -108,18 +125,24 @@ def _in_key_order(text: bytes, items: Sequence[Any]) -> bytes:
     )
 
 
-def _plain(value: Any) -> object:
-    """Arrays become lists. Any other stranger becomes an item that is malformed in its own row."""
+def _as_json_value(value: Any) -> object:
+    """Convert a value that JSON has no type for. Models become dicts, and arrays become lists.
+
+    Anything else becomes an object with an unknown key, so that only its own row is malformed.
+    """
     if isinstance(value, BaseModel):
         return value.model_dump()
     return value.tolist() if hasattr(value, "tolist") else {type(value).__name__: None}
 
 
-class _Numbers(dict[str, int]):
-    """Looks up a cell's value. Any number too long to read is cut short, and still out of range."""
+class _Integers(dict[str, int]):
+    """Converts digits to an integer, by a quick lookup for small ones.
+
+    A number that is too long for Python to read is shortened, which leaves it out of range.
+    """
 
     def __missing__(self, digits: str) -> int:
-        return int(digits[:_MOST_DIGITS])
+        return int(digits[:_MAX_DIGITS])
 
 
-_NUMBERS = _Numbers({str(value): value for value in range(100)})
+_INTEGERS = _Integers({str(value): value for value in range(100)})

@@ -1,8 +1,10 @@
-"""The hub of a Cluster, which shares out turns and limits over all partitions.
+"""Calls to a Cluster's coordinator, which applies limits and fair scheduling to all partitions.
 
-It knows their backlogs from their *reports*, which whoever has run a script passes on. A report
-that is lost or late is put right by the next sweep. A single Redis is its own hub, and its scripts
-do all this themselves, so there each function here returns at once.
+A script cannot reach another slot. So a partition's script returns a report of its backlog, which
+the caller passes on to the coordinator. If a report is lost or late, the next sweep corrects that.
+
+A single Redis needs no coordinator, since its scripts see everything. There, each function in this
+module returns at once.
 """
 
 from collections.abc import Mapping, Sequence
@@ -14,28 +16,23 @@ from typing import Any, NamedTuple, TypeAlias
 from pydantic_core import from_json, to_json
 
 from sudokuq.errors import SudokuqError
-from sudokuq.redis_io.steps import Op
-from sudokuq.store.keys import Partition
+from sudokuq.redis_io.layout import Partition
+from sudokuq.redis_io.steps import Operation
+from sudokuq.store.keys import key
 from sudokuq.store.link import Call, Link, milliseconds
 from sudokuq.store.submissions import Submission
 
-_TURN_SECONDS = 0.05
+_ASSIGNMENT_SECONDS = 0.05
 
 Reports: TypeAlias = Sequence[bytes | None]
 
 
-class Turn(NamedTuple):
-    """Where a worker is to claim and, if the hub has chosen that too, whose task of which queue."""
-
-    partition: Partition
-    choice: Mapping[str, str]
-
-
-def tell(link: Link, reports: Reports, reservation: str = "") -> Op[None]:
-    """Pass on reports, and end the reservation that they make needless."""
-    if link.layout.is_spread and (reports or reservation):
+def send_reports(link: Link, reports: Reports, reservation: str = "") -> Operation[None]:
+    """Send reports to the coordinator, and end the reservation for the jobs that they now count."""
+    if link.layout.is_cluster and (reports or reservation):
         with suppress(SudokuqError):
-            yield from _run(link.in_haste(), "apply_reports", {"reservation": reservation}, reports)
+            args = {"reservation": reservation}
+            yield from _run(link.failing_fast(), "apply_reports", args, reports)
 
 
 def reserve(
@@ -44,86 +41,96 @@ def reserve(
     limits: Mapping[str, object],
     jobs: Sequence[Submission],
     reports: Reports,
-) -> Op[list[str | None]]:
-    """Set aside the jobs' share of the limits. Returns for each job the limit in its way, if any.
+) -> Operation[list[str | None]]:
+    """Reserve capacity for jobs. Returns for each one the limit that it would exceed, or None.
 
-    Until it is replaced or ended, or its holder must have given up, it counts as backlog.
+    The reservation counts as backlog until it is replaced or ended, or its producer has timed out.
     """
-    if not link.layout.is_spread:
+    if not link.layout.is_cluster:
         return [None] * len(jobs)
-    runs = [(*kind, len(list(run))) for kind, run in groupby(jobs, lambda j: (j.queue, j.boards))]
-    lasts = milliseconds(2 * link.settings.timeout)
-    args = {**limits, "reservation": reservation, "groups": runs, "duration": lasts}
+    like_jobs = groupby(jobs, lambda job: (job.queue, job.boards))
+    groups = [(queue, boards, len(list(group))) for (queue, boards), group in like_jobs]
+    duration = milliseconds(2 * link.settings.timeout)
+    args = {**limits, "reservation": reservation, "groups": groups, "duration": duration}
     granted = yield from _run(link, "reserve", args, reports)
     refusals: list[str | None] = []
-    for (_, _, wanted), (fitting, limit) in zip(runs, granted, strict=True):
+    for (_, _, wanted), (fitting, limit) in zip(groups, granted, strict=True):
         refusals += [None] * fitting + [limit.decode()] * (wanted - fitting)
     return refusals
 
 
-class Turns:
-    """A worker's dealings with the hub over one message.
+class Assignment(NamedTuple):
+    """The partition in which a worker is to claim, with any further arguments for its claim."""
 
-    A turn is good for a few quick tasks, so the hub's work does not grow as tasks get smaller.
+    partition: Partition
+    claim_args: Mapping[str, str]
+
+
+class Assignments:
+    """The assignments that a worker gets from the coordinator while it handles one message.
+
+    One assignment is used for several quick tasks, so that smaller tasks do not mean more work for
+    the coordinator.
     """
 
     def __init__(self) -> None:
-        self._turn: Turn | None = None
-        self._ends_at = 0.0
-        self._report: bytes | None = None
+        self._current: Assignment | None = None
+        self._expires_at = 0.0
+        self._unsent_report: bytes | None = None
 
-    def next(self, link: Link, args: Mapping[str, object]) -> Op[Turn | None]:
-        """`args` are those of the claim."""
-        if not link.layout.is_spread:
-            return Turn(link.layout.hub, {})
-        if monotonic() < self._ends_at:
-            return self._turn
-        args = {**args, "lease": milliseconds(link.settings.lease)}
-        found = yield from _run(link, "choose", args, [self._report])
-        self._report = None
-        if not found:
+    def next(self, link: Link, claim_args: Mapping[str, object]) -> Operation[Assignment | None]:
+        """Return where to claim next, or None if no task is waiting anywhere."""
+        if not link.layout.is_cluster:
+            return Assignment(link.layout.coordinator, {})
+        if monotonic() < self._expires_at:
+            return self._current
+        args = {**claim_args, "lease": milliseconds(link.settings.lease)}
+        choice = yield from _run(link, "choose", args, [self._unsent_report])
+        self._unsent_report = None
+        if not choice:
             return None
-        prefix, tenant, queue = (word.decode() for word in found)
-        self._turn = Turn(Partition(prefix), {"tenant": tenant, "queue": queue})
-        self._ends_at = monotonic() + _TURN_SECONDS
-        return self._turn
+        prefix, tenant, queue = (part.decode() for part in choice)
+        self._current = Assignment(Partition(prefix), {"tenant": tenant, "queue": queue})
+        self._expires_at = monotonic() + _ASSIGNMENT_SECONDS
+        return self._current
 
-    def note(self, report: bytes, has_more: bool) -> None:
-        """Keep the partition's latest report, with all the time that this turn has used."""
-        if not has_more:
-            self._ends_at = 0
-        if self._report and (charged := from_json(self._report).get("charged")):
+    def note_report(self, report: bytes, has_more_tasks: bool) -> None:
+        """Keep the partition's latest report, with the worker time of any that it replaces."""
+        if not has_more_tasks:
+            self._expires_at = 0
+        if self._unsent_report and (charged := from_json(self._unsent_report).get("charged")):
             latest = from_json(report)
             charged["time"] += latest.get("charged", {"time": 0})["time"]
             report = to_json(latest | {"charged": charged})
-        self._report = report
+        self._unsent_report = report
 
-    def end(self, link: Link) -> Op[None]:
-        report, self._report = self._report, None
-        return tell(link, [report] if report else [])
+    def send_last_report(self, link: Link) -> Operation[None]:
+        report, self._unsent_report = self._unsent_report, None
+        return send_reports(link, [report] if report else [])
 
 
-def last_turn(link: Link, token: str) -> Op[Partition | None]:
-    """Where the token was last sent to claim."""
-    hub = link.layout.hub
-    if not link.layout.is_spread:
-        return hub
-    prefix = yield from link.call(hub, ("GET", hub.turn(token)))
+def assigned_partition(link: Link, token: str) -> Operation[Partition | None]:
+    """Return the partition in which the worker with this lease token was last told to claim."""
+    coordinator = link.layout.coordinator
+    if not link.layout.is_cluster:
+        return coordinator
+    prefix = yield from link.send_one(coordinator, "GET", key(coordinator, "turn", token))
     return Partition(prefix.decode()) if prefix else None
 
 
-def sweep(link: Link, anyway: bool) -> Op[set[Partition] | None]:
-    """Sweep the hub. Returns the partitions that it believes to have a backlog.
+def sweep(link: Link, force: bool) -> Operation[set[Partition] | None]:
+    """Sweep the coordinator, and return the partitions that it believes to have a backlog.
 
-    It is one worker's turn to sweep those. Others get None, unless they want to `anyway`.
+    Returns None if another worker has just swept the partitions, unless `force` is given.
     """
-    if not link.layout.is_spread:
-        return {link.layout.hub}
+    if not link.layout.is_cluster:
+        return {link.layout.coordinator}
+    # This is a little short, so that a worker's own last sweep never blocks its next one.
     interval = max(milliseconds(0.9 * link.settings.sweep_interval), 1)
-    busy = yield from _run(link, "sweep", {"interval": interval, "force": anyway}, ())
+    busy = yield from _run(link, "sweep", {"interval": interval, "force": force}, ())
     return None if busy is None else {Partition(prefix.decode()) for prefix in busy}
 
 
-def _run(link: Link, name: str, args: Mapping[str, object], reports: Reports) -> Op[Any]:
-    call = Call(link.layout.hub, args, [report for report in reports if report])
-    return (yield from link.run(f"coordinator/{name}", call)).reply
+def _run(link: Link, script: str, args: Mapping[str, object], reports: Reports) -> Operation[Any]:
+    call = Call(link.layout.coordinator, args, [report for report in reports if report])
+    return (yield from link.run(f"coordinator/{script}", call)).reply

@@ -1,7 +1,7 @@
-"""New job IDs: 116 random bits, and three more digits that steer the job to a partition.
+"""Make job IDs: 29 random hex digits, and three more that steer the job to a chosen partition.
 
-Jobs share scripts and tasks only within a partition. So those that a process submits go to one
-until they fill a task, and then to another.
+On a Cluster, jobs can share a script call or a task only if they are in the same partition. So a
+process gives 256 single jobs in a row the same partition, which fills a task, and then moves on.
 """
 
 import secrets
@@ -10,27 +10,35 @@ from zlib import crc32
 
 from sudokuq.redis_io.layout import PARTITIONS
 
-_RUN = 256
-_STRIDE = 49  # The golden section of all partitions: any few steps are far apart.
-_STEM_BYTES = 15  # The last half of the last one is not used.
+_JOBS_PER_PARTITION = 256
+# The step from one partition to the next. It is 128 divided in the golden ratio, so any few
+# partitions in a row are far apart, and so on different primaries.
+_STRIDE = 49
+_RANDOM_BYTES = 15  # These make 30 hex digits, of which the last is not used.
 
-# CRC-32 is linear: the last digits change it by the same bits whatever comes before them.
-_ENDS = {(crc32(b"%03x" % end) ^ crc32(b"000")) % PARTITIONS: f"{end:03x}" for end in range(4096)}
+# A job's partition is the low bits of its ID's CRC-32. CRC-32 is linear, so replacing a final "000"
+# with other digits flips the same bits whatever comes before. This maps bits to digits that do so.
+_SUFFIX_THAT_FLIPS = {
+    (crc32(b"%03x" % suffix) ^ crc32(b"000")) % PARTITIONS: f"{suffix:03x}"
+    for suffix in range(4096)
+}
 
-_start = secrets.randbelow(PARTITIONS)
-_singles, _batches = count(_start * _RUN), count(_start)
+_first_step = secrets.randbelow(PARTITIONS)
+_single_jobs, _batches = count(_first_step * _JOBS_PER_PARTITION), count(_first_step)
 
 
 def new_ids(number: int) -> list[str]:
-    """Asking the system for each would cost as much as parsing its board."""
-    stems = secrets.token_bytes(_STEM_BYTES * number).hex(" ", _STEM_BYTES).split()
-    return [_steered(stem, next(_singles) // _RUN) for stem in stems]
+    """Return IDs for single jobs. Their random bytes are fetched in one system call, for speed."""
+    all_digits = secrets.token_bytes(_RANDOM_BYTES * number).hex(" ", _RANDOM_BYTES).split()
+    return [_steered(digits, next(_single_jobs) // _JOBS_PER_PARTITION) for digits in all_digits]
 
 
 def new_batch_id() -> str:
-    return _steered(secrets.token_hex(_STEM_BYTES), next(_batches))
+    return _steered(secrets.token_hex(_RANDOM_BYTES), next(_batches))
 
 
-def _steered(stem: str, step: int) -> str:
-    stem = stem[:-1]
-    return stem + _ENDS[(crc32(f"{stem}000".encode()) ^ step * _STRIDE) % PARTITIONS]
+def _steered(random_digits: str, step: int) -> str:
+    """Return an ID that starts with the digits, and belongs to partition `step * _STRIDE`."""
+    start = random_digits[:-1]
+    bits_to_flip = (crc32(f"{start}000".encode()) ^ step * _STRIDE) % PARTITIONS
+    return start + _SUFFIX_THAT_FLIPS[bits_to_flip]

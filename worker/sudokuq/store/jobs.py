@@ -7,24 +7,26 @@ from dataclasses import replace
 from sudokuq.errors import JobNotFound
 from sudokuq.models import JobStatus, Results
 from sudokuq.models.job import JOB_ID
-from sudokuq.redis_io.steps import Command, Op
+from sudokuq.redis_io.layout import Partition
+from sudokuq.redis_io.steps import Command, Operation
 from sudokuq.store import coordinator, result_chunks
-from sudokuq.store.keys import Partition
+from sudokuq.store.keys import key
 from sudokuq.store.link import Call, Link, milliseconds
 from sudokuq.store.records import read_lines, read_status
-from sudokuq.store.replicas import ended_since, has_ended
+from sudokuq.store.replicas import any_ended_since, has_ended
 
 
 def not_found(job_id: str) -> JobNotFound:
     return JobNotFound(f"job {job_id[:130]!r} was not found: it is unknown, or has expired")
 
 
-def read(link: Link, job_ids: Sequence[str]) -> Op[list[JobStatus | None]]:
+def read(link: Link, job_ids: Sequence[str]) -> Operation[list[JobStatus | None]]:
+    """Return the status of each job, or None where it is not found."""
     statuses = yield from read_lazily(link, job_ids)
     if not gc.isenabled():
         return list(statuses)
-    # Statuses make no garbage, but every hundred would start the collector, and every ten thousand
-    # its walk over the caller's whole heap. That costs more than building them.
+    # Building statuses leaves no garbage, but would start the garbage collector every hundred, and
+    # a walk over the caller's whole heap every ten thousand. That costs more than building them.
     gc.disable()
     try:
         return list(statuses)
@@ -32,34 +34,40 @@ def read(link: Link, job_ids: Sequence[str]) -> Op[list[JobStatus | None]]:
         gc.enable()
 
 
-def read_lazily(link: Link, job_ids: Sequence[str]) -> Op[Iterator[JobStatus | None]]:
+def read_lazily(link: Link, job_ids: Sequence[str]) -> Operation[Iterator[JobStatus | None]]:
     """Fetch the records now, and build each status only when it is asked for."""
-    # No job has the empty ID, which stands in for any that could not be a job's.
-    sound = [job_id if JOB_ID.fullmatch(job_id) else "" for job_id in job_ids]
-    groups = link.layout.group(sound, sound)
-    commands = [(partition, _fetch(link, partition, ids)) for partition, ids in groups.items()]
-    answers = yield from link.send(commands)
-    if link.settings.replicas and any(ended_since(answer[-1], answer[:-1]) for answer in answers):
-        answers = yield from link.send(commands, durably=True)
+    # An invalid ID is replaced by the empty one, which is never found.
+    valid_ids = [job_id if JOB_ID.fullmatch(job_id) else "" for job_id in job_ids]
+    groups = link.layout.group(valid_ids, valid_ids)
+    commands = [
+        (partition, _read_command(link, partition, ids)) for partition, ids in groups.items()
+    ]
+    replies = yield from link.send(commands)
+    if link.settings.replicas and any(any_ended_since(reply[-1], reply[:-1]) for reply in replies):
+        replies = yield from link.send(commands, durably=True)
     texts: dict[str, bytes | None] = {}
-    for ids, answer in zip(groups.values(), answers, strict=True):
-        texts.update(zip(ids, answer, strict=False))
+    for ids, reply in zip(groups.values(), replies, strict=True):
+        texts.update(zip(ids, reply, strict=False))
     return (
         None if (text := texts.get(job_id)) is None else read_status(job_id, text)
         for job_id in job_ids
     )
 
 
-def read_results(link: Link, job_id: str, offset: int) -> Op[tuple[JobStatus, list[Results]]]:
-    """The status, and the next chunks of results that a reader at `offset` can have without a gap.
+def read_results(
+    link: Link, job_id: str, offset: int
+) -> Operation[tuple[JobStatus, list[Results]]]:
+    """Return a job's status, and the next chunks of its results from row `offset` on.
 
-    Tasks end in any order, so a gap is rows still to come, unless the batch has ended.
+    Tasks end in any order, so the chunks stop at the first gap, unless the batch has ended.
     """
-    call = _about(link, job_id, offset=offset, replicas=link.settings.replicas)
+    call = _job_call(link, job_id, offset=offset, replicas=link.settings.replicas)
     record, packed, confirmed = (yield from link.run("read_rows", call)).reply
     if link.settings.replicas and record:
-        is_recent = ended_since(confirmed, [record]) if has_ended(record) else bool(packed)
-        if is_recent:
+        may_be_unconfirmed = (
+            any_ended_since(confirmed, [record]) if has_ended(record) else bool(packed)
+        )
+        if may_be_unconfirmed:
             record, packed, _ = (yield from link.run("read_rows", call, durably=True)).reply
     if not record:
         raise not_found(job_id)
@@ -75,30 +83,32 @@ def read_results(link: Link, job_id: str, offset: int) -> Op[tuple[JobStatus, li
     return status, chunks
 
 
-def cancel(link: Link, job_id: str) -> Op[JobStatus]:
-    call = _about(link, job_id, ttl=milliseconds(link.settings.result_ttl))
+def cancel(link: Link, job_id: str) -> Operation[JobStatus]:
+    """Cancel the job unless it has ended, and return its status."""
+    call = _job_call(link, job_id, ttl=milliseconds(link.settings.result_ttl))
     text, report = yield from link.run("cancel", call, durably=True)
     if not text:
         raise not_found(job_id)
-    yield from coordinator.tell(link, [report])
+    yield from coordinator.send_reports(link, [report])
     return read_status(job_id, text)
 
 
-def forget(link: Link, job_id: str) -> Op[JobStatus]:
-    """In two steps, so that each is safe to repeat."""
+def forget(link: Link, job_id: str) -> Operation[JobStatus]:
+    """Cancel the job and then delete it. These are two scripts, so that each is safe to repeat."""
     status = yield from cancel(link, job_id)
-    yield from link.run("forget", _about(link, job_id), durably=True)
+    yield from link.run("forget", _job_call(link, job_id), durably=True)
     return status
 
 
-def _fetch(link: Link, partition: Partition, job_ids: Sequence[str]) -> Command:
-    """The records and, if that matters, up to when replicas have confirmed them."""
-    start, replicas = partition.record(link.name("")), link.settings.replicas
-    confirmed = [partition.confirmed(replicas)] if replicas else []
+def _read_command(link: Link, partition: Partition, job_ids: Sequence[str]) -> Command:
+    """Return an MGET of the records and, with replicas, of the time up to which they confirmed."""
+    start, replicas = key(partition, "job", link.name("")), link.settings.replicas
+    confirmed = [key(partition, "confirmed", replicas)] if replicas else []
     return ("MGET", *[start + job_id for job_id in job_ids], *confirmed)
 
 
-def _about(link: Link, job_id: str, **args: object) -> Call:
+def _job_call(link: Link, job_id: str, **args: object) -> Call:
+    """Return the call of a script about one job. Raises JobNotFound for an invalid ID."""
     if not JOB_ID.fullmatch(job_id):
         raise not_found(job_id)
     return Call(link.layout.partition_of(job_id), {"name": link.name(job_id), **args})

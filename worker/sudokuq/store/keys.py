@@ -1,7 +1,6 @@
-"""The names that Python needs. lua/lib/base.lua has the whole layout."""
+"""The names of the queues and keys that Python code uses. lua/lib/keys.lua describes all keys."""
 
-from typing import NamedTuple
-
+from sudokuq.redis_io.layout import Partition
 from sudokuq.tenants import DEFAULT_TENANT
 
 QUEUE = "sudokuq"
@@ -12,50 +11,20 @@ RUN_TASK = "sudokuq.run"
 VALIDATE_TASK = "sudokuq.validate"
 
 
-class Partition(NamedTuple):
-    """The keys that start with one prefix. A script works on one partition."""
+def key(partition: Partition, *parts: str | int) -> str:
+    """Return a key of the partition: `key(partition, "job", name)` is PREFIXjob:NAME."""
+    return partition.prefix + ":".join(map(str, parts))
 
-    prefix: str
 
-    @property
-    def nothing(self) -> str:
-        """A key that never exists. Scripts are given it, and take the prefix from it."""
-        return f"{self.prefix}nothing"
-
-    @property
-    def signs_of_work(self) -> tuple[str, ...]:
-        return tuple(self.prefix + kind for kind in ("backlog", "timers", "stalled", "webhooks"))
-
-    @property
-    def webhooks(self) -> str:
-        return f"{self.prefix}webhooks"
-
-    def confirmed(self, replicas: int) -> str:
-        return f"{self.prefix}confirmed:{replicas}"
-
-    def record(self, name: str) -> str:
-        return f"{self.prefix}job:{name}"
-
-    def chunks(self, name: str) -> str:
-        return f"{self.prefix}chunks:{name}"
-
-    def news(self, name: str) -> str:
-        return f"{self.prefix}news:{name}"
-
-    def listing(self, kind: str, tenant: str) -> str:
-        return f"{self.prefix}{kind}:{tenant}"
-
-    def turn(self, token: str) -> str:
-        return f"{self.prefix}turn:{token}"
-
-    def upload(self, upload_id: str) -> str:
-        return f"{self.prefix}upload:{upload_id}"
+def notifications_channel(partition: Partition, name: str) -> str:
+    return f"{partition.prefix}news:{name}"
 
 
 def job_name(tenant: str, job_id: str) -> str:
-    """No ID has a slash, so none can pass for another tenant's."""
+    """Return the name under which a job is stored. No ID has a slash, so names never collide."""
     return job_id if tenant == DEFAULT_TENANT else f"{tenant}/{job_id}"
 
 
 def id_in(name: str) -> str:
+    """Return the job ID in a job's name."""
     return name.rpartition("/")[2]

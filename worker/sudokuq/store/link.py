@@ -1,4 +1,4 @@
-"""One tenant's way to the store: steps with a deadline, and Redis's refusals as errors of ours."""
+"""The `Link`, through which every operation of the store sends commands and runs scripts."""
 
 import logging
 from collections import defaultdict
@@ -12,143 +12,157 @@ from redis import exceptions
 
 from sudokuq.errors import QueueFull, Unavailable, WrongUrl
 from sudokuq.logs import about
-from sudokuq.redis_io.failures import REDIS_ERRORS, comes_from_a_cluster, is_passing, unavailable
-from sudokuq.redis_io.layout import layout_of
-from sudokuq.redis_io.steps import Command, Locate, Op, Pause, Quorum, Send, Step
+from sudokuq.redis_io.failures import REDIS_ERRORS, comes_from_a_cluster, is_transient, unavailable
+from sudokuq.redis_io.layout import Partition, layout_of
+from sudokuq.redis_io.steps import Command, FindPrimaries, Operation, Quorum, Send, Sleep, Step
 from sudokuq.settings import Settings
-from sudokuq.store.keys import QUEUE, Partition, id_in, job_name
+from sudokuq.store.keys import QUEUE, id_in, job_name
 from sudokuq.store.scripts import load_script
 from sudokuq.tenants import TenantsFile
 
 log = logging.getLogger("sudokuq.store")
 
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 0.5
-_HASTE = 0.1  # Time enough to replace a connection that had gone stale.
-_REPLICAS_SHARE = 1 / 3  # Of the timeout. Redis is silent while it waits for them.
+_FIRST_BACKOFF, _MAX_BACKOFF = 0.02, 0.5
+_FAIL_FAST_TIMEOUT = 0.1  # This is long enough to replace a connection that had gone stale.
+# WAIT gets only this share of the timeout, because Redis sends nothing while it waits.
+_WAIT_SHARE_OF_TIMEOUT = 1 / 3
 
 
 class Call(NamedTuple):
-    """Where to run a script, and with what."""
+    """One call of a script. `args` become JSON in ARGV[1], and `values` follow them as they are."""
 
     partition: Partition
     args: Mapping[str, object]
     values: Sequence[bytes] = ()
 
 
-class Answer(NamedTuple):
-    """A script's reply and, on a Cluster, its partition's report, which the hub is to be given."""
+class ScriptResult(NamedTuple):
+    """A script's reply and, on a Cluster, the partition's report for the coordinator."""
 
     reply: Any
-    report: bytes | None = None
+    report: bytes | None
 
 
 class Link:
-    """Every script is safe to repeat, so a lost answer is simply retried."""
+    """One tenant's access to the store, with its settings, retries and translation of errors.
+
+    Every script is safe to repeat, so a step whose reply was lost is simply sent again.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.layout = layout_of(settings)
         self.tenants = TenantsFile(settings.tenants_file)
         self.tenant = settings.tenant
-        self._tries_for = settings.timeout
-        wait = max(milliseconds(settings.timeout * _REPLICAS_SHARE), 1)
-        self._quorum = Quorum(settings.replicas, wait) if settings.replicas else None
+        self._timeout = settings.timeout
+        self.quorum: Quorum | None = None
+        if settings.replicas:
+            wait = max(milliseconds(settings.timeout * _WAIT_SHARE_OF_TIMEOUT), 1)
+            self.quorum = Quorum(settings.replicas, wait, load_script("fence").source)
 
     def for_tenant(self, tenant: str) -> Self:
         link = copy(self)
         link.tenant = tenant
         return link
 
-    def in_haste(self) -> Self:
-        """A link that does not sit out a failure, for what will soon be done again anyway."""
+    def failing_fast(self) -> Self:
+        """Return a link that hardly retries, for work that is repeated regularly anyway."""
         link = copy(self)
-        link._tries_for = min(self._tries_for, _HASTE)
+        link._timeout = min(self._timeout, _FAIL_FAST_TIMEOUT)
         return link
 
     def has_webhook(self) -> bool:
         return bool(self.tenants.current.webhook(self.tenant))
 
     def name(self, job_id: str) -> str:
+        """Return the name under which this tenant's job is stored."""
         return job_name(self.tenant, job_id)
 
-    def take(self, step: Step, patience: float = 0) -> Op[Any]:
-        """Try for the timeout, or for `patience`. Raises Unavailable, or the ResponseError."""
-        deadline = monotonic() + max(self._tries_for, patience)
-        pause = _FIRST_PAUSE
+    def perform(self, step: Step, min_timeout: float = 0) -> Operation[Any]:
+        """Perform a step, and retry transient failures until the timeout. Raises Unavailable.
+
+        If Redis refuses a command for good, its ResponseError is left for the caller to handle.
+        """
+        deadline = monotonic() + max(self._timeout, min_timeout)
+        backoff = _FIRST_BACKOFF
         while True:
             try:
                 return (yield step)
             except REDIS_ERRORS as error:
                 self._check_url(error)
-                if isinstance(error, exceptions.ResponseError) and not is_passing(error):
+                if isinstance(error, exceptions.ResponseError) and not is_transient(error):
                     raise
-                if not is_passing(error) or monotonic() + pause >= deadline:
+                if not is_transient(error) or monotonic() + backoff >= deadline:
                     raise self._unavailable(error) from None
-            yield Pause(pause)
-            pause = min(pause * 2, _LONGEST_PAUSE)
+            yield Sleep(backoff)
+            backoff = min(backoff * 2, _MAX_BACKOFF)
 
     def send(
         self, commands: Sequence[tuple[Partition, Command]], durably: bool = False
-    ) -> Op[list[Any]]:
-        """`durably`: return only once SUDOKUQ_REPLICAS replicas have all that was seen or done."""
+    ) -> Operation[list[Any]]:
+        """Send each command to its partition, and return the replies.
+
+        If `durably`, return only once SUDOKUQ_REPLICAS replicas have all that was read or written.
+        """
+        step = Send(commands, self.quorum if durably else None)
         try:
-            answers: list[Any] = yield from self.take(
-                Send(commands, self._quorum if durably else None)
-            )
+            replies: list[Any] = yield from self.perform(step)
         except exceptions.NoScriptError:
             raise
         except exceptions.OutOfMemoryError as error:
-            if len({partition for partition, _ in commands}) > 1:  # Some may have succeeded.
+            # QueueFull says that nothing was written, but other partitions may have succeeded.
+            if len({partition for partition, _ in commands}) > 1:
                 raise self._unavailable(error) from None
             raise QueueFull("Redis is out of memory; try again later") from None
         except exceptions.ResponseError as error:
             raise self._unavailable(error) from None
-        return answers
+        return replies
 
-    def call(self, partition: Partition, *commands: Command) -> Op[Any]:
-        """Send commands to one partition, and return the last answer."""
-        return (yield from self.send([(partition, command) for command in commands]))[-1]
+    def send_one(self, partition: Partition, *command: str | bytes | int) -> Operation[Any]:
+        return (yield from self.send([(partition, command)]))[0]
 
-    def run(self, name: str, call: Call, durably: bool = False) -> Op[Answer]:
-        """Run a Lua script."""
-        return (yield from self.run_each(name, [call], durably))[0]
+    def run(self, script: str, call: Call, durably: bool = False) -> Operation[ScriptResult]:
+        """Run the script lua/SCRIPT.lua, whose header describes its arguments and its reply."""
+        return (yield from self.run_each(script, [call], durably))[0]
 
-    def run_each(self, name: str, calls: Sequence[Call], durably: bool = False) -> Op[list[Answer]]:
-        """Run a Lua script for each of `calls`, in one trip to each primary."""
+    def run_each(
+        self, script: str, calls: Sequence[Call], durably: bool = False
+    ) -> Operation[list[ScriptResult]]:
+        """Run a script once for each of `calls`, with one round trip to each primary."""
+        source, sha = load_script(script)
         try:
-            commands = [self._evaluation(name, call, by_hash=True) for call in calls]
-            answers = yield from self.send(commands, durably)
+            commands = [self._script_command("EVALSHA", sha, call) for call in calls]
+            replies = yield from self.send(commands, durably)
         except exceptions.NoScriptError:
-            commands = [self._evaluation(name, call, by_hash=False) for call in calls]
-            answers = yield from self.send(commands, durably)
-        for answer in answers:
-            for failure in answer[2]:
-                _log_failure(*failure)
-        return [Answer(*answer[:2]) for answer in answers]
+            commands = [self._script_command("EVAL", source, call) for call in calls]
+            replies = yield from self.send(commands, durably)
+        for _, _, warnings in replies:
+            for warning in warnings:
+                _log_script_warning(*warning)
+        return [ScriptResult(reply, report) for reply, report, _ in replies]
 
-    def by_primary(self) -> Op[list[list[Partition]]]:
-        """The partitions of each primary."""
-        if not self.layout.is_spread:
-            return [[self.layout.hub]]
-        primaries, groups = (yield from self.take(Locate())), defaultdict(list)
+    def partitions_by_primary(self) -> Operation[list[list[Partition]]]:
+        """Return, for each primary, the list of its partitions."""
+        if not self.layout.is_cluster:
+            return [[self.layout.coordinator]]
+        primaries = yield from self.perform(FindPrimaries())
+        groups = defaultdict(list)
         for partition in self.layout.partitions:
             groups[primaries[partition]].append(partition)
         return list(groups.values())
 
-    def _evaluation(self, name: str, call: Call, by_hash: bool) -> tuple[Partition, Command]:
-        """Redis refuses a script while a key that it declares may be elsewhere.
-
-        So one that never exists holds scripts off while a slot moves key by key. And a second, of
-        another slot, keeps a Cluster that was taken for a single Redis from running any.
-        """
+    def _script_command(self, verb: str, script: str, call: Call) -> tuple[Partition, Command]:
         partition, args, values = call
-        source, sha = load_script(name)
-        keys = (1, partition.nothing) if self.layout.is_spread else (2, partition.nothing, QUEUE)
-        start = ("EVALSHA", sha) if by_hash else ("EVAL", source)
-        return partition, (*start, *keys, to_json(args), *values)
+        # While a slot is migrated key by key, Redis refuses a script that declares a missing key.
+        # So declaring one that never exists keeps scripts away from a half-moved partition.
+        keys = [partition.unused_key]
+        if not self.layout.is_cluster:
+            # If the URL wrongly leads to a Cluster, a key of another slot makes every script fail.
+            keys.append(QUEUE)
+        return partition, (verb, script, len(keys), *keys, to_json(args), *values)
 
     def _check_url(self, error: Exception) -> None:
-        if comes_from_a_cluster(error) and not self.layout.is_spread:
+        if comes_from_a_cluster(error) and not self.layout.is_cluster:
             url = self.settings.redis
             raise WrongUrl(
                 f"Redis at {url.shown} is a Cluster: set SUDOKUQ_REDIS_URL={url.as_cluster()}"
@@ -158,7 +172,7 @@ class Link:
         return unavailable(self.settings.redis_address, error)
 
 
-def _log_failure(message: bytes, tenant: bytes, names: list[bytes]) -> None:
+def _log_script_warning(message: bytes, tenant: bytes, names: list[bytes]) -> None:
     job_ids = [id_in(name.decode()) for name in names]
     log.warning("%s", message.decode(errors="replace"), extra=about(tenant.decode(), job_ids))
 

@@ -1,4 +1,4 @@
-"""A tenant's jobs, newest first, from the lists that lua/lib/listing.lua keeps."""
+"""List a tenant's jobs, newest first, from the sorted sets that lua/lib/listing.lua describes."""
 
 import heapq
 import re
@@ -10,18 +10,19 @@ from sudokuq.errors import MalformedJob
 from sudokuq.models import JobPage, JobStatus
 from sudokuq.models.job import JOB_ID
 from sudokuq.models.status import State
-from sudokuq.redis_io.steps import Op
+from sudokuq.redis_io.steps import Operation
 from sudokuq.store import jobs
-from sudokuq.store.keys import id_in
+from sudokuq.store.keys import id_in, key
 from sudokuq.store.link import Link, milliseconds
 
 MAX_LISTED = 1000
+# A cursor is the position and the ID of the last job on the page before.
 CURSOR = re.compile(rf"([0-9]{{1,16}})-({JOB_ID.pattern})")
-_IDS_A_READ = 200
+_IDS_PER_READ = 200
 
 
-class _Entry(NamedTuple):
-    """As text, an entry is the cursor of the page that follows it."""
+class _ListedJob(NamedTuple):
+    """A job's place in the listing. As text, it is the cursor for the page that follows it."""
 
     position: int
     id: str
@@ -35,26 +36,29 @@ class _Entry(NamedTuple):
     def __str__(self) -> str:
         return f"{self.position}-{self.id}"
 
-    def is_of(self, status: JobStatus) -> bool:
-        """Or it is of an earlier job that had the same ID."""
+    def belongs_to(self, status: JobStatus) -> bool:
+        """Return whether this is the entry of that job, and not of an earlier one with its ID."""
         return self.position // 1000 >= milliseconds(status.submitted_at.timestamp())
 
 
-def list_jobs(link: Link, state: State | None, limit: int, cursor: str | None) -> Op[JobPage]:
+def list_jobs(
+    link: Link, state: State | None, limit: int, cursor: str | None
+) -> Operation[JobPage]:
+    """Return one page of jobs. Each pass reads twice as much of every set, until it is full."""
     if state is not None and state not in get_args(State):
         raise MalformedJob(f"state must be one of {', '.join(get_args(State))}")
     if type(limit) is not int or not 1 <= limit <= MAX_LISTED:
         raise MalformedJob(f"limit must be 1 to {MAX_LISTED:,}")
-    last = _Entry.parse(cursor) if cursor else _Entry(2**53, "")
+    last = _ListedJob.parse(cursor) if cursor else _ListedJob(2**53, "")
     kinds = ("listed",) if state == "failed" else ("listed", "recent")
     statuses: list[JobStatus] = []
     members, has_more = 2 + limit // len(link.layout.partitions), True
     while has_more:
         entries, has_more = yield from _entries_after(link, kinds, last, members)
-        while some := list(islice(entries, _IDS_A_READ if state else limit + 1)):
-            found = yield from jobs.read_lazily(link, [entry.id for entry in some])
-            for entry, status in zip(some, found, strict=True):
-                if status and entry.is_of(status) and state in (None, status.state):
+        while group := list(islice(entries, _IDS_PER_READ if state else limit + 1)):
+            found = yield from jobs.read_lazily(link, [entry.id for entry in group])
+            for entry, status in zip(group, found, strict=True):
+                if status and entry.belongs_to(status) and state in (None, status.state):
                     if len(statuses) == limit:
                         return JobPage(jobs=statuses, next=str(last))
                     statuses.append(status)
@@ -64,27 +68,32 @@ def list_jobs(link: Link, state: State | None, limit: int, cursor: str | None) -
 
 
 def _entries_after(
-    link: Link, kinds: tuple[str, ...], last: _Entry, members: int
-) -> Op[tuple[Iterator[_Entry], bool]]:
-    """Read that many members of each list. Returns what they settle, and whether there is more."""
+    link: Link, kinds: tuple[str, ...], last: _ListedJob, members: int
+) -> Operation[tuple[Iterator[_ListedJob], bool]]:
+    """Read that many members of each sorted set, and merge them, newest first.
+
+    Returns the entries after `last` whose order is now certain, and whether the sets have more.
+    """
     bounds = (last.position, "-inf", "WITHSCORES", "LIMIT", 0, members)
-    lists = yield from link.send(
+    sets = yield from link.send(
         [
-            (partition, ("ZREVRANGEBYSCORE", partition.listing(kind, link.tenant), *bounds))
+            (partition, ("ZREVRANGEBYSCORE", key(partition, kind, link.tenant), *bounds))
             for partition in link.layout.partitions
             for kind in kinds
         ]
     )
-    # A list that was cut short may have more at its last position, and at any before it.
-    horizon = max((float(each[-1]) for each in lists if len(each) == 2 * members), default=-1)
-    merged = heapq.merge(*map(_entries_of, lists), reverse=True)
-    settled = takewhile(lambda entry: entry.position > horizon, merged)
-    return (entry for entry in settled if entry < last), horizon >= 0
+    # A set that was not read to its end may have more entries at its last position or before it.
+    horizon = max((float(each[-1]) for each in sets if len(each) == 2 * members), default=-1)
+    merged = heapq.merge(*map(_entries_of, sets), reverse=True)
+    certain = takewhile(lambda entry: entry.position > horizon, merged)
+    return (entry for entry in certain if entry < last), horizon >= 0
 
 
-def _entries_of(members_and_scores: list[bytes]) -> Iterator[_Entry]:
+def _entries_of(members_and_scores: list[bytes]) -> Iterator[_ListedJob]:
+    """Yield an entry for each job in a sorted set's members, newest first."""
     for member, score in zip(members_and_scores[::2], members_and_scores[1::2], strict=True):
         words, first = member.decode().split(), int(float(score))
-        for position, name in reversed([*enumerate(words[1:] or words, first)]):
-            if name != "-":
-                yield _Entry(position, id_in(name))
+        names = words[1:] or words  # A member of `recent` starts with a count.
+        for position, name in reversed([*enumerate(names, first)]):
+            if name != "-":  # A dash holds the place of a job that was removed.
+                yield _ListedJob(position, id_in(name))

@@ -15,52 +15,55 @@ from sudokuq.models.status import (
     WebhookStatus,
     WorkerStatus,
 )
-from sudokuq.redis_io.steps import Op
+from sudokuq.redis_io.steps import Operation
 from sudokuq.store.keys import QUEUES
 from sudokuq.store.link import Call, Link
 from sudokuq.store.readiness import check_ready, warnings
 from sudokuq.store.records import time_of
 from sudokuq.tenants import DEFAULT_TENANT, Tenants
 
-_SET_ASIDE_SHOWN = 100
-_LATE_WEBHOOKS = 60  # Seconds.
-_NO_ROOM = (
+_MAX_DEAD_LETTERS = 100
+_LATE_WEBHOOK_SECONDS = 60
+_NO_MEMORY_WARNING = (
     "workers are waiting for memory: Redis has no room for the results of {:,} tasks. "
     "Wait for older results to expire, raise maxmemory, or cancel a batch"
 )
 
 
-class _Seen(NamedTuple):
-    """What lua/overview.lua says of one partition."""
+class _PartitionState(NamedTuple):
+    """The reply of lua/overview.lua, whose header describes each field."""
 
     totals: list[bytes]
     queues: list[tuple[bytes, int, list[tuple[bytes, int]]]]
     stalled: int
     workers: list[bytes]
-    set_aside: list[bytes]
+    dead_letters: list[bytes]
     buckets: list[int]
     webhooks: list[tuple[bytes, int, int, bytes]]
 
 
-def overview(link: Link) -> Op[ServiceStatus]:
-    calls = [Call(partition, {}) for partition in link.layout.with_hub]
-    seen = [_Seen(*answer.reply) for answer in (yield from link.run_each("overview", calls))]
-    hub, partitions = seen[0], seen[-len(link.layout.partitions) :]
+def overview(link: Link) -> Operation[ServiceStatus]:
+    """Read every partition, and add up what they hold."""
+    calls = [Call(partition, {}) for partition in link.layout.with_coordinator]
+    states = [
+        _PartitionState(*result.reply) for result in (yield from link.run_each("overview", calls))
+    ]
+    coordinator, partitions = states[0], states[-len(link.layout.partitions) :]
     totals = Counter[str]()
     ages = defaultdict[bytes, list[tuple[str, int]]](list)
     for each in partitions:
-        totals.update(
-            dict(zip(map(bytes.decode, each.totals[::2]), map(int, each.totals[1::2]), strict=True))
-        )
+        for name, amount in zip(each.totals[::2], each.totals[1::2], strict=True):
+            totals[name.decode()] += int(amount)
         for queue, _, tenants_ages in each.queues:
             ages[queue] += [(name.decode(), age) for name, age in tenants_ages]
     stalled = sum(each.stalled for each in partitions)
-    set_aside = [_set_aside(entry) for each in partitions for entry in each.set_aside]
-    within = accumulate(totals[f"within:{bound}"] for bound in hub.buckets)
+    dead_letters = [_read_dead_letter(entry) for each in partitions for entry in each.dead_letters]
+    dead_letters.sort(key=lambda entry: entry.at, reverse=True)
+    within = accumulate(totals[f"within:{bound}"] for bound in coordinator.buckets)
     refusal = yield from _refusal(link)
-    troubles = refusal + ([_NO_ROOM.format(stalled)] if stalled else [])
+    problems = refusal + ([_NO_MEMORY_WARNING.format(stalled)] if stalled else [])
     tenants = _tenants(totals, list(chain(*ages.values())), partitions, link.tenants.current)
-    troubles += filter(None, map(_webhook_trouble, tenants))
+    problems += filter(None, map(_webhook_warning, tenants))
     return ServiceStatus(
         accepting=not refusal,
         queues=[
@@ -70,10 +73,12 @@ def overview(link: Link) -> Op[ServiceStatus]:
                 messages=messages,
                 oldest_age=max((age for _, age in ages[name]), default=0) / 1000,
             )
-            for name, messages, _ in hub.queues
+            for name, messages, _ in coordinator.queues
         ],
         tenants=tenants,
-        workers=sorted(map(WorkerStatus.model_validate_json, hub.workers), key=lambda w: w.name),
+        workers=sorted(
+            map(WorkerStatus.model_validate_json, coordinator.workers), key=lambda w: w.name
+        ),
         stalled_tasks=stalled,
         totals=Totals(
             jobs={state: totals[f"jobs:{state}"] for state in ENDED},
@@ -83,14 +88,17 @@ def overview(link: Link) -> Op[ServiceStatus]:
             redeliveries=totals["redeliveries"],
             set_aside=totals["set_aside"],
             seconds_to_result=totals["ms_to_result"] / 1000,
-            ended_within={bound / 1000: n for bound, n in zip(hub.buckets, within, strict=True)},
+            ended_within={
+                bound / 1000: n for bound, n in zip(coordinator.buckets, within, strict=True)
+            },
         ),
-        set_aside=sorted(set_aside, key=lambda entry: entry.at, reverse=True)[:_SET_ASIDE_SHOWN],
-        warnings=troubles + (yield from warnings(link)),
+        set_aside=dead_letters[:_MAX_DEAD_LETTERS],
+        warnings=problems + (yield from warnings(link)),
     )
 
 
-def _refusal(link: Link) -> Op[list[str]]:
+def _refusal(link: Link) -> Operation[list[str]]:
+    """Return a list with the reason why no job can be accepted now, or an empty list."""
     try:
         yield from check_ready(link)
     except SubmitError as error:
@@ -99,21 +107,22 @@ def _refusal(link: Link) -> Op[list[str]]:
 
 
 def _tenants(
-    totals: Counter[str], ages: list[tuple[str, int]], partitions: list[_Seen], known: Tenants
+    totals: Counter[str],
+    ages: list[tuple[str, int]],
+    partitions: list[_PartitionState],
+    known: Tenants,
 ) -> list[TenantStatus]:
-    counters = defaultdict[str, Counter[str]](Counter, {name: Counter() for name in known.tenants})
+    """Return the status of each tenant that has counters or is known, and of the default one."""
+    counters = defaultdict[str, Counter[str]](Counter)
+    counters.update({name: Counter() for name in (DEFAULT_TENANT, *known.tenants)})
     for field, amount in totals.items():
         if field.startswith("tenant:"):
             _, name, counter = field.split(":", 2)
             counters[name][counter] = amount
-    # What the first release counts, it counts for no tenant. That is the default one's too.
-    for counter in ("judged", *(f"jobs:{s}" for s in ENDED), *(f"boards:{q}" for q in QUEUES)):
-        unowned = totals[counter] - sum(own[counter] for own in counters.values())
-        counters[DEFAULT_TENANT][counter] += max(unowned, 0)
-    oldest = dict(sorted(ages))
-    owed = defaultdict[str, list[tuple[int, int, bytes]]](list)
+    oldest = dict(sorted(ages))  # A tenant's highest age comes last, and so is kept.
+    pending = defaultdict[str, list[tuple[int, int, bytes]]](list)
     for tenant, waiting, overdue, cause in chain(*(each.webhooks for each in partitions)):
-        owed[tenant.decode()].append((waiting, overdue, cause))
+        pending[tenant.decode()].append((waiting, overdue, cause))
     return [
         TenantStatus(
             name=name,
@@ -124,14 +133,15 @@ def _tenants(
             boards_judged=own["judged"],
             failed_rows=own["rows:failed"],
             worker_seconds=own["ms_worked"] / 1000,
-            webhooks=_webhooks(own, owed[name]),
+            webhooks=_webhooks(own, pending[name]),
         )
         for name, own in sorted(counters.items())
     ]
 
 
-def _webhooks(counters: Counter[str], owed: list[tuple[int, int, bytes]]) -> WebhookStatus:
-    waiting, overdue, causes = zip((0, 0, b""), *owed, strict=True)
+def _webhooks(counters: Counter[str], pending: list[tuple[int, int, bytes]]) -> WebhookStatus:
+    """Sum up a tenant's webhooks. `pending` has an element for each partition with some."""
+    waiting, overdue, causes = zip((0, 0, b""), *pending, strict=True)
     return WebhookStatus(
         waiting=sum(waiting),
         overdue=max(overdue) / 1000,
@@ -142,17 +152,20 @@ def _webhooks(counters: Counter[str], owed: list[tuple[int, int, bytes]]) -> Web
     )
 
 
-def _webhook_trouble(tenant: TenantStatus) -> str | None:
-    """It starts with the tenant's name, by which `seen_by` keeps it from the others."""
+def _webhook_warning(tenant: TenantStatus) -> str | None:
+    """Return a warning if the tenant's webhooks are failing or late.
+
+    It starts with the tenant's name, by which `ServiceStatus.seen_by` hides it from other tenants.
+    """
     webhooks = tenant.webhooks
     start = f"tenant {tenant.name}: webhooks are waiting ({webhooks.waiting:,})"
     if webhooks.last_failure:
         return f"{start}, and the latest try failed: {webhooks.last_failure}"
-    if webhooks.overdue > _LATE_WEBHOOKS:
+    if webhooks.overdue > _LATE_WEBHOOK_SECONDS:
         return f"{start}: its receiver is slow, or no worker has it in SUDOKUQ_TENANTS_FILE"
     return None
 
 
-def _set_aside(entry: bytes) -> SetAside:
+def _read_dead_letter(entry: bytes) -> SetAside:
     at, reason, excerpt = entry.decode(errors="replace").split("\n", 2)
     return SetAside(at=time_of(int(at)), reason=reason, excerpt=excerpt)

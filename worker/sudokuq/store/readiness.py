@@ -5,16 +5,20 @@ from typing import Any
 from redis import ResponseError
 
 from sudokuq.errors import QueueFull
-from sudokuq.redis_io.steps import Op, Send
-from sudokuq.store.keys import Partition
+from sudokuq.redis_io.layout import Partition
+from sudokuq.redis_io.steps import Operation, Send
 from sudokuq.store.link import Call, Link
 
 
-def check_ready(link: Link) -> Op[None]:
-    """Raise what the submission of one board would, short of its tenant's own limit."""
-    link, limit = link.in_haste(), link.settings.queue_limit
-    places = {link.layout.hub, *(group[0] for group in (yield from link.by_primary()))}
-    calls = [Call(partition, {"queue_limit": limit}) for partition in places]
+def check_ready(link: Link) -> Operation[None]:
+    """Raise the error that submitting one board would raise now, apart from a tenant's limit."""
+    link, limit = link.failing_fast(), link.settings.queue_limit
+    # One partition of each primary is enough to try that primary.
+    targets = {
+        link.layout.coordinator,
+        *(group[0] for group in (yield from link.partitions_by_primary())),
+    }
+    calls = [Call(partition, {"queue_limit": limit}) for partition in targets]
     for refusal, _ in (yield from link.run_each("ready", calls, durably=True)):
         if refusal == b"queue":
             raise QueueFull(f"the queue is full: its limit is {limit:,} boards")
@@ -22,16 +26,18 @@ def check_ready(link: Link) -> Op[None]:
             raise QueueFull("Redis has no room left for more work")
 
 
-def warnings(link: Link) -> Op[list[str]]:
-    """Name the settings under which Redis can lose jobs, as far as it will tell."""
+def warnings(link: Link) -> Operation[list[str]]:
+    """Return a warning for each setting under which Redis can lose jobs, if it reveals them."""
     found = []
-    for partitions in (yield from link.by_primary()):
+    for partitions in (yield from link.partitions_by_primary()):
         found += yield from _warnings_at(link, partitions[0])
     return list(dict.fromkeys(found))
 
 
-def _warnings_at(link: Link, partition: Partition) -> Op[list[str]]:
-    text = (yield from _ask(link, partition, "INFO", "memory", "persistence", "replication")) or b""
+def _warnings_at(link: Link, partition: Partition) -> Operation[list[str]]:
+    text = (
+        yield from _try_command(link, partition, "INFO", "memory", "persistence", "replication")
+    ) or b""
     info = dict(line.partition(":")[::2] for line in text.decode(errors="replace").splitlines())
     found = []
     if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":
@@ -47,15 +53,15 @@ def _warnings_at(link: Link, partition: Partition) -> Op[list[str]]:
             "Redis does not log writes to disk, so a restart loses jobs: set appendonly yes"
         )
     else:
-        fsync = yield from _ask(link, partition, "CONFIG", "GET", "appendfsync")
+        fsync = yield from _try_command(link, partition, "CONFIG", "GET", "appendfsync")
         if fsync and fsync[1] != b"always":
             found.append("a power cut can lose Redis's latest jobs: set appendfsync always")
     return found
 
 
-def _ask(link: Link, partition: Partition, *words: str) -> Op[Any]:
-    """Hosted Redis often forbids these commands, which is no error."""
+def _try_command(link: Link, partition: Partition, *command: str) -> Operation[Any]:
+    """Return a command's reply, or None if it is refused, as INFO and CONFIG are on some hosts."""
     try:
-        return (yield from link.take(Send([(partition, words)])))[0]
+        return (yield from link.perform(Send([(partition, command)])))[0]
     except ResponseError:
         return None

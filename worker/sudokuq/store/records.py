@@ -1,4 +1,7 @@
-"""The stored forms of a job's record and findings. Every later release must read them."""
+"""Write and read a job's record, whose fields lua/lib/records.lua lists.
+
+This is a stored format, so every later release must be able to read what is written here.
+"""
 
 import zlib
 from base64 import b64decode, b64encode
@@ -19,23 +22,24 @@ from sudokuq.errors import Unavailable
 from sudokuq.models import Counts, ErrorInfo, JobStatus, Verdict
 from sudokuq.models.verdict import Findings
 
-VERSION = 1  # Of records. Each says its own, as `v`.
+VERSION = 1  # The version of records, which each holds in its field `v`.
 CORRUPT = ErrorInfo(code="corrupt_record", message="the record of this job could not be read")
 
 
 class _Newer(Exception):
-    pass
+    """The record was written by a newer release."""
 
 
 def from_a_newer_release(job_id: str) -> Unavailable:
     return Unavailable(f"job {job_id} was stored by a newer sudokuq: upgrade this one")
 
 
-def pack_ending(record: Mapping[str, Any], outcome: Findings | ErrorInfo) -> bytes:
-    """A single job's ended record, as lua/lib/jobs.lua takes it: without its times and its brace.
+def pack_outcome(record: Mapping[str, Any], outcome: Findings | ErrorInfo) -> bytes:
+    """Return a single job's ended record, without the opening brace and the times.
 
-    Findings are JSON in a string: [size, complete, [[rule, index, value, cells], ...]], then the
-    solutions and the solution. Answers are a field apart, which the first release passes over.
+    lua/finish.lua adds those, and relies on `state` and `submitted` being the first two fields.
+    The field `findings` is a string of JSON: [size, complete, [[rule, index, value, cells], ...]],
+    with two more elements if solutions were counted: their number, and the only one.
     """
     ended = {"state": "done", "submitted": record["submitted"], "v": VERSION}
     ended["digest"] = record["digest"]
@@ -53,19 +57,20 @@ def pack_ending(record: Mapping[str, Any], outcome: Findings | ErrorInfo) -> byt
 
 
 def pack_lines(lines: Sequence[int]) -> str:
-    """A batch's `lines`, as the steps between them. Those repeat, and pack to very little."""
+    """Pack a batch's line numbers as the differences between them, which compress very well."""
     return b64encode(zlib.compress(np.diff(lines, prepend=0).astype("<i8").tobytes())).decode()
 
 
 def read_lines(text: bytes) -> NDArray[np.int64] | None:
+    """Return the line numbers in a batch's record, if it has any."""
     with suppress(ValueError, TypeError, LookupError, zlib.error):
-        steps = zlib.decompress(b64decode(from_json(text)["lines"]))
-        return np.frombuffer(steps, "<i8").cumsum()
+        differences = zlib.decompress(b64decode(from_json(text)["lines"]))
+        return np.frombuffer(differences, "<i8").cumsum()
     return None
 
 
 def read_open_record(text: bytes) -> dict[str, Any]:
-    """A corrupt record reads as one with no job, and with just enough to end it."""
+    """Parse a record for a worker. A corrupt one gives just the fields needed to fail its job."""
     with suppress(ValueError, TypeError, LookupError):
         record: dict[str, Any] = from_json(text, cache_strings="keys")
         if type(record["submitted"]) is int and record["submitted"] >= 0 and record["digest"]:
@@ -74,7 +79,7 @@ def read_open_record(text: bytes) -> dict[str, Any]:
 
 
 def read_status(job_id: str, text: bytes | str) -> JobStatus:
-    """Read a record. One that is corrupt reads as failed, which is how a worker will end it."""
+    """Return the status in a record. A corrupt one gives `failed`, as a worker will end it so."""
     try:
         record = from_json(text, cache_strings="keys")
         if record["v"] > VERSION:
@@ -109,7 +114,7 @@ def _status_of(job_id: str, record: dict[str, Any]) -> JobStatus:
         read = _read_short_findings if is_short else _read_findings
         fields["result"] = Verdict.of(read(findings, answers))
     if "total" not in record and record["state"] in ("queued", "running", "done"):
-        return JobStatus.assemble(fields)  # These come by the thousand.
+        return JobStatus.assemble(fields)  # This common case skips validation, for speed.
     if "total" in record:
         fields["progress"] = {"done": record["done"], "total": record["total"]}
         fields["counts"] = Counts.of(record["counts"], record["check"] == "solutions")
@@ -118,7 +123,7 @@ def _status_of(job_id: str, record: dict[str, Any]) -> JobStatus:
 
 @lru_cache(maxsize=256)
 def time_of(milliseconds: int) -> datetime:
-    """Cached because jobs that shared a task share their times."""
+    """Convert a stored time. This is cached, because the jobs of one task have the same times."""
     return datetime.fromtimestamp(milliseconds / 1000, UTC)
 
 
@@ -133,6 +138,6 @@ def _read_findings(text: str, answers: str) -> Findings:
     return size, complete, conflicts, solutions, solution, answers
 
 
-# Findings this short are a valid board's, and there are few kinds of them.
+# Only a valid board has findings this short. There are few different ones, so they are cached.
 _SHORT_FINDINGS = 16
 _read_short_findings = lru_cache(maxsize=64)(_read_findings)

@@ -1,8 +1,9 @@
-"""What replicas have confirmed. With SUDOKUQ_REPLICAS, a reader is shown no other ending.
+"""Track what replicas have confirmed, so that readers see no outcome that a failover could undo.
 
-One that a failover took back could be followed by a different one: `cancelled` by `done`, say.
-A reader can always wait for the replicas itself. But the sweeper notes up to when they have
-confirmed everything, so that older results cost no wait, and can be read while they are away.
+An outcome that was undone could be followed by a different one, such as `cancelled` by `done`.
+With SUDOKUQ_REPLICAS set, a reader therefore waits for the replicas before it shows an outcome. To
+spare most readers that wait, the sweeper stores the time up to which replicas have confirmed
+everything. Jobs that ended before that time can be read at once, even while the replicas are down.
 """
 
 import re
@@ -10,29 +11,36 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from sudokuq.redis_io.failures import REDIS_ERRORS
-from sudokuq.redis_io.steps import Op, Quorum, Send
-from sudokuq.store.keys import Partition
+from sudokuq.redis_io.layout import Partition
+from sudokuq.redis_io.steps import Operation, Send
+from sudokuq.store.keys import key
 from sudokuq.store.link import Link
 
-_FINISHED = re.compile(rb'"finished":(\d+)')
-_SWEEPERS_WAIT = 100  # Milliseconds. A worker takes no message meanwhile.
+_FINISHED = re.compile(rb'"finished":(\d+)')  # Finds a record's end time without parsing it.
+_SWEEPER_WAIT_MILLISECONDS = 100  # This is short, because the worker takes no message meanwhile.
 
 
-def ended_since(confirmed: bytes | None, records: Iterable[bytes | None]) -> bool:
-    endings = (_FINISHED.search(record) for record in records if record)
-    return any(int(ending[1]) >= int(confirmed or 0) for ending in endings if ending)
+def any_ended_since(confirmed_until: bytes | None, records: Iterable[bytes | None]) -> bool:
+    """Return whether any of the jobs has ended too recently to be known to be on the replicas."""
+    matches = (_FINISHED.search(record) for record in records if record)
+    return any(int(match[1]) >= int(confirmed_until or 0) for match in matches if match)
 
 
 def has_ended(record: bytes) -> bool:
     return bool(_FINISHED.search(record))
 
 
-def note_confirmed(link: Link, partitions: Sequence[Partition]) -> Op[None]:
-    """`partitions` are of one primary. Nothing is retried, since they may then be of several."""
-    if not (replicas := link.settings.replicas):
+def note_confirmed(link: Link, partitions: Sequence[Partition]) -> Operation[None]:
+    """Store the time up to which replicas have confirmed these partitions, all of one primary.
+
+    Nothing is retried, because after a failure the partitions may be on several primaries.
+    """
+    if not link.quorum:
         return
+    quorum = link.quorum._replace(milliseconds=_SWEEPER_WAIT_MILLISECONDS)
     with suppress(*REDIS_ERRORS):
-        asking = Send([(partitions[0], ("TIME",))], Quorum(replicas, _SWEEPERS_WAIT))
-        ((seconds, microseconds),) = yield asking
+        ((seconds, microseconds),) = yield Send([(partitions[0], ("TIME",))], quorum)
         now = int(seconds) * 1000 + int(microseconds) // 1000
-        yield Send([(each, ("SET", each.confirmed(replicas), now)) for each in partitions])
+        yield Send(
+            [(each, ("SET", key(each, "confirmed", quorum.replicas), now)) for each in partitions]
+        )

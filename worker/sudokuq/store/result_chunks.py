@@ -1,7 +1,8 @@
-"""The stored form of a batch's rows. Every later release must read it.
+"""Pack and unpack a chunk of results: the rows of a batch that one task has judged.
 
-A chunk of results is the rows that one task judged. Packed, it is zlib over a line of JSON followed
-by three little-endian arrays: the rows' marks, the conflicts' heads and the conflicts' cells.
+This is a stored format, so every later release must be able to read it. A chunk is compressed with
+zlib. Inside is one line of JSON, and then three little-endian arrays: a summary of each row, a
+header for each conflict, and the cells of all conflicts.
 """
 
 import zlib
@@ -17,16 +18,16 @@ from sudokuq.models import ErrorInfo, Results
 from sudokuq.models.results import MARKS
 from sudokuq.store.records import from_a_newer_release
 
-# By version. The first, which any release reads, is written wherever no conflict has more cells.
+_VERSION = 2
+# A conflict's header, by version of the chunk. Version 1 counts its cells in a single byte.
 _HEADS = {1: np.dtype([*HEAD.descr[:-1], ("cells", "u1")]), 2: HEAD}
-_IS_KNOWN = np.isin(np.arange(256), list(RULE_CODES.values()))
+_IS_KNOWN_RULE = np.isin(np.arange(256), list(RULE_CODES.values()))
 
 
 def pack(results: Results) -> bytes:
     heads, cells = results.conflicts
-    version = 1 if heads["cells"].max(initial=0) < 256 else 2
     header = {
-        "v": version,
+        "v": _VERSION,
         "first": results.places[0],
         "rows": len(results),
         "conflicts": len(heads),
@@ -36,7 +37,7 @@ def pack(results: Results) -> bytes:
     }
     if results.answers:
         header |= {"include": results.include, "answers": results.answers}
-    arrays = [array.tobytes() for array in (results.marks, heads.astype(_HEADS[version]), cells)]
+    arrays = [array.tobytes() for array in (results.marks, heads.astype(_HEADS[_VERSION]), cells)]
     return zlib.compress(b"".join([to_json(header), b"\n", *arrays]), level=1)
 
 
@@ -47,7 +48,7 @@ def unpack(job_id: str, packed: bytes, has_solutions: bool) -> Results:
         raise from_a_newer_release(job_id)
     marks = np.frombuffer(arrays, MARKS, header["rows"])
     heads = np.frombuffer(arrays, _HEADS[header["v"]], header["conflicts"], marks.nbytes)
-    if not _IS_KNOWN[heads["rule"]].all():
+    if not _IS_KNOWN_RULE[heads["rule"]].all():
         raise from_a_newer_release(job_id)
     cells = np.frombuffer(arrays, CELL, -1, marks.nbytes + heads.nbytes)
     errors = {row: ErrorInfo(**error) for row, error in header["errors"]}
@@ -65,11 +66,12 @@ def unpack(job_id: str, packed: bytes, has_solutions: bool) -> Results:
 
 
 def _solutions_as_text(results: Results) -> list[tuple[int, str]]:
+    """Return the position and the solution of each row that has exactly one."""
     if (cells := results.solved_cells) is None:
         return []
     rows, width = np.flatnonzero(results.marks["solutions"] == ONE), cells.shape[1]
     text = to_text(cells[rows].tobytes())
     return [
-        (row, text[at * width : (at + 1) * width].rstrip("."))
-        for at, row in enumerate(rows.tolist())
+        (row, text[index * width : (index + 1) * width].rstrip("."))
+        for index, row in enumerate(rows.tolist())
     ]

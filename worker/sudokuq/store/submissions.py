@@ -1,4 +1,4 @@
-"""Get a job ready for admission: its record, its digest, its queue and its chunks."""
+"""Turn a validated job into a `Submission`: the form in which it is sent to Redis."""
 
 from collections.abc import Sequence
 from hashlib import sha256
@@ -9,25 +9,26 @@ from pydantic_core import to_json
 from sudokuq.core.board import SYMBOLS, to_text
 from sudokuq.errors import MalformedJob
 from sudokuq.models.job import MAX_ITEM_BYTES, Case, Job
-from sudokuq.store.chunks import Chunk, as_json, cut
+from sudokuq.store.chunks import Chunk, as_json, split
 from sudokuq.store.ids import new_batch_id, new_ids
 from sudokuq.store.keys import BULK_QUEUE, QUEUE
 from sudokuq.store.records import pack_lines
 
-# The digest tells whether a job sent again under its ID is the same job. Records of every release
-# hold one, so how it is made must not change.
+# A job's digest is a hash that shows whether a job sent again under its ID is the same job. Stored
+# records hold their digests, so the way in which one is computed must never change.
 _DIGEST_LENGTH = 20
 
 
 class Submission(NamedTuple):
-    """`record` is the end of the job's record, from its digest on. Redis writes the start.
+    """A job that is ready to be sent to Redis.
 
-    A single job has a `weight`, which is its share of a task. A batch has `chunks`.
+    `record_end` is the JSON of its record from the digest on, since the script writes the start.
+    A single job has a `weight`, which is how much of a task it takes up. A batch has `chunks`.
     """
 
     id: str
     queue: str
-    record: bytes
+    record_end: bytes
     weight: int = 1
     chunks: Sequence[Chunk] = ()
 
@@ -36,16 +37,16 @@ class Submission(NamedTuple):
         return sum(chunk.boards for chunk in self.chunks) or 1
 
     def traced(self, traceparent: str | None) -> "Submission":
-        """It is no part of the digest: a retry in another trace is the same job."""
+        """Add a trace context. The digest ignores it, so a retry in a new trace still matches."""
         if not traceparent:
             return self
         return self._replace(
-            record=b'%s,"traceparent":%s}' % (self.record[:-1], to_json(traceparent))
+            record_end=b'%s,"traceparent":%s}' % (self.record_end[:-1], to_json(traceparent))
         )
 
 
 def make_submission(job: Job, job_id: str | None = None, case: Case | None = None) -> Submission:
-    """With `case`, it is the same job but for that board."""
+    """Make a job's submission. `job_id` and `case`, if given, replace its own ID and board."""
     job_id = job_id or job.id
     if job.boards is None:
         return _single(job_id or new_ids(1)[0], job, case or job.case)
@@ -53,21 +54,22 @@ def make_submission(job: Job, job_id: str | None = None, case: Case | None = Non
 
 
 def unreadable_submission(job_id: str, content: bytes) -> Submission:
-    """Stands for what was sent under this ID and is no job, so that it can end as failed."""
-    return Submission(job_id, QUEUE, _record(sha256(content + b",").hexdigest(), None, b""))
+    """Make a submission for a message with no valid job, so that its failure can be recorded."""
+    return Submission(job_id, QUEUE, _record_end(sha256(content + b",").hexdigest(), None, b""))
 
 
 def _single(job_id: str, job: Job, case: Case) -> Submission:
-    """Boards are stored in one spelling, so that all spellings of a job are the same job."""
+    """Make a single job's submission. Its board is normalised, so any notation gives one digest."""
     board, givens, _, symbols = case
     stored = _options(job)
     stored["board"] = to_text(board)
     if givens is not None:
         stored["puzzle"] = to_text(givens)
-    if "job" in job.include and not SYMBOLS.startswith(symbols):  # The one answer that has them.
+    # The caller's own symbols are stored only for the answer `job`, since no other shows them.
+    if "job" in job.include and not SYMBOLS.startswith(symbols):
         stored |= {"board": [*board], "puzzle": givens and [*givens], "symbols": symbols}
     text = to_json(stored)
-    record = _record(sha256(_digested(job, text)).hexdigest(), job.ref, text, job.notify)
+    record = _record_end(sha256(_digest_input(job, text)).hexdigest(), job.ref, text, job.notify)
     weight = 1 + len(text) // 512
     if job.check == "solutions":
         return Submission(job_id, BULK_QUEUE, record, 4 * weight)
@@ -80,29 +82,30 @@ def _batch(job_id: str, job: Job, items: Sequence[Any]) -> Submission:
     if len(text) > MAX_ITEM_BYTES:
         limit = f"{MAX_ITEM_BYTES // 2**20} MiB"
         raise MalformedJob(f"puzzle and rules are over {limit} as JSON", "/puzzle")
-    digest = sha256(_digested(job, text))
-    chunks = cut(items, job.check, digest.update)
+    digest = sha256(_digest_input(job, text))
+    chunks = split(items, job.check, digest.update)
     progress: dict[str, Any] = {
         "total": len(items),
         "done": 0,
         "check": job.check,
         "counts": {"valid": 0},
     }
-    if job.lines:  # They are no part of the digest: the same boards elsewhere are the same job.
+    if job.lines:  # Line numbers are not in the digest, so moved boards are still the same job.
         progress["lines"] = pack_lines(job.lines)
-    record = _record(digest.hexdigest(), job.ref, text, job.notify, **progress)
+    record = _record_end(digest.hexdigest(), job.ref, text, job.notify, **progress)
     return Submission(job_id, BULK_QUEUE, record, chunks=chunks)
 
 
-def _digested(job: Job, text: bytes) -> bytes:
-    """What the digest is made of. A batch's boards follow it."""
+def _digest_input(job: Job, text: bytes) -> bytes:
+    """Return the bytes that a job's digest is a hash of. For a batch, its boards follow these."""
     ref = b"null" if job.ref is None else to_json(job.ref)
     return b"%s,%s,%s" % (text, ref, b"notify," if job.notify else b"")
 
 
-def _record(
+def _record_end(
     digest: str, ref: str | None, job: bytes, notify: bool = False, **progress: object
 ) -> bytes:
+    """Return the JSON of a record without its opening brace."""
     fields = {"digest": digest[:_DIGEST_LENGTH], "job": job, **progress}
     if ref is not None:
         fields["ref"] = ref
@@ -112,6 +115,7 @@ def _record(
 
 
 def _options(job: Job) -> dict[str, Any]:
+    """Return the fields that say how to judge the job, leaving out those at their defaults."""
     options: dict[str, Any] = {}
     if job.check != "rules":
         options["check"] = job.check

@@ -1,4 +1,4 @@
-"""What a sender of webhooks does to the store: find those that are owed, take them, settle them."""
+"""What a sender of webhooks does to the store: find pending ones, lease them, note the outcome."""
 
 from collections import defaultdict
 from contextlib import suppress
@@ -6,20 +6,21 @@ from typing import Literal, NamedTuple
 
 from sudokuq.errors import MalformedJob, Unavailable
 from sudokuq.models import Job, JobStatus
-from sudokuq.redis_io.steps import Op
-from sudokuq.store.keys import Partition, id_in
+from sudokuq.redis_io.layout import Partition
+from sudokuq.redis_io.steps import Operation
+from sudokuq.store.keys import id_in, key
 from sudokuq.store.link import Call, Link, milliseconds
 
 
-class Owed(NamedTuple):
-    """A leased webhook. The end of its lease is its sender's proof."""
+class LeasedWebhook(NamedTuple):
+    """A webhook that a sender has leased. The time `lease_ends` also identifies the lease."""
 
     job_id: str
     lease_ends: int
 
 
 def check_notify(job: Job, has_webhook: bool) -> Job:
-    """Refuse a job whose caller would wait for a webhook in vain."""
+    """Return the job, or raise MalformedJob if it asks for a webhook and its tenant has none."""
     if job.notify and not has_webhook:
         raise MalformedJob(
             "notify needs a webhook for this tenant, in SUDOKUQ_TENANTS_FILE", "/notify"
@@ -27,33 +28,39 @@ def check_notify(job: Job, has_webhook: bool) -> Job:
     return job
 
 
-def find(link: Link) -> Op[dict[str, list[Partition]]]:
-    """The tenants that are owed webhooks, and where."""
+def find(link: Link) -> Operation[dict[str, list[Partition]]]:
+    """Return the tenants that have pending webhooks, each with the partitions that hold them."""
     found = defaultdict(list)
-    for partitions in (yield from link.by_primary()):
+    for partitions in (yield from link.partitions_by_primary()):
         with suppress(Unavailable):  # The other primaries are still asked.
-            answers = yield from link.send(
-                [(each, ("HKEYS", each.webhooks)) for each in partitions]
+            replies = yield from link.send(
+                [(each, ("HKEYS", key(each, "webhooks"))) for each in partitions]
             )
-            for partition, tenants in zip(partitions, answers, strict=True):
+            for partition, tenants in zip(partitions, replies, strict=True):
                 for tenant in tenants:
                     found[tenant.decode()].append(partition)
     return found
 
 
-def take(link: Link, partition: Partition, most: int) -> Op[list[Owed]]:
+def take(link: Link, partition: Partition, limit: int) -> Operation[list[LeasedWebhook]]:
+    """Lease up to `limit` of the tenant's webhooks that are due in this partition."""
     lease = milliseconds(link.settings.webhook_timeout + link.settings.grace)
-    call = Call(partition, {"tenant": link.tenant, "limit": most, "lease": lease})
+    call = Call(partition, {"tenant": link.tenant, "limit": limit, "lease": lease})
     lease_ends, names = (yield from link.run("webhooks/take", call)).reply
-    return [Owed(id_in(name.decode()), lease_ends) for name in names]
+    return [LeasedWebhook(id_in(name.decode()), lease_ends) for name in names]
 
 
-def settle(link: Link, owed: Owed, status: JobStatus | None, cause: str = "") -> Op[None]:
-    """With no `status` its result has expired. With a `cause` it failed, and will come again."""
+def settle(
+    link: Link, leased: LeasedWebhook, status: JobStatus | None, cause: str = ""
+) -> Operation[None]:
+    """Record that a webhook was delivered or, with a `cause`, that it failed and is to be retried.
+
+    A `status` of None means that the job's result has expired, so the webhook is dropped.
+    """
     outcome: Literal["expired", "failed", "delivered"] = "expired"
-    args = {"name": link.name(owed.job_id), "lease_ends": owed.lease_ends, "cause": cause}
+    args = {"name": link.name(leased.job_id), "lease_ends": leased.lease_ends, "cause": cause}
     if status and status.finished_at:
         outcome = "failed" if cause else "delivered"
         args["finished"] = milliseconds(status.finished_at.timestamp())
-    call = Call(link.layout.partition_of(owed.job_id), {**args, "outcome": outcome})
+    call = Call(link.layout.partition_of(leased.job_id), {**args, "outcome": outcome})
     yield from link.run("webhooks/settle", call)

@@ -1,1 +1,1 @@
-"""Tell tenants that their jobs have ended. Each worker runs this in a process of its own."""
+"""Send the webhooks of ended jobs. Each worker runs this package in a separate process."""

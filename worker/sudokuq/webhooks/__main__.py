@@ -1,4 +1,4 @@
-"""Run with the ID of the worker's process. It ends with that process, or at SIGTERM."""
+"""Run the sender, given its worker's process ID. It stops when that process does, or at SIGTERM."""
 
 import asyncio
 import os
@@ -13,7 +13,7 @@ from sudokuq.webhooks.sender import send_webhooks
 async def _main(worker: int) -> None:
     settings, stopped = Settings.load(), asyncio.Event()
     set_up_logging(settings)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The worker chooses when.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # At Ctrl-C, the worker stops this process.
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopped.set)
     await send_webhooks(settings, lambda: not stopped.is_set() and os.getppid() == worker)
 

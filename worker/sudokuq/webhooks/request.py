@@ -1,4 +1,4 @@
-"""One webhook, in the form of Standard Webhooks: https://www.standardwebhooks.com."""
+"""Sign and send one webhook, following Standard Webhooks: https://www.standardwebhooks.com."""
 
 import asyncio
 import hmac
@@ -12,13 +12,16 @@ from pydantic_core import to_json
 from sudokuq.models import JobStatus
 from sudokuq.tenants import Webhook
 
-_LONGEST_REPLY = 2**16  # One is read only so that its connection can be used again.
+_MAX_REPLY_BYTES = 2**16  # A reply is read only so that its connection can be used again.
 
 
 async def post(
     http: httpx.AsyncClient, webhook: Webhook, tenant: str, status: JobStatus, timeout: float
 ) -> str:
-    """Returns why it failed, or nothing. That never has the address, which may hold a secret."""
+    """Send the webhook, and return why it failed, or an empty string if it was delivered.
+
+    The reason never includes the URL, which may hold a secret.
+    """
     body = to_json({"type": "job.ended", "timestamp": status.finished_at, "data": status})
     url, headers = str(webhook.url.get_secret_value()), _headers(webhook, tenant, status, body)
     reply = None
@@ -28,7 +31,7 @@ async def post(
             http.stream("POST", url, content=body, headers=headers) as reply,
         ):
             async for _ in reply.aiter_raw():
-                if reply.num_bytes_downloaded > _LONGEST_REPLY:
+                if reply.num_bytes_downloaded > _MAX_REPLY_BYTES:
                     break
     except TimeoutError:
         failure = f"no answer in {timeout:g} s"
@@ -42,9 +45,12 @@ async def post(
 
 
 def _headers(webhook: Webhook, tenant: str, status: JobStatus, body: bytes) -> dict[str, str]:
-    """The ID is the same at each try, and differs for a later job that has the same job ID."""
-    ending = to_json([tenant, status.id, status.submitted_at, status.finished_at])
-    webhook_id, now = f"msg_{sha256(ending).hexdigest()[:32]}", int(time.time())
+    """Return the signed headers.
+
+    The webhook's ID is the same at each try, and differs for a later job with the same job ID.
+    """
+    identity = to_json([tenant, status.id, status.submitted_at, status.finished_at])
+    webhook_id, now = f"msg_{sha256(identity).hexdigest()[:32]}", int(time.time())
     signature = hmac.digest(webhook.key, f"{webhook_id}.{now}.".encode() + body, "sha256")
     return {
         "content-type": "application/json",
@@ -56,7 +62,10 @@ def _headers(webhook: Webhook, tenant: str, status: JobStatus, body: bytes) -> d
 
 
 def _name_of(error: BaseException) -> str:
-    """httpx says ConnectError alike of a refusal, an unknown name and a bad certificate."""
+    """Return the name of the underlying error.
+
+    httpx raises the same ConnectError for a refusal, an unknown host and a bad certificate.
+    """
     root = error
     while deeper := root.__cause__ or root.__context__:
         if isinstance(root := deeper, OSError) and type(root) is not OSError:

@@ -1,4 +1,4 @@
-"""Send what is owed. Each tenant has its own connections and pace, so none waits for another."""
+"""Send pending webhooks. Each tenant has its own sender, so a slow receiver delays no other."""
 
 import asyncio
 import logging
@@ -12,51 +12,55 @@ from sudokuq.errors import SudokuqError
 from sudokuq.logs import about
 from sudokuq.models import JobStatus
 from sudokuq.redis_io.async_driver import AsyncDriver
+from sudokuq.redis_io.layout import Partition
 from sudokuq.settings import Settings
 from sudokuq.store import jobs, webhooks
-from sudokuq.store.keys import Partition
 from sudokuq.store.link import Link
-from sudokuq.store.webhooks import Owed
+from sudokuq.store.webhooks import LeasedWebhook
 from sudokuq.tenants import Webhook
 from sudokuq.webhooks.request import post
 
 log = logging.getLogger("sudokuq.webhooks")
 
-_SECONDS_TO_FINISH = 3  # For those under way at a stop. Others come again when their leases end.
-_AT_ONCE = 16  # For each tenant.
-_LOOK_AGAIN, _LOOK_AGAIN_ON_A_CLUSTER = 0.1, 0.5
-# Once this many have failed in a row, each failure holds its place for a while. So a receiver that
-# is down gets a few requests a second, however many it is owed.
-_FAILURES_IN_A_ROW, _HOLD = 2 * _AT_ONCE, 2
+_SECONDS_TO_FINISH = 3  # At shutdown. What is cut off is sent again when its lease ends.
+_REQUESTS_PER_TENANT = 16
+_POLL_SECONDS, _POLL_SECONDS_ON_A_CLUSTER = 0.1, 0.5
+# After this many failures in a row, each request is followed by a pause. So a receiver that is down
+# gets only a few requests a second, however many webhooks are pending.
+_FAILURES_IN_A_ROW, _PAUSE_SECONDS = 2 * _REQUESTS_PER_TENANT, 2
 
 
-async def send_webhooks(settings: Settings, goes_on: Callable[[], bool]) -> None:
+async def send_webhooks(settings: Settings, keep_running: Callable[[], bool]) -> None:
+    """Poll Redis for pending webhooks and send them, for as long as `keep_running` says."""
     link, driver = Link(settings), AsyncDriver(settings)
-    senders: dict[str, _Sender] = {}
-    while goes_on():
+    senders: dict[str, _TenantSender] = {}
+    while keep_running():
         with suppress(SudokuqError):  # The worker reports an outage.
-            for tenant, partitions in (await driver.run(webhooks.find(link.in_haste()))).items():
+            for tenant, partitions in (
+                await driver.run(webhooks.find(link.failing_fast()))
+            ).items():
                 if link.tenants.current.webhook(tenant):
                     if tenant not in senders:
-                        senders[tenant] = _Sender(link.for_tenant(tenant), driver)
-                    senders[tenant].look_in(partitions)
-        await asyncio.sleep(_LOOK_AGAIN_ON_A_CLUSTER if link.layout.is_spread else _LOOK_AGAIN)
+                        senders[tenant] = _TenantSender(link.for_tenant(tenant), driver)
+                    senders[tenant].send_from(partitions)
+        await asyncio.sleep(_POLL_SECONDS_ON_A_CLUSTER if link.layout.is_cluster else _POLL_SECONDS)
     await asyncio.gather(*(sender.stop() for sender in senders.values()))
     await driver.close()
 
 
-class _Sender:
-    """One tenant's."""
+class _TenantSender:
+    """Leases and sends the webhooks of one tenant."""
 
     def __init__(self, link: Link, driver: AsyncDriver) -> None:
         self._link, self._driver = link, driver
         self._http: httpx.AsyncClient | None = None
         self._partitions: deque[Partition] = deque()
         self._taking: asyncio.Task[None] | None = None
-        self._under_way: set[asyncio.Task[None]] = set()
+        self._in_flight: set[asyncio.Task[None]] = set()
         self._failures = 0
 
-    def look_in(self, partitions: Sequence[Partition]) -> None:
+    def send_from(self, partitions: Sequence[Partition]) -> None:
+        """Start sending the webhooks that are due in these partitions."""
         self._partitions += set(partitions).difference(self._partitions)
         if not self._taking or self._taking.done():
             self._taking = asyncio.create_task(self._take_all())
@@ -66,54 +70,55 @@ class _Sender:
         with suppress(TimeoutError):
             async with asyncio.timeout(_SECONDS_TO_FINISH):
                 await asyncio.gather(*filter(None, [self._taking]))
-                await asyncio.gather(*self._under_way)
+                await asyncio.gather(*self._in_flight)
         if self._http:
             await self._http.aclose()
 
     async def _take_all(self) -> None:
+        """Lease webhooks from each partition in turn, until none has more that are due."""
         while self._partitions:
-            if not (room := _AT_ONCE - len(self._under_way)):
-                await asyncio.wait(self._under_way, return_when=asyncio.FIRST_COMPLETED)
+            if not (free_slots := _REQUESTS_PER_TENANT - len(self._in_flight)):
+                await asyncio.wait(self._in_flight, return_when=asyncio.FIRST_COMPLETED)
                 continue
             partition, taken = self._partitions[0], []
             with suppress(SudokuqError):
                 taken = await self._driver.run(
-                    webhooks.take(self._link.in_haste(), partition, room)
+                    webhooks.take(self._link.failing_fast(), partition, free_slots)
                 )
-            if len(taken) == room:
+            if len(taken) == free_slots:
                 self._partitions.rotate(-1)
             elif self._partitions:
                 self._partitions.popleft()
-            for owed in taken:
-                self._under_way.add(task := asyncio.create_task(self._send(owed)))
-                task.add_done_callback(self._under_way.discard)
+            for leased in taken:
+                self._in_flight.add(task := asyncio.create_task(self._send(leased)))
+                task.add_done_callback(self._in_flight.discard)
 
-    async def _send(self, owed: Owed) -> None:
-        """Whatever goes wrong, the webhook is due again when its lease ends."""
-        extra = about(self._link.tenant, [owed.job_id])
+    async def _send(self, leased: LeasedWebhook) -> None:
+        """Send one webhook and log any failure. If no outcome is stored, it is due again later."""
+        extra = about(self._link.tenant, [leased.job_id])
         try:
-            if cause := await self._try(owed):
+            if cause := await self._deliver(leased):
                 log.warning("a webhook failed: %s", cause, extra=extra)
         except SudokuqError as error:
             log.warning("a webhook is delayed: %s", error, extra=extra)
         except Exception:
             log.exception("a webhook could not be sent", extra=extra)
         if self._failures >= _FAILURES_IN_A_ROW:
-            await asyncio.sleep(_HOLD)
+            await asyncio.sleep(_PAUSE_SECONDS)
 
-    async def _try(self, owed: Owed) -> str:
-        """Returns why it was not delivered, or nothing."""
+    async def _deliver(self, leased: LeasedWebhook) -> str:
+        """Send one webhook and store the outcome. Returns why it failed, or an empty string."""
         link, run = self._link, self._driver.run
         if not (webhook := link.tenants.current.webhook(link.tenant)):
             return "the tenant has no webhook any more"
-        # Like any reader, the receiver is shown no ending that a failover could take back.
-        (status,) = await run(jobs.read(link, [owed.job_id]))
+        # This read waits for any replicas, so a failover cannot undo the outcome that is sent.
+        (status,) = await run(jobs.read(link, [leased.job_id]))
         if not (status and status.finished_at):
-            await run(webhooks.settle(link, owed, None))
+            await run(webhooks.settle(link, leased, None))
             return "its job's result is no longer kept"
         cause = await self._post(webhook, status)
         self._failures = self._failures + 1 if cause else 0
-        await run(webhooks.settle(link, owed, status, cause))
+        await run(webhooks.settle(link, leased, status, cause))
         return cause
 
     async def _post(self, webhook: Webhook, status: JobStatus) -> str:

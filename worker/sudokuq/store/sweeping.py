@@ -1,0 +1,70 @@
+"""The regular sweep, which recovers lost work. lua/sweep.lua says what it does in a partition."""
+
+from collections.abc import Sequence
+from itertools import compress
+from typing import NamedTuple
+
+from sudokuq.errors import Unavailable
+from sudokuq.redis_io.failures import SlotIsMoving
+from sudokuq.redis_io.layout import Partition
+from sudokuq.redis_io.steps import Command, Operation
+from sudokuq.store import coordinator
+from sudokuq.store.keys import key
+from sudokuq.store.link import Link
+from sudokuq.store.migration import migrate_open_work
+from sudokuq.store.replicas import note_confirmed
+from sudokuq.store.tasks import worker_call
+
+# A partition that has none of these keys has nothing to sweep.
+_SIGNS_OF_WORK = ("backlog", "timers", "stalled", "webhooks")
+
+
+class SweepResult(NamedTuple):
+    expired_leases: int
+    has_more: bool
+
+
+def sweep(link: Link, saw_outage: bool, is_follow_up: bool = False) -> Operation[SweepResult]:
+    """Sweep every partition that needs it.
+
+    `saw_outage` says that this worker could not reach Redis since its last sweep, and
+    `is_follow_up` that its last sweep had more to do.
+    """
+    busy = yield from coordinator.sweep(link, force=saw_outage or is_follow_up)
+    if busy is None:
+        return SweepResult(0, False)
+    results = [SweepResult(0, (yield from migrate_open_work(link)))]
+    failure = None
+    for partitions in (yield from link.partitions_by_primary()):
+        try:
+            results += yield from _sweep_primary(link, partitions, busy, saw_outage)
+        except Unavailable as error:  # The other primaries are still swept.
+            failure = error
+    if failure:
+        raise failure
+    expired_leases = sum(result.expired_leases for result in results)
+    return SweepResult(expired_leases, any(result.has_more for result in results))
+
+
+def _sweep_primary(
+    link: Link, partitions: Sequence[Partition], busy: set[Partition], saw_outage: bool
+) -> Operation[list[SweepResult]]:
+    # Most partitions have no work, and finding that out costs far less than running the script.
+    others = [partition for partition in partitions if partition not in busy]
+    try:
+        have_work = yield from link.send([(each, _has_work(each)) for each in others])
+        due = [*busy.intersection(partitions), *compress(others, have_work)]
+        calls = [worker_call(link, partition, {"saw_outage": saw_outage}) for partition in due]
+        results = yield from link.run_each("sweep", calls)
+    except SlotIsMoving:  # Halve the list until only the partition that is moving is left out.
+        if len(partitions) == 1:
+            return []
+        first_half = yield from _sweep_primary(link, partitions[::2], busy, saw_outage)
+        return first_half + (yield from _sweep_primary(link, partitions[1::2], busy, saw_outage))
+    yield from coordinator.send_reports(link, [result.report for result in results])
+    yield from note_confirmed(link, partitions)
+    return [SweepResult(*result.reply) for result in results]
+
+
+def _has_work(partition: Partition) -> Command:
+    return ("EXISTS", *(key(partition, name) for name in _SIGNS_OF_WORK))
