@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from sudokuq.cli.exits import Exit
-from sudokuq.cli.flags import board_options
 from sudokuq.cli.inputs import BadFile, Inputs
+from sudokuq.cli.parameters import board_options
 from sudokuq.cli.tally import open_tally
 from sudokuq.cli.terminal import note, say
 from sudokuq.core.kernels import compile_from_now_on

@@ -12,7 +12,7 @@ import click
 
 from sudokuq.cli import describe
 from sudokuq.cli.exits import Exit
-from sudokuq.cli.flags import output_option
+from sudokuq.cli.parameters import output_option
 from sudokuq.cli.tally import PROBLEMS_LISTED, exit_for
 from sudokuq.cli.terminal import complain, say
 from sudokuq.cli.waiting_client import WaitingClient

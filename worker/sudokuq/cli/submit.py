@@ -10,8 +10,8 @@ import click
 
 from sudokuq.cli import local
 from sudokuq.cli.exits import Exit
-from sudokuq.cli.flags import board_options
 from sudokuq.cli.inputs import SMALL, BadFile, Inputs
+from sudokuq.cli.parameters import board_options
 from sudokuq.cli.sending import Sender, Sent, SentBatch, SentJobs
 from sudokuq.cli.tally import Tally, open_tally
 from sudokuq.cli.terminal import note, say

@@ -13,7 +13,7 @@ from sudokuq.formats.advice import advised
 from sudokuq.formats.file_batch import FileBatch
 from sudokuq.formats.flags import apply_flags
 from sudokuq.http.errors import TooLarge
-from sudokuq.http.files.flags import FileFlags
+from sudokuq.http.files.query import FileQuery
 from sudokuq.http.idempotency import id_for_key
 from sudokuq.http.schemas import MAX_BULK, FileContents, FilePreview, FileReading
 from sudokuq.judge.parsing import ref_of
@@ -37,7 +37,7 @@ class Admission(NamedTuple):
 
 
 def submissions_in(
-    path: Path, flags: FileFlags, admission: Admission
+    path: Path, flags: FileQuery, admission: Admission
 ) -> tuple[FileContents, list[Submission]]:
     file, packed = _File(path, flags), list[bytes]()
     # Each batch's ref says how many there are. As objects, they would take far more memory.
@@ -58,7 +58,7 @@ def submissions_in(
     return file.contents(), submissions
 
 
-def preview_of(path: Path, flags: FileFlags) -> FilePreview:
+def preview_of(path: Path, flags: FileQuery) -> FilePreview:
     file = _File(path, flags)
     blocks = file.blocks()
     piece = _with_advice(FileBatch.of(flags.name, next(blocks)[0].slice(0, 1)))
@@ -72,7 +72,7 @@ def preview_of(path: Path, flags: FileFlags) -> FilePreview:
 
 
 class _File:
-    def __init__(self, path: Path, flags: FileFlags) -> None:
+    def __init__(self, path: Path, flags: FileQuery) -> None:
         self._path, self._options, self._fields = path, flags.for_reading(), flags.for_jobs()
         self._readings: list[FileReading] = []
         self._boards = self._bytes = 0

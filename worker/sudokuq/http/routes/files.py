@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from sudokuq.errors import SubmitError
 from sudokuq.http.files.batches import Admission, preview_of, submissions_in
-from sudokuq.http.files.flags import FileFlags
+from sudokuq.http.files.query import FileQuery
 from sudokuq.http.problems import documented
 from sudokuq.http.routes.shared import IdempotencyKey, bodies_of, client_of, reply, traceparent_of
 from sudokuq.http.schemas import FileJobs, FilePreview
@@ -17,7 +17,7 @@ from sudokuq.store.ids import new_batch_id
 _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 _FILE_BODY: dict[str, Any] = {"requestBody": {"required": True, "content": _BYTES}}
 
-Flags = Annotated[FileFlags, Query()]
+Flags = Annotated[FileQuery, Query()]
 
 router = APIRouter(
     prefix="/v1/files", tags=["files"], responses=documented(401, 408, 413, 422, 503)

@@ -16,7 +16,7 @@ _Switch = Annotated[bool, BeforeValidator(lambda value: True if value == "" else
 _Format = Annotated[Literal[FORMATS], BeforeValidator(str.lower)]  # type: ignore[valid-type]
 
 
-class FileFlags(Request):
+class FileQuery(Request):
     name: str = Field(
         default="",
         max_length=MAX_REF,
