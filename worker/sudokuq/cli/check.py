@@ -31,14 +31,14 @@ def check(as_json: bool, output: Path | None, **flags: Any) -> Exit:
     if inputs.size > _WORTH_COMPILING:
         compile_from_now_on()
     with open_tally(inputs, as_json, output) as tally:
-        for piece in inputs:
-            if isinstance(piece, BadFile):
-                tally.add_bad_file(piece)
+        for file_batch in inputs:
+            if isinstance(file_batch, BadFile):
+                tally.add_bad_file(file_batch)
                 continue
-            batch = piece.batch
+            batch = file_batch.job
             step = _SLOW_BLOCK if batch.rules or batch.check == "solutions" else _BLOCK
-            for first in range(0, len(piece), step):
-                items = piece.block.items[first : first + step]
+            for first in range(0, len(file_batch), step):
+                items = file_batch.section.items[first : first + step]
                 results = judge(batch, items, None, settings.budget_for(batch.check, batch.budget))
-                tally.add_results(piece, results.starting_at(first))
+                tally.add_results(file_batch, results.starting_at(first))
     return tally.exit

@@ -30,22 +30,22 @@ class BadFile:
 
 
 class Inputs:
-    """Streams the files as pieces. `count` is their number of boards, if that is small."""
+    """Streams the files as batches. `count` is their number of boards, if that is small."""
 
     def __init__(
-        self, flags: Mapping[str, Any], block_size: int, explain: Callable[[str], None]
+        self, flags: Mapping[str, Any], max_boards: int, explain: Callable[[str], None]
     ) -> None:
         self.files: tuple[str, ...] = flags["files"]
         rules = _read_rules(flags["rules"]) if flags["rules"] else {}
         self._fields, self._options = job_fields(flags, rules), read_options(flags)
         self.kept_names = [*map(kept_name, self._options.keep)]
         self._explain = explain if flags["explain"] else lambda _: None
-        self._rest = self._read(block_size)
+        self._rest = self._read(max_boards)
         self._ahead: list[FileBatch | BadFile] = []
         self.count: int | None = 0
-        for piece in self._rest:
-            self._ahead.append(piece)
-            self.count += len(piece) if isinstance(piece, FileBatch) else 0
+        for file_batch in self._rest:
+            self._ahead.append(file_batch)
+            self.count += len(file_batch) if isinstance(file_batch, FileBatch) else 0
             if self.count > SMALL:
                 self.count = None
                 break
@@ -58,21 +58,25 @@ class Inputs:
     @property
     def include(self) -> list[str]:
         """What the flags and the first jobs ask for."""
-        jobs = [piece.batch.include for piece in self._ahead if isinstance(piece, FileBatch)]
+        jobs = [
+            file_batch.job.include
+            for file_batch in self._ahead
+            if isinstance(file_batch, FileBatch)
+        ]
         return [name for name in INCLUDES if name in chain(self._fields.get("include", ()), *jobs)]
 
     def __iter__(self) -> Iterator[FileBatch | BadFile]:
         ahead = (self._ahead.pop(0) for _ in range(len(self._ahead)))
         return chain(ahead, self._rest)
 
-    def _read(self, block_size: int) -> Iterator[FileBatch | BadFile]:
+    def _read(self, max_boards: int) -> Iterator[FileBatch | BadFile]:
         for file in self.files:
             source = file if _exists(file) or file == "-" else ""
             try:
                 explain = partial(self._describe, source)
-                for block in read_blocks(file, self._options, block_size, explain):
-                    apply_flags(block, self._fields)
-                    yield FileBatch.of(_named(source, block.sheet), block)
+                for section in read_blocks(file, self._options, max_boards, explain):
+                    apply_flags(section, self._fields)
+                    yield FileBatch.of(_named(source, section.sheet), section)
             except MalformedJob as error:
                 yield BadFile(source, ErrorInfo.of(error))
 

@@ -1,4 +1,4 @@
-"""Send pieces of the input to the service, as a batch or as a job a board."""
+"""Send batches of the input to the service, as a batch or as a job a board."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -16,14 +16,14 @@ _PAUSE = 0.2
 
 
 class SentBatch(NamedTuple):
-    piece: FileBatch
+    file_batch: FileBatch
     id: str
 
 
 class SentJobs(NamedTuple):
     """For each board, its job's ID or why it has none. `cut_short` is why no more can be sent."""
 
-    piece: FileBatch
+    file_batch: FileBatch
     outcomes: list[str | ErrorRow]
     cut_short: SubmitError | KeyboardInterrupt | None = None
 
@@ -39,53 +39,53 @@ class Sender:
         self._has_waited = False
 
     def send_batch(
-        self, piece: FileBatch, make_room: Callable[[], bool]
+        self, file_batch: FileBatch, make_room: Callable[[], bool]
     ) -> Iterator[SentBatch | BadFile]:
         """Send one batch, or several where the service could never take it whole."""
         try:
-            yield SentBatch(piece, self._submit_batch(piece, make_room))
+            yield SentBatch(file_batch, self._submit_batch(file_batch, make_room))
         except (QueueFull, IdConflict, MalformedJob) as error:  # The last is the size limit.
-            can_be_halved = len(piece) > 1 and not piece.batch.id
+            can_be_halved = len(file_batch) > 1 and not file_batch.job.id
             if isinstance(error, QueueFull) and not (error.never_fits and can_be_halved):
                 raise
             if can_be_halved:
-                for half in piece.halves():
+                for half in file_batch.halves():
                     yield from self.send_batch(half, make_room)
             else:
-                message = f"the batch on line {piece.block.lines[0]}: {error}"
-                yield BadFile(piece.source, ErrorInfo(code=error.code, message=message))
+                message = f"the batch on line {file_batch.section.lines[0]}: {error}"
+                yield BadFile(file_batch.source, ErrorInfo(code=error.code, message=message))
 
-    def send_jobs(self, piece: FileBatch) -> SentJobs:
+    def send_jobs(self, file_batch: FileBatch) -> SentJobs:
         jobs: dict[int, Job] = {}
         outcomes: dict[int, str | ErrorRow] = {}
-        for position in range(len(piece)):
+        for position in range(len(file_batch)):
             try:
-                jobs[position] = piece.job_at(position)
+                jobs[position] = file_batch.job_at(position)
             except MalformedJob as error:
-                outcomes[position] = _refused(piece, position, ErrorInfo.of(error))
+                outcomes[position] = _refused(file_batch, position, ErrorInfo.of(error))
         cut_short: SubmitError | KeyboardInterrupt | None = None
         try:
             outcomes.update(zip(jobs, self._submit_many([*jobs.values()]), strict=True))
         except SubmitError as error:
             accepted = set(error.accepted)
             for position, job_id in zip(jobs, error.job_ids, strict=True):
-                refusal = _refused(piece, position, ErrorInfo.of(error))
+                refusal = _refused(file_batch, position, ErrorInfo.of(error))
                 outcomes[position] = job_id if job_id in accepted else refusal
             if isinstance(error.__cause__, KeyboardInterrupt):
                 cut_short = error.__cause__
             elif not isinstance(error, IdConflict):
                 cut_short = error
-        return SentJobs(piece, [outcomes[at] for at in range(len(piece))], cut_short)
+        return SentJobs(file_batch, [outcomes[at] for at in range(len(file_batch))], cut_short)
 
-    def _submit_batch(self, piece: FileBatch, make_room: Callable[[], bool]) -> str:
-        batch = piece.to_store()
+    def _submit_batch(self, file_batch: FileBatch, make_room: Callable[[], bool]) -> str:
+        batch = file_batch.to_store()
         while True:
             try:
                 return self.client.submit(batch)
             except QueueFull as error:
                 if not error.never_fits and make_room():
                     continue
-                error.never_fits = error.never_fits or (len(piece) > 1 and self._is_idle())
+                error.never_fits = error.never_fits or (len(file_batch) > 1 and self._is_idle())
                 if error.never_fits:
                     raise
                 self._pause(error)
@@ -120,5 +120,5 @@ class Sender:
         time.sleep(_PAUSE)
 
 
-def _refused(piece: FileBatch, position: int, error: ErrorInfo) -> ErrorRow:
-    return ErrorRow(index=position, ref=ref_of(piece.block.items[position]), error=error)
+def _refused(file_batch: FileBatch, position: int, error: ErrorInfo) -> ErrorRow:
+    return ErrorRow(index=position, ref=ref_of(file_batch.section.items[position]), error=error)

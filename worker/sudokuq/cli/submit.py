@@ -77,24 +77,24 @@ def submit(
     return tally.exit
 
 
-def _is_batch(piece: FileBatch, wanted: bool) -> bool:
+def _is_batch(file_batch: FileBatch, wanted: bool) -> bool:
     """A JSON batch is always a batch, and a job with an ID of its own never is."""
-    return piece.block.is_batch or (wanted and piece.batch.id is None)
+    return file_batch.section.is_batch or (wanted and file_batch.job.id is None)
 
 
 def _send_only(inputs: Inputs, sender: Sender, tally: Tally, batch: bool, as_json: bool) -> None:
-    for piece in inputs:
-        if isinstance(piece, BadFile):
-            tally.add_bad_file(piece)
+    for file_batch in inputs:
+        if isinstance(file_batch, BadFile):
+            tally.add_bad_file(file_batch)
             continue
-        if _is_batch(piece, batch):
-            for sent in sender.send_batch(piece, make_room=lambda: False):
+        if _is_batch(file_batch, batch):
+            for sent in sender.send_batch(file_batch, make_room=lambda: False):
                 _print_ids(sent, tally, as_json)
         else:
-            _print_ids(sent_jobs := sender.send_jobs(piece), tally, as_json)
+            _print_ids(sent_jobs := sender.send_jobs(file_batch), tally, as_json)
             if sent_jobs.cut_short:
                 raise sent_jobs.cut_short
-        tally.advance(len(piece))
+        tally.advance(len(file_batch))
 
 
 def _print_ids(sent: Sent, tally: Tally, as_json: bool) -> None:
@@ -108,29 +108,29 @@ def _print_ids(sent: Sent, tally: Tally, as_json: bool) -> None:
 
 def _print_batch(sent: SentBatch, tally: Tally, as_json: bool) -> None:
     """Malformed boards are pointed out now, while the file can still be mended."""
-    piece, items = sent.piece, sent.piece.block.items
-    fields = {"id": sent.id, "file": piece.source or None, "line": piece.block.lines[0]}
-    say(json.dumps({**fields, "boards": len(piece)}) if as_json else sent.id)
+    file_batch, items = sent.file_batch, sent.file_batch.section.items
+    fields = {"id": sent.id, "file": file_batch.source or None, "line": file_batch.section.lines[0]}
+    say(json.dumps({**fields, "boards": len(file_batch)}) if as_json else sent.id)
     for first in range(0, len(items), _PARSED_AT_ONCE):
-        errors = parse(piece.batch, items[first : first + _PARSED_AT_ONCE]).errors
+        errors = parse(file_batch.job, items[first : first + _PARSED_AT_ONCE]).errors
         for position, error in errors.items():
-            tally.add_refusal(piece, ErrorRow(index=first + position, error=error))
+            tally.add_refusal(file_batch, ErrorRow(index=first + position, error=error))
 
 
 def _print_jobs(sent: SentJobs, tally: Tally, as_json: bool) -> None:
-    piece, lines = sent.piece, []
+    file_batch, lines = sent.file_batch, []
     for item, line, outcome in zip(
-        piece.block.items, piece.block.lines, sent.outcomes, strict=True
+        file_batch.section.items, file_batch.section.lines, sent.outcomes, strict=True
     ):
-        file = {"file": piece.source or None}
+        file = {"file": file_batch.source or None}
         if isinstance(outcome, str):
             fields = {"id": outcome, **file, "line": line, "ref": ref_of(item)}
             lines.append(json.dumps(fields) if as_json else outcome)
             continue
         if as_json:
-            lines.append(json_line(piece.explained(outcome), line, file))
+            lines.append(json_line(file_batch.explained(outcome), line, file))
         if outcome.error.is_refusal:  # Any other error is the one that cuts the run short.
-            tally.add_refusal(piece, outcome)
+            tally.add_refusal(file_batch, outcome)
     if lines:
         say("\n".join(lines))
 
@@ -138,7 +138,7 @@ def _print_jobs(sent: SentJobs, tally: Tally, as_json: bool) -> None:
 def _send_and_wait(
     inputs: Inputs, sender: Sender, tally: Tally, batch: bool, in_flight: deque[Sent]
 ) -> None:
-    """Keep a window of pieces `in_flight`, and collect them in input order."""
+    """Keep a window of batches `in_flight`, and collect them in input order."""
     if not sender.client.status().workers:
         note("No worker is running yet. Start one with: sudokuq worker")
     boards = 0
@@ -154,18 +154,18 @@ def _send_and_wait(
         in_flight.popleft()
         return True
 
-    for piece in inputs:
-        if isinstance(piece, BadFile):
-            in_flight.append(piece)
+    for file_batch in inputs:
+        if isinstance(file_batch, BadFile):
+            in_flight.append(file_batch)
             continue
-        if _is_batch(piece, batch or inputs.count is None):
-            for sent_batch in sender.send_batch(piece, make_room=collect_oldest):
+        if _is_batch(file_batch, batch or inputs.count is None):
+            for sent_batch in sender.send_batch(file_batch, make_room=collect_oldest):
                 in_flight.append(sent_batch)
         else:
-            in_flight.append(sent_jobs := sender.send_jobs(piece))
+            in_flight.append(sent_jobs := sender.send_jobs(file_batch))
             if sent_jobs.cut_short:
                 raise sent_jobs.cut_short
-        boards += len(piece)
+        boards += len(file_batch)
         while boards - tally.done > _BOARDS_IN_FLIGHT and collect_oldest():
             pass
     tally.total = boards
@@ -174,15 +174,15 @@ def _send_and_wait(
 
 
 def _collect(sent: SentBatch | SentJobs, sender: Sender, tally: Tally) -> None:
-    client, piece = sender.client, sent.piece
+    client, file_batch = sender.client, sent.file_batch
     if isinstance(sent, SentBatch):
         rows = 0
         for _, table in client.parts(sent.id, timeout=client.time_left):
-            tally.add_results(piece, table.results, sent.id)
+            tally.add_results(file_batch, table.results, sent.id)
             rows += len(table)
-        if rows < len(piece):
-            tally.advance(len(piece) - rows)
-            missing = f"{len(piece) - rows:,} boards were not judged"
+        if rows < len(file_batch):
+            tally.advance(len(file_batch) - rows)
+            missing = f"{len(file_batch) - rows:,} boards were not judged"
             tally.fault(
                 f"batch {sent.id} is {client.get(sent.id).state}: {missing}", Exit.NO_RESULT
             )
@@ -191,8 +191,8 @@ def _collect(sent: SentBatch | SentJobs, sender: Sender, tally: Tally) -> None:
     statuses = iter(client.wait_many(job_ids, client.time_left))
     for position, outcome in enumerate(sent.outcomes):
         if isinstance(outcome, ErrorRow):
-            tally.add_job(piece, outcome, None)
+            tally.add_job(file_batch, outcome, None)
         else:
             status = next(statuses)
             cancelled = ErrorRow(index=position, ref=status.ref, error=_CANCELLED)
-            tally.add_job(piece, only_row(status, position) or cancelled, outcome)
+            tally.add_job(file_batch, only_row(status, position) or cancelled, outcome)

@@ -74,36 +74,38 @@ class Tally:
         self.fault(": ".join(filter(None, [bad.source, bad.error.message])), Exit.MALFORMED)
         self._write(bad.source, None, ErrorRow(index=0, error=bad.error))
 
-    def add_results(self, piece: FileBatch, results: Results, batch_id: str | None = None) -> None:
+    def add_results(
+        self, file_batch: FileBatch, results: Results, batch_id: str | None = None
+    ) -> None:
         """Rows are built only if someone is going to see them."""
         problems = results.problems()
         self._counts.update(results.tally(), problems=len(problems))
         if results.answers and not self._as_json:
             places, refs = results.places, results.refs or [None] * len(results)
             self._answers.add(
-                results.included, lambda at: self._locate(piece, places[at], refs[at])
+                results.included, lambda at: self._locate(file_batch, places[at], refs[at])
             )
         if self._as_json or self._report:
             for row in results:
-                self._write_row(piece, piece.explained(row), batch_id, row.index)
+                self._write_row(file_batch, file_batch.explained(row), batch_id, row.index)
         if not self._as_json:
             listed = problems[: PROBLEMS_LISTED - len(self._lines)]
             for row in results if self._lists_all else results.rows(listed):
-                self._lines += self._describe(piece, piece.explained(row))
+                self._lines += self._describe(file_batch, file_batch.explained(row))
         self._problems += len(problems)
         self.advance(len(results))
 
-    def add_job(self, piece: FileBatch, row: Row, job_id: str | None) -> None:
+    def add_job(self, file_batch: FileBatch, row: Row, job_id: str | None) -> None:
         """A board that was a job of its own is always shown, for the sake of its ID."""
-        row = piece.explained(row)
+        row = file_batch.explained(row)
         self._counts.update(verdicts.count_row(row))
         self._hides_answers = False
-        self._write_row(piece, row, job_id, None)
+        self._write_row(file_batch, row, job_id, None)
         if not self._as_json:
             asked = row.model_dump(include={*(row.model_extra or ())})
             included = {name: [value] for name, value in asked.items()}
-            self._answers.add(included, lambda _: self._locate(piece, row.index, row.ref))
-            lines = self._describe(piece, row)
+            self._answers.add(included, lambda _: self._locate(file_batch, row.index, row.ref))
+            lines = self._describe(file_batch, row)
             if self._lone_board:
                 lines = [f"job {job_id}", *lines] if job_id else lines
             else:
@@ -111,11 +113,13 @@ class Tally:
             say("\n".join(lines))
         self.advance(1)
 
-    def add_refusal(self, piece: FileBatch, row: ErrorRow) -> None:
+    def add_refusal(self, file_batch: FileBatch, row: ErrorRow) -> None:
         """A board that will get no verdict, in a run that prints only IDs."""
-        explained = piece.explained(row)
+        explained = file_batch.explained(row)
         line = click.unstyle(describe.in_a_line(explained, None))
-        self.fault(f"{self._locate(piece, explained.index, explained.ref)}: {line}", Exit.MALFORMED)
+        self.fault(
+            f"{self._locate(file_batch, explained.index, explained.ref)}: {line}", Exit.MALFORMED
+        )
 
     def advance(self, boards: int) -> None:
         self.done += boards
@@ -135,10 +139,12 @@ class Tally:
             if self._hides_answers:
                 say("--output or --json gives the answers for each board")
 
-    def _write_row(self, piece: FileBatch, row: Row, job_id: str | None, index: int | None) -> None:
-        case = partial(piece.case_at, row.index)
-        line, kept = piece.block.lines[row.index], piece.block.kept.get(row.index, ())
-        self._write(piece.source, line, row, job_id, index, case, kept)
+    def _write_row(
+        self, file_batch: FileBatch, row: Row, job_id: str | None, index: int | None
+    ) -> None:
+        case = partial(file_batch.case_at, row.index)
+        line, kept = file_batch.section.lines[row.index], file_batch.section.kept.get(row.index, ())
+        self._write(file_batch.source, line, row, job_id, index, case, kept)
 
     def _write(
         self,
@@ -160,16 +166,16 @@ class Tally:
         if self._report:
             self._report.write(row, line, extra, case)
 
-    def _describe(self, piece: FileBatch, row: Row) -> list[str]:
-        case = piece.case_at(row.index)
-        if self._lone_board and (case or not piece.source):
+    def _describe(self, file_batch: FileBatch, row: Row) -> list[str]:
+        case = file_batch.case_at(row.index)
+        if self._lone_board and (case or not file_batch.source):
             return list(describe.in_full(row, case))
-        return [f"{self._locate(piece, row.index, row.ref)}: {describe.in_a_line(row, case)}"]
+        return [f"{self._locate(file_batch, row.index, row.ref)}: {describe.in_a_line(row, case)}"]
 
-    def _locate(self, piece: FileBatch, index: int, ref: str | None) -> str:
-        where = f"line {piece.block.lines[index]}"
-        if self._names_files or piece.block.sheet:
-            where = f"{piece.source} {where}".lstrip()
+    def _locate(self, file_batch: FileBatch, index: int, ref: str | None) -> str:
+        where = f"line {file_batch.section.lines[index]}"
+        if self._names_files or file_batch.section.sheet:
+            where = f"{file_batch.source} {where}".lstrip()
         return printable(f"{where} ({ref})" if ref else where)
 
 

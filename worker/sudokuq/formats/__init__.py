@@ -1,7 +1,7 @@
 """Read boards from files as people have them, and write verdicts to files.
 
 `opening` turns a FILE argument into a `source`, `forms` picks one of the `readers` from how that
-starts, the reader finds the boards, and `packing` puts them in blocks.
+starts, the reader finds the boards, and `packing` puts them in sections.
 """
 
 from collections.abc import Callable, Iterator
@@ -24,7 +24,7 @@ MAX_SMALL_JSON = 2**20
 def read_blocks(
     source: str,
     options: ReadOptions,
-    block_size: int = 5000,
+    max_boards: int = 5000,
     explain: Callable[[Reading], None] = lambda _: None,
 ) -> Iterator[Section]:
     """Read a path, `-` for standard input, or a board itself. `explain` is told how, first.
@@ -35,9 +35,9 @@ def read_blocks(
         is_empty = True
         for reading in decide(file, options):
             explain(reading)
-            for block in pack(reading.boards, block_size):
-                block.sheet, is_empty = reading.sheet, False
-                yield block
+            for section in pack(reading.boards, max_boards):
+                section.sheet, is_empty = reading.sheet, False
+                yield section
         if is_empty:
             raise MalformedJob("no board found; if there is one, name its form with --format")
 

@@ -1,4 +1,4 @@
-"""A block of a file, made into a batch."""
+"""A section of a file, made into a batch."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -15,43 +15,47 @@ from sudokuq.models.job import UNREAD, Case
 
 @dataclass(frozen=True)
 class FileBatch:
-    """A block of boards, where it came from, and the batch that it makes with the flags."""
+    """A section of boards, where it came from, and the batch that it makes with the flags."""
 
     source: str
-    block: Section
-    batch: Job
+    section: Section
+    job: Job
 
     def __len__(self) -> int:
-        return len(self.block.items)
+        return len(self.section.items)
 
     @classmethod
-    def of(cls, source: str, block: Section) -> Self:
-        """Where the block's fields make no batch, each of its boards gets that error."""
+    def of(cls, source: str, section: Section) -> Self:
+        """Where the section's fields make no batch, each of its boards gets that error."""
         try:
-            return cls(source, block, parse_job({**block.fields, "boards": block.items}))
+            return cls(source, section, parse_job({**section.fields, "boards": section.items}))
         except MalformedJob as error:
-            errors = dict.fromkeys(range(len(block.items)), ErrorInfo.of(error)) | block.errors
-            refs = {at: ref for at, item in enumerate(block.items) if (ref := ref_of(item))}
-            items, refs = [None] * len(errors), refs | block.refs
-            block = replace(block, items=items, errors=errors, refs=refs, fields={}, is_batch=False)
-            return cls(source, block, parse_job({"boards": items}))
+            errors = dict.fromkeys(range(len(section.items)), ErrorInfo.of(error)) | section.errors
+            refs = {at: ref for at, item in enumerate(section.items) if (ref := ref_of(item))}
+            items, refs = [None] * len(errors), refs | section.refs
+            section = replace(
+                section, items=items, errors=errors, refs=refs, fields={}, is_batch=False
+            )
+            return cls(source, section, parse_job({"boards": items}))
 
     def to_store(self) -> Job:
         """The batch, with what its rows need to make sense to someone without the file."""
-        block, items = self.block, [*self.block.items]
-        for at, error in () if block.is_batch else block.errors.items():
-            items[at] = {UNREAD: error.message, "ref": block.refs.get(at)}
-        return parse_job(self.batch, boards=items, lines=block.lines)
+        section, items = self.section, [*self.section.items]
+        for at, error in () if section.is_batch else section.errors.items():
+            items[at] = {UNREAD: error.message, "ref": section.refs.get(at)}
+        return parse_job(self.job, boards=items, lines=section.lines)
 
     def job_at(self, position: int) -> Job:
         """One of the boards as a job of its own. Raises MalformedJob."""
-        item = self.block.items[position]
-        return parse_job(self.block.fields | (item if isinstance(item, dict) else {"board": item}))
+        item = self.section.items[position]
+        return parse_job(
+            self.section.fields | (item if isinstance(item, dict) else {"board": item})
+        )
 
     def case_at(self, position: int) -> Case | None:
         """One of the boards, parsed, or None if it is malformed."""
         try:
-            return self.batch.case_of(self.block.items[position])
+            return self.job.case_of(self.section.items[position])
         except MalformedJob:
             return None
 
@@ -59,10 +63,10 @@ class FileBatch:
         """Prefer the reader's account of an error, and name the flag for a field."""
         if not isinstance(row, ErrorRow):
             return row
-        block, at = self.block, row.index
-        error = advised(block.errors.get(at, row.error), block.items[at], self.batch.symbols)
-        return ErrorRow(index=at, ref=block.refs.get(at, row.ref), error=error)
+        section, at = self.section, row.index
+        error = advised(section.errors.get(at, row.error), section.items[at], self.job.symbols)
+        return ErrorRow(index=at, ref=section.refs.get(at, row.ref), error=error)
 
     def halves(self) -> "Iterator[FileBatch]":
         for start, stop in pairwise([0, len(self) // 2, len(self)]):
-            yield FileBatch.of(self.source, self.block.slice(start, stop))
+            yield FileBatch.of(self.source, self.section.slice(start, stop))

@@ -68,12 +68,12 @@ def parse_rules(document: object) -> dict[str, Any]:
     return Rules.parse(document).model_dump(exclude_defaults=True)
 
 
-def apply_flags(block: Section, flags: dict[str, Any]) -> None:
-    """Set the flags' job fields on a block, which keeps its own symbols and its own rules."""
-    own = {name: block.fields.get(name) for name in ("symbols", "rules")}
+def apply_flags(section: Section, flags: dict[str, Any]) -> None:
+    """Set the flags' job fields on a section, which keeps its own symbols and its own rules."""
+    own = {name: section.fields.get(name) for name in ("symbols", "rules")}
     if "include" in flags:
-        own["include"] = [*{*flags["include"], *block.fields.get("include", ())}]
-    block.fields = block.fields | flags | {name: v for name, v in own.items() if v is not None}
-    for holder in (block.fields, *block.items) if "rules" in flags else ():
+        own["include"] = [*{*flags["include"], *section.fields.get("include", ())}]
+    section.fields = section.fields | flags | {name: v for name, v in own.items() if v is not None}
+    for holder in (section.fields, *section.items) if "rules" in flags else ():
         if isinstance(holder, dict) and isinstance(rules := holder.get("rules"), dict):
             holder["rules"] = merge_rules(rules, flags["rules"])

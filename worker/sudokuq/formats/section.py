@@ -18,7 +18,7 @@ class Section:
     position, and its ref, if any, in `refs`.
 
     `fields` are job fields from a JSON job (`check`, `symbols`, `budget`, `id`, ...), already
-    validated. A job with an `id` is alone in its block, and so is a JSON batch (`is_batch`).
+    validated. A job with an `id` is alone in its section, and so is a JSON batch (`is_batch`).
     """
 
     items: list[Any]
@@ -31,7 +31,7 @@ class Section:
     sheet: str | None = None
 
     def goes_on_in(self, other: Self) -> bool:
-        """The two could be one block."""
+        """The two could be one section."""
         are_alike = (self.fields, self.sheet) == (other.fields, other.sheet)
         return are_alike and not (self.is_batch or other.is_batch)
 

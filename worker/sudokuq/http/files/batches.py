@@ -41,16 +41,16 @@ def submissions_in(
 ) -> tuple[FileContents, list[Submission]]:
     file, packed = _File(path, flags), list[bytes]()
     # Each batch's ref says how many there are. As objects, they would take far more memory.
-    for block in _joined(file.blocks(), min(admission.most_boards, MAX_BATCH)):
+    for section in _joined(file.sections(), min(admission.most_boards, MAX_BATCH)):
         if len(packed) == MAX_BULK:
             raise TooLarge(
                 f"the file's fields change over {MAX_BULK:,} times: sort it, or split it"
             )
-        packed.append(pickle.dumps(block))
+        packed.append(pickle.dumps(section))
     submissions = []
-    for number, block in enumerate(map(pickle.loads, packed), 1):
-        batch = _with_advice(FileBatch.of(flags.name, block)).to_store()
-        name = f"{flags.name}[{block.sheet}]" if block.sheet else flags.name
+    for number, section in enumerate(map(pickle.loads, packed), 1):
+        batch = _with_advice(FileBatch.of(flags.name, section)).to_store()
+        name = f"{flags.name}[{section.sheet}]" if section.sheet else flags.name
         part = f" (part {number} of {len(packed)})" if len(packed) > 1 else ""
         ref = (batch.ref or batch.id or name)[: MAX_REF - len(part)] + part
         batch = check_notify(parse_job(batch, ref=ref or None), admission.has_webhook)
@@ -60,13 +60,13 @@ def submissions_in(
 
 def preview_of(path: Path, flags: FileQuery) -> FilePreview:
     file = _File(path, flags)
-    blocks = file.blocks()
-    piece = _with_advice(FileBatch.of(flags.name, next(blocks)[0].slice(0, 1)))
-    for _ in blocks:
+    sections = file.sections()
+    file_batch = _with_advice(FileBatch.of(flags.name, next(sections)[0].slice(0, 1)))
+    for _ in sections:
         pass
-    (item,), batch = piece.block.items, piece.batch
-    if error := piece.block.errors.get(0):
-        raise MalformedJob(f"line {piece.block.lines[0]}: {error.message}")
+    (item,), batch = file_batch.section.items, file_batch.job
+    if error := file_batch.section.errors.get(0):
+        raise MalformedJob(f"line {file_batch.section.lines[0]}: {error.message}")
     job = batch.alone(batch.items()[0]) | ({"ref": ref} if (ref := ref_of(item)) else {})
     return FilePreview(**dict(file.contents()), first=job)
 
@@ -78,22 +78,22 @@ class _File:
         self._boards = self._bytes = 0
         self._fault: ErrorInfo | None = None
 
-    def blocks(self) -> Iterator[tuple[Section, int]]:
+    def sections(self) -> Iterator[tuple[Section, int]]:
         """Each with its size as JSON. Raises MalformedJob if the file fails before any board.
 
         If it fails later, a last row says so, for whoever reads only the results.
         """
         try:
-            for block in read_blocks(str(self._path), self._options, explain=self._note):
-                apply_flags(block, self._fields)
-                size = len(as_json([block.items, block.fields]))
-                self._count(len(block.items), size)
-                yield (block if block.is_batch else _id_as_ref(block)), size
+            for section in read_blocks(str(self._path), self._options, explain=self._note):
+                apply_flags(section, self._fields)
+                size = len(as_json([section.items, section.fields]))
+                self._count(len(section.items), size)
+                yield (section if section.is_batch else _id_as_ref(section)), size
         except MalformedJob as error:
             if not self._boards:
                 raise
             self._fault = ErrorInfo.of(error)
-            yield _row_after(block, f"the rest of the file could not be read: {error}"), 0
+            yield _row_after(section, f"the rest of the file could not be read: {error}"), 0
 
     def contents(self) -> FileContents:
         return FileContents(boards=self._boards, readings=self._readings, error=self._fault)
@@ -117,49 +117,51 @@ def _row_after(last: Section, message: str) -> Section:
     return Section([None], [last.lines[-1] + 1], errors, fields=fields, sheet=last.sheet)
 
 
-def _id_as_ref(block: Section) -> Section:
+def _id_as_ref(section: Section) -> Section:
     """Its boards share a batch with others, so a job's own ID can only name its row."""
-    if not (job_id := block.fields.get("id")):
-        return block
-    (item,) = block.items
+    if not (job_id := section.fields.get("id")):
+        return section
+    (item,) = section.items
     item = item if isinstance(item, dict) else {"board": item}
-    fields = {name: value for name, value in block.fields.items() if name != "id"}
-    return replace(block, items=[item | {"ref": item.get("ref") or job_id}], fields=fields)
+    fields = {name: value for name, value in section.fields.items() if name != "id"}
+    return replace(section, items=[item | {"ref": item.get("ref") or job_id}], fields=fields)
 
 
-def _joined(blocks: Iterator[tuple[Section, int]], most_boards: int) -> Iterator[Section]:
+def _joined(sections: Iterator[tuple[Section, int]], most_boards: int) -> Iterator[Section]:
     """As few as can be, so that most files are one job."""
     joined, weight = Section([], []), 0
-    for whole, size in blocks:
+    for whole, size in sections:
         step = len(whole.items) if whole.is_batch else most_boards
         for start in range(0, len(whole.items), step):
-            block = whole.slice(start, start + step)
-            fits = len(joined.items) + len(block.items) <= most_boards
-            if fits and weight + size <= MAX_JOB_BYTES // 2 and joined.goes_on_in(block):
-                joined.extend(block)
+            section = whole.slice(start, start + step)
+            fits = len(joined.items) + len(section.items) <= most_boards
+            if fits and weight + size <= MAX_JOB_BYTES // 2 and joined.goes_on_in(section):
+                joined.extend(section)
                 weight += size
             else:
                 if joined.items:
                     yield joined
-                joined, weight = block, size
+                joined, weight = section, size
     yield joined
 
 
-def _with_advice(piece: FileBatch) -> FileBatch:
+def _with_advice(file_batch: FileBatch) -> FileBatch:
     """A worker knows no flags, so the errors that one would mend are found here."""
-    items, symbols = piece.batch.items(), piece.batch.symbols
-    errors = {at: advised(error, items[at], symbols) for at, error in piece.block.errors.items()}
-    refs = {**piece.block.refs}
+    items, symbols = file_batch.job.items(), file_batch.job.symbols
+    errors = {
+        at: advised(error, items[at], symbols) for at, error in file_batch.section.errors.items()
+    }
+    refs = {**file_batch.section.refs}
     for at, item in enumerate(items):
         # Plain boards are left to the workers' faster parser. A preview's one board has no worker.
         if at in errors or (len(items) > 1 and _is_plain(item)):
             continue
         try:
-            piece.batch.case_of(item)
+            file_batch.job.case_of(item)
         except MalformedJob as error:
             errors[at] = advised(ErrorInfo.of(error), item, symbols)
             refs |= {at: ref} if (ref := ref_of(item)) else {}
-    return replace(piece, block=replace(piece.block, errors=errors, refs=refs))
+    return replace(file_batch, section=replace(file_batch.section, errors=errors, refs=refs))
 
 
 def _is_plain(item: Any) -> bool:
