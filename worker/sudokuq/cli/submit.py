@@ -10,8 +10,8 @@ import click
 
 from sudokuq.cli import local
 from sudokuq.cli.exits import Exit
-from sudokuq.cli.inputs import SMALL, BadFile, Inputs
-from sudokuq.cli.parameters import board_options
+from sudokuq.cli.inputs import SMALL_INPUT_BOARDS, BadFile, Inputs
+from sudokuq.cli.parameters import file_parameters
 from sudokuq.cli.sending import Sender, Sent, SentBatch, SentJobs
 from sudokuq.cli.tally import Tally, open_tally
 from sudokuq.cli.terminal import note, say
@@ -19,6 +19,7 @@ from sudokuq.cli.waiting_client import WaitingClient
 from sudokuq.client.paging import only_row
 from sudokuq.errors import SudokuqError
 from sudokuq.formats.file_batch import FileBatch
+from sudokuq.formats.flags import parse_flags
 from sudokuq.formats.reports.text import json_line
 from sudokuq.judge.parsing import parse, ref_of
 from sudokuq.models import ErrorInfo, ErrorRow
@@ -31,13 +32,14 @@ _CANCELLED = ErrorInfo(code="cancelled", message="the job was cancelled")
 
 
 @click.command()
-@board_options
+@file_parameters("submit")
 @click.option("--batch", is_flag=True, help="An ID for each batch, not for each board.")
-@click.option("--notify", is_flag=True, help="Call the tenant's webhook as each job ends.")
 @click.option("--wait", is_flag=True, help="Wait, and print the verdicts.")
 @click.option("--embedded", is_flag=True, help="Start a private Redis and worker, and wait.")
 @click.option("--timeout", type=click.FloatRange(0), metavar="SECONDS", help="Wait no longer.")
 def submit(
+    files: tuple[str, ...],
+    explain: bool,
     batch: bool,
     wait: bool,
     embedded: bool,
@@ -57,7 +59,13 @@ def submit(
         raise click.UsageError("--output writes verdicts, so it needs --wait")
     if flags["keep"] and not wait:
         raise click.UsageError("--keep copies columns to the verdicts, so it needs --wait")
-    inputs = Inputs(flags, _WAITED_BATCH if wait else MAX_BATCH if batch else SMALL, note)
+    if wait:
+        max_boards = _WAITED_BATCH
+    elif batch:
+        max_boards = MAX_BATCH
+    else:
+        max_boards = SMALL_INPUT_BOARDS
+    inputs = Inputs(files, parse_flags(flags), max_boards, note if explain else None)
     with ExitStack() as stack:
         url = stack.enter_context(local.embedded()) if embedded else None
         sender = Sender(stack.enter_context(WaitingClient(url, timeout if wait or batch else 0)))

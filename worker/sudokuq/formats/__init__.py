@@ -16,15 +16,24 @@ from sudokuq.formats.packing import pack
 from sudokuq.formats.readers.json_nodes import read_document
 from sudokuq.formats.section import Section
 
-__all__ = ["FORMATS", "ReadOptions", "Reading", "Section", "read_blocks", "read_json"]
+__all__ = [
+    "DEFAULT_SECTION_BOARDS",
+    "FORMATS",
+    "ReadOptions",
+    "Reading",
+    "Section",
+    "read_blocks",
+    "read_json",
+]
 
-MAX_SMALL_JSON = 2**20
+DEFAULT_SECTION_BOARDS = 5_000
+MAX_SMALL_JSON_BYTES = 2**20
 
 
 def read_blocks(
     source: str,
     options: ReadOptions,
-    max_boards: int = 5000,
+    max_boards: int = DEFAULT_SECTION_BOARDS,
     explain: Callable[[Reading], None] = lambda _: None,
 ) -> Iterator[Section]:
     """Read a path, `-` for standard input, or a board itself. `explain` is told how, first.
@@ -45,4 +54,4 @@ def read_blocks(
 def read_json(path: str | PathLike[str]) -> object:
     """Read a small JSON document, such as a file of rules. Raises MalformedJob."""
     with open_source(fspath(path), ReadOptions()) as file:
-        return read_document(file, MAX_SMALL_JSON).value
+        return read_document(file, MAX_SMALL_JSON_BYTES).value

@@ -1,55 +1,59 @@
-"""The command's flags, as the parameters that go with a file."""
+"""The query parameters that go with an uploaded file.
 
-from typing import Annotated, Any, Literal
+Apart from `name`, they are the command's flags, and are built from the table in `formats/flags.py`.
+"""
 
-from pydantic import BeforeValidator, Field, model_validator
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from sudokuq.core.board import MAX_SIZE, MIN_SIZE
-from sudokuq.errors import MalformedJob
-from sudokuq.formats import FORMATS, ReadOptions
-from sudokuq.formats.flags import job_fields, parse_rules, read_options
-from sudokuq.formats.readers.json_nodes import parse
+from pydantic import BeforeValidator, Field, create_model, model_validator
+
+from sudokuq.formats.flags import Flag, flags_of
 from sudokuq.models.job import MAX_REF
 from sudokuq.schema import Request
 
+# A switch with no value, as in `?solutions`, is on.
 _Switch = Annotated[bool, BeforeValidator(lambda value: True if value == "" else value)]
-_Format = Annotated[Literal[FORMATS], BeforeValidator(str.lower)]  # type: ignore[valid-type]
 
 
-class FileQuery(Request):
+class _BaseQuery(Request):
+    """The part of the query that does not come from the table."""
+
     name: str = Field(
         default="",
         max_length=MAX_REF,
-        description="The file's name. Its ending helps to tell its form, and it is the jobs' `ref`",
+        description="The file's name. Its extension helps to tell its format, "
+        "and the name is the jobs' `ref`",
     )
-    format: _Format | None = Field(default=None, description="How to read the file")
-    size: int | None = Field(default=None, ge=MIN_SIZE, le=MAX_SIZE, description="Cells in a row")
-    column: str | None = Field(default=None, description="The column or key of the boards")
-    puzzle_column: str | None = Field(default=None, description="That of their givens, or `none`")
-    ref_column: str | None = Field(default=None, description="That of their refs, or `none`")
-    ignore: list[str] = Field(default=[], description="Columns or keys that are only labels")
-    records: str | None = Field(default=None, description="Only this JSON list, or this sheet")
-    blanks: list[str] = Field(default=[], description="More marks for a blank, such as `X,?`")
-    symbols: str | None = Field(default=None, description="The alphabet, in order")
-    box: str | None = Field(default=None, description="Rows and columns of a box, such as `2x3`")
-    no_blanks: _Switch = Field(default=False, description="A board that is not full is invalid")
-    rules: str | None = Field(default=None, description="Variant rules, as JSON")
-    solutions: _Switch = Field(default=False, description="Also count solutions")
-    include: list[str] = Field(default=[], description="More answers, such as `hint,job`")
-    budget: int | None = Field(default=None, ge=1, description="The solver's work on each board")
-    notify: _Switch = Field(default=False, description="Call the webhook as each job ends")
-
-    def for_reading(self) -> ReadOptions:
-        return read_options({**dict(self), "keep": ()})
-
-    def for_jobs(self) -> dict[str, Any]:
-        try:
-            rules = parse_rules(parse(self.rules).value) if self.rules else {}
-        except MalformedJob as error:
-            raise MalformedJob(f"--rules: {error}") from None
-        return job_fields(dict(self), rules)
 
     @model_validator(mode="before")
     @classmethod
-    def _spelt_as_flags_too(cls, given: dict[str, Any]) -> dict[str, Any]:
+    def _accept_hyphens(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Accept `no-blanks`, as the command spells it, as well as `no_blanks`."""
         return {name.replace("-", "_"): value for name, value in given.items()}
+
+
+def _field_for(flag: Flag) -> Any:
+    """Return the type and the Pydantic field for one row of the table."""
+    match flag.type:
+        case "switch":
+            return _Switch, Field(False, description=flag.help)
+        case "text" | "json":
+            return str | None, Field(None, description=flag.help)
+        case "list":
+            return list[str], Field([], description=flag.help)
+        case "integer":
+            return int | None, Field(None, ge=flag.minimum, le=flag.maximum, description=flag.help)
+        case "choice":
+            choice: Any = Annotated[Literal[tuple(flag.choices)], BeforeValidator(str.lower)]
+            return choice | None, Field(None, description=flag.help)
+
+
+if TYPE_CHECKING:  # A type checker cannot use a class that is made at run time.
+    FileQuery = _BaseQuery
+else:
+    FileQuery = create_model(
+        "FileQuery",
+        __base__=_BaseQuery,
+        __module__=__name__,  # So that a query can be pickled for the process that reads the file.
+        **{flag.name: _field_for(flag) for flag in flags_of("gateway")},
+    )

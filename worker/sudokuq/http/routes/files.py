@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 
 from sudokuq.errors import SubmitError
-from sudokuq.http.files.batches import Admission, preview_of, submissions_in
+from sudokuq.http.files.batches import Uploader, preview_of, submissions_in
 from sudokuq.http.files.query import FileQuery
 from sudokuq.http.problems import documented
 from sudokuq.http.routes.shared import IdempotencyKey, bodies_of, client_of, reply, traceparent_of
@@ -17,7 +17,7 @@ from sudokuq.store.ids import new_batch_id
 _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 _FILE_BODY: dict[str, Any] = {"requestBody": {"required": True, "content": _BYTES}}
 
-Flags = Annotated[FileQuery, Query()]
+_QueryParameters = Annotated[FileQuery, Query()]
 
 router = APIRouter(
     prefix="/v1/files", tags=["files"], responses=documented(401, 408, 413, 422, 503)
@@ -32,13 +32,15 @@ router = APIRouter(
     responses=documented(409, 429),
     openapi_extra=_FILE_BODY,
 )
-async def submit_file(request: Request, flags: Flags, key: IdempotencyKey = None) -> Response:
+async def submit_file(
+    request: Request, query: _QueryParameters, key: IdempotencyKey = None
+) -> Response:
     """Submit the boards of any file that the command reads, as one batch or more."""
     client = client_of(request)
     key = new_batch_id() if key is None else key
-    admission = Admission(key, client.most_boards(), client.has_webhook())
-    reader = partial(submissions_in, flags=flags, admission=admission)
-    contents, submissions = await bodies_of(request).read_file(request, flags.name, reader)
+    uploader = Uploader(key, client.most_boards(), client.has_webhook())
+    reader = partial(submissions_in, query=query, uploader=uploader)
+    contents, submissions = await bodies_of(request).read_file(request, query.name, reader)
     traceparent = traceparent_of(request)
     outcomes = await client.accept_many([each.traced(traceparent) for each in submissions])
     jobs = [outcome.status() for outcome in outcomes if isinstance(outcome, Receipt)]
@@ -53,7 +55,7 @@ async def submit_file(request: Request, flags: Flags, key: IdempotencyKey = None
 
 
 @router.post("/preview", response_model=FilePreview, openapi_extra=_FILE_BODY)
-async def preview_file(request: Request, flags: Flags) -> Response:
+async def preview_file(request: Request, query: _QueryParameters) -> Response:
     """How a file is read, and its first board. Nothing is submitted."""
-    reader = partial(preview_of, flags=flags)
-    return reply(await bodies_of(request).read_file(request, flags.name, reader))
+    reader = partial(preview_of, query=query)
+    return reply(await bodies_of(request).read_file(request, query.name, reader))
