@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext, suppress
 from pathlib import Path
-from typing import TypeAlias
 
 import click
 
@@ -20,14 +19,11 @@ from sudokuq.client import Client
 from sudokuq.client.paging import only_row
 from sudokuq.errors import JobNotFound, WaitTimeout
 from sudokuq.formats.reports import Report, open_report
-from sudokuq.formats.reports.jobs import answers_in, write_error, write_results, write_status
+from sudokuq.formats.reports.jobs import MissingJob, write_jobs
 from sudokuq.formats.reports.text import json_line
 from sudokuq.models import Counts, ErrorInfo, JobStatus, Results, Row
-from sudokuq.models.answers import INCLUDES
 from sudokuq.presentation import answers, verdicts
 from sudokuq.presentation.text import printable
-
-_NotFound: TypeAlias = tuple[str, ErrorInfo]
 
 _ids = click.argument("job_ids", metavar="ID...", nargs=-1, required=True)
 
@@ -43,14 +39,14 @@ def result(
 ) -> Exit:
     """Print the verdicts of jobs or batches. An ID of - reads IDs from standard input."""
     client = WaitingClient(None, timeout if wait else 0)
-    to_write: list[JobStatus | _NotFound] = []
+    to_write: list[JobStatus | MissingJob] = []
 
     def show(job_id: str) -> Exit:
         try:
             status = client.get(job_id)
         except JobNotFound as error:
             if output:
-                to_write.append((job_id, ErrorInfo.of(error)))
+                to_write.append(MissingJob(job_id, ErrorInfo.of(error)))
             raise
         if wait and not status.ended:
             with suppress(WaitTimeout):
@@ -124,23 +120,12 @@ def _job_ids(arguments: Iterable[str]) -> Iterator[str]:
                 yield from line.decode("utf-8-sig", "replace").split()
 
 
-def _write_report(report: Report, client: Client, jobs: list[JobStatus | _NotFound]) -> None:
-    """Write the rows of all jobs, with a column for each answer that any of them has."""
+def _write_report(report: Report, client: Client, jobs: list[JobStatus | MissingJob]) -> None:
+    def read_results(job_id: str) -> Iterator[Results]:
+        return (table.results for _, table in client.parts(job_id))
 
-    def results_of(status: JobStatus) -> Iterator[Results]:
-        if status.counts and status.ended:
-            yield from (table.results for _, table in client.parts(status.id))
-
-    statuses = [job for job in jobs if isinstance(job, JobStatus)]
-    asked = set[str]().union(*(answers_in(next(results_of(s), s)) for s in statuses))
-    report.include = [name for name in INCLUDES if name in asked]
-    for job in jobs:
-        if isinstance(job, JobStatus):
-            for results in results_of(job):
-                write_results(report, job, results)
-            write_status(report, job)
-        else:
-            write_error(report, *job)
+    for _ in write_jobs(report, jobs, read_results):
+        pass  # The rows go straight to the file, so there is nothing to do between chunks.
 
 
 def _show_job(status: JobStatus, as_json: bool, alone: bool) -> Exit:

@@ -1,46 +1,67 @@
-"""The rows of ended jobs as one file, which is sent while it is written."""
+"""Stream a report on ended jobs, for `POST /v1/reports`.
+
+The report is written by the same blocking code that the command uses. It runs in Starlette's
+thread pool, so that a large report does not hold up the event loop.
+"""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from io import BytesIO
+
+from fastapi.concurrency import iterate_in_threadpool
 
 from sudokuq.client import AsyncClient
 from sudokuq.formats.reports import KINDS
-from sudokuq.formats.reports.jobs import answers_in, write_results, write_status
-from sudokuq.models import JobStatus
-from sudokuq.models.answers import INCLUDES
+from sudokuq.formats.reports.jobs import ResultsReader, write_jobs
+from sudokuq.models import JobStatus, Results
 
 
-class _Outbox(BytesIO):
-    def take(self) -> bytes:
+def stream_report(
+    client: AsyncClient, statuses: Sequence[JobStatus], suffix: str
+) -> AsyncIterator[bytes]:
+    """Yield a report's bytes as they are written. `suffix`, such as `.csv`, picks its format."""
+    return iterate_in_threadpool(_report_bytes(statuses, _blocking_reader(client), suffix))
+
+
+def _report_bytes(
+    statuses: Sequence[JobStatus], read_results: ResultsReader, suffix: str
+) -> Iterator[bytes]:
+    buffer = _DrainableBuffer()
+    with KINDS[suffix](buffer, ()) as report:
+        # The `job` answer is a copy of the board that is kept for drawings, so it gets no column.
+        for _ in write_jobs(
+            report, statuses, read_results, omitted_answers={"job"}, with_file_column=True
+        ):
+            yield buffer.drain()
+    yield buffer.drain()
+
+
+def _blocking_reader(client: AsyncClient) -> ResultsReader:
+    """Return a function with which another thread can read results through this event loop."""
+    loop = asyncio.get_running_loop()
+
+    def read_results(job_id: str) -> Iterator[Results]:
+        parts = client.parts(job_id)
+
+        async def next_chunk() -> Results | None:
+            part = await anext(parts, None)
+            return None if part is None else part.table.results
+
+        while (chunk := asyncio.run_coroutine_threadsafe(next_chunk(), loop).result()) is not None:
+            yield chunk
+
+    return read_results
+
+
+class _DrainableBuffer(BytesIO):
+    """An in-memory file whose bytes can be taken out while it is being written."""
+
+    def drain(self) -> bytes:
+        """Return the bytes written since the last call, and drop them from the buffer."""
         written = self.getvalue()
         self.seek(0)
         self.truncate()
         return written
 
     def close(self) -> None:
-        """A report closes its file, and its last bytes are taken after that."""
-
-
-async def report_on(
-    client: AsyncClient, statuses: Sequence[JobStatus], suffix: str
-) -> AsyncIterator[bytes]:
-    outbox, answers = _Outbox(), await _answers_of(client, statuses) - {"job"}
-    with KINDS[suffix](outbox, [name for name in INCLUDES if name in answers]) as report:
-        for status in statuses:
-            file = status.ref if status.counts else None
-            if status.counts:
-                async for _, table in client.parts(status.id):
-                    await asyncio.to_thread(write_results, report, status, table.results, file=file)
-                    yield outbox.take()
-            await asyncio.to_thread(write_status, report, status, file=file)
-    yield outbox.take()
-
-
-async def _answers_of(client: AsyncClient, statuses: Sequence[JobStatus]) -> set[str]:
-    """Return the answers that any of the jobs has. A table needs them before its first row."""
-    answers = set[str]().union(*map(answers_in, statuses))
-    for status in statuses:
-        if status.counts and (first := await anext(client.parts(status.id), None)):
-            answers |= answers_in(first[1].results)
-    return answers
+        """Stay open, because the last bytes are drained after the report has closed its file."""

@@ -1,4 +1,7 @@
-"""Write what is stored of a job to a report. Each row gets its job's `id` and its `index`."""
+"""Write the stored results of jobs to a report, for `sudokuq result --output` and the gateway."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
 from sudokuq.client.paging import only_row
 from sudokuq.formats.reports.base import Report
@@ -6,30 +9,76 @@ from sudokuq.models import ErrorInfo, ErrorRow, JobStatus, Results
 from sudokuq.models.answers import INCLUDES
 from sudokuq.presentation.text import plural
 
-
-def answers_in(found: JobStatus | Results) -> set[str]:
-    """Return the answers that a single job has, or that the rows of a batch have."""
-    if isinstance(found, Results):
-        return set(found.include)
-    return set((found.result and found.result.model_extra) or ()).intersection(INCLUDES)
+# Given the ID of a batch that has ended, yields its results from Redis, one chunk at a time.
+ResultsReader: TypeAlias = Callable[[str], Iterator[Results]]
 
 
-def write_results(report: Report, status: JobStatus, results: Results, **extra: object) -> None:
-    for row in results:
-        report.write(row, row.line, {**extra, "id": status.id, "index": row.index})
+class MissingJob(NamedTuple):
+    """An ID for which no job was found. It gets a row with the error."""
+
+    id: str
+    error: ErrorInfo
 
 
-def write_status(report: Report, status: JobStatus, **extra: object) -> None:
-    """A single job's row. A job with no verdict, or not all of them, gets a row that says so."""
+def write_jobs(
+    report: Report,
+    jobs: Sequence[JobStatus | MissingJob],
+    read_results: ResultsReader,
+    *,
+    omitted_answers: Collection[str] = (),
+    with_file_column: bool = False,
+) -> Iterator[None]:
+    """Write the rows of the jobs in order, each with its job's `id` and its `index` in a batch.
+
+    This is a generator that pauses after each chunk of a batch, so that the caller can send what
+    has been written. The caller must run it to its end.
+
+    A table gets a column for each answer that any job has, except for `omitted_answers`. The `file`
+    column holds a batch's `ref`, which for an upload is the name of the file.
+    """
+    statuses = [job for job in jobs if isinstance(job, JobStatus)]
+    answers = {name for status in statuses for name in _answers_of(status, read_results)}
+    report.include = [name for name in INCLUDES if name in answers and name not in omitted_answers]
+
+    for job in jobs:
+        extra: dict[str, object] = {"id": job.id, "index": None}
+        if with_file_column:
+            file = job.ref if isinstance(job, JobStatus) and job.counts else None
+            extra = {"file": file, **extra}
+        if isinstance(job, MissingJob):
+            _write_error(report, job.error, extra)
+            continue
+        if _is_ended_batch(job):
+            for results in read_results(job.id):
+                for row in results:
+                    report.write(row, row.line, extra | {"index": row.index})
+                yield
+        _write_status(report, job, extra)
+
+
+def _is_ended_batch(status: JobStatus) -> bool:
+    return bool(status.counts and status.ended)  # Only a batch has counts.
+
+
+def _answers_of(status: JobStatus, read_results: ResultsReader) -> Collection[str]:
+    """Return the names of the extra answers, such as `hint`, that the job's rows have."""
+    if _is_ended_batch(status):
+        first_chunk = next(read_results(status.id), None)
+        return () if first_chunk is None else first_chunk.include
+    return (status.result and status.result.model_extra) or ()
+
+
+def _write_status(report: Report, status: JobStatus, extra: Mapping[str, object]) -> None:
+    """Write a single job's row, or an error row if the job lacks any of its verdicts."""
     if row := only_row(status):
-        report.write(row, None, {**extra, "id": status.id, "index": None})
+        report.write(row, None, extra)
     elif status.state != "done":
         message = f"the job is {status.state}"
         if progress := status.progress:
-            rest = progress.total - progress.done
-            message += f", with {rest:,} of {plural(progress.total, 'board')} not judged"
-        write_error(report, status.id, ErrorInfo(code=status.state, message=message), **extra)
+            remaining = progress.total - progress.done
+            message += f", with {remaining:,} of {plural(progress.total, 'board')} not judged"
+        _write_error(report, ErrorInfo(code=status.state, message=message), extra)
 
 
-def write_error(report: Report, job_id: str, error: ErrorInfo, **extra: object) -> None:
-    report.write(ErrorRow(index=0, error=error), None, {**extra, "id": job_id, "index": None})
+def _write_error(report: Report, error: ErrorInfo, extra: Mapping[str, object]) -> None:
+    report.write(ErrorRow(index=0, error=error), None, extra)

@@ -10,7 +10,7 @@ from sudokuq.errors import MalformedJob
 from sudokuq.http import parsing
 from sudokuq.http.drawings import draw_body, draw_page
 from sudokuq.http.problems import documented
-from sudokuq.http.reports import report_on
+from sudokuq.http.reports import stream_report
 from sudokuq.http.routes.shared import Offset, bodies_of, client_of, json_body, reply
 from sudokuq.http.schemas import DrawnPage, DrawnRow
 from sudokuq.store.jobs import not_found
@@ -67,7 +67,7 @@ async def write_report(
             raise MalformedJob(f"job {job_id} is {status.state}: wait until it has ended")
         statuses.append(status)
     return StreamingResponse(
-        report_on(client, statuses, f".{format}"),
+        stream_report(client, statuses, f".{format}"),
         media_type=_MEDIA_TYPES[format],
         headers={"Content-Disposition": f'attachment; filename="report.{format}"'},
     )
