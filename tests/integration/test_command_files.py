@@ -1,4 +1,4 @@
-"""Files of each form through the command, with and without the queue, and the reports on them."""
+"""Files in each format, read by the command with and without the queue, and their reports."""
 
 import csv
 import json
@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from sudokuq import Client
-from sudokuq.formats.reports.tables import WorkbookTable
+from sudokuq.formats.reports.tables import WorkbookReport
 from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED
 from tests.support.command import objects, sudokuq, word
 from tests.support.files import BINARY_FORMS, MORE_FORMS
@@ -21,7 +21,7 @@ def test_each_form_gives_its_answer(judge, tmp_path):
         assert [*map(word, objects(judge(file, "--json")))] == ["valid", "invalid"], name
 
 
-def test_a_board_that_the_flags_do_not_fit_spoils_only_itself(judge, write):
+def test_a_board_that_the_flags_do_not_fit_does_not_affect_the_others(judge, write):
     jobs = write([f'{{"boards": ["{PUZZLE}"]}}', f'{{"board": "{"." * 36}"}}'])
     assert [*map(word, objects(judge(jobs, "--box", "2x3", "--json")))] == ["malformed", "valid"]
 
@@ -53,12 +53,14 @@ def test_a_flag_that_cannot_apply_is_refused(flags, problem):
 
 
 def sheets_of(path):
+    """Return the rows of each sheet of a workbook, and check that no cell is a formula."""
     book = openpyxl.load_workbook(path)
     assert all(cell.data_type != "f" for sheet in book for row in sheet for cell in row)
     return [[*sheet.values] for sheet in book]
 
 
 def rows_of(path):
+    """Return the rows of a Parquet or Excel report as dicts."""
     if path.suffix == ".parquet":
         return pq.read_table(path).to_pylist()
     header, *rows = sheets_of(path)[0]
@@ -78,7 +80,7 @@ def test_a_report_keeps_text_as_text(judge, write, tmp_path, suffix):
 
 
 def test_rows_past_the_end_of_a_sheet_go_on_the_next(write, tmp_path, monkeypatch):
-    monkeypatch.setattr(WorkbookTable, "ROWS_A_SHEET", 2)
+    monkeypatch.setattr(WorkbookReport, "ROWS_PER_SHEET", 2)
     sudokuq("check", write([SMALL] * 3), "-o", report := tmp_path / "out.xlsx")
     assert [[row[0] for row in sheet] for sheet in sheets_of(report)] == [
         ["line", 1, 2],

@@ -24,6 +24,7 @@ def error_row(code):
 
 
 def written(path, rows):
+    """Write the rows to a report, and return the file's lines."""
     with open_report(path) as report:
         for line, row in enumerate(rows, 1):
             report.write(row, line, {"file": "in.txt"})

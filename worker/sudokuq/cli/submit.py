@@ -136,7 +136,7 @@ def _print_jobs(sent: SentJobs, tally: Tally, as_json: bool) -> None:
             lines.append(json.dumps(fields) if as_json else outcome)
             continue
         if as_json:
-            lines.append(json_line(file_batch.explained(outcome), line, file))
+            lines.append(json_line(file_batch.with_advice(outcome), line, file))
         if outcome.error.is_refusal:  # Any other error is the one that cuts the run short.
             tally.add_refusal(file_batch, outcome)
     if lines:

@@ -87,17 +87,17 @@ class Tally:
             )
         if self._as_json or self._report:
             for row in results:
-                self._write_row(file_batch, file_batch.explained(row), batch_id, row.index)
+                self._write_row(file_batch, file_batch.with_advice(row), batch_id, row.index)
         if not self._as_json:
             listed = problems[: PROBLEMS_LISTED - len(self._lines)]
             for row in results if self._lists_all else results.rows(listed):
-                self._lines += self._describe(file_batch, file_batch.explained(row))
+                self._lines += self._describe(file_batch, file_batch.with_advice(row))
         self._problems += len(problems)
         self.advance(len(results))
 
     def add_job(self, file_batch: FileBatch, row: Row, job_id: str | None) -> None:
         """A board that was a job of its own is always shown, for the sake of its ID."""
-        row = file_batch.explained(row)
+        row = file_batch.with_advice(row)
         self._counts.update(verdicts.count_row(row))
         self._hides_answers = False
         self._write_row(file_batch, row, job_id, None)
@@ -115,7 +115,7 @@ class Tally:
 
     def add_refusal(self, file_batch: FileBatch, row: ErrorRow) -> None:
         """A board that will get no verdict, in a run that prints only IDs."""
-        explained = file_batch.explained(row)
+        explained = file_batch.with_advice(row)
         line = click.unstyle(describe.in_a_line(explained, None))
         self.fault(
             f"{self._locate(file_batch, explained.index, explained.ref)}: {line}", Exit.MALFORMED

@@ -1,7 +1,11 @@
-"""Read boards from files as people have them, and write verdicts to files.
+"""Read boards from files in the formats that people use, and write verdicts to files.
 
-`opening` turns a FILE argument into a `source`, `forms` picks one of the `readers` from how that
-starts, the reader finds the boards, and `packing` puts them in sections.
+Reading has four steps. `opening.py` opens a FILE argument, `forms.py` picks one of the `readers/`
+from the start of the file, that reader finds the boards, and `packing.py` groups them into
+sections.
+
+The command and the gateway both start at `input_file.py`, which applies the flags of `flags.py` and
+makes a batch of each section. `reports/` writes the verdicts.
 """
 
 from collections.abc import Callable, Iterator
@@ -36,9 +40,12 @@ def read_blocks(
     max_boards: int = DEFAULT_SECTION_BOARDS,
     explain: Callable[[Reading], None] = lambda _: None,
 ) -> Iterator[Section]:
-    """Read a path, `-` for standard input, or a board itself. `explain` is told how, first.
+    """Yield the boards of a file in sections of up to `max_boards`. A JSON batch is never split.
 
-    A fault of the whole file raises MalformedJob, after the boards that came before it.
+    `source` is a path, `-` for standard input, or a board itself. `explain` is called with the
+    decisions on how the file, or each sheet of it, is read, before its boards are yielded.
+
+    An error about the whole file raises MalformedJob, after the boards that came before it.
     """
     with open_source(source, options) as file:
         is_empty = True

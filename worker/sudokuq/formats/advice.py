@@ -1,4 +1,4 @@
-"""Add to a board's error the flag that would let it be read."""
+"""Add advice to the error of a malformed board, such as a flag that would let it be read."""
 
 import re
 from collections import Counter
@@ -14,15 +14,21 @@ from sudokuq.formats.readers.formulas import SAVE_AGAIN
 from sudokuq.formats.readers.values import flat_text
 from sudokuq.models import ErrorInfo
 
-UNDECODED = "\ufffd"
+UNDECODED = "\ufffd"  # The character that decoding puts in place of bytes that are not UTF-8.
 NOT_UTF8 = 'this is not UTF-8 text: save it as UTF-8 (in Excel, "CSV UTF-8")'
+# The parser's two messages for a cell that holds no valid value.
 _IS_ABOUT_A_CELL = re.compile("is not a symbol|is out of range")
+# A message that quotes a spreadsheet formula, such as `r1c1: '=A1' ...` or `... holds "=SUM(`.
 _QUOTES_A_FORMULA = re.compile(r"""(: |holds )['"]=\w""")
-_MARKS = Marks(ReadOptions())
+_MAX_BLANK_LENGTH = 4  # A longer word is unlikely to stand for a blank.
+_DEFAULT_MARKS = Marks(ReadOptions())
 
 
 def advised(error: ErrorInfo, item: object, symbols: str | None) -> ErrorInfo:
-    """`symbols` is the alphabet that the board was read with, if it is not the default one."""
+    """Return the error of a batch item, with advice added to its message if there is any.
+
+    `symbols` is the alphabet that the board was read with, if it is not the default one.
+    """
     field = "puzzle" if (error.pointer or "").startswith("/puzzle") else "board"
     board = item.get(field) if isinstance(item, dict) else item
     advice = ""
@@ -33,30 +39,45 @@ def advised(error: ErrorInfo, item: object, symbols: str | None) -> ErrorInfo:
     elif _QUOTES_A_FORMULA.search(error.message):
         advice = f"; {SAVE_AGAIN}"
     elif _IS_ABOUT_A_CELL.search(error.message) and isinstance(board, str | list):
-        advice = _for_cells(_MARKS.cells(flat_text(board)), symbols)
+        advice = _advice_on_cells(_DEFAULT_MARKS.cells(flat_text(board)), symbols)
     return error.model_copy(update={"message": error.message + advice}) if advice else error
 
 
-def _for_cells(cells: Sequence[str], symbols: str | None) -> str:
-    """One stray mark, used again and again, is a blank. Several are another alphabet."""
+def _advice_on_cells(cells: Sequence[str], symbols: str | None) -> str:
+    """Return a suggestion of --blanks or --symbols for a board with unknown marks, or "".
+
+    One unknown mark that is repeated is probably a blank. Several different ones, on a board with
+    no digits, are probably another alphabet.
+    """
     size = isqrt(len(cells))
-    strays = _strays(cells, symbols or [*SYMBOLS[:size], *map(str, range(size + 1))])
-    if blank := _blanks_flag(strays):
-        return f"; if it is a blank, give {blank}"
-    if symbols or len(strays) < 2 or any(map(str.isdigit, set(cells) - set(BLANKS))):
+    default_symbols = [*SYMBOLS[:size], *map(str, range(size + 1))]
+    unknown = _unknown_marks(cells, symbols or default_symbols)
+    if blanks_flag := _blanks_flag(unknown):
+        return f"; if it is a blank, give {blanks_flag}"
+    has_digits = any(map(str.isdigit, set(cells) - set(BLANKS)))
+    if symbols or len(unknown) < 2 or has_digits:
         return ""
-    strays = _strays(cells, letters := ascii_uppercase[:size])
-    if strays and not _blanks_flag(strays):
+
+    # See whether the alphabet A, B, C, ... accounts for the marks, perhaps with one for a blank.
+    letters = ascii_uppercase[:size]
+    unknown = _unknown_marks(cells, letters)
+    blanks_flag = _blanks_flag(unknown)
+    if unknown and not blanks_flag:
         return "; for another alphabet, list its symbols in order with --symbols"
-    return f"; for another alphabet, give --symbols {letters} {_blanks_flag(strays)}".rstrip()
+    return f"; for another alphabet, give --symbols {letters} {blanks_flag}".rstrip()
 
 
-def _strays(cells: Sequence[str], symbols: Iterable[str]) -> Counter[str]:
+def _unknown_marks(cells: Sequence[str], symbols: Iterable[str]) -> Counter[str]:
+    """Count the marks that are neither one of `symbols` nor a usual blank."""
     known = {*map(str.upper, symbols), *BLANKS}
     return Counter(cell for cell in cells if cell.upper() not in known)
 
 
-def _blanks_flag(strays: Counter[str]) -> str:
-    if len(strays) != 1 or strays.total() < 2 or (mark := min(strays)).isdigit() or len(mark) > 4:
+def _blanks_flag(unknown: Counter[str]) -> str:
+    """Return `--blanks X` if X is the only unknown mark and looks like a blank, or else ""."""
+    if len(unknown) != 1:
+        return ""
+    ((mark, count),) = unknown.items()
+    if count < 2 or mark.isdigit() or len(mark) > _MAX_BLANK_LENGTH:
         return ""
     return flag_with("--blanks", mark)

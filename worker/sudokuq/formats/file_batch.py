@@ -1,4 +1,4 @@
-"""A section of a file, made into a batch."""
+"""A section of a file as a batch job, with what is needed to trace each row back to the file."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -15,9 +15,9 @@ from sudokuq.models.job import UNREAD, Case
 
 @dataclass(frozen=True)
 class FileBatch:
-    """A section of boards, where it came from, and the batch that it makes with the flags."""
+    """A section of a file, and the batch job that holds its boards in the same order."""
 
-    source: str
+    source: str  # The name of the file and its sheet. Empty for a board given as an argument.
     section: Section
     job: Job
 
@@ -26,47 +26,64 @@ class FileBatch:
 
     @classmethod
     def of(cls, source: str, section: Section) -> Self:
-        """Where the section's fields make no batch, each of its boards gets that error."""
+        """Make a batch of the section. If its job fields are invalid, each board gets the error."""
         try:
             return cls(source, section, parse_job({**section.fields, "boards": section.items}))
         except MalformedJob as error:
-            errors = dict.fromkeys(range(len(section.items)), ErrorInfo.of(error)) | section.errors
-            refs = {at: ref for at, item in enumerate(section.items) if (ref := ref_of(item))}
-            items, refs = [None] * len(errors), refs | section.refs
-            section = replace(
-                section, items=items, errors=errors, refs=refs, fields={}, is_batch=False
-            )
-            return cls(source, section, parse_job({"boards": items}))
+            section = _with_error_on_every_board(section, ErrorInfo.of(error))
+            return cls(source, section, parse_job({"boards": section.items}))
 
     def to_store(self) -> Job:
-        """The batch, with what its rows need to make sense to someone without the file."""
-        section, items = self.section, [*self.section.items]
-        for at, error in () if section.is_batch else section.errors.items():
-            items[at] = {UNREAD: error.message, "ref": section.refs.get(at)}
+        """Return the job to submit, whose results make sense to someone without the file.
+
+        It carries the line of each board, and the reader's error for each unreadable one.
+        """
+        section, items = self.section, list(self.section.items)
+        if not section.is_batch:  # A JSON batch is submitted as it was written.
+            for position, error in section.errors.items():
+                items[position] = {UNREAD: error.message, "ref": section.refs.get(position)}
         return parse_job(self.job, boards=items, lines=section.lines)
 
     def job_at(self, position: int) -> Job:
-        """One of the boards as a job of its own. Raises MalformedJob."""
+        """Return one of the boards as a job of its own. Raises MalformedJob."""
         item = self.section.items[position]
-        return parse_job(
-            self.section.fields | (item if isinstance(item, dict) else {"board": item})
-        )
+        item_fields = item if isinstance(item, dict) else {"board": item}
+        return parse_job(self.section.fields | item_fields)
 
     def case_at(self, position: int) -> Case | None:
-        """One of the boards, parsed, or None if it is malformed."""
+        """Return one of the boards, parsed together with its rules, or None if it is malformed."""
         try:
             return self.job.case_of(self.section.items[position])
         except MalformedJob:
             return None
 
-    def explained(self, row: Row) -> Row:
-        """Prefer the reader's account of an error, and name the flag for a field."""
+    def with_advice(self, row: Row) -> Row:
+        """Return the row with the most helpful error message. A verdict is returned unchanged.
+
+        The reader's error, if there is one, replaces the judge's, and a flag that would fix the
+        error is suggested.
+        """
         if not isinstance(row, ErrorRow):
             return row
-        section, at = self.section, row.index
-        error = advised(section.errors.get(at, row.error), section.items[at], self.job.symbols)
-        return ErrorRow(index=at, ref=section.refs.get(at, row.ref), error=error)
+        section, index = self.section, row.index
+        error = section.errors.get(index, row.error)
+        error = advised(error, section.items[index], self.job.symbols)
+        return ErrorRow(index=index, ref=section.refs.get(index, row.ref), error=error)
 
     def halves(self) -> "Iterator[FileBatch]":
         for start, stop in pairwise([0, len(self) // 2, len(self)]):
             yield FileBatch.of(self.source, self.section.slice(start, stop))
+
+
+def _with_error_on_every_board(section: Section, error: ErrorInfo) -> Section:
+    """Return the section with every board marked unreadable. Refs and earlier errors are kept."""
+    count = len(section.items)
+    refs = {position: ref for position, item in enumerate(section.items) if (ref := ref_of(item))}
+    return replace(
+        section,
+        items=[None] * count,
+        errors=dict.fromkeys(range(count), error) | section.errors,
+        refs=refs | section.refs,
+        fields={},
+        is_batch=False,
+    )

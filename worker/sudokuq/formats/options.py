@@ -1,4 +1,4 @@
-"""The flags that say how to read a file."""
+"""The options that say how to read a file. `flags.py` makes them from the user's flags."""
 
 from dataclasses import dataclass
 
@@ -7,24 +7,25 @@ FORMATS = ("lines", "grid", "cells", "csv", "json", "jsonl")
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Each settles what a file may leave open. None means: tell it from the file."""
+    """The user's choices on how to read a file. What is None or empty is detected from the file."""
 
-    format: str | None = None
-    size: int | None = None
-    column: str | None = None
-    symbols: str | None = None
-    puzzle_column: str | None = None
-    ref_column: str | None = None
-    keep: tuple[str, ...] = ()
-    blanks: tuple[str, ...] = ()
-    records: str | None = None
-    ignore: tuple[str, ...] = ()
+    format: str | None = None  # One of FORMATS.
+    size: int | None = None  # The cells in a row of a board.
+    column: str | None = None  # The column or JSON key of the boards to judge.
+    symbols: str | None = None  # The alphabet: a character for each value, in order.
+    puzzle_column: str | None = None  # The column or key of the givens, or "none".
+    ref_column: str | None = None  # The column or key of the boards' names, or "none".
+    keep: tuple[str, ...] = ()  # Columns to copy to the report.
+    blanks: tuple[str, ...] = ()  # Marks for a blank cell, besides the usual ones.
+    records: str | None = None  # A JSON pointer to the one list to read, or the name of a sheet.
+    ignore: tuple[str, ...] = ()  # Columns or keys that are only labels, whatever they look like.
 
     @property
     def known_size(self) -> int | None:
-        """An alphabet has a symbol for each value, so it gives the size too."""
+        """The size of the boards, if it was given or follows from the number of symbols."""
         return self.size or (len(self.symbols) if self.symbols else None)
 
     @property
     def needs_columns(self) -> bool:
+        """Whether an option was given that makes sense only for a file with columns or keys."""
         return bool(self.puzzle_column or self.ref_column or self.keep)

@@ -1,4 +1,4 @@
-"""Gather what a reader finds into sections."""
+"""Group the boards that a reader finds into sections, each small enough to be one batch."""
 
 from collections.abc import Iterable, Iterator
 
@@ -15,41 +15,53 @@ MAX_SECTION_BYTES = 2 * 2**20
 
 
 def pack(findings: Iterable[Found], max_boards: int) -> Iterator[Section]:
-    """What was found before a fault is yielded first."""
-    section, weight = Section([], []), 0
+    """Yield the findings as sections, in order.
+
+    A section ends at `max_boards` boards, at about MAX_SECTION_BYTES, or where the job fields
+    change. If the reader raises MalformedJob, the boards that it found before are yielded first.
+    """
+    section, section_bytes = Section([], []), 0
     try:
         for found in findings:
-            if isinstance(found, Section):
+            if isinstance(found, Section):  # A JSON batch, which stays as it is.
                 yield from (each for each in (section, found) if each.items)
-                section, weight = Section([], []), 0
+                section, section_bytes = Section([], []), 0
                 continue
+            # Only a FoundBoard has job fields. Other findings join the current section.
             fields = (found.fields or {}) if isinstance(found, FoundBoard) else section.fields
             if fields != section.fields:
-                yield from [section] if section.items else ()
-                section, weight = Section([], [], fields=fields), 0
+                if section.items:
+                    yield section
+                section, section_bytes = Section([], [], fields=fields), 0
             lines, items, kept = found if isinstance(found, Run) else _as_run(found, section)
-            start, each = 0, _weight(items[0]) + (_weight(kept[0]) if kept else 0)
+            # The items of a run are of about one size, so only the first is measured.
+            item_bytes = _size_of(items[0]) + (_size_of(kept[0]) if kept else 0)
+            start = 0
             while start < len(items):
                 stop = min(len(items), start + max_boards - len(section.items))
                 section.kept.update(enumerate(kept[start:stop], len(section.items)))
                 section.lines += lines[start:stop]
                 section.items += items[start:stop]
-                start, weight = stop, weight + (stop - start) * each
-                if (
-                    len(section.items) == max_boards
-                    or weight >= MAX_SECTION_BYTES
-                    or "id" in fields
-                ):
+                section_bytes += (stop - start) * item_bytes
+                start = stop
+                is_full = len(section.items) == max_boards or section_bytes >= MAX_SECTION_BYTES
+                if is_full or "id" in fields:  # A job with its own ID is alone in its section.
                     yield section
-                    section, weight = Section([], []), 0
+                    section, section_bytes = Section([], []), 0
     except MalformedJob:
-        yield from [section] if section.items else ()
+        if section.items:
+            yield section
         raise
-    yield from [section] if section.items else ()
+    if section.items:
+        yield section
 
 
 def _as_run(found: FoundBoard | Damaged, section: Section) -> Run:
-    """A run of one, whose error goes in the section that it is about to join."""
+    """Return one board as a Run of length one.
+
+    If the board could not be read, or its ref or kept cells are not UTF-8, its item is None, and
+    its error and ref are recorded in `section`, which it is about to join.
+    """
     if isinstance(found, FoundBoard):
         ref = found.item.get("ref") if isinstance(found.item, dict) else None
         if UNDECODED not in f"{ref}{found.kept or ''}":
@@ -61,5 +73,6 @@ def _as_run(found: FoundBoard | Damaged, section: Section) -> Run:
     return Run([found.line], [None], [found.kept] if found.kept else [])
 
 
-def _weight(item: object) -> int:
+def _size_of(item: object) -> int:
+    """Return roughly how many bytes the item takes as JSON."""
     return len(item) if isinstance(item, str) else len(to_json(item))

@@ -11,7 +11,7 @@ from io import BytesIO
 from fastapi.concurrency import iterate_in_threadpool
 
 from sudokuq.client import AsyncClient
-from sudokuq.formats.reports import KINDS
+from sudokuq.formats.reports import REPORT_TYPES
 from sudokuq.formats.reports.jobs import ResultsReader, write_jobs
 from sudokuq.models import JobStatus, Results
 
@@ -27,7 +27,7 @@ def _report_bytes(
     statuses: Sequence[JobStatus], read_results: ResultsReader, suffix: str
 ) -> Iterator[bytes]:
     buffer = _DrainableBuffer()
-    with KINDS[suffix](buffer, ()) as report:
+    with REPORT_TYPES[suffix](buffer, ()) as report:
         # The `job` answer is a copy of the board that is kept for drawings, so it gets no column.
         for _ in write_jobs(
             report, statuses, read_results, omitted_answers={"job"}, with_file_column=True

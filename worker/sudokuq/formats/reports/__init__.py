@@ -6,43 +6,52 @@ from pathlib import Path
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.binary import needing_tables
-from sudokuq.formats.reports.base import Report, unwritable
+from sudokuq.formats.reports.base import Report, write_error_for
 from sudokuq.formats.reports.cells import COLUMNS
-from sudokuq.formats.reports.drawings import ONE_BOARD, HtmlReport, SvgReport
-from sudokuq.formats.reports.tables import CsvTable, ParquetTable, WorkbookTable
-from sudokuq.formats.reports.text import JsonLines
+from sudokuq.formats.reports.drawings import SVG_HOLDS_ONE_BOARD, HtmlReport, SvgReport
+from sudokuq.formats.reports.tables import CsvReport, ParquetReport, WorkbookReport
+from sudokuq.formats.reports.text import JsonLinesReport
 from sudokuq.models import VerdictRow
 from sudokuq.models.answers import INCLUDES
 
-__all__ = ["KINDS", "Report", "kept_name", "open_report"]
+__all__ = ["REPORT_TYPES", "Report", "kept_name", "open_report"]
 
-KINDS: dict[str, type[Report]] = {
+REPORT_TYPES: dict[str, type[Report]] = {
     ".svg": SvgReport,
     ".html": HtmlReport,
-    ".parquet": ParquetTable,
-    ".xlsx": WorkbookTable,
-    ".csv": CsvTable,
-    ".jsonl": JsonLines,
+    ".parquet": ParquetReport,
+    ".xlsx": WorkbookReport,
+    ".csv": CsvReport,
+    ".jsonl": JsonLinesReport,
 }
-_OWN_NAMES = {*COLUMNS, *VerdictRow.model_fields, *INCLUDES, "unanswered", "file", "id"}
+# The columns and JSON keys that a report may write itself.
+_RESERVED_NAMES = {*COLUMNS, *VerdictRow.model_fields, *INCLUDES, "unanswered", "file", "id"}
 
 
 def open_report(path: Path, include: Sequence[str] = (), has_many: bool = False) -> Report:
-    """Start a file of the kind that its name says. Use the report as a context manager."""
-    if not (kind := KINDS.get(suffix := path.suffix.lower())):
-        *others, last = KINDS
+    """Create a report in the format of the path's extension. Use it as a context manager.
+
+    `include` names the extra answers, such as `hint`, that get a column in a table. `has_many` says
+    that there will be more than one board, which an SVG file cannot hold.
+    """
+    suffix = path.suffix.lower()
+    if not (report_type := REPORT_TYPES.get(suffix)):
+        *others, last = REPORT_TYPES
         raise MalformedJob(f"--output needs a file name that ends in {', '.join(others)} or {last}")
-    if has_many and kind is SvgReport:
-        raise MalformedJob(ONE_BOARD)
+    if has_many and report_type is SvgReport:
+        raise MalformedJob(SVG_HOLDS_ONE_BOARD)
     with needing_tables(f"writing {suffix}"):
-        for library in kind.libraries:
+        for library in report_type.libraries:
             import_module(library)
     try:
-        return kind(path.open("wb"), include)
+        return report_type(path.open("wb"), include)
     except OSError as error:
-        raise unwritable(error) from None
+        raise write_error_for(error) from None
 
 
 def kept_name(column: str) -> str:
-    """The name in a report of one of the input's columns."""
-    return f"input_{column}" if column.lower() in _OWN_NAMES else column
+    """Return the name that a column of --keep gets in a report.
+
+    A name that the report uses itself gets a prefix: `line` becomes `input_line`.
+    """
+    return f"input_{column}" if column.lower() in _RESERVED_NAMES else column

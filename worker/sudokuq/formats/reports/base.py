@@ -1,4 +1,4 @@
-"""What all reports share."""
+"""The base class of reports. A subclass writes one file format."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -11,21 +11,25 @@ from sudokuq.presentation.drawing import case_in
 
 
 class ReportRow(NamedTuple):
-    """A row and where it is from. Its board is parsed only if the report calls `case`."""
+    """A board's verdict or error, with what a report shows beside it."""
 
     row: Row
-    line: int | None
-    extra: Mapping[str, object]
-    case: Callable[[], Case | None]
+    line: int | None  # Where the board starts in its file.
+    extra: Mapping[str, object]  # More columns, such as `file` and `id`.
+    case: Callable[[], Case | None]  # Parses the board, which is slow, so only when it is needed.
 
 
 class Report(ABC):
-    """A file about boards. Raises MalformedJob if it cannot be written."""
+    """A file of verdicts, written row by row and completed when its `with` block ends.
 
-    libraries: Sequence[str] = ()
+    Raises MalformedJob if the file cannot be written.
+    """
+
+    libraries: Sequence[str] = ()  # The modules of the `tables` extra that the format needs.
 
     def __init__(self, file: BinaryIO, include: Sequence[str]) -> None:
-        self.file, self.include = file, include
+        self.file = file
+        self.include = include  # The answers that get a column. It may change until the first row.
         self.left_out: set[str] = set()  # Answers that rows had, but for which there is no column.
 
     def __enter__(self) -> Self:
@@ -36,7 +40,7 @@ class Report(ABC):
             with self.file:
                 self.finish()
         except OSError as error:
-            raise unwritable(error) from None
+            raise write_error_for(error) from None
 
     def write(
         self,
@@ -45,17 +49,24 @@ class Report(ABC):
         extra: Mapping[str, object],
         case: Callable[[], Case | None] | None = None,
     ) -> None:
+        """Add a row. The arguments are the fields of ReportRow.
+
+        Without `case`, the board is taken from the row, which has it only with `--include job`.
+        """
         try:
             self.add(ReportRow(row, line, extra, case or (lambda: case_in(row))))
         except OSError as error:
-            raise unwritable(error) from None
+            raise write_error_for(error) from None
 
     @abstractmethod
-    def add(self, entry: ReportRow) -> None: ...
+    def add(self, report_row: ReportRow) -> None:
+        """Write one row, or keep it for `finish`."""
 
     @abstractmethod
-    def finish(self) -> None: ...
+    def finish(self) -> None:
+        """Write whatever remains, before the file is closed."""
 
 
-def unwritable(error: OSError) -> MalformedJob:
+def write_error_for(error: OSError) -> MalformedJob:
+    """Return the error to raise when the report's file cannot be written."""
     return MalformedJob(f"--output cannot be written: {(error.strerror or str(error)).lower()}")

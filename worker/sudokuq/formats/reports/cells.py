@@ -1,4 +1,4 @@
-"""A row as the cells of a table."""
+"""Turn a board's verdict or error into the cells of one row of a table."""
 
 from collections.abc import Iterable, Sequence
 from textwrap import wrap
@@ -16,55 +16,63 @@ COLUMNS = ("line", "ref", "verdict", "conflicts", "solutions", "solution", "erro
 
 
 def cells_of(
-    row: Row, line: int | None, answers: Sequence[str], symbols: str | None, row_gap: str
+    row: Row, line: int | None, answers: Sequence[str], symbols: str | None, row_separator: str
 ) -> list[object]:
-    """Those of COLUMNS, then of `answers`. `row_gap` goes between the rows of a board."""
+    """Return a cell for each of COLUMNS, and then one for each of the extra `answers`.
+
+    `symbols` is the board's alphabet, if it is known. `row_separator` goes between the rows of a
+    board.
+    """
     if isinstance(row, ErrorRow):
         verdict = "malformed" if row.error.is_refusal else "failed"
         return [line, row.ref, verdict, None, None, None, row.error.message, *[None] * len(answers)]
-    conflicts = "; ".join(_describe(conflict, symbols) for conflict in row.conflicts) or None
-    solution = _board(row.solution, row_gap) if row.solution else None
-    more = [_answer(name, row, symbols, row_gap) for name in answers]
-    return [line, row.ref, in_a_word(row), conflicts, row.solutions, solution, None, *more]
+    conflicts = "; ".join(_conflict_text(conflict, symbols) for conflict in row.conflicts) or None
+    solution = _board_text(row.solution, row_separator) if row.solution else None
+    answer_cells = [_answer_text(name, row, symbols, row_separator) for name in answers]
+    return [line, row.ref, in_a_word(row), conflicts, row.solutions, solution, None, *answer_cells]
 
 
-def _describe(conflict: Conflict, symbols: str | None) -> str:
-    """A conflict as people count: `row 1: 5 at r1c1 r1c9`."""
+def _conflict_text(conflict: Conflict, symbols: str | None) -> str:
+    """Return a conflict as text, counting from 1: `row 1: 5 at r1c1 r1c9`."""
     unit = conflict.rule if conflict.index is None else f"{conflict.rule} {conflict.index + 1}"
-    cells = _names(conflict.cells)
+    cells = _cell_names(conflict.cells)
     if conflict.value is None:
         return f"{unit}: {cells}"
+    # The value of a cage's or a constraint's conflict may be a sum, so it stays a number.
     if symbols and conflict.rule != "cage_sum" and conflict.rule not in KINDS:
         return f"{unit}: {symbols[conflict.value - 1]} at {cells}"
     return f"{unit}: {conflict.value} at {cells}"
 
 
-def _answer(name: str, row: Row, symbols: str | None, row_gap: str) -> str | None:
-    """An empty cell means that it does not apply."""
+def _answer_text(name: str, row: Row, symbols: str | None, row_separator: str) -> str | None:
+    """Return the text of one extra answer, or None if it does not apply to this board."""
     match name, getattr(row, name, None):
         case _, None:
             return None
         case "board", rows:
-            return _board(rows, row_gap)
+            return _board_text(rows, row_separator)
         case "job", job:
             return to_json(job).decode()
         case "canonical", form:
-            return str(form) if form.count(".") > 1 else row_gap.join(wrap(form, 9))
+            # With fewer than two dots, a spreadsheet would take the 9×9 board for a number.
+            return str(form) if form.count(".") > 1 else row_separator.join(wrap(form, 9))
         case "unanswered", names:
             return " ".join(names)
         case _, Ambiguity(cells=cells, repair=repair):
             givens = [given.spelt(symbols) for given in repair]
-            return f"{_names(cells)}; repair: {' '.join(givens)}"
+            return f"{_cell_names(cells)}; repair: {' '.join(givens)}"
         case _, Difficulty(technique=technique, level=level):
             return f"{level}: {technique}"
         case _, Hint(cell=cell, value=value) as hint:
             return f"{Given(cell=cell, value=value).spelt(symbols)}: {hint.spelt(symbols)}"
-    return _names(getattr(row, name)) or "none"
+    # Every other answer is a list of cells.
+    return _cell_names(getattr(row, name)) or "none"
 
 
-def _names(cells: Iterable[Cell]) -> str:
+def _cell_names(cells: Iterable[Cell]) -> str:
+    """Return the names of the cells, such as `r1c1 r1c9`."""
     return " ".join(cell_name(*cell) for cell in cells)
 
 
-def _board(rows: Iterable[list[int]], row_gap: str) -> str:
-    return row_gap.join(to_text(bytes(cells)) for cells in rows)
+def _board_text(rows: Iterable[list[int]], row_separator: str) -> str:
+    return row_separator.join(to_text(bytes(cells)) for cells in rows)

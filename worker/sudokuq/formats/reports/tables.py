@@ -1,4 +1,8 @@
-"""The kinds of table that a report can be. In each, text stays text."""
+"""Reports that are tables: CSV, Parquet and Excel.
+
+Each keeps text as text, so that a spreadsheet neither rounds a board as a number nor runs a ref as
+a formula.
+"""
 
 import csv
 import io
@@ -11,83 +15,99 @@ from sudokuq.formats.reports.base import Report, ReportRow
 from sudokuq.formats.reports.cells import COLUMNS, cells_of
 from sudokuq.presentation.text import printable
 
-# Where a formula could start: in some countries a spreadsheet also splits a CSV file at ";".
+# Matches the position where a formula could start: before =, +, - or @, or their full-width forms,
+# with any spaces and quotes in front. That is at the start of a cell or after a ";", because in
+# some countries a spreadsheet also splits a CSV file at semicolons.
 _BEFORE_FORMULA = re.compile('(?:^|(?<=;))(?=[ "]*[=+\\-@\uff1d\uff0b\uff0d\uff20])')
-_NEGATIVE = re.compile(r"-\d+(\.\d+)?([eE][-+]?\d+)?")
+# A negative number, such as -3, -0.5 or -1e-9.
+_NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?([eE][-+]?\d+)?")
 
 
-class Table(Report):
-    """Its columns are settled by `include` and `extra` as they are at its first row."""
+class TableReport(Report):
+    """A report with columns, which are fixed by `include` and by the `extra` of the first row."""
 
-    row_gap = ""
+    row_separator = ""  # What goes between the rows of a board in a cell.
     header: Sequence[str] = ()
 
-    def add(self, entry: ReportRow) -> None:
-        row, line, extra, parsed = entry
-        self._settle(extra)
-        asked = row.model_extra or {}
-        self.left_out.update(asked.keys() - {*self._answers, "unanswered"})
-        names_values = row.valid is False or asked.get("ambiguity") or asked.get("hint")
-        case = parsed() if names_values else None
-        cells = cells_of(row, line, self._answers, case.symbols if case else None, self.row_gap)
+    def add(self, report_row: ReportRow) -> None:
+        row, line, extra, parse_case = report_row
+        self._start_once(extra)
+        answers = row.model_extra or {}
+        self.left_out.update(answers.keys() - {*self._answers, "unanswered"})
+        # Only these cells show values in the board's own symbols, for which it must be parsed.
+        needs_symbols = row.valid is False or answers.get("ambiguity") or answers.get("hint")
+        case = parse_case() if needs_symbols else None
+        cells = cells_of(
+            row, line, self._answers, case.symbols if case else None, self.row_separator
+        )
         self._append([*cells, *extra.values()])
 
     def finish(self) -> None:
-        self._settle({})
+        self._start_once({})
         self._end()
 
-    def _settle(self, extra: Mapping[str, object]) -> None:
+    def _start_once(self, extra: Mapping[str, object]) -> None:
+        """Choose the columns and start the file, unless that has been done."""
         if not self.header:
             self._answers = [*self.include, "unanswered"] if self.include else []
             self.header = [*COLUMNS, *self._answers, *extra]
             self._start()
 
     @abstractmethod
-    def _start(self) -> None: ...
+    def _start(self) -> None:
+        """Begin the file with `header`."""
 
     @abstractmethod
-    def _append(self, cells: Sequence[object]) -> None: ...
+    def _append(self, cells: Sequence[object]) -> None:
+        """Add a row, which has a cell for each name in `header`."""
 
     @abstractmethod
-    def _end(self) -> None: ...
+    def _end(self) -> None:
+        """Write whatever remains of the file."""
 
 
-class CsvTable(Table):
-    row_gap = " "  # Or else a spreadsheet rounds a board as a number.
+class CsvReport(TableReport):
+    row_separator = " "  # Without spaces, a spreadsheet would round a board as a number.
 
     def _start(self) -> None:
         self._text = io.TextIOWrapper(self.file, "utf-8", newline="")
-        self._csv, self._ref = csv.writer(self._text), self.header.index("ref")
+        self._csv = csv.writer(self._text)
+        self._ref_column = self.header.index("ref")
         self._append(self.header)
 
     def _append(self, cells: Sequence[object]) -> None:
-        """An apostrophe stops a formula. A negative number needs none, unless it is a ref."""
+        """Write a row, with an apostrophe before any text that a spreadsheet would run as a
+        formula.
+
+        A negative number gets no apostrophe, unless it is a ref, which must stay text.
+        """
         self._csv.writerow(
             _BEFORE_FORMULA.sub("'", printable(cell))
-            if type(cell) is str and (at == self._ref or not _NEGATIVE.fullmatch(cell))
+            if type(cell) is str
+            and (column == self._ref_column or not _NEGATIVE_NUMBER.fullmatch(cell))
             else cell
-            for at, cell in enumerate(cells)
+            for column, cell in enumerate(cells)
         )
 
     def _end(self) -> None:
         self._text.close()
 
 
-class ParquetTable(Table):
+class ParquetReport(TableReport):
     libraries = ("pyarrow.parquet",)
-    _ROWS_A_GROUP = 20_000
+    _ROWS_PER_GROUP = 20_000
 
     def _start(self) -> None:
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-        kinds = [pa.int64() if name in ("line", "index") else pa.string() for name in self.header]
-        self._writer = pq.ParquetWriter(self.file, pa.schema(zip(self.header, kinds, strict=True)))
+        types = [pa.int64() if name in ("line", "index") else pa.string() for name in self.header]
+        self._writer = pq.ParquetWriter(self.file, pa.schema(zip(self.header, types, strict=True)))
         self._rows: list[Sequence[object]] = []
 
     def _append(self, cells: Sequence[object]) -> None:
         self._rows.append(cells)
-        if len(self._rows) == self._ROWS_A_GROUP:
+        if len(self._rows) == self._ROWS_PER_GROUP:
             self._write_group()
 
     def _end(self) -> None:
@@ -95,20 +115,24 @@ class ParquetTable(Table):
         self._writer.close()
 
     def _write_group(self) -> None:
+        """Write the buffered rows as one Parquet row group."""
         import pyarrow as pa
 
+        if not self._rows:
+            return
         columns, self._rows = [*zip(*self._rows, strict=True)], []
-        if columns and "file" in self.header:  # Its name need not be valid Unicode.
-            at = self.header.index("file")
-            columns[at] = tuple(name and printable(str(name)) for name in columns[at])
-        if columns:
-            self._writer.write_table(pa.table(columns, schema=self._writer.schema))
+        if "file" in self.header:  # A file's name need not be valid Unicode, but Parquet text must.
+            index = self.header.index("file")
+            columns[index] = tuple(name and printable(str(name)) for name in columns[index])
+        self._writer.write_table(pa.table(columns, schema=self._writer.schema))
 
 
-class WorkbookTable(Table):
+class WorkbookReport(TableReport):
+    """An Excel workbook. Rows that do not fit on one sheet continue on the next."""
+
     libraries = ("openpyxl",)
-    ROWS_A_SHEET = 2**20 - 1  # Excel's limit, less the header.
-    _LONGEST_CELL = 32_767
+    ROWS_PER_SHEET = 2**20 - 1  # Excel's limit, less the header.
+    _MAX_CELL_LENGTH = 32_767  # Excel's limit.
 
     def _start(self) -> None:
         from openpyxl import Workbook
@@ -118,7 +142,7 @@ class WorkbookTable(Table):
         self._add_sheet()
 
     def _append(self, cells: Sequence[object]) -> None:
-        if self._rows == self.ROWS_A_SHEET:
+        if self._rows == self.ROWS_PER_SHEET:
             self._add_sheet()
         self._rows += 1
         self._sheet.append([*map(self._cell, cells)])
@@ -132,13 +156,14 @@ class WorkbookTable(Table):
         self._sheet.append([*map(self._cell, self.header)])
 
     def _cell(self, value: object) -> Any:
+        """Return what to give openpyxl for a value, so that text is stored as text."""
         if not isinstance(value, str):
             return value
-        if len(text := printable(value)) > self._LONGEST_CELL:
-            text = text[: self._LONGEST_CELL - 1] + "…"
-        if not text or text[0].isalpha():
+        if len(text := printable(value)) > self._MAX_CELL_LENGTH:
+            text = text[: self._MAX_CELL_LENGTH - 1] + "…"
+        if not text or text[0].isalpha():  # It cannot be taken for a number or a formula.
             return text or None
-        # The format keeps it text when somebody edits it, too.
+        # Type "s" is a string, and the format "@" keeps the cell text when somebody edits it.
         cell = self._new_cell(self._sheet, text)
         cell.data_type, cell.number_format = "s", "@"
         return cell

@@ -169,7 +169,7 @@ def _join_sections(sections: Iterator[tuple[Section, int]], max_boards: int) -> 
             section = whole.slice(start, start + step)
             boards_fit = len(joined.items) + len(section.items) <= max_boards
             bytes_fit = joined_size + size <= _MAX_JOINED_BYTES
-            if boards_fit and bytes_fit and joined.goes_on_in(section):
+            if boards_fit and bytes_fit and joined.can_join(section):
                 joined.extend(section)
                 joined_size += size
             else:
