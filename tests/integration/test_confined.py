@@ -1,4 +1,4 @@
-"""The process that reads an upload reports each way of failing as what it is."""
+"""The child process that reads an upload raises the right error for each way of failing."""
 
 import asyncio
 import os
@@ -18,6 +18,7 @@ def refuse(*_):
 
 resource.setrlimit = refuse
 """
+# Holds 18 × 64 MiB, which is over the limit of 1 GiB.
 GROW = "import time; held = [b'x' * 2**26 for _ in range(18)]; time.sleep(30)"
 
 
@@ -25,7 +26,7 @@ def run(function, folder):
     return asyncio.run(confined(function, folder))
 
 
-def test_a_fault_in_the_reader_is_not_called_too_large(tmp_path, capfd):
+def test_a_crash_in_the_reader_is_not_reported_as_too_large(tmp_path, capfd):
     with pytest.raises(ReaderFailed, match="exit status 1"):
         run(partial(divmod, 1, 0), tmp_path)
     assert "ZeroDivisionError" in capfd.readouterr().err

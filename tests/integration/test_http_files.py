@@ -1,4 +1,4 @@
-"""Files sent to the gateway as people have them."""
+"""Files uploaded to `/v1/files` and `/v1/files/preview`."""
 
 import gzip
 import json
@@ -51,7 +51,7 @@ def test_the_commands_flags_are_parameters(http):
 
 
 @pytest.mark.parametrize(
-    ("content", "flags", "says"),
+    ("content", "flags", "expected"),
     [
         (b"", {}, "no board found"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", {}, "PNG image"),
@@ -64,18 +64,18 @@ def test_the_commands_flags_are_parameters(http):
         (SMALL, {"notify": "true"}, "webhook"),
     ],
 )
-def test_what_cannot_be_read_is_refused_with_its_cause(http, content, flags, says):
+def test_what_cannot_be_read_is_refused_with_its_cause(http, content, flags, expected):
     detail = problem(upload(http, content, **flags), 422)["detail"]
-    assert says in detail
+    assert expected in detail
     assert "sudokuq-" not in detail
 
 
-def test_a_row_names_the_flag_that_would_mend_it(http):
+def test_a_row_names_the_flag_that_would_fix_it(http):
     (_, row) = rows_of(http, upload(http, f"{PUZZLE}\n{PUZZLE.replace('.', '?')}\n"))
     assert "--blanks" in row["error"]["message"]
 
 
-def test_the_boards_before_a_fault_are_kept(http):
+def test_the_boards_before_a_read_error_are_kept(http):
     packed = gzip.compress("\n".join(mixed_boards(30_000)).encode())
     reply = upload(http, packed[: len(packed) // 2]).json()
     (job,) = reply["jobs"]

@@ -13,10 +13,11 @@ from tests.support.requests import connect, problem
 
 
 def judged(http, **job):
+    """Submit a job, wait for it to end, and return its ID."""
     return http.post("/v1/jobs?wait=60", json=job).json()["id"]
 
 
-def test_a_board_is_drawn_and_explained_while_redis_is_away(deploy):
+def test_a_board_is_drawn_and_explained_while_redis_is_down(deploy):
     live = deploy()
     with connect(live.gateway()) as http:
         live.redis.kill()
@@ -30,12 +31,12 @@ def test_a_board_is_drawn_and_explained_while_redis_is_away(deploy):
     "job",
     [{"boards": [SMALL]}, {"board": SMALL, "check": "solutions"}, ANSWERS["hint"]],
 )
-def test_a_search_is_left_to_workers(http, job):
+def test_a_job_that_needs_a_worker_is_not_drawn_at_once(http, job):
     assert "submit the job" in problem(http.post("/v1/drawings", json=job), 422)["detail"]
 
 
 @pytest.mark.parametrize("name", ANSWERS)
-def test_a_jobs_drawing_is_the_librarys(http, name):
+def test_a_job_is_drawn_as_the_draw_function_draws_it(http, name):
     job = ANSWERS[name] | {"include": [*ANSWERS[name].get("include", []), "job"]}
     page = http.get(f"/v1/jobs/{judged(http, **job)}/drawings").json()
     assert ([each["svg"] for each in page["drawings"]], page["next"]) == ([draw(job)], None)

@@ -11,7 +11,8 @@ from tests.support.command import objects, word
 from tests.support.processes import ROOT
 from tests.support.requests import rows_of
 
-# After a file and its flags, a word that each row must show, or how many rows show each word.
+# Each key is a file and its flags. Its value is either a string with one word for each row, which
+# must be among that row's `words_for`, or a dict of how many rows must have each word.
 EXAMPLES = {"puzzles.txt": "valid valid valid", "puzzles.txt --solutions": {"one": 2, "many": 1}}
 BOARDS = {
     "tdoku_test_puzzles.txt": {"solved": 18, "valid": 25},
@@ -92,6 +93,7 @@ CASES = [
 
 
 def refusal(message):
+    """Return the refusal of a whole file in the shape of a single error row."""
     return [{"error": {"message": message}}]
 
 
@@ -101,6 +103,7 @@ def through_the_command(judge, file, flags):
 
 
 def through_the_gateway(http, file, flags):
+    """Upload the file with the command's flags as query parameters, and return its rows."""
     parameters = {"name": file.name}
     for flag, following in pairwise([*flags, "--"]):
         name, _, value = flag.removeprefix("--").partition("=")
@@ -111,6 +114,7 @@ def through_the_gateway(http, file, flags):
 
 
 def words_for(row):
+    """Return a row's verdict, ref, count of solutions, broken rules and the words of its error."""
     rules = [conflict["rule"] for conflict in row.get("conflicts", ())]
     message = row.get("error", {}).get("message", "")
     return {word(row), row.get("ref"), row.get("solutions"), *rules, *message.split()}

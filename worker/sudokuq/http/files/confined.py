@@ -1,4 +1,9 @@
-"""Run a function in a process with limits on its memory and time, so that no file costs more."""
+"""Run a function in a child process with limits on its memory and time.
+
+The gateway reads uploads in this way, so that no file can exhaust or crash the gateway itself. The
+child runs this module. It reads the pickled function from standard input, and writes the pickled
+result or error to standard output.
+"""
 
 import asyncio
 import os
@@ -18,42 +23,48 @@ from sudokuq.http.errors import ReaderFailed, TooLarge
 
 T = TypeVar("T")
 
-_MOST_MEMORY = 2**30
-_MOST_SECONDS = 120
-# Each thread and each of Arrow's own pools would set aside memory that counts against the limit.
-_FRUGAL = {
+_MAX_MEMORY_BYTES = 2**30
+_MAX_SECONDS = 120
+# Libraries would reserve memory for each of their threads, and Arrow for its own memory pools. All
+# of that counts against the limit, so these variables turn them off.
+_LOW_MEMORY_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "ARROW_DEFAULT_MEMORY_POOL": "system",
 }
-_TOO_COSTLY = (
-    f"the file could not be read in {_MOST_SECONDS} seconds and {_MOST_MEMORY >> 30} GiB "
+_OVER_LIMITS_MESSAGE = (
+    f"the file could not be read in {_MAX_SECONDS} seconds and {_MAX_MEMORY_BYTES >> 30} GiB "
     "of memory: split it, or use sudokuq submit"
 )
 
 
 async def confined(function: Callable[[], T], folder: Path) -> T:
-    """Call `function` in a process of its own, whose temporary files go in `folder`."""
+    """Call `function` in a child process, whose temporary files go in `folder`.
+
+    Returns the function's result, or raises its SudokuqError. Raises TooLarge if the child passes a
+    limit, Unavailable if it is killed from outside, and ReaderFailed if it crashes.
+    """
     process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", __name__),
+        *(sys.executable, "-P", "-m", __name__),  # -P: import nothing from the working directory.
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,
-        env={**os.environ, **_FRUGAL, "TMPDIR": str(folder)},
-        start_new_session=True,  # Ctrl-C is for the gateway, which lets its requests end.
+        env={**os.environ, **_LOW_MEMORY_ENVIRONMENT, "TMPDIR": str(folder)},
+        # Ctrl-C must reach only the gateway, which lets running requests finish.
+        start_new_session=True,
     )
     try:
-        async with asyncio.timeout(_MOST_SECONDS):
+        async with asyncio.timeout(_MAX_SECONDS):
             output, _ = await process.communicate(pickle.dumps(function))
     except TimeoutError:
-        raise TooLarge(_TOO_COSTLY) from None
+        raise TooLarge(_OVER_LIMITS_MESSAGE) from None
     finally:
         with suppress(ProcessLookupError):
             process.kill()
     if process.returncode in (-signal.SIGKILL, -signal.SIGTERM):
         raise Unavailable("the process that read the file was stopped; try again")
-    # A native library aborts when it is refused memory.
+    # A native library aborts when it is refused memory, and SIGALRM is the child's own timeout.
     if process.returncode in (-signal.SIGABRT, -signal.SIGALRM):
-        raise TooLarge(_TOO_COSTLY)
+        raise TooLarge(_OVER_LIMITS_MESSAGE)
     if process.returncode:
         raise ReaderFailed(
             f"the process that read the file failed with exit status {process.returncode}. "
@@ -66,32 +77,37 @@ async def confined(function: Callable[[], T], folder: Path) -> T:
 
 
 def _limit_memory() -> None:
-    _, ceiling = resource.getrlimit(resource.RLIMIT_DATA)
-    if ceiling != resource.RLIM_INFINITY and ceiling <= _MOST_MEMORY:
+    """Limit this process to _MAX_MEMORY_BYTES, unless it has a lower limit already."""
+    _, hard_limit = resource.getrlimit(resource.RLIMIT_DATA)
+    if hard_limit != resource.RLIM_INFINITY and hard_limit <= _MAX_MEMORY_BYTES:
         return
     try:
-        resource.setrlimit(resource.RLIMIT_DATA, (_MOST_MEMORY, ceiling))
+        resource.setrlimit(resource.RLIMIT_DATA, (_MAX_MEMORY_BYTES, hard_limit))
     except (ValueError, OSError):  # macOS does not let a process lower this limit.
         threading.Thread(target=_abort_past_the_memory_limit, daemon=True).start()
 
 
 def _abort_past_the_memory_limit() -> None:
-    unit = 1 if sys.platform == "darwin" else 1024
-    while resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit <= _MOST_MEMORY:
+    """Poll this process's peak memory use, and abort once that is over the limit."""
+    unit = 1 if sys.platform == "darwin" else 1024  # ru_maxrss is in bytes on macOS, KiB on Linux.
+    while resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit <= _MAX_MEMORY_BYTES:
         time.sleep(0.02)
     os.abort()
 
 
 def _main() -> None:
-    """Run the function. Any other exception goes to standard error, which is the gateway's log."""
+    """Run the function, as the child process.
+
+    An unexpected exception goes to standard error, which is the gateway's log.
+    """
     _limit_memory()
-    signal.alarm(_MOST_SECONDS + 1)  # In case the gateway is gone by then.
+    signal.alarm(_MAX_SECONDS + 1)  # In case the gateway is gone by then.
     try:
         outcome = pickle.load(sys.stdin.buffer)()
     except SudokuqError as error:
         outcome = error
     except MemoryError:
-        outcome = TooLarge(_TOO_COSTLY)
+        outcome = TooLarge(_OVER_LIMITS_MESSAGE)
     pickle.dump(outcome, sys.stdout.buffer)
 
 

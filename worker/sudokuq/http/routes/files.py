@@ -1,4 +1,4 @@
-"""Files as people have them: submit their boards, or see how they are read."""
+"""The routes under `/v1/files`: submit the boards of a file, or preview how it is read."""
 
 from functools import partial
 from typing import Annotated, Any
@@ -14,6 +14,7 @@ from sudokuq.http.schemas import FileJobs, FilePreview
 from sudokuq.store.admission import Receipt
 from sudokuq.store.ids import new_batch_id
 
+# The routes read their own bodies, so the OpenAPI description of the body is given by hand.
 _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 _FILE_BODY: dict[str, Any] = {"requestBody": {"required": True, "content": _BYTES}}
 
@@ -28,7 +29,7 @@ router = APIRouter(
     "",
     status_code=202,
     response_model=FileJobs,
-    response_description="The jobs are recorded, and will end",
+    response_description="The jobs are recorded, and each will reach a final state",
     responses=documented(409, 429),
     openapi_extra=_FILE_BODY,
 )
@@ -42,11 +43,12 @@ async def submit_file(
     reader = partial(submissions_in, query=query, uploader=uploader)
     contents, submissions = await bodies_of(request).read_file(request, query.name, reader)
     traceparent = traceparent_of(request)
-    outcomes = await client.accept_many([each.traced(traceparent) for each in submissions])
+    outcomes = await client.accept_many([batch.traced(traceparent) for batch in submissions])
     jobs = [outcome.status() for outcome in outcomes if isinstance(outcome, Receipt)]
+    # One refused batch fails the request. The error lists every ID, and says what was accepted.
     for outcome in outcomes:
         if isinstance(outcome, SubmitError):
-            refusal = outcome.about([each.id for each in submissions])
+            refusal = outcome.about([batch.id for batch in submissions])
             if jobs:
                 boards = sum(job.progress.total for job in jobs if job.progress)
                 refusal.args = (f"{boards:,} of {contents.boards:,} boards are in, but {outcome}",)
@@ -56,6 +58,6 @@ async def submit_file(
 
 @router.post("/preview", response_model=FilePreview, openapi_extra=_FILE_BODY)
 async def preview_file(request: Request, query: _QueryParameters) -> Response:
-    """How a file is read, and its first board. Nothing is submitted."""
+    """Show how a file would be read, and its first board. Nothing is submitted."""
     reader = partial(preview_of, query=query)
     return reply(await bodies_of(request).read_file(request, query.name, reader))

@@ -1,4 +1,4 @@
-"""Verdicts for people: drawings and reports."""
+"""The routes that present verdicts to people: drawings of boards, and report files."""
 
 import asyncio
 from typing import Annotated, Literal
@@ -15,7 +15,7 @@ from sudokuq.http.routes.shared import Offset, bodies_of, client_of, json_body, 
 from sudokuq.http.schemas import DrawnPage, DrawnRow
 from sudokuq.store.jobs import not_found
 
-MAX_DRAWINGS = 24
+MAX_DRAWINGS = 24  # On one page.
 _MEDIA_TYPES = {"csv": "text/csv", "jsonl": "application/x-ndjson", "html": "text/html"}
 
 router = APIRouter(prefix="/v1", tags=["views"], responses=documented(401, 422, 503))
@@ -28,7 +28,7 @@ router = APIRouter(prefix="/v1", tags=["views"], responses=documented(401, 422, 
     openapi_extra=json_body("Job"),
 )
 async def draw_board(request: Request) -> Response:
-    """Check one board's rules and draw it, at once. Nothing is queued or kept."""
+    """Check one board against its rules and draw it. Nothing is queued or stored."""
     return reply(await bodies_of(request).parse(request, draw_body))
 
 
@@ -40,7 +40,7 @@ async def get_drawings(
     limit: Annotated[int, Query(ge=1, le=MAX_DRAWINGS)] = 12,
     only: Literal["problems"] | None = None,
 ) -> Response:
-    """A job's rows in words, and drawn if the job has `include: ["job"]`."""
+    """Describe a page of a job's rows in words, with drawings if the job has `include: ["job"]`."""
     page = await client_of(request).page(id, offset, limit, only_problems=only is not None)
     return reply(await asyncio.to_thread(draw_page, page))
 
@@ -57,10 +57,11 @@ async def get_drawings(
 async def write_report(
     request: Request, format: Literal["csv", "jsonl", "html"] = "csv"
 ) -> Response:
-    """The rows of jobs that have ended, as `sudokuq result --output` writes them."""
+    """Download the rows of jobs that have ended, as `sudokuq result --output` writes them."""
     client, statuses = client_of(request), []
     job_ids = await bodies_of(request).parse(request, parsing.parse_lookup)
-    async for job_id, status in client.look_up([*dict.fromkeys(job_ids)]):
+    unique_ids = list(dict.fromkeys(job_ids))
+    async for job_id, status in client.look_up(unique_ids):
         if not status:
             raise not_found(job_id)
         if not status.ended:
