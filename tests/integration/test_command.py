@@ -65,7 +65,7 @@ def test_the_highest_exit_status_applies(judge, args, status):
     assert judge(*args).exit_code == status
 
 
-def test_json_has_an_object_a_board_in_input_order(judge, write):
+def test_json_has_an_object_per_board_in_input_order(judge, write):
     file = write([f"first {CLASHING}", "# note", f"second {PUZZLE[:-1]}", SOLVED])
     result = judge(file, "--json")
     rows = objects(result)
@@ -135,7 +135,7 @@ def test_a_batch_has_one_id_and_its_malformed_lines_are_named_at_once(service, w
     ]
 
 
-def test_a_json_job_keeps_its_own_id_and_a_conflict_spoils_only_itself(service, write):
+def test_a_json_job_keeps_its_own_id_and_an_id_conflict_affects_only_that_job(service, write):
     jobs = [
         {"id": "own-1", "board": SMALL},
         {"id": "own-1", "board": SOLVED},
@@ -210,7 +210,7 @@ def test_flags_add_to_a_json_jobs_own_rules(judge, write, field):
     assert judge(json.dumps(job), "--box", "3x2").exit_code == 0
 
 
-def test_a_batch_whose_id_is_taken_spoils_only_itself(service, write):
+def test_a_batch_whose_id_is_taken_does_not_affect_other_jobs(service, write):
     service.client.submit({"id": "taken-batch", "boards": [SMALL]})
     jobs = [CLASHING, {"id": "taken-batch", "boards": [SOLVED]}, SOLVED]
     file = write(map(json.dumps, jobs), "jobs.jsonl")
@@ -219,25 +219,25 @@ def test_a_batch_whose_id_is_taken_spoils_only_itself(service, write):
     assert (result.exit_code, "the batch on line 2" in result.stderr) == (2, True)
 
 
-def test_a_report_has_the_boards_own_symbols_and_the_faults_of_files(judge, tmp_path):
+def test_a_report_has_the_boards_own_symbols_and_the_errors_of_whole_files(judge, tmp_path):
     report = tmp_path / "out.csv"
     job = json.dumps({"board": "55" + "." * 253 + "0", "ref": "a;=1+1"})
     judge(job, "no-such-file.txt", "--output", report)
     written = report.read_text()
-    board, fault = csv.DictReader(written.splitlines())
+    board, file_error = csv.DictReader(written.splitlines())
     assert (board["ref"], board["conflicts"][:22]) == ("a;'=1+1", "row 1: 5 at r1c1 r1c2;")
-    assert "no such file" in fault["error"]
+    assert "no such file" in file_error["error"]
 
     judge("no-such-file.txt", "--output", report)
     assert report.read_text() == written
 
 
 @pytest.mark.parametrize(("stdin", "status"), [(b"", 2), (b"\xff\xfe1\n", 4)])
-def test_ids_from_a_pipe_that_failed_are_no_success(service, stdin, status):
+def test_empty_or_garbled_ids_on_standard_input_are_an_error(service, stdin, status):
     assert sudokuq("result", "-", stdin=stdin, url=service.url).exit_code == status
 
 
-def test_a_reader_that_goes_away_is_not_reported_as_an_invalid_board(write):
+def test_a_closed_output_pipe_is_not_reported_as_an_invalid_board(write):
     command = [*SUDOKUQ, "check", "--json", write([SOLVED] * 5_000)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
         run.stdout.close()
@@ -249,6 +249,6 @@ def test_a_crash_is_not_reported_as_an_invalid_board(monkeypatch):
     assert sudokuq("check", SMALL).exit_code == 70
 
 
-def test_puzzles_beside_one_board_is_an_error_and_not_passed_over(write):
+def test_puzzles_beside_one_board_is_an_error_and_not_ignored(write):
     result = sudokuq("check", write([json.dumps({"board": SMALL, "puzzles": ["2" + "." * 15]})]))
     assert (result.exit_code, "puzzles goes with boards" in result.output) == (2, True)

@@ -16,32 +16,38 @@ _NODES = 3 * PRIMARIES  # Two replicas each, so that one is left after a failove
 
 
 class Node(NamedTuple):
-    """`bus` is the port on which nodes talk to each other."""
+    """One Redis server of the Cluster. `bus` is the port on which nodes talk to each other."""
 
     port: int
     bus: int
 
     def config(self) -> dict[str, object]:
+        """Return the redis.conf settings that make a server a Cluster node."""
         return {
             "cluster-enabled": "yes",
             "cluster-port": self.bus,
-            "cluster-node-timeout": 2000,
-            "repl-diskless-sync-delay": 0,
+            "cluster-node-timeout": 2000,  # In milliseconds. Short, so that a failover is quick.
+            "repl-diskless-sync-delay": 0,  # Sync a replica without waiting for others to join.
         }
 
     def ask(self, *words: object) -> Any:
-        once = Retry(NoBackoff(), 0)
-        with Redis(LOOPBACK, self.port, protocol=2, decode_responses=True, retry=once) as redis:
+        """Run one Redis command on a new connection, with no retry, and return the reply."""
+        no_retry = Retry(NoBackoff(), 0)
+        with Redis(LOOPBACK, self.port, protocol=2, decode_responses=True, retry=no_retry) as redis:
             return redis.execute_command(*words)
 
-    def answers(self) -> bool:
+    def responds(self) -> bool:
+        """Return whether the server is running and replies to a PING."""
         with suppress(RedisError):
             return bool(self.ask("PING"))
         return False
 
 
 def local_nodes(first_port: int) -> list[Node]:
-    """The same on every run, since nodes remember each other's ports."""
+    """Return the nodes of a Cluster on consecutive ports, with their bus ports after those.
+
+    The ports are the same on every run, because restarted nodes remember each other's.
+    """
     return [Node(port, port + _NODES) for port in range(first_port, first_port + _NODES)]
 
 
@@ -52,22 +58,26 @@ def url_of(nodes: Sequence[Node]) -> str:
 def join(
     nodes: Sequence[Node], primaries: int, wait_until: Callable[[Callable[[], bool]], object]
 ) -> None:
-    """The first nodes become primaries, and the others their replicas, in turn.
+    """Form a Cluster of running nodes, and wait until it is ready.
 
-    Nodes that remember their Cluster are only waited for.
+    The first `primaries` nodes share the hash slots equally, and the others become their replicas
+    in rotation. Nodes that remember a Cluster from an earlier run are only waited for. `wait_until`
+    must block until the function that it is given returns true.
     """
     if _info(nodes[0])["cluster_slots_assigned"] == "0":
-        for place, node in enumerate(nodes[:primaries]):
-            first, stop = (REDIS_CLUSTER_HASH_SLOTS * at // primaries for at in (place, place + 1))
+        for index, node in enumerate(nodes[:primaries]):
+            first = REDIS_CLUSTER_HASH_SLOTS * index // primaries
+            stop = REDIS_CLUSTER_HASH_SLOTS * (index + 1) // primaries
             node.ask("CLUSTER", "ADDSLOTSRANGE", first, stop - 1)
-        for place, node in enumerate(nodes):
-            node.ask("CLUSTER", "SET-CONFIG-EPOCH", place + 1)
+        # With distinct epochs from the start, the nodes have no collisions to resolve.
+        for index, node in enumerate(nodes):
+            node.ask("CLUSTER", "SET-CONFIG-EPOCH", index + 1)
         for node, other in combinations(nodes, 2):
             node.ask("CLUSTER", "MEET", LOOPBACK, *other)
         wait_until(lambda: all(map(_is_up, nodes)))
-        for place, node in enumerate(nodes[primaries:]):
-            node.ask("CLUSTER", "REPLICATE", nodes[place % primaries].ask("CLUSTER", "MYID"))
-    wait_until(lambda: all(map(_is_up, nodes)) and all(map(_is_in_step, nodes)))
+        for index, node in enumerate(nodes[primaries:]):
+            node.ask("CLUSTER", "REPLICATE", nodes[index % primaries].ask("CLUSTER", "MYID"))
+    wait_until(lambda: all(map(_is_up, nodes)) and all(map(_is_replication_up, nodes)))
 
 
 def _info(node: Node) -> dict[str, str]:
@@ -78,5 +88,6 @@ def _is_up(node: Node) -> bool:
     return _info(node)["cluster_state"] == "ok"
 
 
-def _is_in_step(node: Node) -> bool:
+def _is_replication_up(node: Node) -> bool:
+    """Return whether the node is a primary, or a replica that is connected to its primary."""
     return bool(node.ask("INFO", "replication").get("master_link_status", "up") == "up")

@@ -1,4 +1,4 @@
-"""The group of commands, and the one place where an error becomes a line and an exit status."""
+"""The `sudokuq` command group. It loads subcommands, and turns errors into exit statuses."""
 
 import atexit
 import gc
@@ -15,7 +15,7 @@ from sudokuq.cli.exits import Exit
 from sudokuq.cli.terminal import complain
 from sudokuq.errors import SudokuqError
 
-# A command's module is loaded only when it is wanted, so that each starts quickly.
+# The module of each subcommand. Only the one that is run is imported, so that it starts quickly.
 _MODULES = {
     "check": "check",
     "submit": "submit",
@@ -30,7 +30,9 @@ _MODULES = {
 }
 
 
-class _Commands(click.Group):
+class _LazyGroup(click.Group):
+    """A Click group that imports a subcommand only when it is needed."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
 
@@ -43,6 +45,7 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        """Run the subcommand, and exit with the status that it returns or its error implies."""
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
         try:
@@ -52,7 +55,7 @@ class _Commands(click.Group):
             complain(str(error))
             code = Exit.of(error)
         except OSError as error:
-            # Or Python would fail again as it flushes on its way out.
+            # Point standard output at /dev/null, or Python's flush at exit would fail again.
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
             code = Exit.BROKEN_PIPE if isinstance(error, BrokenPipeError) else Exit.MALFORMED
             if code != Exit.BROKEN_PIPE:
@@ -68,7 +71,7 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands,
+    cls=_LazyGroup,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="sudokuq")
@@ -85,6 +88,8 @@ def main() -> None:
       3  the service is unavailable or full
       4  a job is unknown, unfinished, failed or cancelled
     """
-    # Boards come by the thousand and hold no cycles. By default the collector runs every 700.
+    # By default the garbage collector runs after every 700 new objects. Boards are made by the
+    # thousand and hold no reference cycles, so that would be wasted work.
     gc.set_threshold(20_000)
-    atexit.register(gc.freeze)  # A last collection would take half a second on Numba's objects.
+    # Skip the collection at exit, which would spend half a second on Numba's objects.
+    atexit.register(gc.freeze)

@@ -1,4 +1,4 @@
-"""Verdicts as a terminal shows them."""
+"""Describe a verdict as text for a terminal: in full with a drawn grid, or in one line."""
 
 from collections.abc import Iterator, Mapping
 
@@ -11,8 +11,9 @@ from sudokuq.presentation import answers
 from sudokuq.presentation.text import printable
 from sudokuq.presentation.verdicts import details, error_in_a_word, in_a_word, sentence
 
-_CONFLICTS_IN_A_LINE = 2
-# A shape is three wide, with `{}` for the value, so that it shows without colour too.
+_MAX_CONFLICTS_PER_LINE = 2
+# The template and colour for each kind of marked cell. A template is three characters wide, with
+# `{}` for the value, and tells the marks apart where there is no colour.
 _MARKS: dict[answers.Mark, tuple[str, str]] = {
     "conflict": ("[{}]", "red"),
     "mistake": ("!{}!", "red"),
@@ -21,18 +22,22 @@ _MARKS: dict[answers.Mark, tuple[str, str]] = {
     "redundant": ("({})", "yellow"),
     "hint": ("*{}*", "green"),
 }
-_LEGEND = {mark: f"marked {shape.format(' ').strip()}" for mark, (shape, _) in _MARKS.items()}
+# How a sentence refers to each mark, such as "marked [ ]".
+_LEGEND = {mark: f"marked {template.format(' ').strip()}" for mark, (template, _) in _MARKS.items()}
 
 
 def in_full(row: Row, case: Case | None) -> Iterator[str]:
-    """The grid where the board is at hand, a sentence for each conflict, and the verdict."""
+    """Yield the lines of a full description: the grid, each conflict, the verdict and the answers.
+
+    `case` is the parsed board. It is None where only the verdict is known, as in `sudokuq result`.
+    """
     if isinstance(row, ErrorRow):
         yield _error(row.error)
         return
     if case:
         yield from _grid(case, case.board, answers.marks(row))
     elif row.board:
-        yield from _bare(row.board)
+        yield from _plain_rows(row.board)
     for conflict in row.conflicts:
         yield sentence(conflict, case)
     yield _headline(row)
@@ -42,19 +47,21 @@ def in_full(row: Row, case: Case | None) -> Iterator[str]:
         if case:
             yield from _grid(case, board, {})
         else:
-            yield from _bare(solution)
+            yield from _plain_rows(solution)
 
 
 def in_a_line(row: Row, case: Case | None) -> str:
+    """Return the verdict, its first conflicts and its answers as one line."""
     if isinstance(row, ErrorRow):
         return _error(row.error)
-    shown = [sentence(conflict, case) for conflict in row.conflicts[:_CONFLICTS_IN_A_LINE]]
+    shown = [sentence(conflict, case) for conflict in row.conflicts[:_MAX_CONFLICTS_PER_LINE]]
     if len(row.conflicts) > len(shown):
         shown.append("...")
     return "  ".join([_headline(row), *shown, *answers.sentences(row, case and case.symbols)])
 
 
 def _headline(verdict: Verdict) -> str:
+    """Return the verdict in a few words, such as `invalid, 1 conflict`, partly in colour."""
     colour = "red" if not verdict.valid else "yellow" if verdict.is_problem else "green"
     return ", ".join([paint(in_a_word(verdict), colour), *details(verdict)])
 
@@ -63,29 +70,34 @@ def _error(error: ErrorInfo) -> str:
     return f"{paint(error_in_a_word(error), 'red')}: {printable(error.message)}"
 
 
-def _bare(rows: list[list[int]]) -> Iterator[str]:
+def _plain_rows(rows: list[list[int]]) -> Iterator[str]:
+    """Return the rows of a board without lines or marks, for when its rules are not known."""
     return (" ".join(to_text(bytes(row))) for row in rows)
 
 
 def _grid(case: Case, board: Board, marked: Mapping[Cell, answers.Mark]) -> Iterator[str]:
+    """Yield the lines of a drawn board, with borders around its boxes and its cells marked."""
     size = case.rules.size
     box = next((group.cells for group in case.rules.groups if group.rule == "box"), None)
+    # The last cell of the first box gives the shape of all. With no boxes, only the edge is drawn.
     height, width = (box[-1] // size + 1, box[-1] % size + 1) if box else (size, size)
-    signs = "." + case.symbols if "." not in case.symbols else " " + case.symbols
-    rule = "+" + "+".join(["---" * width] * (size // width)) + "+"
+    # Indexed by value. A blank is 0, and is drawn as a dot unless the dot is one of the symbols.
+    characters = "." + case.symbols if "." not in case.symbols else " " + case.symbols
+    border = "+" + "+".join(["---" * width] * (size // width)) + "+"
     for row, values in enumerate(to_rows(board)):
         if row % height == 0:
-            yield rule
+            yield border
         cells = [
-            _cell(signs[value], marked.get((row, column))) for column, value in enumerate(values)
+            _cell(characters[value], marked.get((row, column)))
+            for column, value in enumerate(values)
         ]
         boxes = ("".join(cells[left : left + width]) for left in range(0, size, width))
         yield "|" + "|".join(boxes) + "|"
-    yield rule
+    yield border
 
 
-def _cell(sign: str, mark: answers.Mark | None) -> str:
+def _cell(character: str, mark: answers.Mark | None) -> str:
     if not mark:
-        return f" {sign} "
-    shape, colour = _MARKS[mark]
-    return paint(shape.format(sign), colour)
+        return f" {character} "
+    template, colour = _MARKS[mark]
+    return paint(template.format(character), colour)

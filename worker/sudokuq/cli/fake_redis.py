@@ -1,4 +1,7 @@
-"""fakeredis on a TCP port, the last resort of `--embedded` and `dev`. Run with the port."""
+"""Serve fakeredis on a loopback port: `python -m sudokuq.cli.fake_redis PORT`.
+
+`submit --embedded` and `dev` use it when no Redis server is installed.
+"""
 
 import select
 import socket
@@ -8,22 +11,26 @@ from typing import Any
 from fakeredis import TcpFakeServer
 
 
-class _Patient(socket.socket):
+class _BlockingSendSocket(socket.socket):
+    """A socket whose `sendall` waits until everything is sent, even in non-blocking mode."""
+
     def sendall(self, reply: Any, flags: int = 0) -> None:
-        """fakeredis makes its socket non-blocking, which would drop the end of a long reply."""
-        rest = memoryview(reply)
-        while rest:
+        # fakeredis makes its socket non-blocking, which would drop the end of a long reply.
+        unsent = memoryview(reply)
+        while unsent:
             select.select([], [self], [])
-            rest = rest[self.send(rest, flags | socket.MSG_DONTWAIT) :]
+            unsent = unsent[self.send(unsent, flags | socket.MSG_DONTWAIT) :]
 
 
-class _Server(TcpFakeServer):
+class _FakeRedisServer(TcpFakeServer):
+    """The TCP server of fakeredis, with two fixes to the sockets that it accepts."""
+
     def get_request(self) -> tuple[socket.socket, Any]:
         accepted, address = super().get_request()
-        # Or a worker does a dozen jobs a second.
+        # With Nagle's algorithm delaying small replies, a worker does only a dozen jobs a second.
         accepted.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-        return _Patient(fileno=accepted.detach()), address
+        return _BlockingSendSocket(fileno=accepted.detach()), address
 
 
 if __name__ == "__main__":
-    _Server(("127.0.0.1", int(sys.argv[1]))).serve_forever()
+    _FakeRedisServer(("127.0.0.1", int(sys.argv[1]))).serve_forever()

@@ -1,4 +1,4 @@
-"""`sudokuq jobs`."""
+"""`sudokuq jobs`, which lists the tenant's recent jobs."""
 
 import json
 from typing import get_args
@@ -23,8 +23,8 @@ def jobs(state: State | None, limit: int, as_json: bool) -> None:
     """List jobs, newest first: all batches and failed jobs, and the latest 1,000 others."""
     cursor = None
     with Client() as client:
-        for left in range(limit, 0, -MAX_LISTED):
-            page = client.list_jobs(state, min(left, MAX_LISTED), cursor)
+        for remaining in range(limit, 0, -MAX_LISTED):
+            page = client.list_jobs(state, min(remaining, MAX_LISTED), cursor)
             for status in page.jobs:
                 say(json.dumps(status.model_dump(mode="json")) if as_json else _line(status))
             if not (cursor := page.next):
@@ -33,6 +33,7 @@ def jobs(state: State | None, limit: int, as_json: bool) -> None:
 
 
 def _line(status: JobStatus) -> str:
+    """Return one line about a job: its ID, when it was submitted, its state and its outcome."""
     words = [status.id, f"{status.submitted_at:%Y-%m-%d %H:%M:%SZ}", status.state]
     if status.progress:
         words.append(f"{status.progress.done:,} of {status.progress.total:,} boards")

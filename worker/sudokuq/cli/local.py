@@ -1,4 +1,4 @@
-"""Redis, a worker and a gateway as child processes, for `--embedded` and `dev`."""
+"""Run Redis, a worker and a gateway as child processes, for `submit --embedded` and `dev`."""
 
 import ctypes
 import os
@@ -23,19 +23,22 @@ from sudokuq.errors import BadSettings, Unavailable
 
 _SECONDS_TO_START = 60
 _SECONDS_TO_STOP = 20
-_PR_SET_PDEATHSIG = 1
+_PR_SET_PDEATHSIG = 1  # From <linux/prctl.h>.
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _SUDOKUQ = (sys.executable, "-m", "sudokuq")
 
 
 def find_redis_server() -> str | None:
-    """Look beside this Python too: that is where `make` puts one."""
+    """Return the path of redis-server or valkey-server, or None if neither is installed.
+
+    The folder of this Python is searched after PATH, because `make` puts a server there.
+    """
     path = os.pathsep.join([*os.get_exec_path(), str(Path(sys.executable).parent)])
     return shutil.which("redis-server", path=path) or shutil.which("valkey-server", path=path)
 
 
 def free_port(wanted: int = 0) -> int:
-    """Return `wanted` if nothing listens there, or any free port for 0."""
+    """Return `wanted`, or any free port for 0. Raises BadSettings if the port cannot be used."""
     try:
         with socket.create_server((LOOPBACK, wanted)) as probe:
             port: int = probe.getsockname()[1]
@@ -48,7 +51,7 @@ def free_port(wanted: int = 0) -> int:
 
 @contextmanager
 def embedded() -> Iterator[str]:
-    """Yield the URL of a throwaway service."""
+    """Start a temporary Redis and worker that keep no data, and yield the Redis URL."""
     with Services(throwaway=True) as services:
         url = services.start_redis(free_port(), data=None)
         services.start_worker(url, concurrency=None)
@@ -56,18 +59,23 @@ def embedded() -> Iterator[str]:
 
 
 class Services:
-    """Child processes that end with this one, however it ends. A throwaway's are not waited for."""
+    """A context manager for child processes, which end with this process however it ends.
+
+    Children are stopped in reverse order, with SIGTERM and some time to finish. With `throwaway`
+    their work is of no further use, so they are killed at once.
+    """
 
     def __init__(self, throwaway: bool = False) -> None:
         self._throwaway = throwaway
         self._children: dict[str, subprocess.Popen[bytes]] = {}
 
     def __enter__(self) -> Self:
+        # Each stop signal raises KeyboardInterrupt, so that `__exit__` runs.
         self._handlers = [signal.signal(sig, signal.default_int_handler) for sig in _STOP_SIGNALS]
         return self
 
     def __exit__(self, *_: object) -> None:
-        for sig in _STOP_SIGNALS:
+        for sig in _STOP_SIGNALS:  # A second Ctrl-C must not interrupt the clean-up.
             signal.signal(sig, signal.SIG_IGN)
         for child in reversed(self._children.values()):
             if not self._throwaway:
@@ -81,12 +89,14 @@ class Services:
             signal.signal(sig, handler)
 
     def start_redis(self, port: int, data: Path | None) -> str:
-        """Start a server that keeps its data in `data` or, with None, nothing. Returns its URL."""
+        """Start Redis and return its URL. It keeps its data in the folder `data`, if any."""
         free_port(port)
         url = f"redis://{LOOPBACK}:{port}/0"
         if server := find_redis_server():
             config = {}
             if not data:
+                # The password keeps other local users out, and the random file name stops Redis
+                # from loading a dump.rdb that happens to be in the working directory.
                 password = secrets.token_hex(16)
                 config = {"requirepass": password, "dbfilename": f"{password}.rdb"}
                 url = f"redis://:{password}@{LOOPBACK}:{port}/0"
@@ -94,11 +104,11 @@ class Services:
         else:
             note("No redis-server or valkey-server is installed: using fakeredis, nothing is kept.")
             self._spawn("Redis", [sys.executable, "-m", "sudokuq.cli.fake_redis", str(port)], {})
-        self._await(lambda: _workers(url) is not None)
+        self._wait_until(lambda: _worker_names(url) is not None)
         return url
 
     def start_cluster(self, first_port: int, data: Path) -> str:
-        """Start three primaries and their replicas, on the ports from `first_port` on."""
+        """Start three primaries and their replicas from `first_port` on, and return their URL."""
         if not (server := find_redis_server()):
             raise BadSettings("a Cluster needs redis-server or valkey-server: install one")
         nodes = cluster.local_nodes(first_port)
@@ -107,40 +117,44 @@ class Services:
             free_port(node.bus)
         for node in nodes:
             self._spawn_redis(server, node.port, data / f"node-{node.port}", node.config())
-        self._await(lambda: all(node.answers() for node in nodes))
-        cluster.join(nodes, cluster.PRIMARIES, self._await)
+        self._wait_until(lambda: all(node.responds() for node in nodes))
+        cluster.join(nodes, cluster.PRIMARIES, self._wait_until)
         return cluster.url_of(nodes[: cluster.PRIMARIES])
 
     def start_worker(self, url: str, concurrency: int | None) -> None:
-        env = _pointed_at(url)
+        """Start a worker, and wait until it has registered in Redis."""
+        env = _environment_for(url)
         if self._throwaway:
             env["SUDOKUQ_LOG_LEVEL"] = "error"
         flags = [f"--concurrency={concurrency}"] if concurrency else []
         self._spawn("the worker", [*_SUDOKUQ, "worker", *flags], env)
-        # One that was killed in an earlier run is still listed for a few seconds.
+        # Look for this worker by name: one killed in an earlier run stays listed for a few seconds.
         name = f"sudokuq-{self._children['the worker'].pid}@"
-        self._await(lambda: any(each.startswith(name) for each in _workers(url) or ()))
+        self._wait_until(
+            lambda: any(worker.startswith(name) for worker in _worker_names(url) or ())
+        )
 
     def start_gateway(self, url: str, port: int) -> None:
         command = [*_SUDOKUQ, "serve", f"--port={free_port(port)}"]
-        self._spawn("the gateway", command, _pointed_at(url))
-        self._await(lambda: _is_serving(port))
+        self._spawn("the gateway", command, _environment_for(url))
+        self._wait_until(lambda: _is_serving(port))
 
     def run_until_stopped(self) -> None:
+        """Block until Ctrl-C or a stop signal. Raises Unavailable if a child ends before that."""
         with suppress(KeyboardInterrupt):
             while True:
                 self._check_children()
                 time.sleep(0.5)
 
     def _spawn_redis(
-        self, server: str, port: int, data: Path | None, more: Mapping[str, object]
+        self, server: str, port: int, data: Path | None, extra_config: Mapping[str, object]
     ) -> None:
         config = {"bind": LOOPBACK, "port": port, "save": '""', "maxmemory-policy": "noeviction"}
         if data:
             _make_folder(data)
             config |= {"appendonly": "yes", "appendfsync": "always"}
-        lines = "\n".join(f"{name} {value}" for name, value in {**config, **more}.items())
-        # On standard input, so that a password is in no process listing.
+        lines = "\n".join(f"{name} {value}" for name, value in {**config, **extra_config}.items())
+        # The configuration goes on standard input, so that `ps` does not show the password.
         self._spawn(f"Redis on port {port}", [server, "-"], {}, data, lines.encode())
 
     def _spawn(
@@ -149,9 +163,11 @@ class Services:
         command: Sequence[str],
         env: Mapping[str, str],
         folder: Path | None = None,
-        given: bytes = b"",
+        stdin: bytes = b"",
     ) -> None:
-        # In a session of its own, so that Ctrl-C reaches only us, and we choose the order.
+        """Start a child in `folder`, with `env` added to its environment. Errors call it `name`."""
+        # The child gets its own session, so that Ctrl-C reaches only this process, which then stops
+        # the children in the right order.
         child = self._children[name] = subprocess.Popen(
             command,
             cwd=folder,
@@ -163,9 +179,10 @@ class Services:
         )
         if child.stdin:
             with suppress(BrokenPipeError), child.stdin:
-                child.stdin.write(given)
+                child.stdin.write(stdin)
 
-    def _await(self, is_ready: Callable[[], bool]) -> None:
+    def _wait_until(self, is_ready: Callable[[], bool]) -> None:
+        """Poll until `is_ready` is true. Raises Unavailable on a timeout or if a child ends."""
         deadline = time.monotonic() + _SECONDS_TO_START
         while not is_ready():
             self._check_children()
@@ -174,18 +191,23 @@ class Services:
             time.sleep(0.02)
 
     def _check_children(self) -> None:
+        """Raise Unavailable if any child has ended."""
         for name, child in self._children.items():
             if child.poll() is not None:
                 raise Unavailable(f"{name} ended unexpectedly, with status {child.returncode}")
 
 
 def _die_with_parent() -> None:
-    """Covers SIGKILL, after which we can clean up nothing ourselves."""
+    """Ask Linux to kill this child when its parent ends.
+
+    This covers a parent that gets SIGKILL, and so cannot stop its children itself.
+    """
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
-def _pointed_at(url: str) -> dict[str, str]:
+def _environment_for(url: str) -> dict[str, str]:
+    """Return the environment variables that make a child use the Redis at `url` and no other."""
     return {"SUDOKUQ_REDIS_URL": url, "SUDOKUQ_REDIS_URL_FILE": ""}
 
 
@@ -197,15 +219,15 @@ def _make_folder(folder: Path) -> None:
 
 
 def _is_serving(port: int) -> bool:
-    """It listens well before it answers."""
+    """Return whether the gateway answers requests. Its port is open well before it does."""
     with suppress(OSError), closing(HTTPConnection(LOOPBACK, port, timeout=1)) as connection:
         connection.request("HEAD", "/healthz")
         return connection.getresponse().status == 200
     return False
 
 
-def _workers(url: str) -> list[str] | None:
-    """None until Redis answers."""
+def _worker_names(url: str) -> list[str] | None:
+    """Return the names of the live workers, or None if Redis does not answer yet."""
     with suppress(Unavailable), Client(url, timeout=0.2) as client:
         return [worker.name for worker in client.status().workers]
     return None

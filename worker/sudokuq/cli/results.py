@@ -1,4 +1,4 @@
-"""`sudokuq result`, `cancel` and `forget`: jobs by their IDs."""
+"""`sudokuq result`, `cancel` and `forget`: the commands that act on jobs by their IDs."""
 
 import json
 import sys
@@ -12,7 +12,7 @@ import click
 from sudokuq.cli import describe
 from sudokuq.cli.exits import Exit
 from sudokuq.cli.parameters import output_option
-from sudokuq.cli.tally import PROBLEMS_LISTED, exit_for
+from sudokuq.cli.tally import MAX_PROBLEMS_LISTED, exit_for
 from sudokuq.cli.terminal import complain, say
 from sudokuq.cli.waiting_client import WaitingClient
 from sudokuq.client import Client
@@ -25,13 +25,15 @@ from sudokuq.models import Counts, ErrorInfo, JobStatus, Results, Row
 from sudokuq.presentation import answers, verdicts
 from sudokuq.presentation.text import printable
 
-_ids = click.argument("job_ids", metavar="ID...", nargs=-1, required=True)
+_ids_argument = click.argument("job_ids", metavar="ID...", nargs=-1, required=True)
 
 
 @click.command()
-@_ids
+@_ids_argument
 @click.option("--wait", is_flag=True, help="Wait for the jobs to end.")
-@click.option("--timeout", type=click.FloatRange(0), metavar="SECONDS", help="Wait no longer.")
+@click.option(
+    "--timeout", type=click.FloatRange(0), metavar="SECONDS", help="Stop waiting after this long."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print an object for each board.")
 @output_option
 def result(
@@ -54,7 +56,7 @@ def result(
             status = client.get(job_id)
         if output:
             to_write.append(status)
-        if status.counts and status.ended:
+        if status.counts and status.ended:  # Only a batch has counts.
             return _show_batch(client, status, status.counts, as_json)
         return _show_job(status, as_json, alone=len(job_ids) == 1 and job_ids != ("-",))
 
@@ -66,7 +68,7 @@ def result(
 
 
 @click.command()
-@_ids
+@_ids_argument
 @click.option("--json", "as_json", is_flag=True, help="Print each job's status.")
 def cancel(job_ids: tuple[str, ...], as_json: bool) -> Exit:
     """Cancel jobs that have not ended. An ID of - reads IDs from standard input."""
@@ -82,7 +84,7 @@ def cancel(job_ids: tuple[str, ...], as_json: bool) -> Exit:
 
 
 @click.command()
-@_ids
+@_ids_argument
 @click.option("--json", "as_json", is_flag=True, help="Print each job's last status.")
 def forget(job_ids: tuple[str, ...], as_json: bool) -> Exit:
     """Cancel jobs and free all that they hold. An ID of - reads IDs from standard input."""
@@ -97,6 +99,7 @@ def forget(job_ids: tuple[str, ...], as_json: bool) -> Exit:
 
 
 def _for_each(arguments: Iterable[str], act: Callable[[str], Exit], as_json: bool) -> Exit:
+    """Call `act` for each job ID, and return the highest status. An unknown ID stops nothing."""
     codes = set()
     for job_id in _job_ids(arguments):
         try:
@@ -112,6 +115,7 @@ def _for_each(arguments: Iterable[str], act: Callable[[str], Exit], as_json: boo
 
 
 def _job_ids(arguments: Iterable[str]) -> Iterator[str]:
+    """Yield the ID arguments, with `-` replaced by the IDs on standard input."""
     for argument in arguments:
         if argument != "-":
             yield argument
@@ -129,6 +133,10 @@ def _write_report(report: Report, client: Client, jobs: list[JobStatus | Missing
 
 
 def _show_job(status: JobStatus, as_json: bool, alone: bool) -> Exit:
+    """Print a single job's verdict, or the state of a job that has none. Return its exit status.
+
+    `alone` says that no other job is shown, so the verdict is given in full and not in one line.
+    """
     row = only_row(status)
     if not row:
         progress = status.progress and f", {status.progress.done:,} of {status.progress.total:,}"
@@ -144,6 +152,7 @@ def _show_job(status: JobStatus, as_json: bool, alone: bool) -> Exit:
 
 
 def _show_batch(client: Client, status: JobStatus, counts: Counts, as_json: bool) -> Exit:
+    """Print an ended batch's problems and summary, or all rows as JSON. Return its exit status."""
     totals = Counter(counts.model_dump(exclude={"solutions"}, exclude_none=True))
     totals.update(dict(counts.solutions or {}))
     if as_json:
@@ -155,7 +164,7 @@ def _show_batch(client: Client, status: JobStatus, counts: Counts, as_json: bool
         summary = answers.Summary()
         for _, table in client.parts(status.id):
             totals["problems"] += _show_chunk(table.results, totals["problems"], summary)
-        if totals["problems"] > PROBLEMS_LISTED:
+        if totals["problems"] > MAX_PROBLEMS_LISTED:
             say("... and more: --json lists them all")
         headline = f"{status.id}  {status.state}, {verdicts.summary(totals)}"
         say("\n".join([headline, *summary.lines()]))
@@ -163,14 +172,16 @@ def _show_batch(client: Client, status: JobStatus, counts: Counts, as_json: bool
 
 
 def _show_chunk(results: Results, problems_before: int, summary: answers.Summary) -> int:
-    """Returns how many problems it has."""
+    """Print the problems in one chunk of a batch's results, and return how many there are."""
     problems = results.problems()
-    for row in results.rows(problems[: max(0, PROBLEMS_LISTED - problems_before)]):
+    for row in results.rows(problems[: max(0, MAX_PROBLEMS_LISTED - problems_before)]):
         say(_labelled(f"line {row.line}" if row.line else f"board {row.index + 1}", row))
-    summary.add(results.included, lambda at: f"board {results.places[at] + 1}")
+    summary.add(results.included, lambda position: f"board {results.places[position] + 1}")
     return len(problems)
 
 
 def _labelled(label: str, row: Row) -> str:
+    """Return a row's verdict in one line, after the label and the row's ref if there are any."""
     label = printable(f"{label} ({row.ref})".lstrip() if row.ref else label)
-    return f"{label}{label and ': '}{describe.in_a_line(row, None)}"
+    verdict = describe.in_a_line(row, None)
+    return f"{label}: {verdict}" if label else verdict

@@ -1,4 +1,4 @@
-"""Send batches of the input to the service, as a batch or as a job a board."""
+"""Submit the batches of the input for `sudokuq submit`, whole or as one job for each board."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -12,27 +12,34 @@ from sudokuq.formats.file_batch import FileBatch
 from sudokuq.judge.parsing import ref_of
 from sudokuq.models import ErrorInfo, ErrorRow, Job
 
-_PAUSE = 0.2
+_RETRY_SECONDS = 0.2
 
 
 class SentBatch(NamedTuple):
+    """A batch that the service accepted, and its job ID."""
+
     file_batch: FileBatch
     id: str
 
 
 class SentJobs(NamedTuple):
-    """For each board, its job's ID or why it has none. `cut_short` is why no more can be sent."""
+    """Boards that were submitted as one job each.
+
+    `outcomes` has, for each board, its job's ID or the error that says why it has none.
+    `fatal_error`, if set, is why nothing more can be submitted. The caller raises it after it has
+    dealt with the IDs.
+    """
 
     file_batch: FileBatch
     outcomes: list[str | ErrorRow]
-    cut_short: SubmitError | KeyboardInterrupt | None = None
+    fatal_error: SubmitError | KeyboardInterrupt | None = None
 
 
 Sent: TypeAlias = SentBatch | SentJobs | BadFile
 
 
-class Sender:
-    """A full queue is waited for, as long as the client has time left."""
+class Submitter:
+    """Submits jobs. When the queue is full it waits for room, until the client's --timeout."""
 
     def __init__(self, client: WaitingClient) -> None:
         self.client = client
@@ -41,10 +48,16 @@ class Sender:
     def send_batch(
         self, file_batch: FileBatch, make_room: Callable[[], bool]
     ) -> Iterator[SentBatch | BadFile]:
-        """Send one batch, or several where the service could never take it whole."""
+        """Submit a batch, splitting it in halves for as long as it is too large to be accepted.
+
+        When the queue is full, `make_room` is called. It waits for earlier work of this run to
+        finish, and returns False if there is none. A batch that is refused for good is yielded as a
+        BadFile.
+        """
         try:
             yield SentBatch(file_batch, self._submit_batch(file_batch, make_room))
-        except (QueueFull, IdConflict, MalformedJob) as error:  # The last is the size limit.
+        except (QueueFull, IdConflict, MalformedJob) as error:
+            # MalformedJob here means that the batch is over the limit on a job's bytes.
             can_be_halved = len(file_batch) > 1 and not file_batch.job.id
             if isinstance(error, QueueFull) and not (error.never_fits and can_be_halved):
                 raise
@@ -56,6 +69,7 @@ class Sender:
                 yield BadFile(file_batch.source, ErrorInfo(code=error.code, message=message))
 
     def send_jobs(self, file_batch: FileBatch) -> SentJobs:
+        """Submit each board of the batch as a job of its own."""
         jobs: dict[int, Job] = {}
         outcomes: dict[int, str | ErrorRow] = {}
         for position in range(len(file_batch)):
@@ -63,7 +77,7 @@ class Sender:
                 jobs[position] = file_batch.job_at(position)
             except MalformedJob as error:
                 outcomes[position] = _refused(file_batch, position, ErrorInfo.of(error))
-        cut_short: SubmitError | KeyboardInterrupt | None = None
+        fatal_error: SubmitError | KeyboardInterrupt | None = None
         try:
             outcomes.update(zip(jobs, self._submit_many([*jobs.values()]), strict=True))
         except SubmitError as error:
@@ -72,12 +86,15 @@ class Sender:
                 refusal = _refused(file_batch, position, ErrorInfo.of(error))
                 outcomes[position] = job_id if job_id in accepted else refusal
             if isinstance(error.__cause__, KeyboardInterrupt):
-                cut_short = error.__cause__
-            elif not isinstance(error, IdConflict):
-                cut_short = error
-        return SentJobs(file_batch, [outcomes[at] for at in range(len(file_batch))], cut_short)
+                fatal_error = error.__cause__
+            elif not isinstance(error, IdConflict):  # A taken ID affects only its own job.
+                fatal_error = error
+        return SentJobs(
+            file_batch, [outcomes[position] for position in range(len(file_batch))], fatal_error
+        )
 
     def _submit_batch(self, file_batch: FileBatch, make_room: Callable[[], bool]) -> str:
+        """Submit a batch and return its ID, trying again for as long as room may come free."""
         batch = file_batch.to_store()
         while True:
             try:
@@ -91,34 +108,43 @@ class Sender:
                 self._pause(error)
 
     def _submit_many(self, jobs: list[Job]) -> list[str]:
-        """Once some are accepted, even Ctrl-C comes out as an error that says which."""
+        """Submit jobs and return their IDs, trying again while the queue is full.
+
+        Every try uses the same IDs, so no job is queued twice. A SubmitError lists the jobs
+        accepted by any try. After a refusal, even Ctrl-C is raised as that refusal, with the
+        KeyboardInterrupt as its cause, so that the accepted IDs are not lost.
+        """
         refusal: QueueFull | None = None
         try:
             while True:
                 try:
                     return self.client.submit_many(jobs, ids=refusal.job_ids if refusal else None)
                 except SubmitError as error:
-                    error.accepted = [*{*error.accepted, *(refusal.accepted if refusal else ())}]
+                    accepted_before = refusal.accepted if refusal else ()
+                    error.accepted = list({*error.accepted, *accepted_before})
                     if not isinstance(error, QueueFull):
                         raise
-                    self._pause(refusal := error)
+                    refusal = error
+                    self._pause(error)
         except KeyboardInterrupt as interrupt:
             if refusal:
                 raise refusal from interrupt
             raise
 
     def _is_idle(self) -> bool:
-        """With nothing waiting, no room is about to come free."""
+        """Return whether the queues are empty, in which case waiting would free no room."""
         return not any(queue.boards for queue in self.client.status().queues)
 
     def _pause(self, error: QueueFull) -> None:
+        """Sleep before the next try, or raise the error if the time is up."""
         if not self.client.time_left:
             raise error
         if not self._has_waited:
             note("The queue is full. Waiting for room...")
             self._has_waited = True
-        time.sleep(_PAUSE)
+        time.sleep(_RETRY_SECONDS)
 
 
 def _refused(file_batch: FileBatch, position: int, error: ErrorInfo) -> ErrorRow:
+    """Return the error row for a board that did not become a job."""
     return ErrorRow(index=position, ref=ref_of(file_batch.section.items[position]), error=error)

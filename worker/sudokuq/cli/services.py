@@ -1,4 +1,7 @@
-"""`sudokuq worker`, `serve` and `dev`. Each loads its framework only when it is run."""
+"""`sudokuq worker`, `serve` and `dev`: the commands that run until they are stopped.
+
+Celery and FastAPI are slow to import, so each is imported only inside the command that needs it.
+"""
 
 import ipaddress
 import logging
@@ -20,14 +23,16 @@ from sudokuq.store.keys import QUEUES
 
 _NEEDS_EXTRA = "the HTTP gateway needs the http extra: install sudokuq[http]"
 
-_concurrency = click.option(
-    "--concurrency", "-c", type=click.IntRange(1), help="Processes. [default: one a usable core]"
+_concurrency_option = click.option(
+    "--concurrency", "-c", type=click.IntRange(1), help="Processes. [default: one per usable core]"
 )
-_port = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
+_port_option = click.option(
+    "--port", type=click.IntRange(1, 65535), default=8000, show_default=True
+)
 
 
 @click.command()
-@_concurrency
+@_concurrency_option
 @click.option(
     "--queue",
     "-Q",
@@ -38,8 +43,9 @@ _port = click.option("--port", type=click.IntRange(1, 65535), default=8000, show
 )
 def worker(concurrency: int | None, queues: tuple[str, ...]) -> None:
     """Run a Celery worker. SIGTERM or Ctrl-C lets running work finish."""
+    # Celery would obey variables that are meant for another app, such as CELERY_CONFIG_MODULE.
     for name in [name for name in os.environ if name.startswith("CELERY_")]:
-        del os.environ[name]  # Another app's loader or config module, say.
+        del os.environ[name]
     from celery.bin.celery import celery
 
     from sudokuq.queue.app import app
@@ -55,7 +61,7 @@ def worker(concurrency: int | None, queues: tuple[str, ...]) -> None:
 
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True)
-@_port
+@_port_option
 @click.option(
     "--allow-no-token",
     is_flag=True,
@@ -87,8 +93,8 @@ def serve(host: str, port: int, allow_no_token: bool) -> None:
 
 
 @click.command()
-@_concurrency
-@_port
+@_concurrency_option
+@_port_option
 @click.option(
     "--redis-port", type=click.IntRange(1, 65535), help="[default: SUDOKUQ_REDIS_URL's, or 6379]"
 )
@@ -121,4 +127,5 @@ def dev(
 
 
 def _has_http_extra() -> bool:
+    """Return whether the packages of `sudokuq[http]` are installed."""
     return all(map(find_spec, ("fastapi", "httptools", "uvicorn", "prometheus_client")))

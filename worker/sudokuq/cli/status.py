@@ -1,4 +1,4 @@
-"""`sudokuq status`."""
+"""`sudokuq status`, which prints the state of the service and can act as a health probe."""
 
 import json
 import socket
@@ -14,7 +14,7 @@ from sudokuq.models import ServiceStatus
 from sudokuq.models.status import WebhookStatus
 from sudokuq.presentation.text import plural, printable
 
-_SET_ASIDE_SHOWN = 5
+_MAX_DEAD_LETTERS_SHOWN = 5  # The status calls dead letters "set aside".
 
 
 @click.command()
@@ -28,7 +28,9 @@ def status(as_json: bool, here: bool, liveness: bool) -> Exit:
     try:
         with Client() as client:
             service = client.status()
-    except SudokuqError as error:  # Such as a typo in the tenants file, which a worker sits out.
+    except SudokuqError as error:
+        # A worker outlasts such errors as an outage or a typo in the tenants file. Restarting it
+        # would not help, so the liveness probe passes.
         if not liveness:
             raise
         complain(str(error))
@@ -37,14 +39,18 @@ def status(as_json: bool, here: bool, liveness: bool) -> Exit:
         say(json.dumps(service.model_dump(mode="json")))
     else:
         say("\n".join(map(printable, _lines(service))))
-    here = here or (liveness and service.accepting)
-    if here and not any(w.name.endswith(f"@{socket.gethostname()}") for w in service.workers):
+    # While Redis accepts no jobs, a missing worker is not taken to be the worker's fault.
+    needs_local_worker = here or (liveness and service.accepting)
+    host_suffix = f"@{socket.gethostname()}"
+    has_local_worker = any(worker.name.endswith(host_suffix) for worker in service.workers)
+    if needs_local_worker and not has_local_worker:
         complain("no worker on this host is alive")
         return Exit.UNAVAILABLE
     return Exit.OK
 
 
 def _lines(service: ServiceStatus) -> Iterator[str]:
+    """Yield the status as lines of text."""
     yield f"accepting jobs: {'yes' if service.accepting else 'no'}"
     for queue in service.queues:
         depth = f"{plural(queue.boards, 'board')} in {plural(queue.messages, 'message')}"
@@ -68,11 +74,12 @@ def _lines(service: ServiceStatus) -> Iterator[str]:
         yield f"failed rows: {totals.failed_rows:,}"
     if service.set_aside:
         yield f"set aside: {totals.set_aside:,}"
-        for entry in service.set_aside[:_SET_ASIDE_SHOWN]:
-            yield f"  {entry.at:%Y-%m-%d %H:%M:%S} {entry.reason}: {entry.excerpt[:60]}"
+        for letter in service.set_aside[:_MAX_DEAD_LETTERS_SHOWN]:
+            yield f"  {letter.at:%Y-%m-%d %H:%M:%S} {letter.reason}: {letter.excerpt[:60]}"
     for warning in service.warnings:
         yield f"warning: {warning}"
 
 
 def _oldest(age: float) -> str:
+    """Return the clause that gives the age of the oldest waiting work, or "" if there is none."""
     return f", the oldest for {age:,.1f} s" if age else ""

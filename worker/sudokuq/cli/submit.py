@@ -1,4 +1,4 @@
-"""`sudokuq submit`."""
+"""`sudokuq submit`, which queues the boards of files and prints their IDs or their verdicts."""
 
 import json
 from collections import deque
@@ -12,7 +12,7 @@ from sudokuq.cli import local
 from sudokuq.cli.exits import Exit
 from sudokuq.cli.inputs import SMALL_INPUT_BOARDS, BadFile, Inputs
 from sudokuq.cli.parameters import file_parameters
-from sudokuq.cli.sending import Sender, Sent, SentBatch, SentJobs
+from sudokuq.cli.sending import Sent, SentBatch, SentJobs, Submitter
 from sudokuq.cli.tally import Tally, open_tally
 from sudokuq.cli.terminal import note, say
 from sudokuq.cli.waiting_client import WaitingClient
@@ -25,9 +25,10 @@ from sudokuq.judge.parsing import parse, ref_of
 from sudokuq.models import ErrorInfo, ErrorRow
 from sudokuq.models.job import MAX_BATCH
 
-_WAITED_BATCH = 8_000
-_BOARDS_IN_FLIGHT = 64_000  # Enough to keep many workers busy, and all that stays in memory.
-_PARSED_AT_ONCE = 4_000
+_MAX_BATCH_WHEN_WAITING = 8_000  # With --wait, batches are small so that several can be in flight.
+# Enough to keep many workers busy. No more than about this many boards are held in memory.
+_MAX_BOARDS_IN_FLIGHT = 64_000
+_BOARDS_PER_PARSE = 4_000  # When a batch is checked for malformed boards.
 _CANCELLED = ErrorInfo(code="cancelled", message="the job was cancelled")
 
 
@@ -36,7 +37,9 @@ _CANCELLED = ErrorInfo(code="cancelled", message="the job was cancelled")
 @click.option("--batch", is_flag=True, help="An ID for each batch, not for each board.")
 @click.option("--wait", is_flag=True, help="Wait, and print the verdicts.")
 @click.option("--embedded", is_flag=True, help="Start a private Redis and worker, and wait.")
-@click.option("--timeout", type=click.FloatRange(0), metavar="SECONDS", help="Wait no longer.")
+@click.option(
+    "--timeout", type=click.FloatRange(0), metavar="SECONDS", help="Stop waiting after this long."
+)
 def submit(
     files: tuple[str, ...],
     explain: bool,
@@ -60,7 +63,7 @@ def submit(
     if flags["keep"] and not wait:
         raise click.UsageError("--keep copies columns to the verdicts, so it needs --wait")
     if wait:
-        max_boards = _WAITED_BATCH
+        max_boards = _MAX_BATCH_WHEN_WAITING
     elif batch:
         max_boards = MAX_BATCH
     else:
@@ -68,14 +71,16 @@ def submit(
     inputs = Inputs(files, parse_flags(flags), max_boards, note if explain else None)
     with ExitStack() as stack:
         url = stack.enter_context(local.embedded()) if embedded else None
-        sender = Sender(stack.enter_context(WaitingClient(url, timeout if wait or batch else 0)))
+        # Without --wait or --batch, a full queue or an outage is an error at once.
+        client = stack.enter_context(WaitingClient(url, timeout if wait or batch else 0))
+        submitter = Submitter(client)
         tally = stack.enter_context(open_tally(inputs, as_json, output, with_ids=True))
         if not wait:
-            _send_only(inputs, sender, tally, batch, as_json)
+            _send_only(inputs, submitter, tally, batch, as_json)
             return tally.exit
         in_flight: deque[Sent] = deque()
         try:
-            _send_and_wait(inputs, sender, tally, batch, in_flight)
+            _send_and_wait(inputs, submitter, tally, batch, in_flight)
         except (SudokuqError, KeyboardInterrupt):
             if in_flight and not embedded:
                 note("What was accepted goes on. Give these IDs to: sudokuq result")
@@ -86,22 +91,30 @@ def submit(
 
 
 def _is_batch(file_batch: FileBatch, wanted: bool) -> bool:
-    """A JSON batch is always a batch, and a job with an ID of its own never is."""
+    """Return whether to submit the boards as one batch, and not as one job each.
+
+    A JSON batch is always a batch, and a job with an ID of its own never is. Otherwise `wanted`
+    decides.
+    """
     return file_batch.section.is_batch or (wanted and file_batch.job.id is None)
 
 
-def _send_only(inputs: Inputs, sender: Sender, tally: Tally, batch: bool, as_json: bool) -> None:
+def _send_only(
+    inputs: Inputs, submitter: Submitter, tally: Tally, batch: bool, as_json: bool
+) -> None:
+    """Submit everything and print the IDs, without waiting for verdicts."""
     for file_batch in inputs:
         if isinstance(file_batch, BadFile):
             tally.add_bad_file(file_batch)
             continue
         if _is_batch(file_batch, batch):
-            for sent in sender.send_batch(file_batch, make_room=lambda: False):
+            for sent in submitter.send_batch(file_batch, make_room=lambda: False):
                 _print_ids(sent, tally, as_json)
         else:
-            _print_ids(sent_jobs := sender.send_jobs(file_batch), tally, as_json)
-            if sent_jobs.cut_short:
-                raise sent_jobs.cut_short
+            sent_jobs = submitter.send_jobs(file_batch)
+            _print_ids(sent_jobs, tally, as_json)
+            if sent_jobs.fatal_error:
+                raise sent_jobs.fatal_error
         tally.advance(len(file_batch))
 
 
@@ -115,17 +128,18 @@ def _print_ids(sent: Sent, tally: Tally, as_json: bool) -> None:
 
 
 def _print_batch(sent: SentBatch, tally: Tally, as_json: bool) -> None:
-    """Malformed boards are pointed out now, while the file can still be mended."""
+    """Print a batch's ID, and its malformed boards so that the user can fix the file at once."""
     file_batch, items = sent.file_batch, sent.file_batch.section.items
     fields = {"id": sent.id, "file": file_batch.source or None, "line": file_batch.section.lines[0]}
     say(json.dumps({**fields, "boards": len(file_batch)}) if as_json else sent.id)
-    for first in range(0, len(items), _PARSED_AT_ONCE):
-        errors = parse(file_batch.job, items[first : first + _PARSED_AT_ONCE]).errors
+    for first in range(0, len(items), _BOARDS_PER_PARSE):
+        errors = parse(file_batch.job, items[first : first + _BOARDS_PER_PARSE]).errors
         for position, error in errors.items():
             tally.add_refusal(file_batch, ErrorRow(index=first + position, error=error))
 
 
 def _print_jobs(sent: SentJobs, tally: Tally, as_json: bool) -> None:
+    """Print the ID of each board's job, or the error of a board that was refused."""
     file_batch, lines = sent.file_batch, []
     for item, line, outcome in zip(
         file_batch.section.items, file_batch.section.lines, sent.outcomes, strict=True
@@ -137,28 +151,33 @@ def _print_jobs(sent: SentJobs, tally: Tally, as_json: bool) -> None:
             continue
         if as_json:
             lines.append(json_line(file_batch.with_advice(outcome), line, file))
-        if outcome.error.is_refusal:  # Any other error is the one that cuts the run short.
+        if outcome.error.is_refusal:  # Any other error is the fatal one, which is printed later.
             tally.add_refusal(file_batch, outcome)
     if lines:
         say("\n".join(lines))
 
 
 def _send_and_wait(
-    inputs: Inputs, sender: Sender, tally: Tally, batch: bool, in_flight: deque[Sent]
+    inputs: Inputs, submitter: Submitter, tally: Tally, batch: bool, in_flight: deque[Sent]
 ) -> None:
-    """Keep a window of batches `in_flight`, and collect them in input order."""
-    if not sender.client.status().workers:
+    """Submit everything, and add the verdicts to the tally in input order.
+
+    `in_flight` holds what has been submitted but not yet collected. It belongs to the caller, which
+    prints its IDs if the run is interrupted.
+    """
+    if not submitter.client.status().workers:
         note("No worker is running yet. Start one with: sudokuq worker")
     boards = 0
 
     def collect_oldest() -> bool:
+        """Wait for the oldest submission and tally it. Return False if there is none."""
         if not in_flight:
             return False
         oldest = in_flight[0]
         if isinstance(oldest, BadFile):
             tally.add_bad_file(oldest)
         else:
-            _collect(oldest, sender, tally)
+            _collect(oldest, submitter, tally)
         in_flight.popleft()
         return True
 
@@ -166,23 +185,26 @@ def _send_and_wait(
         if isinstance(file_batch, BadFile):
             in_flight.append(file_batch)
             continue
-        if _is_batch(file_batch, batch or inputs.count is None):
-            for sent_batch in sender.send_batch(file_batch, make_room=collect_oldest):
+        is_large_input = inputs.count is None
+        if _is_batch(file_batch, batch or is_large_input):
+            for sent_batch in submitter.send_batch(file_batch, make_room=collect_oldest):
                 in_flight.append(sent_batch)
         else:
-            in_flight.append(sent_jobs := sender.send_jobs(file_batch))
-            if sent_jobs.cut_short:
-                raise sent_jobs.cut_short
+            sent_jobs = submitter.send_jobs(file_batch)
+            in_flight.append(sent_jobs)
+            if sent_jobs.fatal_error:
+                raise sent_jobs.fatal_error
         boards += len(file_batch)
-        while boards - tally.done > _BOARDS_IN_FLIGHT and collect_oldest():
+        while boards - tally.done > _MAX_BOARDS_IN_FLIGHT and collect_oldest():
             pass
     tally.total = boards
     while collect_oldest():
         pass
 
 
-def _collect(sent: SentBatch | SentJobs, sender: Sender, tally: Tally) -> None:
-    client, file_batch = sender.client, sent.file_batch
+def _collect(sent: SentBatch | SentJobs, submitter: Submitter, tally: Tally) -> None:
+    """Wait for the verdicts of one submission, and add them to the tally."""
+    client, file_batch = submitter.client, sent.file_batch
     if isinstance(sent, SentBatch):
         rows = 0
         for _, table in client.parts(sent.id, timeout=client.time_left):
@@ -191,7 +213,7 @@ def _collect(sent: SentBatch | SentJobs, sender: Sender, tally: Tally) -> None:
         if rows < len(file_batch):
             tally.advance(len(file_batch) - rows)
             missing = f"{len(file_batch) - rows:,} boards were not judged"
-            tally.fault(
+            tally.add_error(
                 f"batch {sent.id} is {client.get(sent.id).state}: {missing}", Exit.NO_RESULT
             )
         return

@@ -1,4 +1,8 @@
-"""Where verdicts go: to the screen, to JSON, to a report, and into the exit status."""
+"""Collect the verdicts of a run of `check` or `submit`.
+
+Each verdict is printed as text or JSON, written to the --output report, and counted for the summary
+and the exit status.
+"""
 
 import sys
 from collections import Counter
@@ -24,11 +28,14 @@ from sudokuq.models.job import Case
 from sudokuq.presentation import answers, verdicts
 from sudokuq.presentation.text import printable
 
-_ALL_LISTED = 20  # With more boards than this, a person is shown only the problems...
-PROBLEMS_LISTED = 100  # ...and only this many of those.
+# An input of up to this many boards has all of them printed. A larger one has only its problems
+# printed: the boards that would give an exit status other than 0.
+_MAX_BOARDS_TO_LIST_ALL = 20
+MAX_PROBLEMS_LISTED = 100
 
 
 def exit_for(counts: Counter[str]) -> Exit:
+    """Return the exit status for these counts of failed, malformed and problem boards."""
     if counts["failed"]:
         return Exit.NO_RESULT
     if counts["malformed"]:
@@ -37,6 +44,12 @@ def exit_for(counts: Counter[str]) -> Exit:
 
 
 class Tally:
+    """Receives every verdict and error of a run, in input order. `open_tally` makes one.
+
+    `done` and `total` are the numbers of boards on the progress bar. With `with_ids`, JSON and
+    reports also get each board's job ID and its index in its batch.
+    """
+
     def __init__(
         self,
         inputs: Inputs,
@@ -46,9 +59,9 @@ class Tally:
         with_ids: bool,
     ) -> None:
         self.total = inputs.count
-        self._lone_board = inputs.count == 1
-        self._lists_all = inputs.count is not None and inputs.count <= _ALL_LISTED
-        self._names_files = len(inputs.files) > 1
+        self._is_single_board = inputs.count == 1
+        self._lists_all = inputs.count is not None and inputs.count <= _MAX_BOARDS_TO_LIST_ALL
+        self._shows_file_names = len(inputs.files) > 1
         self._kept_names = inputs.kept_names
         self._as_json = as_json
         self._report = report
@@ -56,84 +69,95 @@ class Tally:
         self._with_ids = with_ids
         self._counts = Counter[str]()
         self._answers = answers.Summary()
+        # Whether some answers of --include will be shown nowhere, which the summary points out.
         self._hides_answers = bool(inputs.include and not self._lists_all and not report)
         self.done = 0
         self._problems = 0
-        self._lines: list[str] = []
+        self._lines: list[str] = []  # Printed at the end, by `print_summary`.
         self._exit = Exit.OK
 
     @property
     def exit(self) -> Exit:
+        """The exit status for everything that has been added so far."""
         return max(self._exit, exit_for(self._counts))
 
-    def fault(self, message: str, status: Exit) -> None:
+    def add_error(self, message: str, status: Exit) -> None:
+        """Print an error, and make the exit status at least `status`."""
         complain(message)
         self._exit = max(self._exit, status)
 
     def add_bad_file(self, bad: BadFile) -> None:
-        self.fault(": ".join(filter(None, [bad.source, bad.error.message])), Exit.MALFORMED)
+        self.add_error(": ".join(filter(None, [bad.source, bad.error.message])), Exit.MALFORMED)
         self._write(bad.source, None, ErrorRow(index=0, error=bad.error))
 
     def add_results(
         self, file_batch: FileBatch, results: Results, batch_id: str | None = None
     ) -> None:
-        """Rows are built only if someone is going to see them."""
+        """Add the results for some or all of a batch's boards.
+
+        Results are held as columns, and an object for each row is slow to make. So one is made only
+        for a row that will be printed or written.
+        """
         problems = results.problems()
         self._counts.update(results.tally(), problems=len(problems))
         if results.answers and not self._as_json:
             places, refs = results.places, results.refs or [None] * len(results)
             self._answers.add(
-                results.included, lambda at: self._locate(file_batch, places[at], refs[at])
+                results.included,
+                lambda position: self._locate(file_batch, places[position], refs[position]),
             )
         if self._as_json or self._report:
             for row in results:
                 self._write_row(file_batch, file_batch.with_advice(row), batch_id, row.index)
         if not self._as_json:
-            listed = problems[: PROBLEMS_LISTED - len(self._lines)]
+            listed = problems[: MAX_PROBLEMS_LISTED - len(self._lines)]
             for row in results if self._lists_all else results.rows(listed):
                 self._lines += self._describe(file_batch, file_batch.with_advice(row))
         self._problems += len(problems)
         self.advance(len(results))
 
     def add_job(self, file_batch: FileBatch, row: Row, job_id: str | None) -> None:
-        """A board that was a job of its own is always shown, for the sake of its ID."""
+        """Add the row of a board that was its own job. It is always printed, to show its ID."""
         row = file_batch.with_advice(row)
         self._counts.update(verdicts.count_row(row))
         self._hides_answers = False
         self._write_row(file_batch, row, job_id, None)
         if not self._as_json:
-            asked = row.model_dump(include={*(row.model_extra or ())})
-            included = {name: [value] for name, value in asked.items()}
+            extra_answers = row.model_dump(include={*(row.model_extra or ())})
+            included = {name: [value] for name, value in extra_answers.items()}
             self._answers.add(included, lambda _: self._locate(file_batch, row.index, row.ref))
             lines = self._describe(file_batch, row)
-            if self._lone_board:
+            if self._is_single_board:
                 lines = [f"job {job_id}", *lines] if job_id else lines
             else:
+                # A generated ID has 32 characters.
                 lines = [f"{job_id or '-':32}  {line}" for line in lines]
             say("\n".join(lines))
         self.advance(1)
 
     def add_refusal(self, file_batch: FileBatch, row: ErrorRow) -> None:
-        """A board that will get no verdict, in a run that prints only IDs."""
+        """Print the error of a board that will get no verdict, in a run that prints only IDs."""
         explained = file_batch.with_advice(row)
         line = click.unstyle(describe.in_a_line(explained, None))
-        self.fault(
+        self.add_error(
             f"{self._locate(file_batch, explained.index, explained.ref)}: {line}", Exit.MALFORMED
         )
 
     def advance(self, boards: int) -> None:
+        """Move the progress bar on by this many boards."""
         self.done += boards
         self._show_progress(self.done, self.total)
 
-    def conclude(self) -> None:
+    def print_summary(self) -> None:
+        """Print the lines that were held back while the progress bar showed, and the summary."""
         if self._report and (names := sorted(self._report.left_out)):
             complain(f"--output lacks answers that later jobs had: add --include {','.join(names)}")
         if self._as_json:
             return
         for line in self._lines:
             say(line)
-        if self._problems > PROBLEMS_LISTED:
-            say(f"... and {self._problems - PROBLEMS_LISTED:,} more: --output lists them all")
+        if self._problems > MAX_PROBLEMS_LISTED:
+            say(f"... and {self._problems - MAX_PROBLEMS_LISTED:,} more: --output lists them all")
         if self._counts and self.done > 1:
             say("\n".join([verdicts.summary(self._counts), *self._answers.lines()]))
             if self._hides_answers:
@@ -142,8 +166,10 @@ class Tally:
     def _write_row(
         self, file_batch: FileBatch, row: Row, job_id: str | None, index: int | None
     ) -> None:
+        """Write a board's row as `_write` does, with its line and kept cells from the file."""
         case = partial(file_batch.case_at, row.index)
-        line, kept = file_batch.section.lines[row.index], file_batch.section.kept.get(row.index, ())
+        line = file_batch.section.lines[row.index]
+        kept = file_batch.section.kept.get(row.index, ())
         self._write(file_batch.source, line, row, job_id, index, case, kept)
 
     def _write(
@@ -156,6 +182,7 @@ class Tally:
         case: Callable[[], Case | None] | None = None,
         kept: Kept = (),
     ) -> None:
+        """Print a row as JSON if --json was given, and add it to the report if there is one."""
         extra: dict[str, object] = {"file": source or None}
         if self._with_ids:
             extra |= {"id": job_id, "index": index}
@@ -167,14 +194,16 @@ class Tally:
             self._report.write(row, line, extra, case)
 
     def _describe(self, file_batch: FileBatch, row: Row) -> list[str]:
+        """Return the text for a row: a drawing if it is the only board, and otherwise one line."""
         case = file_batch.case_at(row.index)
-        if self._lone_board and (case or not file_batch.source):
+        if self._is_single_board and (case or not file_batch.source):
             return list(describe.in_full(row, case))
         return [f"{self._locate(file_batch, row.index, row.ref)}: {describe.in_a_line(row, case)}"]
 
     def _locate(self, file_batch: FileBatch, index: int, ref: str | None) -> str:
+        """Return where a board is in the input, such as `book.txt line 7 (its ref)`."""
         where = f"line {file_batch.section.lines[index]}"
-        if self._names_files or file_batch.section.sheet:
+        if self._shows_file_names or file_batch.section.sheet:
             where = f"{file_batch.source} {where}".lstrip()
         return printable(f"{where} ({ref})" if ref else where)
 
@@ -183,25 +212,26 @@ class Tally:
 def open_tally(
     inputs: Inputs, as_json: bool, output: Path | None, with_ids: bool = False
 ) -> Iterator[Tally]:
-    if output and output.exists() and any(_is_same(output, file) for file in inputs.files):
+    """Yield a Tally with its report and progress bar, and print its summary at the end."""
+    if output and output.exists() and any(_is_same_file(output, file) for file in inputs.files):
         raise MalformedJob(f"--output {output} is also an input, and would be overwritten")
+    has_many = inputs.count != 1
     with ExitStack() as stack:
-        # With no board to report on, as after a mistyped name, an earlier report is kept.
-        report = (
-            stack.enter_context(open_report(output, inputs.include, inputs.count != 1))
-            if output and inputs.count != 0
-            else None
-        )
-        show_progress = stack.enter_context(progress_bar(inputs.count != 1))
+        # If there is no board, as after a mistyped file name, an existing report is left alone.
+        report = None
+        if output and inputs.count != 0:
+            report = stack.enter_context(open_report(output, inputs.include, has_many))
+        show_progress = stack.enter_context(progress_bar(has_many))
         tally = Tally(inputs, as_json, report, show_progress, with_ids)
         try:
             yield tally
         finally:
-            stack.close()
-            tally.conclude()  # What was judged before an error is still worth having.
+            stack.close()  # The progress bar must be gone before the summary is printed.
+            tally.print_summary()  # What was judged before an error is still worth having.
 
 
-def _is_same(output: Path, file: str) -> bool:
+def _is_same_file(output: Path, file: str) -> bool:
+    """Return whether the --output path is the same file as a FILE argument."""
     try:
         return output.samefile("/dev/stdin" if file == "-" else file)
     except (OSError, ValueError):

@@ -1,4 +1,8 @@
-"""Talking to a person. Notes and progress go to standard error, so that output stays clean."""
+"""Print to the terminal.
+
+Results go to standard output. Notes, errors and progress go to standard error, so that the results
+can be piped to another program.
+"""
 
 import os
 import sys
@@ -16,24 +20,31 @@ def say(text: str) -> None:
 
 
 def note(text: str) -> None:
+    """Print to standard error, with control characters spelt out."""
     click.echo(printable(text), sys.stderr)
 
 
 def complain(text: str) -> None:
+    """Print to standard error, after the program's name."""
     note(f"sudokuq: {text}")
 
 
 def paint(text: str, colour: str) -> str:
+    """Return the text in bold and in colour, unless NO_COLOR is set."""
     return text if os.environ.get("NO_COLOR") else click.style(text, fg=colour, bold=True)
 
 
 @contextmanager
 def progress_bar(wanted: bool) -> Iterator[Callable[[int, int | None], None]]:
-    """Yield a function of the boards done and their total, which is None until all are read."""
+    """Show a progress bar, if it is wanted and standard error is a terminal.
+
+    Yields a function that updates the bar. It takes the number of boards done and their total,
+    which is None until all have been read.
+    """
     if not (wanted and sys.stderr.isatty()):
         yield lambda done, total: None
         return
-    from rich import console, progress  # Slow to load, and no script needs it.
+    from rich import console, progress  # Slow to import, and needed only on a terminal.
 
     with progress.Progress(
         progress.BarColumn(),
