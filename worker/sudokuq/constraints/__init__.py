@@ -1,6 +1,7 @@
 """The kinds of constraint. Each is one file: its fields, check, blocks, words and drawing."""
 
-from typing import Annotated, get_args
+from collections.abc import Sequence
+from typing import Annotated, cast, get_args
 
 from pydantic import Field
 
@@ -30,6 +31,7 @@ from sudokuq.constraints.white_dot import WhiteDot
 from sudokuq.constraints.x import X
 from sudokuq.constraints.x_sum import XSum
 from sudokuq.constraints.zipper import Zipper
+from sudokuq.core.rules import RuleSet
 
 Constraint = Annotated[
     Even
@@ -64,3 +66,11 @@ KINDS: dict[str, type[Kind]] = {
     get_args(kind.model_fields["type"].annotation)[0]: kind
     for kind in get_args(get_args(Constraint)[0])
 }
+
+
+def constraints_of(rules: RuleSet) -> Sequence[Kind]:
+    """Return the constraints of a rule set, typed so that they can be described and drawn.
+
+    The core declares only the methods that it calls, but every constraint comes from this package.
+    """
+    return cast(Sequence[Kind], rules.constraints)

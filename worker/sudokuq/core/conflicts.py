@@ -1,23 +1,16 @@
 """The conflicts of many boards, as columns."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, Self, TypeAlias
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-
-from sudokuq.core.rules import RULE_CODES, Rule
 
 NONE = -1  # In place of an index or a value.
 HEAD = np.dtype(
     [("board", "<u4"), ("rule", "u1"), ("index", "<i2"), ("value", "<i2"), ("cells", "<u2")]
 )
 CELL = np.dtype("<u2")
-
-FlatConflict: TypeAlias = tuple[Rule, int | None, int | None, list[int]]
-"""A rule, an index, a value, and cells that are numbered row by row."""
-
-_RULES = {code: rule for rule, code in RULE_CODES.items()}
 
 
 class Conflicts(NamedTuple):
@@ -67,15 +60,5 @@ class Conflicts(NamedTuple):
         heads = self.heads[: np.searchsorted(self.heads["board"], board)]
         return Conflicts(heads, self.cells[: heads["cells"].sum()])
 
-    def flat(self, heads: slice, first_cell: int) -> Iterator[FlatConflict]:
-        for _, code, index, value, count in self.heads[heads].tolist():
-            cells = self.cells[first_cell : first_cell + count].tolist()
-            yield _RULES[code], _or_none(index), _or_none(value), cells
-            first_cell += count
-
 
 NO_CONFLICTS = Conflicts(np.empty(0, HEAD), np.empty(0, CELL))
-
-
-def _or_none(number: int) -> int | None:
-    return None if number == NONE else number

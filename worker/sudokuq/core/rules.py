@@ -9,15 +9,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
 from math import isqrt
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeAlias
+from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 from sudokuq.core.blocks import Block, Values
 from sudokuq.core.board import cell_name
+from sudokuq.core.conflicts import Conflicts
 from sudokuq.errors import MalformedJob
-
-if TYPE_CHECKING:
-    from sudokuq.constraints.pen import Pen
-    from sudokuq.core.conflicts import Conflicts
 
 Rule: TypeAlias = Literal[
     "row",
@@ -98,6 +95,7 @@ RULE_CODES: dict[Rule, int] = {
     "quadruple": 35,
     "no_unmarked": 36,
 }
+RULES_BY_CODE: dict[int, Rule] = {code: rule for rule, code in RULE_CODES.items()}
 Cell: TypeAlias = tuple[int, int]
 
 # Groups and cages together. Enough to cover a 25×25 board four times.
@@ -127,12 +125,13 @@ class CageSum(NamedTuple):
 
 
 class Constraint(Protocol):
-    """What is asked of one. `constraints/` has the kinds."""
+    """What the solver and the rule check need from a constraint, such as a thermometer.
+
+    The implementations are in `sudokuq.constraints`, whose `base.py` describes both methods.
+    """
 
     def blocks(self, rules: "RuleSet") -> Iterable[Block]: ...
-    def conflicts(self, values: Values, rules: "RuleSet", index: int) -> "Conflicts": ...
-    def title(self) -> str: ...
-    def draw(self, pen: "Pen") -> None: ...
+    def conflicts(self, values: Values, rules: "RuleSet", index: int) -> Conflicts: ...
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from pydantic_core import from_json
 
 from sudokuq.core.board import Cells
-from sudokuq.core.conflicts import NO_CONFLICTS, Conflicts
+from sudokuq.core.conflicts import NO_CONFLICTS, NONE, Conflicts
+from sudokuq.core.rules import RULES_BY_CODE
 from sudokuq.core.solutions import ANSWERS, NOT_ASKED, ONE
 from sudokuq.models.answers import Include
 from sudokuq.models.status import Counts
-from sudokuq.models.verdict import ErrorInfo, ErrorRow, Findings, Row, VerdictRow
+from sudokuq.models.verdict import ErrorInfo, ErrorRow, Findings, FlatConflict, Row, VerdictRow
 
 if TYPE_CHECKING:
     import pyarrow
@@ -211,11 +212,27 @@ class Results(Sequence[Row]):
             for position, (size, complete, answer), first, stop in rows:
                 conflicts, solution = [], None
                 if first < stop:
-                    conflicts = [*self.conflicts.flat(slice(first, stop), first_cells.item(first))]
+                    conflicts = self._flat_conflicts(first, stop, first_cells.item(first))
                 if answer == ONE and self.solved_cells is not None:
                     solution = self.solved_cells[position, : size * size].tobytes()
                 answers = self.answers[position] if self.answers else ""
                 yield size, complete, conflicts, ANSWERS[answer], solution, answers
+
+    def _flat_conflicts(self, first: int, stop: int, first_cell: int) -> list[FlatConflict]:
+        """Return conflicts `first` to `stop - 1` as tuples. Their cells start at `first_cell`."""
+        heads, cells = self.conflicts
+        conflicts: list[FlatConflict] = []
+        for _, code, index, value, cell_count in heads[first:stop].tolist():
+            conflicts.append(
+                (
+                    RULES_BY_CODE[code],
+                    None if index == NONE else index,
+                    None if value == NONE else value,
+                    cells[first_cell : first_cell + cell_count].tolist(),
+                )
+            )
+            first_cell += cell_count
+        return conflicts
 
     @cached_property
     def _owners(self) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:

@@ -8,7 +8,6 @@ from pydantic import ConfigDict, Field, GetJsonSchemaHandler, model_validator
 from pydantic_core import CoreSchema, from_json
 
 from sudokuq.core.board import Board, to_rows
-from sudokuq.core.conflicts import FlatConflict
 from sudokuq.core.rules import Rule
 from sudokuq.core.solutions import Solutions
 from sudokuq.errors import IdConflict, MalformedJob, SudokuqError
@@ -95,6 +94,9 @@ class Verdict(_Answered):
         }
         return cls.model_validate(fields | from_json(answers)) if answers else cls.assemble(fields)
 
+
+FlatConflict: TypeAlias = tuple[Rule, int | None, int | None, list[int]]
+"""A Conflict as a plain tuple: (rule, index, value, cells), with cells numbered row by row."""
 
 Findings: TypeAlias = tuple[int, bool, Sequence[FlatConflict], Solutions | None, Board | None, str]
 """A verdict as it is stored: the size, whether it is complete, conflicts, solutions, solution, and

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from sudokuq.constraints import KINDS
+from sudokuq.constraints import KINDS, constraints_of
 from sudokuq.core.board import cell_name
 from sudokuq.models import Conflict, ErrorInfo, ErrorRow, Row, Verdict
 from sudokuq.models.job import Case
@@ -38,7 +38,7 @@ def sentence(conflict: Conflict, case: Case | None) -> str:
     cells, last = listed(names), names[-1]
     number = (conflict.index or 0) + 1
     if kind := KINDS.get(conflict.rule):
-        constraint = case.rules.constraints[number - 1] if case else None
+        constraint = constraints_of(case.rules)[number - 1] if case else None
         title = constraint.title() if constraint else f"The {kind.noun} (constraint {number})"
         return f"{title} {kind.complain(cells, last, conflict.value)}."
     if conflict.rule == "cage_sum":

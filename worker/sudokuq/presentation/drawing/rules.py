@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
+from sudokuq.constraints import constraints_of
 from sudokuq.constraints.pen import STRAIGHT, Pen, Point
 from sudokuq.core.rules import Cell, Rule, RuleSet
 
@@ -30,7 +31,7 @@ def draw_rules(pen: Pen, rules: RuleSet) -> None:
     for piece in "knight", "king":
         if groups[piece]:
             pen.note(f"no repeat a {piece}'s move apart")
-    for constraint in rules.constraints:
+    for constraint in constraints_of(rules):
         constraint.draw(pen)
 
 
