@@ -166,9 +166,19 @@ class Results(Sequence[Row]):
 
     def to_arrow(self) -> "pyarrow.Table":
         """A row a board. It needs pyarrow."""
-        from sudokuq.models.arrow import to_arrow
+        from sudokuq.models.arrow import build_table  # pyarrow is optional, and slow to import.
 
-        return to_arrow(self)
+        return build_table(
+            indexes=self.places,
+            refs=self.refs,
+            lines=self.lines,
+            marks=self.marks,
+            valid=self.valid,
+            conflicts=self.conflicts,
+            solved_cells=self.solved_cells,
+            errors=self.errors,
+            included=self.included,
+        )
 
     def __len__(self) -> int:
         return len(self.marks)
