@@ -16,9 +16,11 @@ def _whole(value: object) -> object:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-Whole = Annotated[int, Field(strict=True, ge=-(2**53), le=2**53), BeforeValidator(_whole)]
+WholeNumber = Annotated[int, Field(strict=True, ge=-(2**53), le=2**53), BeforeValidator(_whole)]
 """5 or 5.0, but not 5.5, "5" or true."""
-Cell = Annotated[tuple[Whole, Whole], Field(description="[row, column], counted from 0")]
+CellField = Annotated[
+    tuple[WholeNumber, WholeNumber], Field(description="[row, column], counted from 0")
+]
 
 
 class Request(BaseModel):

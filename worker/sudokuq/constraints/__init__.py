@@ -6,7 +6,7 @@ from typing import Annotated, cast, get_args
 from pydantic import Field
 
 from sudokuq.constraints.arrow import Arrow
-from sudokuq.constraints.base import Kind
+from sudokuq.constraints.base import BaseConstraint
 from sudokuq.constraints.between import Between
 from sudokuq.constraints.black_dot import BlackDot
 from sudokuq.constraints.candidates import Candidates
@@ -33,7 +33,7 @@ from sudokuq.constraints.x_sum import XSum
 from sudokuq.constraints.zipper import Zipper
 from sudokuq.core.rules import RuleSet
 
-Constraint = Annotated[
+AnyConstraint = Annotated[
     Even
     | Odd
     | Candidates
@@ -62,15 +62,15 @@ Constraint = Annotated[
     Field(discriminator="type"),
 ]
 
-KINDS: dict[str, type[Kind]] = {
+KINDS: dict[str, type[BaseConstraint]] = {
     get_args(kind.model_fields["type"].annotation)[0]: kind
-    for kind in get_args(get_args(Constraint)[0])
+    for kind in get_args(get_args(AnyConstraint)[0])
 }
 
 
-def constraints_of(rules: RuleSet) -> Sequence[Kind]:
+def constraints_of(rules: RuleSet) -> Sequence[BaseConstraint]:
     """Return the constraints of a rule set, typed so that they can be described and drawn.
 
     The core declares only the methods that it calls, but every constraint comes from this package.
     """
-    return cast(Sequence[Kind], rules.constraints)
+    return cast(Sequence[BaseConstraint], rules.constraints)

@@ -8,50 +8,54 @@ from typing import Literal
 import numpy as np
 
 from sudokuq.constraints.base import OnCells
-from sudokuq.constraints.checks import Faults, bounds, whole
-from sudokuq.constraints.fields import at_least
+from sudokuq.constraints.checks import Faults, all_cells_faulty, sum_bounds
+from sudokuq.constraints.fields import with_length
 from sudokuq.constraints.pen import Pen, towards
 from sudokuq.core.blocks import Block, Sum, Values
-from sudokuq.core.rules import RuleSet, numbers_of
-from sudokuq.schema import Cell
+from sudokuq.core.rules import RuleSet, checked_cell_numbers
+from sudokuq.schema import CellField
 
 
 class Arrow(OnCells):
     """`cells` add up to the circle, whose values are read in order as a decimal number."""
 
-    noun, complaint = "arrow", "adds up to {total}, which does not fit its circle"
-    may_cross_itself = True
+    noun, conflict_text = "arrow", "adds up to {total}, which does not fit its circle"
+    may_repeat_cells = True
     type: Literal["arrow"]
-    circle: tuple[Cell, ...] = at_least(1, 3)
+    circle: tuple[CellField, ...] = with_length(at_least=1, at_most=3)
 
     @property
-    def listed(self) -> Sequence[Cell]:
+    def listed_cells(self) -> Sequence[CellField]:
         return *self.circle, *self.cells
 
-    def fit(self, size: int) -> None:
-        super().fit(size)
-        numbers_of(self.circle, size, "/circle")
+    def check_fits(self, size: int) -> None:
+        super().check_fits(size)
+        checked_cell_numbers(self.circle, size, "/circle")
 
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
         weights = [*-self._powers()[:, 0], *[1] * len(self.cells)]
-        yield Sum([*zip(self.numbers(rules), map(int, weights), strict=True)])
+        yield Sum([*zip(self.cell_numbers(rules), map(int, weights), strict=True)])
 
     def faults(self, values: Values, rules: RuleSet) -> Faults:
         circle, shaft = values[: len(self.circle)], values[len(self.circle) :]
-        least, most = bounds(shaft, rules.size)
+        least, most = sum_bounds(shaft, rules.size)
         smallest = (np.maximum(circle, 1) * self._powers()).sum(axis=0)
         largest = (np.where(circle, circle, rules.size) * self._powers()).sum(axis=0)
-        return whole((least > largest) | (most < smallest), shaft.sum(axis=0))
+        return all_cells_faulty((least > largest) | (most < smallest), shaft.sum(axis=0))
 
     @classmethod
-    def complain(cls, cells: str, last: str, total: int | None) -> str:
-        return super().complain(cells, last, total) if total else "cannot add up to its circle"
+    def describe_conflict(cls, cells: str, last: str, total: int | None) -> str:
+        return (
+            super().describe_conflict(cells, last, total)
+            if total
+            else "cannot add up to its circle"
+        )
 
     def draw(self, pen: Pen) -> None:
         shaft = [min(self.circle, key=partial(dist, self.cells[0])), *self.cells]
         tip = towards(shaft[-1], shaft[-2], 0.22)
         pen.line([*shaft[:-1], tip], "pencil", 0.045)
-        pen.head(shaft[-2], tip, 0.16, "pencil", "lines")
+        pen.arrowhead(shaft[-2], tip, 0.16, "pencil", "lines")
         pen.line(self.circle, "pencil", 0.84)
         pen.line(self.circle, "paper", 0.75)
 

@@ -8,35 +8,35 @@ from typing import ClassVar
 import numpy as np
 from pydantic import ConfigDict
 
-from sudokuq.constraints.checks import Faults, bounds, whole, wrong_sum
-from sudokuq.constraints.fields import at_least
+from sudokuq.constraints.checks import Faults, all_cells_faulty, sum_bounds, wrong_sum
+from sudokuq.constraints.fields import with_length
 from sudokuq.constraints.pen import Pen
 from sudokuq.core.blocks import Allowed, Block, Pairs, Sum, Truths, Values
 from sudokuq.core.board import MAX_SIZE, cell_name
 from sudokuq.core.conflicts import NONE, Conflicts
-from sudokuq.core.rules import RULE_CODES, RuleSet, numbers_of
-from sudokuq.schema import Cell, Request
+from sudokuq.core.rules import RULE_CODES, RuleSet, checked_cell_numbers
+from sudokuq.schema import CellField, Request
 
 
-class Kind(Request):
+class BaseConstraint(Request):
     """Values come as an array with a row for each cell and a column for each board. A blank is 0.
 
-    `complaint` ends the sentence for a conflict. It may name `{cells}`, `{last}` and `{total}`.
+    `conflict_text` ends the sentence for a conflict. It may name `{cells}`, `{last}` and `{total}`.
     """
 
     model_config = ConfigDict(defer_build=True)
 
     noun: ClassVar[str]
-    complaint: ClassVar[str]
-    largest_size: ClassVar[int] = MAX_SIZE
+    conflict_text: ClassVar[str]
+    max_board_size: ClassVar[int] = MAX_SIZE
     type: str
 
     @property
-    def listed(self) -> Sequence[Cell]:
+    def listed_cells(self) -> Sequence[CellField]:
         """Every cell that it names."""
         return ()
 
-    def fit(self, size: int) -> None:
+    def check_fits(self, size: int) -> None:
         """Raise MalformedJob, with a pointer from here, if it means nothing at this size."""
 
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
@@ -53,33 +53,33 @@ class Kind(Request):
         return f"The {self.noun}"
 
     @classmethod
-    def complain(cls, cells: str, last: str, total: int | None) -> str:
-        return cls.complaint.format(cells=cells, last=last, total=total)
+    def describe_conflict(cls, cells: str, last: str, total: int | None) -> str:
+        return cls.conflict_text.format(cells=cells, last=last, total=total)
 
 
-class OnCells(Kind):
+class OnCells(BaseConstraint):
     """A constraint on `cells`, which is one conflict however it is broken."""
 
-    may_cross_itself: ClassVar[bool] = False
-    cells: tuple[Cell, ...] = at_least(1)
+    may_repeat_cells: ClassVar[bool] = False
+    cells: tuple[CellField, ...] = with_length(at_least=1)
 
     @property
-    def listed(self) -> Sequence[Cell]:
+    def listed_cells(self) -> Sequence[CellField]:
         return self.cells
 
-    def fit(self, size: int) -> None:
-        numbers_of(self.cells, size, "/cells", self.may_cross_itself)
+    def check_fits(self, size: int) -> None:
+        checked_cell_numbers(self.cells, size, "/cells", self.may_repeat_cells)
 
-    def numbers(self, rules: RuleSet) -> list[int]:
+    def cell_numbers(self, rules: RuleSet) -> list[int]:
         """Of the listed cells."""
-        return [row * rules.size + column for row, column in self.listed]
+        return [row * rules.size + column for row, column in self.listed_cells]
 
     def faults(self, values: Values, rules: RuleSet) -> Faults:
         """`values` has the listed cells. Be exact if all are filled, and never a false alarm."""
         raise NotImplementedError
 
     def conflicts(self, values: Values, rules: RuleSet, index: int) -> Conflicts:
-        numbers = np.array(self.numbers(rules))
+        numbers = np.array(self.cell_numbers(rules))
         faulty, totals = self.faults(values[numbers], rules)
         boards = np.flatnonzero(faulty.any(axis=0))
         if not len(boards):
@@ -93,25 +93,25 @@ class OnCells(Kind):
         return Conflicts.of(cells, boards, code, index, total, faulty.sum(axis=0))
 
     def title(self) -> str:
-        return f"The {self.noun} from {cell_name(*self.listed[0])}"
+        return f"The {self.noun} from {cell_name(*self.listed_cells[0])}"
 
     @cached_property
     def _crossings(self) -> list[tuple[int, int]]:
-        firsts: dict[Cell, int] = {}
-        places = [(at, firsts.setdefault(cell, at)) for at, cell in enumerate(self.listed)]
+        firsts: dict[CellField, int] = {}
+        places = [(at, firsts.setdefault(cell, at)) for at, cell in enumerate(self.listed_cells)]
         return [(at, first) for at, first in places if at != first]
 
 
 class EachCell(OnCells):
     """A constraint that limits each cell's value."""
 
-    may_cross_itself = True
+    may_repeat_cells = True
 
     def allowed(self, size: int) -> Sequence[int]:
         raise NotImplementedError
 
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
-        yield Allowed(self.numbers(rules), self.allowed(rules.size))
+        yield Allowed(self.cell_numbers(rules), self.allowed(rules.size))
 
     def faults(self, values: Values, rules: RuleSet) -> Faults:
         is_wrong = np.ones(rules.size + 1, np.bool_)
@@ -125,7 +125,7 @@ class EachCell(OnCells):
 class Relation(OnCells):
     """A constraint that is one relation between pairs of its cells: by default, neighbours."""
 
-    cells: tuple[Cell, ...] = at_least(2)
+    cells: tuple[CellField, ...] = with_length(at_least=2)
 
     def holds(self, first: Values, second: Values, size: int) -> Truths:
         raise NotImplementedError
@@ -135,7 +135,7 @@ class Relation(OnCells):
         return pairwise(range(len(self.cells)))
 
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
-        cells = self.numbers(rules)
+        cells = self.cell_numbers(rules)
         pairs = [(cells[first], cells[second]) for first, second in self.pairs()]
         yield Pairs(pairs, lambda first, second: self.holds(first, second, rules.size))
 
@@ -149,10 +149,10 @@ class Relation(OnCells):
         return Faults(faulty)
 
 
-class Mark(Relation):
+class PairMark(Relation):
     """A relation between just two cells."""
 
-    cells: tuple[Cell, ...] = at_least(2, 2)
+    cells: tuple[CellField, ...] = with_length(at_least=2, at_most=2)
 
     def faults(self, values: Values, rules: RuleSet) -> Faults:
         """A blank stands for any value, so a value that goes with none is at fault already."""
@@ -160,13 +160,13 @@ class Mark(Relation):
         fits = self.holds(each[:, None], each, rules.size)
         fits[0] = fits[1:].any(axis=0)
         fits[:, 0] = fits[:, 1:].any(axis=1)
-        return whole(~fits.take(values[0] * len(each) + values[1]))
+        return all_cells_faulty(~fits.take(values[0] * len(each) + values[1]))
 
     def title(self) -> str:
         return f"The {self.noun}"
 
 
-class SumMark(Mark):
+class SumMark(PairMark):
     """Two cells that add up to `total`."""
 
     total: ClassVar[int]
@@ -178,7 +178,7 @@ class SumMark(Mark):
         return wrong_sum(values, self.total, rules.size)
 
     def draw(self, pen: Pen) -> None:
-        letter = pen.join(self.cells)
+        letter = pen.place_mark(self.cells)
         pen.shape(letter, 0.34, "paper", layer="clues")
         pen.write(letter, self.noun, 0.34)
 
@@ -186,14 +186,14 @@ class SumMark(Mark):
 class EqualSums(OnCells):
     """A constraint that gives several parts of its line the same sum."""
 
-    may_cross_itself = True
+    may_repeat_cells = True
 
     def parts(self, rules: RuleSet) -> list[list[int]]:
         """Places in `cells`."""
         raise NotImplementedError
 
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
-        cells = self.numbers(rules)
+        cells = self.cell_numbers(rules)
         shortest, *others = [
             [cells[at] for at in part] for part in sorted(self.parts(rules), key=len)
         ]
@@ -201,7 +201,7 @@ class EqualSums(OnCells):
 
     def faults(self, values: Values, rules: RuleSet) -> Faults:
         parts, faulty = self.parts(rules), np.zeros(values.shape, np.bool_)
-        least, most = np.stack([bounds(values[part], rules.size) for part in parts], axis=1)
+        least, most = np.stack([sum_bounds(values[part], rules.size) for part in parts], axis=1)
         is_out = (least > most.min(axis=0)) | (most < least.max(axis=0))
         for part, boards in zip(parts, is_out, strict=True):
             faulty[part] = boards

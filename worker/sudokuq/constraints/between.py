@@ -8,22 +8,22 @@ import numpy as np
 
 from sudokuq.constraints.base import OnCells
 from sudokuq.constraints.checks import Faults
-from sudokuq.constraints.fields import at_least
+from sudokuq.constraints.fields import with_length
 from sudokuq.constraints.pen import Pen
 from sudokuq.core.blocks import Automaton, Block, Line, Values
 from sudokuq.core.rules import RuleSet
-from sudokuq.schema import Cell
+from sudokuq.schema import CellField
 
 
 class Between(OnCells):
     """Each inner value lies strictly between the two ends."""
 
-    noun, complaint = "between line", "does not stay between its ends at {cells}"
+    noun, conflict_text = "between line", "does not stay between its ends at {cells}"
     type: Literal["between"]
-    cells: tuple[Cell, ...] = at_least(3)
+    cells: tuple[CellField, ...] = with_length(at_least=3)
 
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
-        first, *inner, last = self.numbers(rules)
+        first, *inner, last = self.cell_numbers(rules)
         yield Line([first, last, *inner], _Within())
 
     def faults(self, values: Values, rules: RuleSet) -> Faults:

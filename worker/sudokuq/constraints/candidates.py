@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from sudokuq.constraints.base import EachCell
-from sudokuq.constraints.fields import Value, at_least, check_values
+from sudokuq.constraints.fields import Value, check_values, with_length
 from sudokuq.constraints.pen import Pen
 from sudokuq.core.board import MAX_SIZE
 
@@ -12,12 +12,12 @@ from sudokuq.core.board import MAX_SIZE
 class Candidates(EachCell):
     """Each value is one of `values`."""
 
-    noun, complaint = "list of candidates", "does not have the value at {cells}"
+    noun, conflict_text = "list of candidates", "does not have the value at {cells}"
     type: Literal["candidates"]
-    values: tuple[Value, ...] = at_least(1, MAX_SIZE)
+    values: tuple[Value, ...] = with_length(at_least=1, at_most=MAX_SIZE)
 
-    def fit(self, size: int) -> None:
-        super().fit(size)
+    def check_fits(self, size: int) -> None:
+        super().check_fits(size)
         check_values(self.values, size)
 
     def allowed(self, size: int) -> Sequence[int]:

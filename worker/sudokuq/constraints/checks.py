@@ -18,32 +18,32 @@ class Faults(NamedTuple):
     totals: NDArray[Any] | None = None
 
 
-def bounds(values: Values, size: int) -> tuple[Values, Values]:
+def sum_bounds(values: Values, size: int) -> tuple[Values, Values]:
     """The least and the most that they can add up to, whatever fills the blanks."""
     total, blanks = values.sum(axis=0, dtype=np.int16), (values == 0).sum(axis=0, dtype=np.int16)
     return total + blanks, total + blanks * size
 
 
-def whole(boards: Truths, totals: NDArray[Any] | None = None) -> Faults:
+def all_cells_faulty(boards: Truths, totals: NDArray[Any] | None = None) -> Faults:
     """On these boards all of a constraint's cells are at fault."""
     return Faults(boards[None], totals)
 
 
 def wrong_sum(values: Values, wanted: int, size: int) -> Faults:
-    least, most = bounds(values, size)
-    return whole((least > wanted) | (most < wanted), values.sum(axis=0))
+    least, most = sum_bounds(values, size)
+    return all_cells_faulty((least > wanted) | (most < wanted), values.sum(axis=0))
 
 
-def since(found: Truths) -> Truths:
+def true_from_first(found: Truths) -> Truths:
     """True from each board's first true cell on."""
     return np.stack([*accumulate(found, np.logical_or)])
 
 
-def near_pairs(length: int, window: int) -> list[tuple[int, int]]:
+def pairs_in_window(length: int, window: int) -> list[tuple[int, int]]:
     """The places on a line that some `window` places in a row have both of."""
     return [(at, to) for at in range(length) for to in range(at + 1, min(at + window, length))]
 
 
-def minds_repeats(cells: Sequence[int], rules: RuleSet) -> bool:
+def should_track_repeats(cells: Sequence[int], rules: RuleSet) -> bool:
     """Whether an automaton should remember the values of these cells, to prune repeats."""
     return rules.size <= 9 and rules.are_distinct(cells)

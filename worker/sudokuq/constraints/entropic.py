@@ -6,25 +6,25 @@ from typing import Literal
 import numpy as np
 
 from sudokuq.constraints.base import Relation
-from sudokuq.constraints.checks import near_pairs
-from sudokuq.constraints.fields import at_least
+from sudokuq.constraints.checks import pairs_in_window
+from sudokuq.constraints.fields import with_length
 from sudokuq.constraints.pen import Pen
 from sudokuq.core.blocks import Block, Pairs, Truths, Values
 from sudokuq.core.rules import RuleSet
 from sudokuq.errors import MalformedJob
-from sudokuq.schema import Cell
+from sudokuq.schema import CellField
 
 
 class Entropic(Relation):
     """Any 3 values in a row come from different thirds of 1 to n."""
 
-    noun, complaint = "entropic line", "repeats low, middle or high at {cells}"
-    may_cross_itself, largest_size = True, 24
+    noun, conflict_text = "entropic line", "repeats low, middle or high at {cells}"
+    may_repeat_cells, max_board_size = True, 24
     type: Literal["entropic"]
-    cells: tuple[Cell, ...] = at_least(2)
+    cells: tuple[CellField, ...] = with_length(at_least=2)
 
-    def fit(self, size: int) -> None:
-        super().fit(size)
+    def check_fits(self, size: int) -> None:
+        super().check_fits(size)
         if size % 3:
             raise MalformedJob(f"1 to {size} has no thirds, which an entropic line needs", "/type")
 
@@ -32,11 +32,11 @@ class Entropic(Relation):
         return np.not_equal((first - 1) // (size // 3), (second - 1) // (size // 3))
 
     def pairs(self) -> Iterable[tuple[int, int]]:
-        return near_pairs(len(self.cells), 3)
+        return pairs_in_window(len(self.cells), 3)
 
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
         yield from super().blocks(rules)
-        cells = self.numbers(rules)  # It follows that the thirds come round again.
+        cells = self.cell_numbers(rules)  # It follows that the thirds come round again.
         yield Pairs(
             [*zip(cells, cells[3:], strict=False)], lambda a, b: ~self.holds(a, b, rules.size)
         )

@@ -14,8 +14,8 @@ from sudokuq.core.rules import RuleSet
 class Equal(Relation):
     """All values are the same."""
 
-    noun, complaint = "set of equal cells", "differs at {cells}"
-    may_cross_itself = True
+    noun, conflict_text = "set of equal cells", "differs at {cells}"
+    may_repeat_cells = True
     type: Literal["equal"]
 
     def holds(self, first: Values, second: Values, size: int) -> Truths:

@@ -9,7 +9,7 @@ from sudokuq.constraints.pen import Pen
 class Even(EachCell):
     """Each value is even."""
 
-    noun, complaint = "even mark", "is broken at {cells}"
+    noun, conflict_text = "even mark", "is broken at {cells}"
     type: Literal["even"]
 
     def allowed(self, size: int) -> range:

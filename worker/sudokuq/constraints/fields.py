@@ -7,14 +7,14 @@ from pydantic import Field
 
 from sudokuq.core.board import MAX_SIZE
 from sudokuq.errors import MalformedJob
-from sudokuq.schema import Cell, Whole
+from sudokuq.schema import CellField, WholeNumber
 
-Value = Annotated[Whole, Field(ge=1, le=MAX_SIZE)]
-Total = Annotated[Whole, Field(ge=1, le=MAX_SIZE**3)]
+Value = Annotated[WholeNumber, Field(ge=1, le=MAX_SIZE)]
+Total = Annotated[WholeNumber, Field(ge=1, le=MAX_SIZE**3)]
 
 
-def at_least(cells: int, most: int = MAX_SIZE**2) -> Any:
-    return Field(min_length=cells, max_length=most)
+def with_length(at_least: int, at_most: int = MAX_SIZE**2) -> Any:
+    return Field(min_length=at_least, max_length=at_most)
 
 
 def check_values(values: Sequence[int], size: int) -> None:
@@ -31,7 +31,7 @@ def check_range(name: str, number: int | None, most: int, size: int) -> None:
         raise MalformedJob(message, f"/{name}")
 
 
-def check_no_longer_than_a_row(cells: Sequence[Cell], size: int) -> None:
+def check_no_longer_than_a_row(cells: Sequence[CellField], size: int) -> None:
     if len(cells) > size:
         message = f"it has {len(cells)} cells; without a repeat it can have at most {size}"
         raise MalformedJob(message, "/cells")

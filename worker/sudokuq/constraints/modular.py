@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from sudokuq.constraints.base import Relation
-from sudokuq.constraints.checks import near_pairs
+from sudokuq.constraints.checks import pairs_in_window
 from sudokuq.constraints.fields import Value, check_range
 from sudokuq.constraints.pen import Pen
 from sudokuq.core.blocks import Block, Pairs, Truths, Values
@@ -17,24 +17,24 @@ from sudokuq.core.rules import RuleSet
 class Modular(Relation):
     """Any `modulus` values in a row leave different remainders."""
 
-    noun, complaint = "modular line", "repeats a remainder at {cells}"
-    may_cross_itself = True
+    noun, conflict_text = "modular line", "repeats a remainder at {cells}"
+    may_repeat_cells = True
     type: Literal["modular"]
     modulus: Annotated[Value, Field(ge=2)] = 3
 
-    def fit(self, size: int) -> None:
-        super().fit(size)
+    def check_fits(self, size: int) -> None:
+        super().check_fits(size)
         check_range("modulus", self.modulus, size, size)
 
     def holds(self, first: Values, second: Values, size: int) -> Truths:
         return np.not_equal(first % self.modulus, second % self.modulus)
 
     def pairs(self) -> Iterable[tuple[int, int]]:
-        return near_pairs(len(self.cells), self.modulus)
+        return pairs_in_window(len(self.cells), self.modulus)
 
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
         yield from super().blocks(rules)
-        cells = self.numbers(rules)  # It follows that the remainders come round again.
+        cells = self.cell_numbers(rules)  # It follows that the remainders come round again.
         pairs = [*zip(cells, cells[self.modulus :], strict=False)]
         yield Pairs(pairs, lambda a, b: ~self.holds(a, b, rules.size))
 

@@ -7,9 +7,9 @@ from typing import Literal
 
 import numpy as np
 
-from sudokuq.constraints.base import Kind, Mark
+from sudokuq.constraints.base import BaseConstraint, PairMark
 from sudokuq.constraints.black_dot import BlackDot
-from sudokuq.constraints.fields import at_least
+from sudokuq.constraints.fields import with_length
 from sudokuq.constraints.pen import Pen
 from sudokuq.constraints.v import V
 from sudokuq.constraints.white_dot import WhiteDot
@@ -18,16 +18,16 @@ from sudokuq.core.blocks import Block, Pairs, Truths, Values
 from sudokuq.core.conflicts import NONE, Conflicts
 from sudokuq.core.rules import RULE_CODES, RuleSet
 
-_MARKS: dict[str, type[Mark]] = {"white_dot": WhiteDot, "black_dot": BlackDot, "x": X, "v": V}
+_MARKS: dict[str, type[PairMark]] = {"white_dot": WhiteDot, "black_dot": BlackDot, "x": X, "v": V}
 _FAMILIES = {"white_dot": "dot", "black_dot": "dot", "x": "xv", "v": "xv"}
 
 
-class NoUnmarked(Kind):
+class NoUnmarked(BaseConstraint):
     """No two side-by-side cells are related as in `of`, unless a mark of that family joins them."""
 
-    noun, complaint = "rule that all marks are given", "is broken by {cells}"
+    noun, conflict_text = "rule that all marks are given", "is broken by {cells}"
     type: Literal["no_unmarked"]
-    of: tuple[Literal["white_dot", "black_dot", "x", "v"], ...] = at_least(1, 4)
+    of: tuple[Literal["white_dot", "black_dot", "x", "v"], ...] = with_length(at_least=1, at_most=4)
 
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
         for relation, unmarked in self._relations(rules):
@@ -57,9 +57,9 @@ class NoUnmarked(Kind):
         """For each of `of`: its opposite, and which pairs no mark of its family joins."""
         for name in self.of:
             marked = {
-                tuple(sorted(each.numbers(rules)))
+                tuple(sorted(each.cell_numbers(rules)))
                 for each in rules.constraints
-                if isinstance(each, Mark) and _FAMILIES.get(each.type) == _FAMILIES[name]
+                if isinstance(each, PairMark) and _FAMILIES.get(each.type) == _FAMILIES[name]
             }
             mark = _MARKS[name].model_construct()
             yield (
@@ -68,7 +68,7 @@ class NoUnmarked(Kind):
             )
 
 
-def _is_unrelated(mark: Mark, size: int, first: Values, second: Values) -> Truths:
+def _is_unrelated(mark: PairMark, size: int, first: Values, second: Values) -> Truths:
     return ~mark.holds(first, second, size)
 
 

@@ -9,7 +9,7 @@ from sudokuq.constraints.pen import Pen
 class Odd(EachCell):
     """Each value is odd."""
 
-    noun, complaint = "odd mark", "is broken at {cells}"
+    noun, conflict_text = "odd mark", "is broken at {cells}"
     type: Literal["odd"]
 
     def allowed(self, size: int) -> range:

@@ -13,8 +13,8 @@ from sudokuq.core.blocks import Truths, Values
 class Palindrome(Relation):
     """The line reads the same backwards."""
 
-    noun, complaint = "palindrome", "is not mirrored at {cells}"
-    may_cross_itself = True
+    noun, conflict_text = "palindrome", "is not mirrored at {cells}"
+    may_repeat_cells = True
     type: Literal["palindrome"]
 
     def holds(self, first: Values, second: Values, size: int) -> Truths:

@@ -17,9 +17,9 @@ Point: TypeAlias = tuple[float, float]
 Layer: TypeAlias = Literal["shading", "lines", "grid", "clues", "values"]
 """From the bottom up."""
 
-CELL = 40  # In the SVG's own units.
-STRAIGHT = ((0, 1), (1, 0), (0, -1), (-1, 0))
-DIAGONAL = ((1, 1), (1, -1), (-1, 1), (-1, -1))
+CELL_SIZE = 40  # In the SVG's own units.
+ORTHOGONAL_STEPS = ((0, 1), (1, 0), (0, -1), (-1, 0))
+DIAGONAL_STEPS = ((1, 1), (1, -1), (-1, 1), (-1, -1))
 _COLOURS = {
     "paper": "#fff",
     "ink": "#1b2330",
@@ -48,7 +48,7 @@ class Pen:
         self.size, self.symbols = size, symbols
         self.layers: dict[Layer, list[str]] = {name: [] for name in get_args(Layer)}
         self.notes: dict[str, None] = {}
-        self.reach = 0.1
+        self.margin = 0.1
         self._clues = Counter[Cell]()
 
     def note(self, text: str) -> None:
@@ -112,7 +112,7 @@ class Pen:
         )
         self.write((row, column), text, 0.25)
 
-    def head(self, tail: Point, tip: Point, length: float, colour: str, layer: Layer) -> None:
+    def arrowhead(self, tail: Point, tip: Point, length: float, colour: str, layer: Layer) -> None:
         """An arrow's head."""
         back = towards(tip, tail, length)
         down, across = 0.8 * (back[0] - tip[0]), 0.8 * (back[1] - tip[1])
@@ -127,7 +127,7 @@ class Pen:
         self.write(start, letter, 0.25 if len(letter) == 1 else 0.19)
         self.note(f"{letter}: {noun}")
 
-    def join(self, cells: Sequence[Cell]) -> Point:
+    def place_mark(self, cells: Sequence[Cell]) -> Point:
         """Where a mark on these cells goes. Unless they meet there, dashes lead to it."""
         rows, columns = zip(*cells, strict=True)
         middle = sum(rows) / len(cells), sum(columns) / len(cells)
@@ -141,8 +141,12 @@ class Pen:
         self.strokes(ties, "pencil", 0.04, dashed=True)
         return middle
 
-    def clue(
-        self, cells: Sequence[Cell], number: int, noun: str, steps: Sequence[Cell] = STRAIGHT
+    def outside_clue(
+        self,
+        cells: Sequence[Cell],
+        number: int,
+        noun: str,
+        steps: Sequence[Cell] = ORTHOGONAL_STEPS,
     ) -> Point | None:
         """Write it outside the grid, if the cells cross it from there. Else it labels a line."""
         first = cells[0]
@@ -152,7 +156,7 @@ class Pen:
             if not self._has(spot) and [*takewhile(self._has, ray)] == [*cells]:
                 away = 0.95 + 0.7 * min(self._clues[spot], _MOST_STACKED - 1)
                 self._clues[spot] += 1
-                self.reach = max(self.reach, away)
+                self.margin = max(self.margin, away)
                 place = first[0] - down * away, first[1] - across * away
                 self.write(place, str(number), 0.36)
                 return place
@@ -170,7 +174,7 @@ def towards(start: Point, goal: Point, length: float) -> Point:
 
 
 def _units(length: float) -> str:
-    return f"{round(length * CELL, 1):g}"
+    return f"{round(length * CELL_SIZE, 1):g}"
 
 
 def _place(point: Point) -> str:

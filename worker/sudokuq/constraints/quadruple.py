@@ -8,40 +8,40 @@ from typing import Literal
 import numpy as np
 
 from sudokuq.constraints.base import OnCells
-from sudokuq.constraints.checks import Faults, whole
-from sudokuq.constraints.fields import Value, at_least, check_values
+from sudokuq.constraints.checks import Faults, all_cells_faulty
+from sudokuq.constraints.fields import Value, check_values, with_length
 from sudokuq.constraints.pen import Pen
 from sudokuq.core.blocks import Automaton, Block, Line, Values
 from sudokuq.core.board import MAX_SIZE
 from sudokuq.core.rules import RuleSet
 from sudokuq.errors import MalformedJob
-from sudokuq.schema import Cell
+from sudokuq.schema import CellField
 
 
 class Quadruple(OnCells):
     """Each of `values` is among the cells, at least as often as it is listed."""
 
-    noun, complaint = "quadruple", "lacks one of its values in {cells}"
+    noun, conflict_text = "quadruple", "lacks one of its values in {cells}"
     type: Literal["quadruple"]
-    cells: tuple[Cell, ...] = at_least(1, MAX_SIZE)
-    values: tuple[Value, ...] = at_least(1, 9)
+    cells: tuple[CellField, ...] = with_length(at_least=1, at_most=MAX_SIZE)
+    values: tuple[Value, ...] = with_length(at_least=1, at_most=9)
 
-    def fit(self, size: int) -> None:
-        super().fit(size)
+    def check_fits(self, size: int) -> None:
+        super().check_fits(size)
         check_values(self.values, size)
         if len(self.values) > len(self.cells):
             raise MalformedJob("it has more values than cells", "/values")
 
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
-        yield Line(self.numbers(rules), _Missing(tuple(sorted(self.values))))
+        yield Line(self.cell_numbers(rules), _Missing(tuple(sorted(self.values))))
 
     def faults(self, values: Values, rules: RuleSet) -> Faults:
         wanted = Counter(self.values).items()
         found = sum(np.minimum((values == value).sum(axis=0), times) for value, times in wanted)
-        return whole(found + (values == 0).sum(axis=0) < len(self.values))
+        return all_cells_faulty(found + (values == 0).sum(axis=0) < len(self.values))
 
     def draw(self, pen: Pen) -> None:
-        row, column = pen.join(self.cells)
+        row, column = pen.place_mark(self.cells)
         pen.shape((row, column), 0.58, "paper", "ink", layer="clues")
         text = "".join(pen.symbols[value - 1] for value in self.values)
         lines = [text] if len(text) < 3 else [text[: len(text) // 2], text[len(text) // 2 :]]

@@ -17,11 +17,11 @@ from sudokuq.core.rules import RuleSet
 class Renban(Relation):
     """The values are consecutive, in any order, with no repeat."""
 
-    noun, complaint = "renban line", "cannot be consecutive with {cells}"
+    noun, conflict_text = "renban line", "cannot be consecutive with {cells}"
     type: Literal["renban"]
 
-    def fit(self, size: int) -> None:
-        super().fit(size)
+    def check_fits(self, size: int) -> None:
+        super().check_fits(size)
         check_no_longer_than_a_row(self.cells, size)
 
     def holds(self, first: Values, second: Values, size: int) -> Truths:
@@ -31,7 +31,7 @@ class Renban(Relation):
         return combinations(range(len(self.cells)), 2)
 
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
-        cells = self.numbers(rules)
+        cells = self.cell_numbers(rules)
         yield Distinct(cells)
         if len(cells) <= 5 or rules.size <= 9:  # It prunes more, but has a state for each set.
             yield Line(cells, _Consecutive(len(cells)))

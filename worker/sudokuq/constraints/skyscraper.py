@@ -8,45 +8,45 @@ from typing import Literal
 import numpy as np
 
 from sudokuq.constraints.base import OnCells
-from sudokuq.constraints.checks import Faults, since, whole
-from sudokuq.constraints.fields import Value, at_least, check_range
+from sudokuq.constraints.checks import Faults, all_cells_faulty, true_from_first
+from sudokuq.constraints.fields import Value, check_range, with_length
 from sudokuq.constraints.pen import Pen
 from sudokuq.core.blocks import Automaton, Block, Line, Values
 from sudokuq.core.board import MAX_SIZE
 from sudokuq.core.rules import RuleSet
-from sudokuq.schema import Cell
+from sudokuq.schema import CellField
 
 
 class Skyscraper(OnCells):
     """`count` of the values are at least as large as all before them."""
 
-    noun, complaint = "skyscraper line", "shows the wrong number of towers"
+    noun, conflict_text = "skyscraper line", "shows the wrong number of towers"
     type: Literal["skyscraper"]
-    cells: tuple[Cell, ...] = at_least(1, MAX_SIZE)
+    cells: tuple[CellField, ...] = with_length(at_least=1, at_most=MAX_SIZE)
     count: Value
 
-    def fit(self, size: int) -> None:
-        super().fit(size)
+    def check_fits(self, size: int) -> None:
+        super().check_fits(size)
         check_range("count", self.count, len(self.cells), size)
 
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
-        cells = self.numbers(rules)
+        cells = self.cell_numbers(rules)
         yield Line(cells, _Skyline(self.count, rules.are_distinct(cells)))
 
     def faults(self, values: Values, rules: RuleSet) -> Faults:
         """A tower is sure to show only up to the first blank, and may show if it is tall enough."""
         tallest = np.stack([*accumulate(values, np.maximum)])
         shows = values >= tallest
-        if rules.are_distinct(self.numbers(rules)):
+        if rules.are_distinct(self.cell_numbers(rules)):
             hidden = tallest == rules.size
         else:
             hidden = np.zeros_like(shows)
-        surely = (shows & ~since(values == 0)).sum(axis=0)
+        surely = (shows & ~true_from_first(values == 0)).sum(axis=0)
         perhaps = np.where(values, shows, ~hidden).sum(axis=0)
-        return whole((surely > self.count) | (perhaps < self.count))
+        return all_cells_faulty((surely > self.count) | (perhaps < self.count))
 
     def draw(self, pen: Pen) -> None:
-        if place := pen.clue(self.cells, self.count, "towers"):
+        if place := pen.outside_clue(self.cells, self.count, "towers"):
             pen.shape(place, 0.56, None, "ink", roundness=0)
             pen.note("boxed number: skyscrapers")
 

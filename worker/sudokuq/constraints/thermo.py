@@ -17,11 +17,11 @@ from sudokuq.core.rules import RuleSet
 class Thermo(Relation):
     """The values rise strictly, from the bulb on."""
 
-    noun, complaint = "thermometer", "does not rise at {last}"
+    noun, conflict_text = "thermometer", "does not rise at {last}"
     type: Literal["thermo"]
 
-    def fit(self, size: int) -> None:
-        super().fit(size)
+    def check_fits(self, size: int) -> None:
+        super().check_fits(size)
         check_no_longer_than_a_row(self.cells, size)
 
     def holds(self, first: Values, second: Values, size: int) -> Truths:
@@ -40,15 +40,15 @@ class Thermo(Relation):
         return Faults(faulty | (cramped & ~faulty.any(axis=0)))
 
     @classmethod
-    def complain(cls, cells: str, last: str, total: int | None) -> str:
+    def describe_conflict(cls, cells: str, last: str, total: int | None) -> str:
         return (
             f"has no room to rise at {last}"
             if cells == last
-            else super().complain(cells, last, total)
+            else super().describe_conflict(cells, last, total)
         )
 
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
-        cells = self.numbers(rules)
+        cells = self.cell_numbers(rules)
         return Pairs([*pairwise(cells)], np.less), Distinct(cells)
 
     def draw(self, pen: Pen) -> None:

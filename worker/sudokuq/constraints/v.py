@@ -8,6 +8,6 @@ from sudokuq.constraints.base import SumMark
 class V(SumMark):
     """Two values that add up to 5."""
 
-    noun, complaint = "V", "between {cells} adds up to {total}, not 5"
+    noun, conflict_text = "V", "between {cells} adds up to {total}, not 5"
     total = 5
     type: Literal["v"]

@@ -16,13 +16,13 @@ from sudokuq.core.rules import RuleSet
 class Whisper(Relation):
     """Neighbours on the line differ by at least `difference`."""
 
-    noun, complaint = "whisper line", "is too close to a neighbour at {cells}"
-    may_cross_itself = True
+    noun, conflict_text = "whisper line", "is too close to a neighbour at {cells}"
+    may_repeat_cells = True
     type: Literal["whisper"]
     difference: Value | None = Field(default=None, description="By default (n + 1) // 2")
 
-    def fit(self, size: int) -> None:
-        super().fit(size)
+    def check_fits(self, size: int) -> None:
+        super().check_fits(size)
         check_range("difference", self.difference, size - 1, size)
 
     def holds(self, first: Values, second: Values, size: int) -> Truths:

@@ -8,6 +8,6 @@ from sudokuq.constraints.base import SumMark
 class X(SumMark):
     """Two values that add up to 10."""
 
-    noun, complaint = "X", "between {cells} adds up to {total}, not 10"
+    noun, conflict_text = "X", "between {cells} adds up to {total}, not 10"
     total = 10
     type: Literal["x"]

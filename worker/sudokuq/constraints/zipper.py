@@ -3,18 +3,18 @@
 from typing import Literal
 
 from sudokuq.constraints.base import EqualSums
-from sudokuq.constraints.fields import at_least
+from sudokuq.constraints.fields import with_length
 from sudokuq.constraints.pen import Pen
 from sudokuq.core.rules import RuleSet
-from sudokuq.schema import Cell
+from sudokuq.schema import CellField
 
 
 class Zipper(EqualSums):
     """All pairs equally far from the middle have one sum, which a middle cell holds."""
 
-    noun, complaint = "zipper line", "has unequal sums at {cells}"
+    noun, conflict_text = "zipper line", "has unequal sums at {cells}"
     type: Literal["zipper"]
-    cells: tuple[Cell, ...] = at_least(3)
+    cells: tuple[CellField, ...] = with_length(at_least=3)
 
     def parts(self, rules: RuleSet) -> list[list[int]]:
         length = len(self.cells)

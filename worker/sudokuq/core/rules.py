@@ -267,11 +267,11 @@ def _listed(size: int, cells: Sequence[Cell], path: str) -> tuple[int, ...]:
     if not 1 <= len(cells) <= size:
         message = f"{name} has {len(cells)} cells; without a repeat it can have 1 to {size}"
         raise MalformedJob(message, pointer)
-    with within(path):
-        return tuple(sorted(numbers_of(cells, size)))
+    with errors_at(path):
+        return tuple(sorted(checked_cell_numbers(cells, size)))
 
 
-def numbers_of(
+def checked_cell_numbers(
     cells: Sequence[Cell], size: int, pointer: str = "", may_repeat: bool = False
 ) -> set[int]:
     """Raises MalformedJob for a cell that is off the board, or listed twice."""
@@ -288,7 +288,7 @@ def numbers_of(
 
 
 @contextmanager
-def within(path: str) -> Iterator[None]:
+def errors_at(path: str) -> Iterator[None]:
     """Place an error at this path of the rules."""
     try:
         yield

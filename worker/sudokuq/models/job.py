@@ -35,7 +35,7 @@ from sudokuq.errors import MalformedJob
 from sudokuq.models.answers import INCLUDES, NEED_NO_COUNT, Include
 from sudokuq.models.columns import as_column, as_list, as_puzzles, check_lengths
 from sudokuq.models.rules import Rules, rule_set
-from sudokuq.schema import Request, Whole
+from sudokuq.schema import Request, WholeNumber
 
 MAX_BATCH = 100_000
 MAX_REF = 256
@@ -175,7 +175,7 @@ class Job(Request):
     )
     symbols: _Symbols | None = Field(default=None, description="The alphabet, in order")
     rules: Rules | None = None
-    budget: Annotated[Whole, Field(ge=1)] | None = Field(
+    budget: Annotated[WholeNumber, Field(ge=1)] | None = Field(
         default=None, description="The solver's work on each board, up to the operator's maximum"
     )
     id: _JobId | None = Field(default=None, description="By default a random, unguessable ID")
@@ -246,7 +246,7 @@ class Job(Request):
     def _check_shared_fields(self) -> None:
         """Refuse a batch whose shared fields could suit no board, not each of its rows."""
         rules = self.rules or Rules()
-        size = min((each.largest_size for each in rules.constraints), default=MAX_SIZE)
+        size = min((each.max_board_size for each in rules.constraints), default=MAX_SIZE)
         if self.puzzle is not None:
             size = puzzle_size(self.puzzle, self.symbols)
         elif rules.regions is not None:

@@ -6,19 +6,19 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field, StrictBool
 
-from sudokuq.constraints import Constraint
+from sudokuq.constraints import AnyConstraint
 from sudokuq.core.board import MAX_SIZE, MAX_TEXT
-from sudokuq.core.rules import RuleSet, build_rules, within
+from sudokuq.core.rules import RuleSet, build_rules, errors_at
 from sudokuq.errors import MalformedJob
-from sudokuq.schema import Cell, Request, Whole
+from sudokuq.schema import CellField, Request, WholeNumber
 
 MAX_GROUPS = 1_000
 MAX_CAGES = 625
 MAX_CONSTRAINTS, MAX_CONSTRAINT_CELLS, MAX_NO_UNMARKED = 2_000, 5_000, 4
 _LONGEST_LABEL = 32
 
-Cells = Annotated[tuple[Cell, ...], Field(max_length=MAX_SIZE)]
-Side = Annotated[Whole, Field(ge=1, le=MAX_SIZE)]
+_CellList = Annotated[tuple[CellField, ...], Field(max_length=MAX_SIZE)]
+Side = Annotated[WholeNumber, Field(ge=1, le=MAX_SIZE)]
 
 
 def _labels(spelling: object) -> tuple[str, ...]:
@@ -52,8 +52,8 @@ Regions = Annotated[
 class Cage(Request):
     """Cells that may not repeat a value and, if `sum` is given, must add up to it."""
 
-    cells: Cells
-    sum: Whole | None = None
+    cells: _CellList
+    sum: WholeNumber | None = None
 
 
 class Rules(Request):
@@ -65,13 +65,13 @@ class Rules(Request):
     anti_king: StrictBool = Field(default=False, description="No repeat a king's move apart")
     no_blanks: StrictBool = Field(default=False, description="A blank is a conflict")
     regions: Regions | None = Field(default=None, description="A label a cell; replaces the boxes")
-    groups: tuple[Cells, ...] = Field(
+    groups: tuple[_CellList, ...] = Field(
         default=(),
         max_length=MAX_GROUPS,
         description="More lists of cells that may not repeat a value",
     )
     cages: tuple[Cage, ...] = Field(default=(), max_length=MAX_CAGES, description="Killer cages")
-    constraints: tuple[Constraint, ...] = Field(
+    constraints: tuple[AnyConstraint, ...] = Field(
         default=(), max_length=MAX_CONSTRAINTS, description="Lines, dots, arrows and other clues"
     )
 
@@ -82,7 +82,7 @@ class Rules(Request):
         lists = [
             *self.groups,
             *(c.cells for c in self.cages),
-            *(c.listed for c in self.constraints),
+            *(c.listed_cells for c in self.constraints),
         ]
         return 4 * MAX_SIZE**2 * everywhere + sum(map(len, lists))
 
@@ -107,17 +107,17 @@ def rule_set(rules: Rules | None, size: int) -> RuleSet:
     )
 
 
-def _count_no_unmarked(constraints: Sequence[Constraint]) -> int:
+def _count_no_unmarked(constraints: Sequence[AnyConstraint]) -> int:
     return sum(each.type == "no_unmarked" for each in constraints)
 
 
-def _check_constraints(constraints: Sequence[Constraint], size: int) -> None:
-    if (cells := sum(len(each.listed) for each in constraints)) > MAX_CONSTRAINT_CELLS:
+def _check_constraints(constraints: Sequence[AnyConstraint], size: int) -> None:
+    if (cells := sum(len(each.listed_cells) for each in constraints)) > MAX_CONSTRAINT_CELLS:
         message = f"constraints list {cells:,} cells; the limit is {MAX_CONSTRAINT_CELLS:,}"
         raise MalformedJob(message, "/rules/constraints")
     if _count_no_unmarked(constraints) > MAX_NO_UNMARKED:
         message = f"constraints have more than {MAX_NO_UNMARKED} of no_unmarked: join their `of`"
         raise MalformedJob(message, "/rules/constraints")
     for number, constraint in enumerate(constraints):
-        with within(f"constraints/{number}"):
-            constraint.fit(size)
+        with errors_at(f"constraints/{number}"):
+            constraint.check_fits(size)

@@ -40,7 +40,7 @@ def sentence(conflict: Conflict, case: Case | None) -> str:
     if kind := KINDS.get(conflict.rule):
         constraint = constraints_of(case.rules)[number - 1] if case else None
         title = constraint.title() if constraint else f"The {kind.noun} (constraint {number})"
-        return f"{title} {kind.complain(cells, last, conflict.value)}."
+        return f"{title} {kind.describe_conflict(cells, last, conflict.value)}."
     if conflict.rule == "cage_sum":
         return f"Cage {number} ({cells}) adds up to {conflict.value}, which is not its sum."
     if conflict.value is None:

@@ -3,7 +3,7 @@
 from html import escape
 from typing import Any
 
-from sudokuq.constraints.pen import CELL, Pen
+from sudokuq.constraints.pen import CELL_SIZE, Pen
 from sudokuq.errors import MalformedJob
 from sudokuq.judge import validate
 from sudokuq.models import Job, JobLike, Row, Verdict, parse_job
@@ -45,9 +45,9 @@ def draw_case(case: Case, verdict: Verdict, ref: str | None = None) -> Drawing:
     pen = Pen(size, case.symbols)
     draw_rules(pen, case.rules)
     draw_values(pen, case, verdict)
-    width = size + 2 * pen.reach
+    width = size + 2 * pen.margin
     height = width + _write_notes(pen, width)
-    left, width, height = (round(CELL * each) for each in (-pen.reach, width, height))
+    left, width, height = (round(CELL_SIZE * each) for each in (-pen.margin, width, height))
     title = f"{ref or f'A {size}×{size} board'}: {words.headline}"
     return Drawing(
         f'<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{width}" height="{height}" '
@@ -79,7 +79,7 @@ def _write_notes(pen: Pen, width: float) -> float:
             lines.append(note)
     height = width * _NOTE_HEIGHT
     for at, line in enumerate(lines):
-        row = pen.size - 0.5 + pen.reach + height * (0.8 + 1.4 * at)
+        row = pen.size - 0.5 + pen.margin + height * (0.8 + 1.4 * at)
         pen.write((row, (pen.size - 1) / 2), line, height, "pencil")
     return 1.4 * height * len(lines) + 0.3 * height * bool(lines)
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from sudokuq.constraints import constraints_of
-from sudokuq.constraints.pen import STRAIGHT, Pen, Point
+from sudokuq.constraints.pen import ORTHOGONAL_STEPS, Pen, Point
 from sudokuq.core.rules import Cell, Rule, RuleSet
 
 _GROUP_COLOURS = ("grey", "blue", "peach", "green", "pink", "lavender", "teal")
@@ -59,7 +59,9 @@ def _number_parts(pen: Pen, cells: list[Cell], name: str) -> None:
         part = {ends[-1]}
         while part:
             unseen -= part
-            part = unseen & {(r + down, c + across) for r, c in part for down, across in STRAIGHT}
+            part = unseen & {
+                (r + down, c + across) for r, c in part for down, across in ORTHOGONAL_STEPS
+            }
     for cell in ends if len(ends) > 1 else ():
         pen.label(cell, name, (1, 1))
 
@@ -68,7 +70,7 @@ def _outline(cells: Collection[Cell], inset: float) -> Iterator[list[Point]]:
     """Each side of a cell that faces out. It stops short of a corner, or goes on round one."""
     inside = set(cells)
     for row, column in cells:
-        for down, across in STRAIGHT:
+        for down, across in ORTHOGONAL_STEPS:
             if (row + down, column + across) in inside:
                 continue
             out, side = 0.5 - inset, []
