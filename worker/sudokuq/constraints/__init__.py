@@ -1,4 +1,8 @@
-"""The kinds of constraint. Each is one file: its fields, check, blocks, words and drawing."""
+"""The variant constraints that a job can list in `rules.constraints`, such as thermometers.
+
+Each type of constraint is one class in one file, with its JSON fields, its check, its description
+for the solver, its wording and its drawing. `base.py` explains those parts.
+"""
 
 from collections.abc import Sequence
 from typing import Annotated, cast, get_args
@@ -33,6 +37,7 @@ from sudokuq.constraints.x_sum import XSum
 from sudokuq.constraints.zipper import Zipper
 from sudokuq.core.rules import RuleSet
 
+# Pydantic picks the class by the `type` field of the JSON object.
 AnyConstraint = Annotated[
     Even
     | Odd
@@ -62,9 +67,10 @@ AnyConstraint = Annotated[
     Field(discriminator="type"),
 ]
 
+_UNION = get_args(AnyConstraint)[0]
+# The class for each value of `type`, such as {"thermo": Thermo}.
 KINDS: dict[str, type[BaseConstraint]] = {
-    get_args(kind.model_fields["type"].annotation)[0]: kind
-    for kind in get_args(get_args(AnyConstraint)[0])
+    get_args(cls.model_fields["type"].annotation)[0]: cls for cls in get_args(_UNION)
 }
 
 
