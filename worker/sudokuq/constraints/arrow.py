@@ -1,4 +1,4 @@
-"""The constraint `arrow`."""
+"""The `arrow` constraint: the values along an arrow add up to the number in its circle."""
 
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -17,7 +17,7 @@ from sudokuq.schema import CellField
 
 
 class Arrow(OnCells):
-    """`cells` add up to the circle, whose values are read in order as a decimal number."""
+    """The values of `cells` add up to the values of `circle`, read in order as a decimal number."""
 
     noun, conflict_text = "arrow", "adds up to {total}, which does not fit its circle"
     may_repeat_cells = True
@@ -33,14 +33,17 @@ class Arrow(OnCells):
         checked_cell_numbers(self.circle, size, "/circle")
 
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
-        weights = [*-self._powers()[:, 0], *[1] * len(self.cells)]
+        # The shaft's values, minus the circle's number, come to 0.
+        circle_weights = -self._place_values()[:, 0]
+        weights = [*circle_weights, *[1] * len(self.cells)]
         yield Sum([*zip(self.cell_numbers(rules), map(int, weights), strict=True)])
 
     def faults(self, values: Values, rules: RuleSet) -> Faults:
         circle, shaft = values[: len(self.circle)], values[len(self.circle) :]
         least, most = sum_bounds(shaft, rules.size)
-        smallest = (np.maximum(circle, 1) * self._powers()).sum(axis=0)
-        largest = (np.where(circle, circle, rules.size) * self._powers()).sum(axis=0)
+        # The range of the circle's number, whatever fills its blanks.
+        smallest = (np.maximum(circle, 1) * self._place_values()).sum(axis=0)
+        largest = (np.where(circle, circle, rules.size) * self._place_values()).sum(axis=0)
         return all_cells_faulty((least > largest) | (most < smallest), shaft.sum(axis=0))
 
     @classmethod
@@ -52,12 +55,15 @@ class Arrow(OnCells):
         )
 
     def draw(self, pen: Pen) -> None:
-        shaft = [min(self.circle, key=partial(dist, self.cells[0])), *self.cells]
+        nearest_circle_cell = min(self.circle, key=partial(dist, self.cells[0]))
+        shaft = [nearest_circle_cell, *self.cells]
         tip = towards(shaft[-1], shaft[-2], 0.22)
         pen.line([*shaft[:-1], tip], "pencil", 0.045)
         pen.arrowhead(shaft[-2], tip, 0.16, "pencil", "lines")
+        # A thick line with a slightly thinner one on top outlines a circle of any number of cells.
         pen.line(self.circle, "pencil", 0.84)
         pen.line(self.circle, "paper", 0.75)
 
-    def _powers(self) -> Values:
+    def _place_values(self) -> Values:
+        """Return the decimal place value of each cell of the circle, as a column."""
         return np.array([[100], [10], [1]], np.int16)[-len(self.circle) :]

@@ -192,7 +192,7 @@ class PairMark(Relation):
     cells: tuple[CellField, ...] = with_length(at_least=2, at_most=2)
 
     def faults(self, values: Values, rules: RuleSet) -> Faults:
-        """Fault both cells if their values do not fit, or if no value could fill a blank one."""
+        """Blame both cells if their values do not fit, or if no value could fill a blank one."""
         all_values = np.arange(rules.size + 1, dtype=np.int16)
         # fits[a, b] says whether the cells may hold a and b. A blank, 0, fits if any value would.
         fits = self.holds(all_values[:, None], all_values, rules.size)
@@ -239,7 +239,7 @@ class EqualSums(OnCells):
         return (Sum.equal(shortest, other) for other in others)
 
     def faults(self, values: Values, rules: RuleSet) -> Faults:
-        """Fault each part whose range of possible sums does not overlap that of another part."""
+        """Blame each part whose range of possible sums does not overlap that of another part."""
         parts, faulty = self.parts(rules), np.zeros(values.shape, np.bool_)
         least, most = np.stack([sum_bounds(values[part], rules.size) for part in parts], axis=1)
         is_disjoint = (least > most.min(axis=0)) | (most < least.max(axis=0))

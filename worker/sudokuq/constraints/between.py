@@ -1,4 +1,4 @@
-"""The constraint `between`."""
+"""The `between` constraint: a line whose inner values lie between the values at its two ends."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -24,17 +24,19 @@ class Between(OnCells):
 
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
         first, *inner, last = self.cell_numbers(rules)
-        yield Line([first, last, *inner], _Within())
+        yield Line([first, last, *inner], _BetweenAutomaton())
 
     def faults(self, values: Values, rules: RuleSet) -> Faults:
         ends, inner = values[[0, -1]], values[1:-1]
         low, high, filled = ends.min(axis=0), ends.max(axis=0), inner > 0
-        # With one end blank, the inner values must all be on one side of the other.
+        # If one end is blank, `low` is 0 and `high` is the filled end. The inner values must then
+        # be all above that end or all below it.
         straddles = (inner > high).any(axis=0) & (filled & (inner < high)).any(axis=0)
         outside = np.where(low, (inner <= low) | (inner >= high), (inner == high) | straddles)
         faulty = np.zeros(values.shape, np.bool_)
         faulty[1:-1] = outside & filled & (high > 0)
-        faulty[[0, -1]] = (ends > 0) & (faulty.any(axis=0) | ((low > 0) & (high - low < 2)))
+        no_value_fits = (low > 0) & (high - low < 2)
+        faulty[[0, -1]] = (ends > 0) & (faulty.any(axis=0) | no_value_fits)
         return Faults(faulty)
 
     def draw(self, pen: Pen) -> None:
@@ -44,8 +46,11 @@ class Between(OnCells):
 
 
 @dataclass(frozen=True)
-class _Within(Automaton):
-    """Reads the ends first. A state is those that it has read, in order of size."""
+class _BetweenAutomaton(Automaton):
+    """Reads the two ends, and then accepts only values that lie between them.
+
+    The state is the ends that have been read so far, the smaller one first.
+    """
 
     def start(self) -> tuple[int, ...]:
         return ()

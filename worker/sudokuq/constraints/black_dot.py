@@ -1,4 +1,4 @@
-"""The constraint `black_dot`."""
+"""The `black_dot` constraint: a black Kropki dot, which by default means "one is double"."""
 
 from typing import Literal
 
@@ -11,7 +11,7 @@ from sudokuq.core.blocks import Truths, Values
 
 
 class BlackDot(PairMark):
-    """Two values, one of them `ratio` times the other."""
+    """One of the two values is `ratio` times the other."""
 
     noun, conflict_text = "black dot", "between {cells} has the wrong ratio"
     type: Literal["black_dot"]

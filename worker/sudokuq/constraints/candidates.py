@@ -1,4 +1,4 @@
-"""The constraint `candidates`."""
+"""The `candidates` constraint: cells that may hold only the listed values."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -26,4 +26,5 @@ class Candidates(EachCell):
     def draw(self, pen: Pen) -> None:
         text = "".join(pen.symbols[value - 1] for value in sorted({*self.values}))
         for row, column in self.cells:
-            pen.write((row + 0.35, column), text, min(0.24, 1.4 / len(text)), "pencil")
+            height = min(0.24, 1.4 / len(text))  # A long list shrinks to fit the cell.
+            pen.write((row + 0.35, column), text, height, "pencil")

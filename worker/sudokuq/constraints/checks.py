@@ -37,7 +37,7 @@ def all_cells_faulty(boards: Truths, totals: NDArray[Any] | None = None) -> Faul
 
 
 def wrong_sum(values: Values, wanted: int, size: int) -> Faults:
-    """Fault all the cells on each board where they can no longer add up to `wanted`."""
+    """Blame all the cells on each board where they can no longer add up to `wanted`."""
     least, most = sum_bounds(values, size)
     return all_cells_faulty((least > wanted) | (most < wanted), values.sum(axis=0))
 

@@ -1,4 +1,4 @@
-"""The constraint `entropic`."""
+"""The `entropic` constraint: a line that cycles through low, middle and high values."""
 
 from collections.abc import Iterable
 from typing import Literal
@@ -16,10 +16,11 @@ from sudokuq.schema import CellField
 
 
 class Entropic(Relation):
-    """Any 3 values in a row come from different thirds of 1 to n."""
+    """Any 3 successive cells hold a low, a middle and a high value: on 9×9, 1–3, 4–6 and 7–9."""
 
     noun, conflict_text = "entropic line", "repeats low, middle or high at {cells}"
-    may_repeat_cells, max_board_size = True, 24
+    may_repeat_cells = True
+    max_board_size = 24  # The largest size that is a multiple of 3.
     type: Literal["entropic"]
     cells: tuple[CellField, ...] = with_length(at_least=2)
 
@@ -36,10 +37,11 @@ class Entropic(Relation):
 
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
         yield from super().blocks(rules)
-        cells = self.cell_numbers(rules)  # It follows that the thirds come round again.
-        yield Pairs(
-            [*zip(cells, cells[3:], strict=False)], lambda a, b: ~self.holds(a, b, rules.size)
-        )
+        cells = self.cell_numbers(rules)
+        # Cells 3 apart are in the same third. The blocks above imply this, but stating it lets the
+        # solver rule out values sooner.
+        pairs = [*zip(cells, cells[3:], strict=False)]
+        yield Pairs(pairs, lambda a, b: ~self.holds(a, b, rules.size))
 
     def draw(self, pen: Pen) -> None:
         pen.lettered_line(self.cells, "peach", "E", self.noun)

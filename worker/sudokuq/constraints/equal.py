@@ -1,4 +1,4 @@
-"""The constraint `equal`."""
+"""The `equal` constraint: cells that must all hold the same value."""
 
 from typing import Literal
 
@@ -22,8 +22,10 @@ class Equal(Relation):
         return np.equal(first, second)
 
     def faults(self, values: Values, rules: RuleSet) -> Faults:
+        """Blame all the filled cells if any two of them differ."""
         filled = values > 0
-        return Faults(filled & (filled & (values < values.max(axis=0))).any(axis=0))
+        some_differ = (filled & (values < values.max(axis=0))).any(axis=0)
+        return Faults(filled & some_differ)
 
     def draw(self, pen: Pen) -> None:
         pen.strokes([self.cells], "pencil", 0.03, dashed=True)

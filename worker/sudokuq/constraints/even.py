@@ -1,4 +1,4 @@
-"""The constraint `even`."""
+"""The `even` constraint: cells that must hold even values, drawn as grey squares."""
 
 from typing import Literal
 

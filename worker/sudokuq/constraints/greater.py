@@ -1,4 +1,4 @@
-"""The constraint `greater`."""
+"""The `greater` constraint: a greater-than sign between two cells."""
 
 from typing import Literal
 
@@ -8,7 +8,7 @@ from sudokuq.core.blocks import Truths, Values
 
 
 class Greater(PairMark):
-    """Two values, the first of them larger."""
+    """The first of the two values is larger than the second."""
 
     noun, conflict_text = "greater-than sign", "between {cells} points the wrong way"
     type: Literal["greater"]
@@ -17,6 +17,7 @@ class Greater(PairMark):
         return first > second
 
     def draw(self, pen: Pen) -> None:
-        sign, (larger, smaller) = pen.place_mark(self.cells), self.cells
+        larger, smaller = self.cells
+        sign = pen.place_mark(self.cells)
         pen.shape(sign, 0.34, "paper", layer="clues")
         pen.arrowhead(larger, towards(sign, smaller, 0.07), 0.15, "ink", "clues")

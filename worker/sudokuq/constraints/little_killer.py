@@ -1,4 +1,4 @@
-"""The constraint `little_killer`."""
+"""The `little_killer` constraint: a clue outside the grid that gives the sum of a diagonal."""
 
 from collections.abc import Iterable
 from typing import Literal
@@ -26,7 +26,7 @@ class LittleKiller(OnCells):
         return wrong_sum(values, self.sum, rules.size)
 
     def draw(self, pen: Pen) -> None:
-        if place := pen.outside_clue(self.cells, self.sum, "Σ", DIAGONAL_STEPS):
-            tail, tip = (towards(place, self.cells[0], length) for length in (0.28, 0.55))
+        if position := pen.outside_clue(self.cells, self.sum, "Σ", DIAGONAL_STEPS):
+            tail, tip = (towards(position, self.cells[0], length) for length in (0.28, 0.55))
             pen.line([tail, tip], "ink", 0.045, "clues")
             pen.arrowhead(tail, tip, 0.1, "ink", "clues")

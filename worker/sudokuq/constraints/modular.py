@@ -1,4 +1,4 @@
-"""The constraint `modular`."""
+"""The `modular` constraint: a line that cycles through the remainders of a division."""
 
 from collections.abc import Iterable
 from typing import Annotated, Literal
@@ -15,7 +15,7 @@ from sudokuq.core.rules import RuleSet
 
 
 class Modular(Relation):
-    """Any `modulus` values in a row leave different remainders."""
+    """Any `modulus` successive cells hold values with different remainders modulo `modulus`."""
 
     noun, conflict_text = "modular line", "repeats a remainder at {cells}"
     may_repeat_cells = True
@@ -34,7 +34,9 @@ class Modular(Relation):
 
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
         yield from super().blocks(rules)
-        cells = self.cell_numbers(rules)  # It follows that the remainders come round again.
+        cells = self.cell_numbers(rules)
+        # Cells `modulus` apart have the same remainder. The blocks above imply this, but stating it
+        # lets the solver rule out values sooner.
         pairs = [*zip(cells, cells[self.modulus :], strict=False)]
         yield Pairs(pairs, lambda a, b: ~self.holds(a, b, rules.size))
 

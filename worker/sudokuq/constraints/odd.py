@@ -1,4 +1,4 @@
-"""The constraint `odd`."""
+"""The `odd` constraint: cells that must hold odd values, drawn as grey circles."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""The constraint `palindrome`."""
+"""The `palindrome` constraint: a line whose values are the same from either end."""
 
 from collections.abc import Iterable
 from typing import Literal
@@ -21,7 +21,8 @@ class Palindrome(Relation):
         return np.equal(first, second)
 
     def pairs(self) -> Iterable[tuple[int, int]]:
-        return ((at, len(self.cells) - 1 - at) for at in range(len(self.cells) // 2))
+        last = len(self.cells) - 1
+        return ((position, last - position) for position in range(len(self.cells) // 2))
 
     def draw(self, pen: Pen) -> None:
         pen.lettered_line(self.cells, "grey", "P", self.noun)

@@ -187,10 +187,10 @@ class Pen:
         for down, across in steps:
             before_first = first[0] - down, first[1] - across
             ray = ((first[0] + down * step, first[1] + across * step) for step in count())
-            if not self._is_on_board(before_first) and [*takewhile(self._is_on_board, ray)] == [
-                *cells
-            ]:
-                distance = 0.95 + 0.7 * min(self._clue_counts[before_first], _MAX_STACKED_CLUES - 1)
+            starts_at_edge = not self._is_on_board(before_first)
+            if starts_at_edge and [*takewhile(self._is_on_board, ray)] == [*cells]:
+                earlier_clues = min(self._clue_counts[before_first], _MAX_STACKED_CLUES - 1)
+                distance = 0.95 + 0.7 * earlier_clues
                 self._clue_counts[before_first] += 1
                 self.margin = max(self.margin, distance)
                 position = first[0] - down * distance, first[1] - across * distance

@@ -1,4 +1,4 @@
-"""The constraint `quadruple`."""
+"""The `quadruple` constraint: a circle, usually on a corner, listing values that its cells hold."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -33,9 +33,10 @@ class Quadruple(OnCells):
             raise MalformedJob("it has more values than cells", "/values")
 
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
-        yield Line(self.cell_numbers(rules), _Missing(tuple(sorted(self.values))))
+        yield Line(self.cell_numbers(rules), _QuadrupleAutomaton(tuple(sorted(self.values))))
 
     def faults(self, values: Values, rules: RuleSet) -> Faults:
+        """Blame all the cells if too few are blank to supply the values that are still missing."""
         wanted = Counter(self.values).items()
         found = sum(np.minimum((values == value).sum(axis=0), times) for value, times in wanted)
         return all_cells_faulty(found + (values == 0).sum(axis=0) < len(self.values))
@@ -46,13 +47,14 @@ class Quadruple(OnCells):
         text = "".join(pen.symbols[value - 1] for value in self.values)
         lines = [text] if len(text) < 3 else [text[: len(text) // 2], text[len(text) // 2 :]]
         height = min(0.25, 0.65 / len(lines[-1]))
-        for at, line in enumerate(lines):
-            pen.write((row + 0.9 * height * (at - (len(lines) - 1) / 2), column), line, height)
+        for index, line in enumerate(lines):
+            lines_below_centre = index - (len(lines) - 1) / 2
+            pen.write((row + 0.9 * height * lines_below_centre, column), line, height)
 
 
 @dataclass(frozen=True)
-class _Missing(Automaton):
-    """A state is the values that have not come yet."""
+class _QuadrupleAutomaton(Automaton):
+    """Accepts cells that contain all of `values`. The state is the values not yet read."""
 
     values: tuple[int, ...]
 
@@ -60,8 +62,10 @@ class _Missing(Automaton):
         return self.values
 
     def step(self, missing: tuple[int, ...], value: int) -> tuple[int, ...]:
-        at = missing.index(value) if value in missing else len(missing)
-        return missing[:at] + missing[at + 1 :]
+        if value not in missing:
+            return missing
+        position = missing.index(value)
+        return missing[:position] + missing[position + 1 :]
 
     def accepts(self, missing: tuple[int, ...]) -> bool:
         return not missing

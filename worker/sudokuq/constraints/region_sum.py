@@ -1,4 +1,4 @@
-"""The constraint `region_sum`."""
+"""The `region_sum` constraint: a line that has the same sum in each box that it passes through."""
 
 from itertools import groupby
 from typing import Literal
@@ -24,7 +24,7 @@ class RegionSum(EqualSums):
         regions = [rules.regions[cell] for cell in self.cell_numbers(rules)]
         runs = [[*run] for _, run in groupby(range(len(regions)), regions.__getitem__)]
         if self.cells[0] == self.cells[-1] and len(runs) > 1:
-            runs[0] += runs.pop()[:-1]
+            runs[0] += runs.pop()[:-1]  # The last cell is the first again, so it is left out.
         return runs
 
     def draw(self, pen: Pen) -> None:

@@ -1,4 +1,4 @@
-"""The constraint `renban`."""
+"""The `renban` constraint: a line that holds a set of consecutive values, such as 4, 6, 5."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -33,8 +33,10 @@ class Renban(Relation):
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
         cells = self.cell_numbers(rules)
         yield Distinct(cells)
-        if len(cells) <= 5 or rules.size <= 9:  # It prunes more, but has a state for each set.
-            yield Line(cells, _Consecutive(len(cells)))
+        # The automaton rules out more values than the pairs do. But it has a state for each set of
+        # values, which is too many for a long line on a large board.
+        if len(cells) <= 5 or rules.size <= 9:
+            yield Line(cells, _RenbanAutomaton(len(cells)))
         else:
             yield from super().blocks(rules)
 
@@ -43,8 +45,11 @@ class Renban(Relation):
 
 
 @dataclass(frozen=True)
-class _Consecutive(Automaton):
-    """A state is the values so far, as bits."""
+class _RenbanAutomaton(Automaton):
+    """Accepts different values whose highest and lowest are less than `length` apart.
+
+    The state is a bit mask of the values read so far.
+    """
 
     length: int
 
@@ -52,5 +57,8 @@ class _Consecutive(Automaton):
         return 0
 
     def step(self, used: int, value: int) -> int | None:
-        more = used | 1 << value
-        return more if more != used and more < (more & -more) << self.length else None
+        with_value = used | 1 << value
+        if with_value == used:
+            return None
+        lowest_bit = with_value & -with_value
+        return with_value if with_value < lowest_bit << self.length else None

@@ -1,4 +1,7 @@
-"""The constraint `sandwich`."""
+"""The `sandwich` constraint: a clue that gives the sum of the values between 1 and n in a line.
+
+On an n×n board, puzzle setters call 1 and n the crusts, and the cells between them the filling.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -19,7 +22,10 @@ from sudokuq.schema import CellField, WholeNumber
 
 
 class Sandwich(OnCells):
-    """1 and n are there, and the values between the first of each add up to `sum`."""
+    """The cells hold both 1 and n, and the values between those two add up to `sum`.
+
+    If 1 or n occurs more than once, its first occurrence counts.
+    """
 
     noun, conflict_text = "sandwich", "adds up to {total}, which does not fit its sum"
     type: Literal["sandwich"]
@@ -28,30 +34,32 @@ class Sandwich(OnCells):
 
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
         cells = self.cell_numbers(rules)
-        yield Line(cells, _Filling(rules.size, self.sum, should_track_repeats(cells, rules)))
+        yield Line(
+            cells, _SandwichAutomaton(rules.size, self.sum, should_track_repeats(cells, rules))
+        )
 
     def faults(self, values: Values, rules: RuleSet) -> Faults:
-        low, high = true_from_first(values == 1), true_from_first(values == rules.size)
-        has_both, filling = low[-1] & high[-1], (low ^ high)[:-1] & (low ^ high)[1:]
+        """Blame the crusts and filling if the sum is wrong, or a full line that lacks a crust."""
+        seen_low, seen_high = true_from_first(values == 1), true_from_first(values == rules.size)
+        has_both = seen_low[-1] & seen_high[-1]
+        seen_one = seen_low ^ seen_high  # From the first crust up to the cell before the second.
+        filling = seen_one[:-1] & seen_one[1:]  # Its rows match those of values[1:].
         total = (values[1:] * filling).sum(axis=0)
         blanks = ((values[1:] == 0) & filling).sum(axis=0)
         wrong = has_both & ((total + blanks > self.sum) | (total + blanks * rules.size < self.sum))
-        if not rules.are_distinct(
-            self.cell_numbers(rules)
-        ):  # A blank might become an earlier crust.
-            wrong &= ((values > 0) | (low & high)).all(axis=0)
-        faulty = (low ^ high) & wrong
-        faulty[1:] |= faulty[:-1].copy()
-        lacks_one = (values > 0).all(axis=0) & ~has_both
-        return Faults(faulty | lacks_one, np.where(lacks_one, NONE, total))
+        if not rules.are_distinct(self.cell_numbers(rules)):
+            # Values may repeat, so a blank before the second crust could become a crust itself.
+            wrong &= ((values > 0) | (seen_low & seen_high)).all(axis=0)
+        faulty = seen_one & wrong
+        faulty[1:] |= faulty[:-1].copy()  # Extend it by one cell, to the second crust.
+        lacks_crust = (values > 0).all(axis=0) & ~has_both
+        return Faults(faulty | lacks_crust, np.where(lacks_crust, NONE, total))
 
     @classmethod
     def describe_conflict(cls, cells: str, last: str, total: int | None) -> str:
-        return (
-            "lacks its lowest or highest value"
-            if total is None
-            else super().describe_conflict(cells, last, total)
-        )
+        if total is None:
+            return "lacks its lowest or highest value"
+        return super().describe_conflict(cells, last, total)
 
     def draw(self, pen: Pen) -> None:
         if pen.outside_clue(self.cells, self.sum, self.noun):
@@ -59,9 +67,12 @@ class Sandwich(OnCells):
 
 
 @dataclass(frozen=True)
-class _Filling(Automaton):
-    """A state is the crust that is due (0 before the first), the sum that is due, and the values
-    of the filling as bits. Past the second crust it is ().
+class _SandwichAutomaton(Automaton):
+    """Accepts a line whose filling adds up to `total`.
+
+    The state is a tuple of the crust that will end the filling (0 until the first crust is read),
+    the sum that the filling still needs, and a bit mask of the values read from the first crust on.
+    After the second crust, the state is the empty tuple.
     """
 
     size: int
@@ -72,15 +83,19 @@ class _Filling(Automaton):
         return 0, self.total, 0
 
     def step(self, state: tuple[int, ...], value: int) -> tuple[int, ...] | None:
-        is_crust, bit = value in (1, self.size), 1 << value if self.tracks_repeats else 0
+        is_crust = value in (1, self.size)
+        bit = 1 << value if self.tracks_repeats else 0
         if not state:
             return None if is_crust and self.tracks_repeats else state
-        crust, left, used = state
-        if not crust:
-            return (self.size + 1 - value, left, bit) if is_crust else state
-        if value == crust:
-            return None if left else ()
-        return None if value > left or used & bit else (crust, left - value, used | bit)
+        closing_crust, sum_left, used = state
+        if not closing_crust:
+            other_crust = self.size + 1 - value
+            return (other_crust, sum_left, bit) if is_crust else state
+        if value == closing_crust:
+            return None if sum_left else ()
+        if value > sum_left or used & bit:
+            return None
+        return closing_crust, sum_left - value, used | bit
 
     def accepts(self, state: tuple[int, ...]) -> bool:
         return not state

@@ -1,4 +1,7 @@
-"""The constraint `skyscraper`."""
+"""The `skyscraper` constraint: a clue that says how many towers can be seen along a line.
+
+Each value is the height of a tower, and a taller tower hides the shorter ones behind it.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -18,7 +21,7 @@ from sudokuq.schema import CellField
 
 
 class Skyscraper(OnCells):
-    """`count` of the values are at least as large as all before them."""
+    """Exactly `count` of the values are at least as large as every value before them."""
 
     noun, conflict_text = "skyscraper line", "shows the wrong number of towers"
     type: Literal["skyscraper"]
@@ -31,29 +34,34 @@ class Skyscraper(OnCells):
 
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
         cells = self.cell_numbers(rules)
-        yield Line(cells, _Skyline(self.count, rules.are_distinct(cells)))
+        yield Line(cells, _SkyscraperAutomaton(self.count, rules.are_distinct(cells)))
 
     def faults(self, values: Values, rules: RuleSet) -> Faults:
-        """A tower is sure to show only up to the first blank, and may show if it is tall enough."""
+        """Blame all the cells if more than `count` towers must be visible, or fewer can be."""
         tallest = np.stack([*accumulate(values, np.maximum)])
-        shows = values >= tallest
+        is_visible = values >= tallest
         if rules.are_distinct(self.cell_numbers(rules)):
-            hidden = tallest == rules.size
+            hidden = tallest == rules.size  # Nothing can be seen behind the tallest possible tower.
         else:
-            hidden = np.zeros_like(shows)
-        surely = (shows & ~true_from_first(values == 0)).sum(axis=0)
-        perhaps = np.where(values, shows, ~hidden).sum(axis=0)
-        return all_cells_faulty((surely > self.count) | (perhaps < self.count))
+            hidden = np.zeros_like(is_visible)
+        # A blank could hide any tower behind it, so only those before the first blank are certain.
+        min_visible = (is_visible & ~true_from_first(values == 0)).sum(axis=0)
+        max_visible = np.where(values, is_visible, ~hidden).sum(axis=0)
+        return all_cells_faulty((min_visible > self.count) | (max_visible < self.count))
 
     def draw(self, pen: Pen) -> None:
-        if place := pen.outside_clue(self.cells, self.count, "towers"):
-            pen.shape(place, 0.56, None, "ink", roundness=0)
+        if position := pen.outside_clue(self.cells, self.count, "towers"):
+            pen.shape(position, 0.56, None, "ink", roundness=0)
             pen.note("boxed number: skyscrapers")
 
 
 @dataclass(frozen=True)
-class _Skyline(Automaton):
-    """A state is the tallest tower, how many show and, if all differ, how many there are."""
+class _SkyscraperAutomaton(Automaton):
+    """Accepts a line on which `count` towers are visible.
+
+    The state is the tallest tower so far, the number of visible towers, and the number of towers
+    read. The last is counted only if the values must all differ, and otherwise stays 0.
+    """
 
     count: int
     are_distinct: bool
@@ -62,11 +70,16 @@ class _Skyline(Automaton):
         return 0, 0, 0
 
     def step(self, state: tuple[int, int, int], value: int) -> tuple[int, int, int] | None:
-        tallest, showing, towers = state
-        after = max(tallest, value), showing + (value >= tallest), towers + self.are_distinct
-        if self.are_distinct and (value == tallest or after[2] > after[0]):
-            return None
-        return after if after[1] <= self.count else None
+        tallest, visible, towers = state
+        if self.are_distinct:
+            towers += 1
+            # Towers of different heights cannot outnumber the height of the tallest.
+            if value == tallest or towers > max(tallest, value):
+                return None
+        if value >= tallest:
+            tallest, visible = value, visible + 1
+        return (tallest, visible, towers) if visible <= self.count else None
 
     def accepts(self, state: tuple[int, int, int]) -> bool:
-        return state[1] == self.count
+        _, visible, _ = state
+        return visible == self.count

@@ -1,4 +1,4 @@
-"""The constraint `thermo`."""
+"""The `thermo` constraint: a thermometer, along which the values must increase."""
 
 from collections.abc import Iterable
 from itertools import accumulate, combinations, pairwise
@@ -15,7 +15,7 @@ from sudokuq.core.rules import RuleSet
 
 
 class Thermo(Relation):
-    """The values rise strictly, from the bulb on."""
+    """The values rise strictly from the first cell, the bulb, to the last."""
 
     noun, conflict_text = "thermometer", "does not rise at {last}"
     type: Literal["thermo"]
@@ -28,24 +28,30 @@ class Thermo(Relation):
         return first < second
 
     def pairs(self) -> Iterable[tuple[int, int]]:
-        return combinations(range(len(self.cells)), 2)  # So that a blank hides nothing.
+        # All pairs, not just neighbours, so that values on either side of a blank are compared.
+        return combinations(range(len(self.cells)), 2)
 
     def faults(self, values: Values, rules: RuleSet) -> Faults:
-        """Those out of order, or else those that leave too few values for the blanks near them."""
+        """Blame the cells that are out of order.
+
+        If there are none, blame each cell that leaves too few values for the blanks before or after
+        it, such as a 2 in the third cell.
+        """
         faulty = super().faults(values, rules).cells
+        # A cell's slack is how far it is above its least possible value: 1, 2, 3 and so on. Slack
+        # can never fall along the thermometer, and too much of it pushes the last cell above n.
         slack = values - np.arange(1, len(values) + 1, dtype=np.int16)[:, None]
-        filled, most = values > 0, rules.size - len(values)
-        before = np.stack([*accumulate(slack * filled, np.maximum, initial=0 * slack[0])])[:-1]
-        cramped = filled & ((slack < before) | (slack > most))
-        return Faults(faulty | (cramped & ~faulty.any(axis=0)))
+        filled, max_slack = values > 0, rules.size - len(values)
+        running_max = accumulate(slack * filled, np.maximum, initial=0 * slack[0])
+        slack_before = np.stack([*running_max])[:-1]
+        lacks_room = filled & ((slack < slack_before) | (slack > max_slack))
+        return Faults(faulty | (lacks_room & ~faulty.any(axis=0)))
 
     @classmethod
     def describe_conflict(cls, cells: str, last: str, total: int | None) -> str:
-        return (
-            f"has no room to rise at {last}"
-            if cells == last
-            else super().describe_conflict(cells, last, total)
-        )
+        if cells == last:  # Only one cell is at fault, so no pair is out of order.
+            return f"has no room to rise at {last}"
+        return super().describe_conflict(cells, last, total)
 
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
         cells = self.cell_numbers(rules)

@@ -1,4 +1,4 @@
-"""The constraint `v`."""
+"""The `v` constraint of XV Sudoku: the Roman numeral V between two cells."""
 
 from typing import Literal
 
@@ -6,7 +6,7 @@ from sudokuq.constraints.base import SumMark
 
 
 class V(SumMark):
-    """Two values that add up to 5."""
+    """The two values add up to 5."""
 
     noun, conflict_text = "V", "between {cells} adds up to {total}, not 5"
     total = 5

@@ -1,4 +1,4 @@
-"""The constraint `whisper`."""
+"""The `whisper` constraint: a "German whispers" line, whose neighbouring values are far apart."""
 
 from typing import Literal
 
@@ -29,11 +29,14 @@ class Whisper(Relation):
         return abs(first - second) >= (self.difference or (size + 1) // 2)
 
     def faults(self, values: Values, rules: RuleSet) -> Faults:
-        """A value that is near both 1 and n can have no neighbour, as 5 cannot on a 9×9 board."""
-        ends = (
-            self.holds(values, np.full_like(values, end), rules.size) for end in (1, rules.size)
-        )
-        return Faults(super().faults(values, rules).cells | (values > 0) & ~np.logical_or(*ends))
+        """Blame neighbours that are too close, and any value that could have no neighbour.
+
+        A value can have no neighbour if it is too close to both 1 and n, as 5 is on a 9×9 board.
+        """
+        far_from_1 = self.holds(values, np.full_like(values, 1), rules.size)
+        far_from_n = self.holds(values, np.full_like(values, rules.size), rules.size)
+        has_no_neighbour = (values > 0) & ~(far_from_1 | far_from_n)
+        return Faults(super().faults(values, rules).cells | has_no_neighbour)
 
     def draw(self, pen: Pen) -> None:
         noun = f"{self.noun}, by {self.difference}" if self.difference else self.noun

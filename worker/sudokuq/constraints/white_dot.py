@@ -1,4 +1,4 @@
-"""The constraint `white_dot`."""
+"""The `white_dot` constraint: a white Kropki dot, which by default means "consecutive"."""
 
 from typing import Literal
 
@@ -11,7 +11,7 @@ from sudokuq.core.blocks import Truths, Values
 
 
 class WhiteDot(PairMark):
-    """Two values that differ by `difference`."""
+    """The two values differ by `difference`."""
 
     noun, conflict_text = "white dot", "between {cells} has the wrong difference"
     type: Literal["white_dot"]

@@ -1,4 +1,4 @@
-"""The constraint `x`."""
+"""The `x` constraint of XV Sudoku: the Roman numeral X between two cells."""
 
 from typing import Literal
 
@@ -6,7 +6,7 @@ from sudokuq.constraints.base import SumMark
 
 
 class X(SumMark):
-    """Two values that add up to 10."""
+    """The two values add up to 10."""
 
     noun, conflict_text = "X", "between {cells} adds up to {total}, not 10"
     total = 10

@@ -1,4 +1,7 @@
-"""The constraint `x_sum`."""
+"""The `x_sum` constraint: a clue that gives the sum of the first few values in a line.
+
+The first value says how many are counted. A line that starts 3, 1, 5 has the X-sum 9.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -26,7 +29,7 @@ class XSum(OnCells):
 
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
         cells = self.cell_numbers(rules)
-        yield Line(cells, _Leading(rules.size, self.sum, should_track_repeats(cells, rules)))
+        yield Line(cells, _XSumAutomaton(rules.size, self.sum, should_track_repeats(cells, rules)))
 
     def faults(self, values: Values, rules: RuleSet) -> Faults:
         counted = np.arange(len(values))[:, None] < values[0]
@@ -35,14 +38,18 @@ class XSum(OnCells):
         return Faults(counted & (wrong | (values[0] > len(values))), total)
 
     def draw(self, pen: Pen) -> None:
-        if place := pen.outside_clue(self.cells, self.sum, self.noun):
-            pen.shape(place, 0.62, None, "ink")
+        if position := pen.outside_clue(self.cells, self.sum, self.noun):
+            pen.shape(position, 0.62, None, "ink")
             pen.note("circled number: X-sum")
 
 
 @dataclass(frozen=True)
-class _Leading(Automaton):
-    """A state is the cells that are due (-1 at first), their sum, and the values so far as bits."""
+class _XSumAutomaton(Automaton):
+    """Accepts a line whose first X values add up to `total`.
+
+    The state is the number of cells still to be counted (-1 before X is read), the sum that they
+    must have, and a bit mask of the values counted so far.
+    """
 
     size: int
     total: int
@@ -52,13 +59,19 @@ class _Leading(Automaton):
         return -1, self.total, 0
 
     def step(self, state: tuple[int, int, int], value: int) -> tuple[int, int, int] | None:
-        cells, left, used = state
-        if not cells:
+        cells_left, sum_left, used = state
+        if not cells_left:
             return state
-        cells, left = (value if cells < 0 else cells) - 1, left - value
-        if used >> value & 1 or not cells <= left <= cells * self.size:
+        if cells_left < 0:
+            cells_left = value
+        cells_left, sum_left = cells_left - 1, sum_left - value
+        is_repeat = used >> value & 1
+        if is_repeat or not cells_left <= sum_left <= cells_left * self.size:
             return None
-        return cells, left, used | 1 << value if cells and self.tracks_repeats else 0
+        # The mask is dropped once nothing is left to count, so that there is one final state.
+        used = used | 1 << value if cells_left and self.tracks_repeats else 0
+        return cells_left, sum_left, used
 
     def accepts(self, state: tuple[int, int, int]) -> bool:
-        return not state[0]
+        cells_left, _, _ = state
+        return not cells_left

@@ -1,4 +1,4 @@
-"""The constraint `zipper`."""
+"""The `zipper` constraint: a line whose values, paired from both ends, have equal sums."""
 
 from typing import Literal
 
@@ -10,7 +10,10 @@ from sudokuq.schema import CellField
 
 
 class Zipper(EqualSums):
-    """All pairs equally far from the middle have one sum, which a middle cell holds."""
+    """Each pair of cells at the same distance from the middle of the line has the same sum.
+
+    If the line has a middle cell, its value is that sum.
+    """
 
     noun, conflict_text = "zipper line", "has unequal sums at {cells}"
     type: Literal["zipper"]
@@ -18,7 +21,8 @@ class Zipper(EqualSums):
 
     def parts(self, rules: RuleSet) -> list[list[int]]:
         length = len(self.cells)
-        return [sorted({at, length - 1 - at}) for at in range((length + 1) // 2)]
+        # A middle cell is paired with itself, and the set makes that a part of one cell.
+        return [sorted({position, length - 1 - position}) for position in range((length + 1) // 2)]
 
     def draw(self, pen: Pen) -> None:
         pen.lettered_line(self.cells, "lavender", "Z", self.noun)
