@@ -1,4 +1,8 @@
-"""The public contract: jobs going in, verdicts and statuses coming out."""
+"""The public data models: the jobs that callers send, and the verdicts and statuses they get back.
+
+The Python API and the HTTP gateway share these models, so their docstrings and field descriptions
+also appear in the OpenAPI document.
+"""
 
 from sudokuq.models.job import BatchItem, Job, JobLike, parse_job
 from sudokuq.models.results import Results

@@ -1,4 +1,8 @@
-"""A job: one board, or a batch of them, and what to check."""
+"""The Job model, which is what a caller submits: one board or a batch, and what to check.
+
+A single board is parsed as soon as the Job is made, so a malformed one is refused at once. The
+boards of a batch, called its items, are parsed later by the workers.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -32,28 +36,32 @@ from sudokuq.core.board import (
 )
 from sudokuq.core.rules import RuleSet
 from sudokuq.errors import MalformedJob
-from sudokuq.models.answers import INCLUDES, NEED_NO_COUNT, Include
+from sudokuq.models.answers import INCLUDES, INCLUDES_WITHOUT_SOLVING, Include
 from sudokuq.models.columns import as_column, as_list, as_puzzles, check_lengths
 from sudokuq.models.rules import Rules, rule_set
 from sudokuq.schema import Request, WholeNumber
 
-MAX_BATCH = 100_000
-MAX_REF = 256
+MAX_BATCH = 100_000  # Boards.
+MAX_REF = 256  # Characters.
 MAX_JOB_BYTES = 64 * 2**20
 MAX_ITEM_BYTES = 2**20
-# An item over that limit travels as {OVERSIZE: its bytes}, so that no worker has to parse it.
+# An item larger than MAX_ITEM_BYTES is replaced by {OVERSIZE: its size in bytes} before it is sent,
+# so that no worker has to parse it.
 OVERSIZE = "$oversize"
-# What stands for a board that could not be read from its file: {UNREAD: the reason}.
+# A board that could not be read from its file is replaced by {UNREAD: the reason}.
 UNREAD = "$unread"
+# ID_RULE puts this pattern into words.
 JOB_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,127}")
 ID_RULE = "an ID is 1 to 128 of A-Z a-z 0-9 _ . : - and starts with a letter or a digit"
-_LONGEST_REASON = 300
+_MAX_REASON_LENGTH = 300
 
 Check: TypeAlias = Literal["rules", "solutions"]
+# A "spelling" is any of the ways in which a caller may write a cell or a board.
 CellSpelling: TypeAlias = int | float | str | None
 BoardSpelling: TypeAlias = str | Sequence[CellSpelling] | Sequence[Sequence[CellSpelling]]
 
-# The core reads boards, and names the cell at fault. Pydantic only documents their shape.
+# Pydantic does not validate boards, and uses this type only for the JSON schema. `core/board.py`
+# parses them, because its errors can name the cell at fault.
 _Board = SerializeAsAny[SkipValidation[BoardSpelling | None]]
 _Ref = Annotated[
     StrictStr | None, Field(max_length=MAX_REF, description="Your own text, handed back untouched")
@@ -61,7 +69,7 @@ _Ref = Annotated[
 
 
 class Case(NamedTuple):
-    """A parsed board with all that is needed to judge it."""
+    """One parsed board with everything that is needed to judge it."""
 
     board: Board
     givens: Board | None
@@ -70,14 +78,16 @@ class Case(NamedTuple):
 
     @classmethod
     def parse(cls, board: object, puzzle: object, symbols: str | None, rules: Rules | None) -> Self:
+        """Parse a board and its puzzle, and build the rules for its size. Raises MalformedJob."""
         cells, givens, symbols = parse_boards(board, puzzle, symbols)
         if samurai.is_padded(cells) and not (rules and (rules.box or rules.regions)):
-            insist = "if it is one 21×21 board, give its boxes (rules.box, or --box 3x7)"
-            raise MalformedJob(f"board is {samurai.REFUSAL}; {insist}", "/board")
+            advice = "if it is one 21×21 board, give its boxes (rules.box, or --box 3x7)"
+            raise MalformedJob(f"board is {samurai.REFUSAL}; {advice}", "/board")
         return cls(cells, givens, rule_set(rules, size_of(cells)), symbols)
 
 
 def check_id(job_id: str) -> str:
+    """Return `job_id`, or raise MalformedJob if it is not a valid ID."""
     if not isinstance(job_id, str) or not JOB_ID.fullmatch(job_id):
         raise MalformedJob(f"id: {ID_RULE}", "/id")
     return job_id
@@ -92,7 +102,10 @@ def _check_symbols(symbols: str) -> str:
 
 
 def _check_batch(items: Any) -> Sequence[Any]:
-    """Items are left to the workers, where a malformed one spoils only its own row."""
+    """Return a batch's items as a sequence, checking only how many there are.
+
+    The workers parse the items, so that a malformed one gives an error in its own row alone.
+    """
     items = as_column(items, "boards")
     if not 1 <= len(items) <= MAX_BATCH:
         raise ValueError(f"a batch holds 1 to {MAX_BATCH:,} boards, not {len(items):,}")
@@ -100,7 +113,7 @@ def _check_batch(items: Any) -> Sequence[Any]:
 
 
 class BatchItem(Request):
-    """A board of a batch with fields of its own. Its `puzzle` and `rules` replace the batch's."""
+    """A board in a batch with fields of its own. Its `puzzle` and `rules` replace the batch's."""
 
     board: _Board
     puzzle: _Board = None
@@ -137,8 +150,9 @@ _JobId = Annotated[
 ]
 _Includes = Annotated[
     tuple[Include, ...],
-    Field(max_length=4 * len(INCLUDES)),
+    Field(max_length=4 * len(INCLUDES)),  # Names may repeat, but the list cannot be huge.
     BeforeValidator(lambda names: () if names is None else names),
+    # Drop the repeats, and put the names in their standard order.
     AfterValidator(lambda names: tuple(name for name in INCLUDES if name in names)),
 ]
 _EXAMPLE = "53..7....6..195....98....6.8...6...34..8.3..17...2...6.6....28....419..5....8..79"
@@ -166,21 +180,29 @@ class Job(Request):
         default=None, description="In place of `puzzle`: the givens of each of `boards`"
     )
     lines: _Lines | None = Field(
-        default=None, description="Where in your file each of `boards` is, for its row's `line`"
+        default=None,
+        description="For each of `boards`, its line number in your file. "
+        "The board's result row has that number as `line`",
     )
     check: Check = Field(default="rules", description="`solutions` also counts the solutions")
     include: _Includes = Field(
         default=(),
-        description="More answers. All but `board`, `job` and `canonical` count solutions",
+        description="Extra answers to add to the verdict. "
+        "Any but `board`, `job` and `canonical` also sets `check` to `solutions`",
     )
-    symbols: _Symbols | None = Field(default=None, description="The alphabet, in order")
+    symbols: _Symbols | None = Field(
+        default=None, description="The characters that stand for the values 1, 2, 3 and so on"
+    )
     rules: Rules | None = None
     budget: Annotated[WholeNumber, Field(ge=1)] | None = Field(
-        default=None, description="The solver's work on each board, up to the operator's maximum"
+        default=None,
+        description="How much work the solver may do on each board, up to the operator's maximum",
     )
     id: _JobId | None = Field(default=None, description="By default a random, unguessable ID")
     ref: _Ref = None
-    notify: StrictBool = Field(default=False, description="Call the tenant's webhook when it ends")
+    notify: StrictBool = Field(
+        default=False, description="Call the tenant's webhook when the job ends"
+    )
 
     @cached_property
     def case(self) -> Case:
@@ -188,16 +210,19 @@ class Job(Request):
         return Case.parse(self.board, self.puzzle, self.symbols, self.rules)
 
     def items(self) -> Sequence[Any]:
-        """A batch's boards, each with its entry of `puzzles` unless it has a puzzle of its own."""
+        """Return a batch's boards, each combined with its entry of `puzzles` by `with_puzzle`."""
         boards = self.boards or ()
         return boards if self.puzzles is None else [*map(with_puzzle, boards, self.puzzles)]
 
     def case_of(self, item: object) -> Case:
-        """Parse a board, or an item of a batch, under this job's fields."""
+        """Parse a board or a batch item, using this job's puzzle, symbols and rules as defaults."""
         return Case.parse(*self._fields_of(item))
 
     def alone(self, item: object) -> dict[str, Any]:
-        """The same, as the JSON of a job of its own with rows of numbers."""
+        """Return a board or a batch item as the JSON fields of a single-board job.
+
+        The board and puzzle become rows of numbers. Fields that have their defaults are left out.
+        """
         spelling, puzzle, symbols, rules = self._fields_of(item)
         board, givens, symbols = parse_boards(spelling, puzzle, symbols)
         fields = {
@@ -209,21 +234,28 @@ class Job(Request):
         return {name: value for name, value in fields.items() if value}
 
     def _fields_of(self, item: object) -> tuple[object, object, str | None, Rules | None]:
+        """Return the board, puzzle, symbols and rules that apply to an item.
+
+        Raise MalformedJob if the item is a placeholder for a board that was too large or
+        unreadable.
+        """
+        # A string is the usual item, and testing for it first avoids the slower isinstance.
         if type(item) is str or not isinstance(item, Mapping | BatchItem):
             return item, self.puzzle, self.symbols, self.rules
         if isinstance(item, Mapping) and type(size := item.get(OVERSIZE)) is int:
             limit = f"{MAX_ITEM_BYTES // 2**20} MiB"
             raise MalformedJob(f"this item is {size:,} bytes as JSON; the limit is {limit}")
         if isinstance(item, Mapping) and type(reason := item.get(UNREAD)) is str:
-            raise MalformedJob(reason[:_LONGEST_REASON])
-        own = BatchItem.parse(item)
-        puzzle = self.puzzle if own.puzzle is None else own.puzzle
-        return own.board, puzzle, self.symbols, own.rules or self.rules
+            raise MalformedJob(reason[:_MAX_REASON_LENGTH])
+        batch_item = BatchItem.parse(item)
+        puzzle = self.puzzle if batch_item.puzzle is None else batch_item.puzzle
+        return batch_item.board, puzzle, self.symbols, batch_item.rules or self.rules
 
     @model_validator(mode="after")
     def _check_boards(self) -> Self:
-        if self.include and not NEED_NO_COUNT.issuperset(self.include):
-            vars(self)["check"] = "solutions"
+        """Check that the fields suit each other, and set `check` if `include` needs solutions."""
+        if self.include and not INCLUDES_WITHOUT_SOLVING.issuperset(self.include):
+            vars(self)["check"] = "solutions"  # The model is frozen, so assignment would raise.
         if self.lines is not None and len(self.lines) != len(self.boards or ()):
             raise MalformedJob("lines needs a number for each of boards", "/lines")
         if self.boards is None:
@@ -233,7 +265,7 @@ class Job(Request):
                 raise MalformedJob(
                     "puzzles goes with boards; for one board, give puzzle", "/puzzles"
                 )
-            _ = self.case
+            _ = self.case  # Parse the board now, so that a malformed one raises here.
         elif self.board is not None:
             raise MalformedJob("give board or boards, not both", "/boards")
         elif self.puzzles is not None and self.puzzle is not None:
@@ -244,7 +276,11 @@ class Job(Request):
         return self
 
     def _check_shared_fields(self) -> None:
-        """Refuse a batch whose shared fields could suit no board, not each of its rows."""
+        """Raise MalformedJob if a batch's `puzzle` or `rules` could not suit any board.
+
+        The caller then gets one error instead of the same error in every row. The rules are tried
+        at the size that the fields imply, or else at the largest size that the constraints allow.
+        """
         rules = self.rules or Rules()
         size = min((each.max_board_size for each in rules.constraints), default=MAX_SIZE)
         if self.puzzle is not None:
@@ -258,6 +294,7 @@ class Job(Request):
 
 
 def with_puzzle(item: object, puzzle: object) -> object:
+    """Return a batch item with `puzzle` added, unless the item has a puzzle of its own."""
     if puzzle is None:
         return item
     if type(item) is str or not isinstance(item, Mapping | BatchItem):
@@ -270,7 +307,10 @@ JobLike: TypeAlias = Job | Mapping[str, Any] | BoardSpelling
 
 
 def parse_job(job: object, **fields: Any) -> Job:
-    """Make a Job of a board, a job's fields or a Job, with `fields` on top. Raises MalformedJob."""
+    """Make a Job from a board, a mapping of fields or another Job. Raises MalformedJob.
+
+    Keyword arguments add fields, or replace those that `job` has.
+    """
     if isinstance(job, Job):
         return Job.parse({**job.given_fields(), **fields}) if fields else job
     if isinstance(job, str) or not isinstance(job, Mapping):
@@ -279,5 +319,8 @@ def parse_job(job: object, **fields: Any) -> Job:
 
 
 def parse_shared(fields: Mapping[str, Any]) -> Job:
-    """A batch that has only what its boards share, for items that are kept apart from it."""
+    """Make a Job of the fields that a batch's boards share, with one placeholder for a board.
+
+    This is for code that holds the items separately, and parses them with `Job.case_of`.
+    """
     return Job.parse({**fields, "boards": [None]})

@@ -1,4 +1,4 @@
-"""The `rules` field of a job."""
+"""The model of a job's `rules` field, and its conversion to the core's RuleSet."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -13,16 +13,18 @@ from sudokuq.errors import MalformedJob
 from sudokuq.schema import CellField, Request, WholeNumber
 
 MAX_GROUPS = 1_000
-MAX_CAGES = 625
-MAX_CONSTRAINTS, MAX_CONSTRAINT_CELLS, MAX_NO_UNMARKED = 2_000, 5_000, 4
-_LONGEST_LABEL = 32
+MAX_CAGES = 625  # One for each cell of a 25×25 board.
+MAX_CONSTRAINTS = 2_000
+MAX_CONSTRAINT_CELLS = 5_000  # Listed by all the constraints together.
+MAX_NO_UNMARKED = 4  # Each of these constraints covers the whole board, though it lists no cells.
+_MAX_LABEL_LENGTH = 32
 
 _CellList = Annotated[tuple[CellField, ...], Field(max_length=MAX_SIZE)]
-Side = Annotated[WholeNumber, Field(ge=1, le=MAX_SIZE)]
+_BoxSide = Annotated[WholeNumber, Field(ge=1, le=MAX_SIZE)]
 
 
 def _labels(spelling: object) -> tuple[str, ...]:
-    """Flatten region labels, which may be spelt in any of the ways that a board is."""
+    """Return a region label for each cell, from a string, a flat list or a list of rows."""
     if not isinstance(spelling, str | list | tuple) or len(spelling) > MAX_TEXT:
         raise ValueError("must be a string or a list with a label for each cell")
     if isinstance(spelling, str):
@@ -36,9 +38,10 @@ def _labels(spelling: object) -> tuple[str, ...]:
 
 
 def _label(label: object) -> str:
+    """Return one label as text, so that 1, 1.0 and "1" name the same region."""
     if isinstance(label, float) and label.is_integer():
         label = int(label)
-    if type(label) not in (int, str) or len(text := str(label)) > _LONGEST_LABEL:
+    if type(label) not in (int, str) or len(text := str(label)) > _MAX_LABEL_LENGTH:
         raise ValueError("needs a whole number or a short string for each cell, in even rows")
     return text
 
@@ -59,12 +62,16 @@ class Cage(Request):
 class Rules(Request):
     """The shape of the boxes, and any variants."""
 
-    box: tuple[Side, Side] | None = Field(default=None, description="[rows, columns] of a box")
+    box: tuple[_BoxSide, _BoxSide] | None = Field(
+        default=None, description="[rows, columns] of a box"
+    )
     diagonal: StrictBool = Field(default=False, description="No repeat on either long diagonal")
     anti_knight: StrictBool = Field(default=False, description="No repeat a knight's move apart")
     anti_king: StrictBool = Field(default=False, description="No repeat a king's move apart")
     no_blanks: StrictBool = Field(default=False, description="A blank is a conflict")
-    regions: Regions | None = Field(default=None, description="A label a cell; replaces the boxes")
+    regions: Regions | None = Field(
+        default=None, description="Jigsaw regions, which replace the boxes: a label for each cell"
+    )
     groups: tuple[_CellList, ...] = Field(
         default=(),
         max_length=MAX_GROUPS,
@@ -77,19 +84,27 @@ class Rules(Request):
 
     @property
     def most_cells(self) -> int:
-        """About how many cells the variants can put in one board's conflicts."""
-        everywhere = self.anti_knight + self.anti_king + _count_no_unmarked(self.constraints)
+        """An estimate of the most cells that the variants can list in one board's conflicts.
+
+        The judge uses it to limit how many boards it checks at once.
+        """
+        # These rules apply to every cell, and can put each cell in several conflicts.
+        whole_board_rules = self.anti_knight + self.anti_king + _count_no_unmarked(self.constraints)
         lists = [
             *self.groups,
             *(c.cells for c in self.cages),
             *(c.listed_cells for c in self.constraints),
         ]
-        return 4 * MAX_SIZE**2 * everywhere + sum(map(len, lists))
+        return 4 * MAX_SIZE**2 * whole_board_rules + sum(map(len, lists))
 
 
 @lru_cache(maxsize=32)
 def rule_set(rules: Rules | None, size: int) -> RuleSet:
-    """Equal rules get the same object, and share what is made of it."""
+    """Return the RuleSet for these rules on a board of this size. Raises MalformedJob.
+
+    The cache gives equal rules the same RuleSet object, so they also share whatever is cached for
+    it.
+    """
     if rules is None:
         return build_rules(size)
     _check_constraints(rules.constraints, size)
@@ -112,6 +127,7 @@ def _count_no_unmarked(constraints: Sequence[AnyConstraint]) -> int:
 
 
 def _check_constraints(constraints: Sequence[AnyConstraint], size: int) -> None:
+    """Raise MalformedJob if the constraints exceed a limit, or if one does not fit this size."""
     if (cells := sum(len(each.listed_cells) for each in constraints)) > MAX_CONSTRAINT_CELLS:
         message = f"constraints list {cells:,} cells; the limit is {MAX_CONSTRAINT_CELLS:,}"
         raise MalformedJob(message, "/rules/constraints")
