@@ -1,4 +1,8 @@
-"""The rows of many boards, kept as columns: a board makes no object until its row is read."""
+"""The Results class, which holds the verdicts on many boards in NumPy arrays.
+
+Making a Python object for each board would cost more than judging it, so a row object is made only
+when a caller reads that row.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,32 +26,38 @@ from sudokuq.models.verdict import ErrorInfo, ErrorRow, Findings, FlatConflict, 
 if TYPE_CHECKING:
     import pyarrow
 
+# The fixed-size part of one board's result. `size` is the board's side, or 0 if the row has an
+# error. `solutions` is an index into ANSWERS. Results are stored in this layout.
 MARKS = np.dtype([("size", "u1"), ("complete", "?"), ("solutions", "u1")])
-_ROWS_AT_ONCE = 4_000
+_ROWS_PER_STEP = 4_000  # How many rows are converted from NumPy to Python values at a time.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Results(Sequence[Row]):
-    """A sequence of rows, and NumPy arrays with an entry for each.
+    """The results of many boards: a sequence of rows, and arrays with an entry for each row.
 
-    All fields go by a row's position here. A row with an error has size 0. `solved_cells` is None
-    unless solutions were counted, and `indexes` unless they differ from the positions. `answers`
-    has the JSON of what `include` asked for. `lines` alone goes by a row's index in its batch.
+    A row's *position* is where it is in this sequence. Its *index* is where its board was in the
+    batch, which differs if these are only some of the batch's rows.
     """
 
-    marks: NDArray[Any]
+    # Every field is looked up by position, except `include` and `lines`.
+    marks: NDArray[Any]  # A MARKS record for each row.
     conflicts: Conflicts = NO_CONFLICTS
     refs: Sequence[str | None] | None = None
     errors: Mapping[int, ErrorInfo] = field(default_factory=dict)
+    # Each board's unique solution, padded with zeros. None unless solutions were counted.
     solved_cells: Cells | None = None
+    # Each row's index. None if the indexes are the same as the positions.
     indexes: range | NDArray[np.intp] | None = None
+    # The names of the extra answers that the job asked for, and each row's answers as JSON.
     include: Sequence[Include] = ()
     answers: list[str] | None = None
+    # The job's `lines`, which cover the whole batch and are looked up by index.
     lines: NDArray[np.int64] | None = None
 
     @classmethod
     def of_error(cls, error: ErrorInfo, refs: Sequence[str | None]) -> Self:
-        """Rows that all have the same error."""
+        """Return results with a row for each of `refs`, all with the same error."""
         errors = dict.fromkeys(range(len(refs)), error)
         return cls(np.zeros(len(refs), MARKS), NO_CONFLICTS, refs, errors)
 
@@ -58,9 +68,10 @@ class Results(Sequence[Row]):
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        """Put one or more end to end. Their rows keep their indexes."""
+        """Concatenate one or more Results. Each row keeps its index."""
         if len(parts) == 1:
             return parts[0]
+        # Copied as bytes, which is faster: NumPy copies records one field at a time.
         marks = np.concatenate([part.marks.view(np.uint8) for part in parts]).view(MARKS)
         starts = [*accumulate(map(len, parts[:-1]), initial=0)]
         conflicts = Conflicts.join([part.conflicts for part in parts], starts)
@@ -77,15 +88,18 @@ class Results(Sequence[Row]):
         include, answers = max((part.include for part in parts), key=len), None
         if include:
             answers = [each for part in parts for each in part.answers or [""] * len(part)]
-        places = _joined([part.places for part in parts])
-        return cls(marks, conflicts, refs, errors, solved, places, include, answers, parts[0].lines)
+        indexes = _join_indexes([part.places for part in parts])
+        lines = parts[0].lines  # Every part has the lines of the whole batch.
+        return cls(marks, conflicts, refs, errors, solved, indexes, include, answers, lines)
 
     def starting_at(self, index: int) -> Self:
+        """Return the same rows, with consecutive indexes that start at `index`."""
         if not index and self.indexes is None:
             return self
         return replace(self, indexes=range(index, index + len(self)))
 
     def head(self, rows: int) -> Self:
+        """Return the first `rows` rows."""
         return type(self)(
             self.marks[:rows],
             self.conflicts.before(rows),
@@ -100,33 +114,39 @@ class Results(Sequence[Row]):
 
     @property
     def places(self) -> range | NDArray[np.intp]:
-        """Each row's `index` in its batch. Those of a cancelled batch may have gaps."""
+        """Each row's index in its batch. The indexes of a cancelled batch may have gaps."""
         return range(len(self)) if self.indexes is None else self.indexes
 
     @property
     def valid(self) -> NDArray[np.bool_]:
-        """No conflict, and no error. An unfinished board can be valid."""
+        """For each row, whether it has no conflict and no error. A valid board may have blanks."""
         valid: NDArray[np.bool_] = self.marks["size"] > 0
         valid[self.conflicts.heads["board"]] = False
         return valid
 
     @property
     def complete(self) -> NDArray[np.bool_]:
+        """For each row, whether its board has no blank."""
         return np.array(self.marks["complete"])
 
     @property
     def solved(self) -> NDArray[np.bool_]:
+        """For each row, whether its board is both valid and complete."""
         return self.valid & self.complete
 
     @property
     def malformed(self) -> NDArray[np.bool_]:
+        """For each row, whether it has an error that its input caused."""
         malformed = np.zeros(len(self), np.bool_)
         malformed[[position for position, error in self.errors.items() if error.is_refusal]] = True
         return malformed
 
     @property
     def solutions(self) -> NDArray[np.object_] | None:
-        """Each "none", "one", "many" or "unknown", or None for a row with an error."""
+        """For each row, "none", "one", "many" or "unknown", or None if the row has an error.
+
+        The whole property is None if solutions were not counted.
+        """
         if self.solved_cells is None:
             return None
         answers: NDArray[np.object_] = np.array(ANSWERS, object)[self.marks["solutions"]]
@@ -134,7 +154,10 @@ class Results(Sequence[Row]):
 
     @cached_property
     def included(self) -> dict[str, list[Any]]:
-        """For each name in `include`, and `unanswered`, every row's answer as plain JSON values."""
+        """The extra answers by name, each as a list with a plain JSON value for every row.
+
+        The names are those in `include`, and `unanswered`.
+        """
         rows: list[dict[str, Any]] = [from_json(text or "{}") for text in self.answers or ()]
         names = [*self.include, "unanswered"] if self.include else []
         return {name: [row.get(name) for row in rows] for name in names}
@@ -144,7 +167,7 @@ class Results(Sequence[Row]):
         return Counts.of(self.tally(), self.solved_cells is not None)
 
     def tally(self) -> Counter[str]:
-        """The counts as one flat table."""
+        """Return the numbers of `counts` in one flat Counter, which can be added to another."""
         tally = Counter("malformed" if e.is_refusal else "failed" for e in self.errors.values())
         valid = self.valid
         tally["valid"] = int(np.count_nonzero(valid))
@@ -156,7 +179,10 @@ class Results(Sequence[Row]):
         return tally
 
     def problems(self) -> list[int]:
-        """The positions of rows that have an error, a conflict, a mistake or no unique solution."""
+        """Return the positions of the rows that need attention.
+
+        Those have an error, a conflict or a mistake, or were counted and lack a unique solution.
+        """
         answers = self.marks["solutions"]
         found = ~self.valid | ((answers != NOT_ASKED) & (answers != ONE))
         if "mistakes" in self.include:
@@ -165,7 +191,7 @@ class Results(Sequence[Row]):
         return positions
 
     def to_arrow(self) -> "pyarrow.Table":
-        """A row a board. It needs pyarrow."""
+        """Return an Arrow table with a row for each board. This needs pyarrow."""
         from sudokuq.models.arrow import build_table  # pyarrow is optional, and slow to import.
 
         return build_table(
@@ -198,6 +224,7 @@ class Results(Sequence[Row]):
         return f"<Results of {len(self):,} boards: {self.counts}>"
 
     def rows(self, positions: Sequence[int]) -> Iterator[Row]:
+        """Yield the row object for each of `positions`."""
         indexes, refs, errors, lines = self.places, self.refs, self.errors, self.lines
         for position, findings in zip(positions, self.findings(positions), strict=True):
             index, ref = int(indexes[position]), refs[position] if refs else None
@@ -208,25 +235,31 @@ class Results(Sequence[Row]):
                 yield VerdictRow.of(findings, index=index, ref=ref, line=line)
 
     def findings(self, positions: Sequence[int] | None = None) -> Iterator[Findings]:
+        """Yield the verdicts at `positions`, or all of them, as plain Findings tuples."""
         positions = range(len(self)) if positions is None else positions
-        for start in range(0, len(positions), _ROWS_AT_ONCE):
-            some = positions[start : start + _ROWS_AT_ONCE]
-            is_all = isinstance(some, range) and some == range(len(self))
-            marks = self.marks if is_all else self.marks[np.fromiter(some, np.uint32, len(some))]
-            firsts = stops = [0] * len(some)
+        for start in range(0, len(positions), _ROWS_PER_STEP):
+            step_positions = positions[start : start + _ROWS_PER_STEP]
+            is_all = isinstance(step_positions, range) and step_positions == range(len(self))
+            if is_all:
+                marks = self.marks
+            else:
+                marks = self.marks[np.fromiter(step_positions, np.uint32, len(step_positions))]
+            # A row's conflicts are those from its entry of `firsts` up to its entry of `stops`.
+            firsts = stops = [0] * len(step_positions)
             if len(self.conflicts.heads):
-                (boards, first_cells), chosen = self._owners, np.array(some, np.uint32)
+                boards, first_cells = self._conflict_lookup
+                chosen = np.array(step_positions, np.uint32)
                 firsts = boards.searchsorted(chosen).tolist()
                 stops = boards.searchsorted(chosen, "right").tolist()
-            rows = zip(some, marks.tolist(), firsts, stops, strict=True)
-            for position, (size, complete, answer), first, stop in rows:
+            rows = zip(step_positions, marks.tolist(), firsts, stops, strict=True)
+            for position, (size, complete, solutions_code), first, stop in rows:
                 conflicts, solution = [], None
                 if first < stop:
                     conflicts = self._flat_conflicts(first, stop, first_cells.item(first))
-                if answer == ONE and self.solved_cells is not None:
+                if solutions_code == ONE and self.solved_cells is not None:
                     solution = self.solved_cells[position, : size * size].tobytes()
                 answers = self.answers[position] if self.answers else ""
-                yield size, complete, conflicts, ANSWERS[answer], solution, answers
+                yield size, complete, conflicts, ANSWERS[solutions_code], solution, answers
 
     def _flat_conflicts(self, first: int, stop: int, first_cell: int) -> list[FlatConflict]:
         """Return conflicts `first` to `stop - 1` as tuples. Their cells start at `first_cell`."""
@@ -245,13 +278,14 @@ class Results(Sequence[Row]):
         return conflicts
 
     @cached_property
-    def _owners(self) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
-        """For each conflict, its row and where its cells start."""
+    def _conflict_lookup(self) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
+        """For each conflict, the position of its row and the offset of its first cell."""
         heads = self.conflicts.heads
         return heads["board"].copy(), heads["cells"].cumsum(dtype=np.intp) - heads["cells"]
 
 
-def _joined(parts: Sequence[range | NDArray[np.intp]]) -> range | NDArray[np.intp]:
+def _join_indexes(parts: Sequence[range | NDArray[np.intp]]) -> range | NDArray[np.intp]:
+    """Concatenate lists of indexes. Ranges that follow on from each other stay a range."""
     ranges = [part for part in parts if isinstance(part, range)]
     if len(ranges) == len(parts) and all(a.stop == b.start for a, b in pairwise(ranges)):
         return range(ranges[0].start, ranges[-1].stop)

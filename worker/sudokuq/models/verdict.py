@@ -1,4 +1,4 @@
-"""What is said about one board: a verdict, or an error."""
+"""Models of the result for one board: a verdict, or the error that prevented one."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -21,13 +21,18 @@ class Conflict(Reply):
     rule: Rule
     index: int | None = Field(description="Which row, box, cage, constraint and so on, from 0")
     value: int | None = Field(
-        description="The symbol's place in the alphabet, or a sum's total so far, or null"
+        description="The value at fault, as its position in the alphabet from 1. For a sum, "
+        "the total so far. Null if neither applies"
     )
     cells: list[tuple[int, int]] = Field(description="[row, column], counted from 0")
 
 
 class _WithAnswers(Reply):
-    """Answers are Pydantic's extra fields, so those that nobody asked for take no time or room."""
+    """Gives a model the fields of Answers, but stores them as Pydantic's "extra" fields.
+
+    Most verdicts have no extra answers, and this way an answer that was not asked for takes no time
+    or memory. Reading it as an attribute gives None.
+    """
 
     model_config = ConfigDict(extra="allow")
 
@@ -38,8 +43,11 @@ class _WithAnswers(Reply):
 
     @model_validator(mode="after")
     def _read_answers(self) -> Self:
+        """Validate the extra fields as Answers, and drop any that this release does not know."""
         if extra := self.__pydantic_extra__:
-            known = {name: v for name, v in Answers.model_validate(extra) if name in extra}
+            known = {
+                name: answer for name, answer in Answers.model_validate(extra) if name in extra
+            }
             self.model_fields_set.difference_update(extra.keys() - known)
             extra.clear()
             extra.update(known)
@@ -49,14 +57,16 @@ class _WithAnswers(Reply):
     def __get_pydantic_json_schema__(
         cls, schema: CoreSchema, handler: GetJsonSchemaHandler
     ) -> dict[str, Any]:
+        """List the answers in the JSON schema as if they were ordinary fields."""
         reference = handler(schema)
-        own = handler.resolve_ref_schema(reference)
+        own_schema = handler.resolve_ref_schema(reference)
         answers = handler.resolve_ref_schema(handler(Answers.__pydantic_core_schema__))
-        own["properties"] |= answers["properties"]
-        own.pop("additionalProperties", None)
+        own_schema["properties"] |= answers["properties"]
+        own_schema.pop("additionalProperties", None)
         return reference
 
 
+# A type checker sees the answers as ordinary fields. At run time they are extra fields.
 if TYPE_CHECKING:
     _Answered = Answers
 else:
@@ -66,22 +76,25 @@ else:
 class Verdict(_Answered):
     """The judgement of a well-formed board, and the answers that its job asked for."""
 
-    valid: bool = Field(description="No conflict. It does not say that the board can be solved")
-    complete: bool = Field(description="No blank")
+    valid: bool = Field(
+        description="The board has no conflict. This does not mean that it can be solved"
+    )
+    complete: bool = Field(description="The board has no blank")
     solved: bool = Field(description="Valid and complete")
     conflicts: list[Conflict]
     solutions: Solutions | None = Field(default=None, description="Set when `check` is `solutions`")
     solution: list[list[int]] | None = Field(
-        default=None, description="Set when there is exactly one"
+        default=None, description="Set when there is exactly one solution"
     )
 
     @property
     def is_problem(self) -> bool:
-        """It breaks a rule, has a mistake, or was counted and has not exactly one solution."""
+        """Whether the board has a conflict, a mistake, or a solution count other than "one"."""
         return not self.valid or self.solutions not in (None, "one") or bool(self.mistakes)
 
     @classmethod
     def of(cls, findings: "Findings", **more: object) -> Self:
+        """Build a verdict from Findings. `more` has the fields that a subclass adds."""
         size, complete, conflicts, solutions, solution, answers = findings
         fields = {
             "valid": not conflicts,
@@ -99,20 +112,24 @@ FlatConflict: TypeAlias = tuple[Rule, int | None, int | None, list[int]]
 """A Conflict as a plain tuple: (rule, index, value, cells), with cells numbered row by row."""
 
 Findings: TypeAlias = tuple[int, bool, Sequence[FlatConflict], Solutions | None, Board | None, str]
-"""A verdict as it is stored: the size, whether it is complete, conflicts, solutions, solution, and
-the JSON of any answers."""
+"""A verdict as a plain tuple, which is much cheaper to make and to store than a Verdict.
+
+Its items are the board's size, whether the board is complete, its conflicts, the number of
+solutions, the unique solution, and the JSON of the extra answers ("" if there are none).
+"""
 
 
 def _conflict(
     size: int, rule: Rule, index: int | None, value: int | None, cells: list[int]
 ) -> Conflict:
-    at = _places(size)
-    fields = {"rule": rule, "index": index, "value": value, "cells": [at[cell] for cell in cells]}
-    return Conflict.assemble(fields)
+    coordinates = _coordinates(size)
+    pairs = [coordinates[cell] for cell in cells]
+    return Conflict.assemble({"rule": rule, "index": index, "value": value, "cells": pairs})
 
 
 @cache
-def _places(size: int) -> list[tuple[int, int]]:
+def _coordinates(size: int) -> list[tuple[int, int]]:
+    """Return the (row, column) of each cell number."""
     return [divmod(cell, size) for cell in range(size * size)]
 
 
@@ -125,7 +142,7 @@ class ErrorInfo(Reply):
 
     @property
     def is_refusal(self) -> bool:
-        """The input was at fault, not the service."""
+        """Whether the caller's input was at fault, and not the service."""
         return self.code in (MalformedJob.code, IdConflict.code)
 
     @classmethod
@@ -148,11 +165,11 @@ class VerdictRow(Verdict):
 
     @property
     def error(self) -> None:
-        """Lets a reader test `row.error` on either kind of row."""
+        """Always None, so that a caller can test `row.error` on either kind of row."""
 
 
 class ErrorRow(Reply):
-    """A board of a batch that was malformed, or that failed."""
+    """The error for one board of a batch, which was malformed or could not be judged."""
 
     index: int = Field(description="The board's place in the batch, from 0")
     ref: str | None = None
@@ -161,7 +178,7 @@ class ErrorRow(Reply):
 
     @property
     def valid(self) -> None:
-        """Neither valid nor invalid. Lets a reader test `row.valid` on either kind of row."""
+        """Always None, so that a caller can test `row.valid` on either kind of row."""
 
     @property
     def is_problem(self) -> bool:
@@ -172,7 +189,9 @@ Row: TypeAlias = VerdictRow | ErrorRow
 
 
 class Page(Reply):
-    """Some rows of a batch, in input order."""
+    """One page of a batch's rows, in input order."""
 
     rows: list[Row]
-    next: int | None = Field(description="The next offset; null past the end of an ended batch")
+    next: int | None = Field(
+        description="The `offset` of the next page. Null past the last row of an ended batch"
+    )
