@@ -1,4 +1,8 @@
-"""The answers of `--include` for a person: in words, as marks on the grid, and summed up."""
+"""Presents the extra answers that a job asked for with `include`, such as mistakes or a hint.
+
+`marks` says which cells to highlight, `sentences` puts one board's answers into words, and
+`Summary` adds up the answers of many boards.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -10,12 +14,14 @@ from sudokuq.models import Verdict
 from sudokuq.models.answers import LEVELS
 from sudokuq.presentation.text import listed, plural
 
+# The reasons for which a cell can be highlighted.
 Mark: TypeAlias = Literal["conflict", "mistake", "culprit", "ambiguous", "redundant", "hint"]
 
-_CELLS_IN_A_LINE = 6
-_REPEATS_LISTED = 100
-_MORE_BUDGET = "--budget can raise it as far as SUDOKUQ_SOLVER_BUDGET_MAX."
-_NEEDS = {
+_MAX_CELLS_IN_BRIEF = 6
+_MAX_DUPLICATES_LISTED = 100
+_MAX_LOCATIONS_LISTED = 20  # For one duplicated puzzle.
+_BUDGET_ADVICE = "--budget can raise it as far as SUDOKUQ_SOLVER_BUDGET_MAX."
+_APPLIES_TO = {
     "mistakes": "a puzzle with one solution",
     "ambiguity": "a puzzle with many solutions",
     "culprits": "a puzzle with no solution",
@@ -27,7 +33,8 @@ _NEEDS = {
 
 
 def marks(verdict: Verdict) -> dict[Cell, Mark]:
-    """Where a cell has several, the later one here wins."""
+    """Return the mark of each cell that the verdict highlights."""
+    # If a cell has several marks, the one that is later in this table wins.
     marked: dict[Mark, Sequence[Cell] | None] = {
         "redundant": verdict.redundant,
         "ambiguous": verdict.ambiguity.cells if verdict.ambiguity else None,
@@ -40,7 +47,11 @@ def marks(verdict: Verdict) -> dict[Cell, Mark]:
 
 
 def solution_to_show(verdict: Verdict) -> list[list[int]] | None:
-    """It would spoil the puzzle for a player who asked only for help."""
+    """Return the solution to fill the blanks with, or None if none should be shown.
+
+    It is withheld from a player who asked for a hint or for mistakes, since it would spoil the
+    puzzle.
+    """
     wants_help = {"hint", "mistakes"} & {*(verdict.model_extra or ())}
     return None if verdict.complete or wants_help else verdict.solution
 
@@ -48,32 +59,39 @@ def solution_to_show(verdict: Verdict) -> list[list[int]] | None:
 def sentences(
     verdict: Verdict, symbols: str | None, legend: Mapping[Mark, str] | None = None
 ) -> Iterator[str]:
-    """`legend` says how each mark looks. With none, they stand in a line and name few cells."""
-    in_full = legend is not None
-    most = None if in_full else _CELLS_IN_A_LINE
+    """Yield a sentence or two for each extra answer in the verdict.
 
-    def shown(mark: Mark) -> str:
+    `legend` says how each mark looks on the grid, such as {"hint": "circled"}, and is empty if no
+    grid is shown. If it is None, the sentences are brief enough to share one line: they name only a
+    few cells, and do not mention answers that do not apply.
+    """
+    in_full = legend is not None
+    max_listed = None if in_full else _MAX_CELLS_IN_BRIEF
+
+    def legend_note(mark: Mark) -> str:
         return f", {legend[mark]}" if legend else ""
 
-    def named(cells: Sequence[Cell], mark: Mark) -> str:
-        return f"{shown(mark)}: {listed([cell_name(*cell) for cell in cells], most)}."
+    def cell_list(cells: Sequence[Cell], mark: Mark) -> str:
+        return f"{legend_note(mark)}: {listed([cell_name(*cell) for cell in cells], max_listed)}."
 
     if (cells := verdict.mistakes) is not None:
-        yield plural(len(cells), "mistake") + named(cells, "mistake") if cells else "No mistakes."
+        yield (
+            plural(len(cells), "mistake") + cell_list(cells, "mistake") if cells else "No mistakes."
+        )
     if ambiguity := verdict.ambiguity:
-        where = named(ambiguity.cells, "ambiguous")
+        where = cell_list(ambiguity.cells, "ambiguous")
         yield f"Solutions differ in {len(ambiguity.cells)} cells{where}"
         givens = [given.spelt(symbols) for given in ambiguity.repair]
-        yield f"To leave just one, give {listed(givens, most)}."
+        yield f"To leave just one, give {listed(givens, max_listed)}."
     if (cells := verdict.culprits) is not None:
         yield (
-            f"Givens that cannot all stand{named(cells, 'culprit')}"
+            f"Givens that cannot all stand{cell_list(cells, 'culprit')}"
             if cells
             else "The rules alone have no solution."
         )
     if (cells := verdict.redundant) is not None:
-        spare = f"{plural(len(cells), 'given')} could go, one at a time"
-        yield spare + named(cells, "redundant") if cells else "Every given is needed."
+        count_text = f"{plural(len(cells), 'given')} could go, one at a time"
+        yield count_text + cell_list(cells, "redundant") if cells else "Every given is needed."
     if verdict.canonical:
         yield f"Canonical form: {verdict.canonical}"
     if difficulty := verdict.difficulty:
@@ -81,34 +99,40 @@ def sentences(
         technique = f"{name.upper()}-wing" if is_wing else name.replace("_", " ")
         yield f"Difficulty: {difficulty.level} ({technique})."
     if verdict.hint:
-        yield f"Hint{shown('hint')}: {verdict.hint.spelt(symbols)}"
+        yield f"Hint{legend_note('hint')}: {verdict.hint.spelt(symbols)}"
     if verdict.unanswered:
-        yield f"The budget ran out before {listed(verdict.unanswered)}. {_MORE_BUDGET}"
-    for name, answer in (verdict.model_extra or {}).items() if in_full else ():
-        if answer is None and name not in (verdict.unanswered or ()):
-            yield f"({name} applies only to {_NEEDS[name]})"
+        yield f"The budget ran out before {listed(verdict.unanswered)}. {_BUDGET_ADVICE}"
+    if in_full:
+        for name, answer in (verdict.model_extra or {}).items():
+            if answer is None and name not in (verdict.unanswered or ()):
+                yield f"({name} applies only to {_APPLIES_TO[name]})"
 
 
 class Summary:
-    """Counts of answers, and the puzzles that came more than once."""
+    """Adds up the extra answers of many boards, and finds the puzzles that occur more than once."""
 
     def __init__(self) -> None:
         self._counts = Counter[str]()
-        self._first: dict[str, str] = {}
-        self._again: dict[str, list[str]] = defaultdict(list)
+        # By canonical form: where a puzzle was first seen, and where it was seen again.
+        self._first_seen: dict[str, str] = {}
+        self._duplicates: dict[str, list[str]] = defaultdict(list)
 
     def add(self, included: dict[str, list[Any]], locate: Callable[[int], str]) -> None:
-        """`included` is as in Results, and `locate` says where a row of it is from."""
+        """Count the answers of some rows, given as `Results.included`.
+
+        `locate` turns a row's position into text that tells a person where the board came from.
+        """
         self._counts.update(each["level"] for each in included.get("difficulty", ()) if each)
         for name in included.keys() & {"mistakes", "redundant", "unanswered"}:
             self._counts[name] += sum(map(bool, included[name]))
         for position, form in enumerate(included.get("canonical", ())):
-            if form in self._first:
-                self._again[form].append(locate(position))
+            if form in self._first_seen:
+                self._duplicates[form].append(locate(position))
             elif form:
-                self._first[form] = locate(position)
+                self._first_seen[form] = locate(position)
 
     def lines(self) -> Iterator[str]:
+        """Yield the lines of the summary."""
         counts = self._counts
         if levels := [f"{counts[level]:,} {level}" for level in LEVELS if counts[level]]:
             yield f"difficulty: {', '.join(levels)}"
@@ -117,9 +141,10 @@ class Summary:
                 yield f"with {what}: {plural(counts[name], 'board')}"
         if counts["unanswered"]:
             yield f"the budget ran out before some answers: {plural(counts['unanswered'], 'board')}"
-        for form in [*self._again][:_REPEATS_LISTED]:
-            yield f"the same puzzle: {listed([self._first[form], *self._again[form]], 20)}"
-        if len(self._again) > _REPEATS_LISTED:
-            yield f"... and {len(self._again) - _REPEATS_LISTED:,} more: --output has their forms"
-        if self._first and not self._again:
+        for form in [*self._duplicates][:_MAX_DUPLICATES_LISTED]:
+            locations = [self._first_seen[form], *self._duplicates[form]]
+            yield f"the same puzzle: {listed(locations, _MAX_LOCATIONS_LISTED)}"
+        if (unlisted := len(self._duplicates) - _MAX_DUPLICATES_LISTED) > 0:
+            yield f"... and {unlisted:,} more: --output has their forms"
+        if self._first_seen and not self._duplicates:
             yield "no puzzle comes twice"

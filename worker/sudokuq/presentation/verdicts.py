@@ -1,4 +1,4 @@
-"""Verdicts and their conflicts in words."""
+"""Puts verdicts, their conflicts and the totals of many verdicts into words."""
 
 from collections import Counter
 
@@ -8,7 +8,7 @@ from sudokuq.models import Conflict, ErrorInfo, ErrorRow, Row, Verdict
 from sudokuq.models.job import Case
 from sudokuq.presentation.text import listed, plural
 
-_BLANKS_NAMED = 9
+_MAX_BLANKS_NAMED = 9
 _ERROR_WORDS = {"malformed": "malformed", "id_conflict": "refused", "cancelled": "no verdict"}
 _SOLUTIONS = {
     "none": "no solution",
@@ -27,13 +27,17 @@ def error_in_a_word(error: ErrorInfo) -> str:
 
 
 def details(verdict: Verdict) -> list[str]:
-    """What follows the one word in a headline."""
+    """Return the phrases that follow `in_a_word` in a headline, such as "2 conflicts"."""
     conflicts = [plural(len(verdict.conflicts), "conflict")] if verdict.conflicts else []
     return conflicts + ([_SOLUTIONS[verdict.solutions]] if verdict.solutions else [])
 
 
 def sentence(conflict: Conflict, case: Case | None) -> str:
-    """With no job to hand, a value is given as a number, and so is a constraint."""
+    """Return a sentence for a conflict, such as "Row 1 repeats 1 at r1c1 and r1c4."
+
+    `case` is the parsed board, if the caller has it. Without it, a value is given as a number
+    instead of its symbol, and a constraint is named by its position in the job's list.
+    """
     names = [cell_name(*cell) for cell in conflict.cells]
     cells, last = listed(names), names[-1]
     number = (conflict.index or 0) + 1
@@ -43,8 +47,8 @@ def sentence(conflict: Conflict, case: Case | None) -> str:
         return f"{title} {kind.describe_conflict(cells, last, conflict.value)}."
     if conflict.rule == "cage_sum":
         return f"Cage {number} ({cells}) adds up to {conflict.value}, which is not its sum."
-    if conflict.value is None:
-        few = len(conflict.cells) <= _BLANKS_NAMED
+    if conflict.value is None:  # Of the remaining rules, only "blank" has no value.
+        few = len(conflict.cells) <= _MAX_BLANKS_NAMED
         return f"Still blank: {cells if few else plural(len(conflict.cells), 'cell')}."
     value = case.symbols[conflict.value - 1] if case else f"value {conflict.value}"
     if conflict.rule == "given":
@@ -57,6 +61,7 @@ def sentence(conflict: Conflict, case: Case | None) -> str:
 
 
 def summary(counts: Counter[str]) -> str:
+    """Return a line such as "3 boards: 2 valid, 1 invalid; 1 solved"."""
     kinds = ("valid", "invalid", "malformed", "failed")
     text = f"{plural(sum(counts[kind] for kind in kinds), 'board')}: " + ", ".join(
         f"{counts[kind]:,} {kind}" for kind in kinds if counts[kind] or kind == "valid"
@@ -68,6 +73,7 @@ def summary(counts: Counter[str]) -> str:
 
 
 def count_row(row: Row) -> Counter[str]:
+    """Return what one row adds to the counts that `summary` takes."""
     if isinstance(row, ErrorRow):
         return Counter(["malformed" if row.error.is_refusal else "failed"])
     counts = Counter(filter(None, ["valid" if row.valid else "invalid", row.solutions]))

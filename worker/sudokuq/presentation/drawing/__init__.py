@@ -1,4 +1,4 @@
-"""Boards as SVG: for the page, for `--output` and for a notebook."""
+"""Draws a board and its verdict as SVG, for the web page, for `--output` and for notebooks."""
 
 from html import escape
 from typing import Any
@@ -16,8 +16,10 @@ from sudokuq.presentation.text import printable
 
 __all__ = ["Caption", "Drawing", "caption", "case_in", "draw", "draw_case", "draw_row"]
 
-_NOTE_HEIGHT = 1 / 30  # Of the drawing's width.
-_NOTES_A_LINE = 52  # Characters.
+# Notes are the entries of the legend under the grid.
+_NOTE_HEIGHT = 1 / 30  # As a fraction of the drawing's width.
+_MAX_NOTE_LINE_LENGTH = 52  # Characters.
+_LINE_SPACING = 1.4  # As a multiple of the text's height.
 
 
 class Drawing(str):
@@ -28,19 +30,21 @@ class Drawing(str):
 
 
 def draw(job: JobLike, verdict: Verdict | None = None, **fields: Any) -> Drawing:
-    """Draw a board with its rules, and mark what `verdict` found. With none, it is judged here.
+    """Draw a board with its rules, and mark what `verdict` found.
 
-    Keywords set further fields: `draw(board, include=["hint"])`. Raises MalformedJob.
+    If no verdict is given, the board is judged in this process. Keywords set further fields of the
+    job: `draw(board, include=["hint"])`. Raises MalformedJob.
     """
     parsed = parse_job(job, **fields)
     if parsed.boards is not None:
         raise MalformedJob("draw takes one board, not a batch", "/boards")
-    if verdict and not _is_about(verdict, parsed):
+    if verdict and not _could_belong_to(verdict, parsed):
         raise MalformedJob("the verdict is that of another board, or of other rules")
     return draw_case(parsed.case, verdict or validate(parsed), parsed.ref)
 
 
 def draw_case(case: Case, verdict: Verdict, ref: str | None = None) -> Drawing:
+    """Draw a parsed board and its verdict. `ref` names the board in the SVG's title."""
     size, words = case.rules.size, caption(verdict, case)
     pen = Pen(size, case.symbols)
     draw_rules(pen, case.rules)
@@ -61,30 +65,38 @@ def draw_case(case: Case, verdict: Verdict, ref: str | None = None) -> Drawing:
 
 
 def draw_row(row: Row, case: Case | None) -> Drawing | None:
+    """Draw one row of a batch. Return None if the row has an error or its board is not known."""
     return draw_case(case, row, row.ref) if case and isinstance(row, Verdict) else None
 
 
 def case_in(row: Row) -> Case | None:
-    """Its board, if the job asked for the answer `job`."""
+    """Return the row's parsed board, which it has only if the job's `include` listed `job`."""
     return parse_job(row.job).case if isinstance(row, Verdict) and row.job else None
 
 
 def _write_notes(pen: Pen, width: float) -> float:
-    """Returns the height that they take."""
+    """Write the legend under the grid, and return the height that it takes."""
     lines: list[str] = []
     for note in pen.notes:
-        if lines and len(lines[-1] + note) <= _NOTES_A_LINE:
+        if lines and len(lines[-1] + note) <= _MAX_NOTE_LINE_LENGTH:
             lines[-1] += f" · {note}"
         else:
             lines.append(note)
     height = width * _NOTE_HEIGHT
-    for at, line in enumerate(lines):
-        row = pen.size - 0.5 + pen.margin + height * (0.8 + 1.4 * at)
+    top = pen.size - 0.5 + pen.margin
+    for index, line in enumerate(lines):
+        row = top + height * (0.8 + _LINE_SPACING * index)
         pen.write((row, (pen.size - 1) / 2), line, height, "pencil")
-    return 1.4 * height * len(lines) + 0.3 * height * bool(lines)
+    padding = 0.3 * height if lines else 0
+    return _LINE_SPACING * height * len(lines) + padding
 
 
-def _is_about(verdict: Verdict, job: Job) -> bool:
+def _could_belong_to(verdict: Verdict, job: Job) -> bool:
+    """Return whether the verdict could belong to this job.
+
+    Any conflicts that it lists must be the board's own, and its cells and solution must fit the
+    board.
+    """
     size, conflicts = job.case.rules.size, validate(job, check="rules", include=()).conflicts
     if verdict.conflicts and verdict.conflicts != conflicts:
         return False

@@ -1,4 +1,4 @@
-"""The words that go with a drawing."""
+"""Writes the caption that goes with a board's drawing."""
 
 from typing import NamedTuple
 
@@ -9,19 +9,22 @@ from sudokuq.presentation.drawing.values import LEGEND
 from sudokuq.presentation.text import plural, printable
 from sudokuq.presentation.verdicts import details, error_in_a_word, in_a_word, sentence
 
-_MOST_CONFLICTS = 30
+_MAX_CONFLICTS_DESCRIBED = 30
 
 
 class Caption(NamedTuple):
+    """A headline such as "invalid, 1 conflict", and a sentence for each conflict and answer."""
+
     headline: str
     sentences: list[str]
 
 
 def caption(row: Verdict | ErrorRow, case: Case | None) -> Caption:
+    """Return the caption for a verdict or an error. `case` is the parsed board, if it is known."""
     if isinstance(row, ErrorRow):
         return Caption(error_in_a_word(row.error), [printable(row.error.message)])
-    sentences = [sentence(conflict, case) for conflict in row.conflicts[:_MOST_CONFLICTS]]
-    if rest := len(row.conflicts) - len(sentences):
-        sentences.append(f"And {plural(rest, 'more conflict')}.")
+    sentences = [sentence(conflict, case) for conflict in row.conflicts[:_MAX_CONFLICTS_DESCRIBED]]
+    if remaining := len(row.conflicts) - len(sentences):
+        sentences.append(f"And {plural(remaining, 'more conflict')}.")
     sentences += answers.sentences(row, case and case.symbols, LEGEND if case else {})
     return Caption(", ".join([in_a_word(row), *details(row)]), sentences)

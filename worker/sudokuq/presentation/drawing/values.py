@@ -1,4 +1,7 @@
-"""Draw a board's values, and mark what its verdict found. Each mark has a shape of its own."""
+"""Draws a board's values, and marks the cells that its verdict points out.
+
+Each kind of mark has its own shape, so a drawing can be read without colour.
+"""
 
 from sudokuq.constraints.pen import Pen
 from sudokuq.core.rules import Cell
@@ -6,6 +9,7 @@ from sudokuq.models import Verdict
 from sudokuq.models.job import Case
 from sudokuq.presentation.answers import Mark, marks, solution_to_show
 
+# How each mark looks, in the words that a caption uses for it.
 LEGEND: dict[Mark, str] = {
     "mistake": "struck through",
     "culprit": "in diamonds",
@@ -21,7 +25,7 @@ _COLOURS: dict[Mark, str] = {
     "redundant": "doubt",
     "hint": "help",
 }
-_VALUE, _SMALL_VALUE = 0.62, 0.44
+_VALUE_HEIGHT, _SMALL_VALUE_HEIGHT = 0.62, 0.44  # In cells.
 
 
 def draw_values(pen: Pen, case: Case, verdict: Verdict) -> None:
@@ -30,10 +34,10 @@ def draw_values(pen: Pen, case: Case, verdict: Verdict) -> None:
         pen.shape(cell, 1, "help", roundness=0, opacity=0.14, layer="shading")
         pen.line([(cell[0] + 0.34, cell[1] + side) for side in (-0.2, 0.2)], "help", 0.04, "values")
         pen.note("underlined: what forces the hint")
-    for at, value in enumerate(case.board):
-        cell = row, column = divmod(at, pen.size)
-        is_given = bool(value) and (case.givens or case.board)[at] == value
-        colour, height = "ink" if is_given else "entry", _VALUE
+    for number, value in enumerate(case.board):
+        cell = row, column = divmod(number, pen.size)
+        is_given = bool(value) and (case.givens or case.board)[number] == value
+        colour, height = "ink" if is_given else "entry", _VALUE_HEIGHT
         if mark := marked.get(cell):
             colour = _COLOURS[mark]
             pen.shape(cell, 1, colour, roundness=0, opacity=0.14, layer="shading")
@@ -41,7 +45,7 @@ def draw_values(pen: Pen, case: Case, verdict: Verdict) -> None:
         if hint and mark == "hint":
             value = hint.value
         elif solution and not value:
-            value, colour, height = solution[row][column], "pencil", _SMALL_VALUE
+            value, colour, height = solution[row][column], "pencil", _SMALL_VALUE_HEIGHT
             pen.note("small values: the solution")
         if value:
             pen.write(cell, pen.symbols[value - 1], height, colour, "values", bold=is_given)
@@ -63,9 +67,9 @@ def _draw_mark(pen: Pen, cell: Cell, mark: Mark, value: int) -> None:
         case "ambiguous" if value:
             pen.write((row - 0.28, column + 0.32), "?", 0.32, colour, "values")
         case "ambiguous":
-            pen.write(cell, "?", _SMALL_VALUE, colour, "values")
+            pen.write(cell, "?", _SMALL_VALUE_HEIGHT, colour, "values")
         case "redundant":
             for bracket, side in ("(", -0.3), (")", 0.3):
-                pen.write((row - 0.04, column + side), bracket, _VALUE, colour, "values")
+                pen.write((row - 0.04, column + side), bracket, _VALUE_HEIGHT, colour, "values")
         case "hint":
             pen.shape(cell, 0.86, None, colour, layer="grid")
