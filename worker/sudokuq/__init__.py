@@ -1,4 +1,8 @@
-"""Sudoku validation, in this process or through a Celery queue on Redis."""
+"""Sudoku validation, in this process or through a Celery queue on Redis.
+
+`validate` and `validate_many` judge boards in this process. `Client` and `AsyncClient` submit them
+to the workers and fetch the results.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -40,15 +44,15 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """Load these on first use. `validate` needs none of them, and starts sooner without."""
-        homes = {
+        """Import the names below on first use, so that a caller of `validate` starts sooner."""
+        modules = {
             "AsyncClient": "client",
             "Client": "client",
             "draw": "presentation.drawing",
             "from_fpuzzles": "formats.fpuzzles",
         }
-        if name in homes:
-            return getattr(import_module(f"sudokuq.{homes[name]}"), name)
+        if name in modules:
+            return getattr(import_module(f"sudokuq.{modules[name]}"), name)
         raise AttributeError(f"module 'sudokuq' has no attribute {name!r}")
 
 

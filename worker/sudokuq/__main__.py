@@ -1,3 +1,5 @@
+"""Runs the `sudokuq` command for `python -m sudokuq`."""
+
 from sudokuq.cli import main
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Every error that sudokuq raises on purpose."""
+"""The exceptions that sudokuq raises for its callers to catch."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -6,13 +6,13 @@ from typing import Self
 
 
 class SudokuqError(Exception):
-    """The base of all sudokuq errors. `code` is the name that other services see."""
+    """The base of all sudokuq errors. `code` names the error in JSON, for other services."""
 
     code = "error"
 
 
 class MalformedJob(SudokuqError, ValueError):
-    """The input is not a job. `pointer` is a JSON Pointer to the field or cell at fault."""
+    """The input is not a valid job. `pointer` is a JSON Pointer to the field or cell at fault."""
 
     code = "malformed"
 
@@ -40,16 +40,17 @@ class WaitTimeout(SudokuqError, TimeoutError):
 
 
 class JobFailed(SudokuqError):
-    """What a Celery caller's `AsyncResult.get()` raises for a job that ended `failed`."""
+    """The job ended `failed`. A Celery caller's `AsyncResult.get()` raises this."""
 
     code = "failed"
 
 
 class SubmitError(SudokuqError):
-    """An error that can cut a submission short.
+    """An error that can interrupt a submission, after some of its jobs may have been recorded.
 
-    `job_ids` holds an ID for each job of the call, in order. Submitting the same jobs again
-    under these IDs makes no second job. `accepted` holds those known to be recorded.
+    `job_ids` holds an ID for each job of the call, in order. It is safe to submit the same jobs
+    again under these IDs: no job is duplicated. `accepted` holds the IDs that are known to be
+    recorded.
     """
 
     def __init__(
@@ -60,7 +61,7 @@ class SubmitError(SudokuqError):
         self.accepted = list(accepted)
 
     def about(self, job_ids: Sequence[str], accepted: Sequence[str] = ()) -> Self:
-        """The same error, as that of a call with these jobs."""
+        """Return a copy of this error with the given `job_ids` and `accepted`."""
         error = copy(self)
         error.job_ids, error.accepted = list(job_ids), list(accepted)
         return error
@@ -73,10 +74,11 @@ class IdConflict(SubmitError):
 
 
 class QueueFull(SubmitError):
-    """The queue or the tenant is at its limit, or Redis has no room.
+    """The queue or the tenant is at its limit, or Redis is out of memory.
 
-    `is_tenants_limit` tells the tenant's own limit from the service's. With `never_fits`, waiting
-    is of no use: the batch must be split.
+    `is_tenants_limit` is true if the limit is the tenant's own and not the service's. `never_fits`
+    is true if the batch alone exceeds the limit, so that waiting will not help and it must be
+    split.
     """
 
     code = "queue_full"
@@ -91,10 +93,10 @@ class Unavailable(SubmitError):
 
 
 class WrongUrl(Unavailable, BadSettings):
-    """SUDOKUQ_REDIS_URL leads to a Cluster, and does not say so."""
+    """SUDOKUQ_REDIS_URL names a node of a Redis Cluster, but lacks the `+cluster` scheme."""
 
 
 class NoPermission(Unavailable, BadSettings):
-    """Redis's ACL forbids what sudokuq needs. It is no outage, so waiting is of no use."""
+    """Redis's ACL forbids something that sudokuq needs, so retrying will not help."""
 
     code = "no_permission"

@@ -1,4 +1,7 @@
-"""One line for each event, as text or as JSON, on standard error."""
+"""Sets up logging for workers and the gateway: one line for each event, on standard error.
+
+A line is text or JSON, as SUDOKUQ_LOG_FORMAT says, and names the tenant and jobs that it concerns.
+"""
 
 import json
 import logging
@@ -7,12 +10,17 @@ from datetime import UTC, datetime
 
 from sudokuq.settings import Settings
 
-# Celery says three things about each message. Our own line says more, in one.
-_TALKATIVE = ("celery.app.trace", "celery.worker.strategy", "celery.worker.consumer.connection")
+# These Celery loggers write several lines for each message, which sudokuq's own single line makes
+# redundant. They are limited to warnings unless the log level is `debug`.
+_VERBOSE_LOGGERS = (
+    "celery.app.trace",
+    "celery.worker.strategy",
+    "celery.worker.consumer.connection",
+)
 
 
 def about(tenant: str, job_ids: Iterable[str]) -> dict[str, object]:
-    """The `extra` of a line, which names the jobs that it is about."""
+    """Return the `extra` argument for a logging call, which names the tenant and the jobs."""
     return {"tenant": tenant, "job_ids": list(job_ids)}
 
 
@@ -33,6 +41,7 @@ class _Formatter(logging.Formatter):
         line = f"{time} {record.levelname} [{record.process}] {message}"
         line += f" tenant={tenant}" if tenant else ""
         line += f" job_ids={','.join(job_ids)}" if job_ids else ""
+        # Escape line breaks and control characters, so that one event is always one line.
         return line if line.isprintable() else repr(line)[1:-1]
 
 
@@ -41,8 +50,8 @@ def set_up_logging(settings: Settings) -> None:
     handler.setFormatter(_Formatter(settings.log_format == "json"))
     logging.basicConfig(level=settings.log_level.upper(), handlers=[handler], force=True)
     logging.captureWarnings(True)
-    for name in ("httpx", "httpcore"):  # They name each webhook's address, which may be secret.
+    for name in ("httpx", "httpcore"):  # These log each webhook's URL, which may be secret.
         logging.getLogger(name).setLevel(logging.WARNING)
     if settings.log_level != "debug":
-        for name in _TALKATIVE:
+        for name in _VERBOSE_LOGGERS:
             logging.getLogger(name).setLevel(logging.WARNING)

@@ -1,4 +1,7 @@
-"""What all models share, and how Pydantic's complaints become ours."""
+"""The Pydantic base classes and field types that the models and the constraints share.
+
+It also turns Pydantic's validation errors into MalformedJob, with a short message and a pointer.
+"""
 
 from collections.abc import Mapping
 from functools import cache
@@ -8,23 +11,25 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from sudokuq.errors import MalformedJob
 
-_LONGEST_NAME = 40
-_set = object.__setattr__
+_MAX_NAME_LENGTH = 40  # A field name from the input is cut to this length in an error.
+_set = object.__setattr__  # Sets an attribute even on a frozen model.
 
 
-def _whole(value: object) -> object:
+def _float_to_int(value: object) -> object:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-WholeNumber = Annotated[int, Field(strict=True, ge=-(2**53), le=2**53), BeforeValidator(_whole)]
-"""5 or 5.0, but not 5.5, "5" or true."""
+WholeNumber = Annotated[
+    int, Field(strict=True, ge=-(2**53), le=2**53), BeforeValidator(_float_to_int)
+]
+"""Accepts 5 or 5.0, but not 5.5, "5" or true. Up to 2**53, a JSON float holds it exactly."""
 CellField = Annotated[
     tuple[WholeNumber, WholeNumber], Field(description="[row, column], counted from 0")
 ]
 
 
 class Request(BaseModel):
-    """Input. An unknown field is refused: it is usually a misspelt one."""
+    """The base of input models. An unknown field is refused, because it is usually misspelt."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -37,25 +42,32 @@ class Request(BaseModel):
             raise _as_malformed(error) from None
 
     def given_fields(self) -> dict[str, Any]:
+        """Return the fields that the caller set, leaving out those that took their defaults."""
         return {name: getattr(self, name) for name in self.model_fields_set}
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        """Pydantic's own copy would skip validation and keep what was parsed from old fields."""
+        """Return a copy with `update` applied, and validate it again.
+
+        Pydantic's own method would skip validation, and would keep cached properties that were
+        computed from the old fields.
+        """
         copy = self.model_validate({**self.given_fields(), **(update or {})})
         return copy.__deepcopy__() if deep else copy
 
 
 class Reply(BaseModel):
-    """Output. An unknown field is ignored: it comes from a newer release."""
+    """The base of output models. An unknown field is ignored, as a newer release may add some."""
 
     model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
 
     @classmethod
     def assemble(cls, fields: dict[str, Any]) -> Self:
-        """Make a reply of `fields`, which are all of its fields, in order and of the right types.
+        """Make an instance quickly, without validation.
 
-        This is for replies that come by the thousand. It takes half the time of validating or of
-        `model_construct`, and a third of the memory, since all share one `model_fields_set`.
+        `fields` must have all of the model's fields, in order and of the right types. This is for
+        replies that are made by the thousand. It takes half the time of validating or of
+        `model_construct`, and a third of the memory, because all instances share one
+        `model_fields_set`.
         """
         reply = object.__new__(cls)
         _set(reply, "__dict__", fields)
@@ -71,22 +83,29 @@ def _field_names(model: type[Reply]) -> set[str]:
 
 
 def _as_malformed(error: ValidationError) -> MalformedJob:
+    """Convert the first of Pydantic's errors to a MalformedJob, worded in terms of JSON."""
     first = error.errors(include_url=False, include_input=False)[0]
     cause = first.get("ctx", {}).get("error")
     if isinstance(cause, MalformedJob):
         return cause
-    path = [str(step)[:_LONGEST_NAME] for step in first["loc"]]
-    if "constraints" in path:  # After a constraint's number, Pydantic names its type.
-        del path[path.index("constraints") + 2 : path.index("constraints") + 3]
-    if first["type"].startswith("union_tag"):
+    path = [str(step)[:_MAX_NAME_LENGTH] for step in first["loc"]]
+    if "constraints" in path:
+        # Pydantic's path has the constraint's type after its index, as in
+        # constraints.0.thermo.cells. The JSON has no such level.
+        type_position = path.index("constraints") + 2
+        del path[type_position : type_position + 1]
+    # "union_tag" errors mean that a constraint's `type` field is missing or unknown.
+    has_bad_type = first["type"].startswith("union_tag")
+    if has_bad_type:
         path.append("type")
+    # A JSON Pointer escapes ~ as ~0 and / as ~1.
     pointer = "".join("/" + step.replace("~", "~0").replace("/", "~1") for step in path)
     name = ".".join(path)
     if first["type"] in ("extra_forbidden", "invalid_key"):
         return MalformedJob(f"unknown field {name!r}", pointer)
     if first["type"] in ("model_type", "model_attributes_type"):
         return MalformedJob(f"{name or 'this'} must be a JSON object", pointer)
-    if first["type"].startswith("union_tag"):
+    if has_bad_type:
         types = first["ctx"].get("expected_tags", "").replace("'", "")
         return MalformedJob(
             f"{name} must be one of {types}" if types else f"{name} is missing", pointer

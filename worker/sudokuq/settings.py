@@ -1,4 +1,4 @@
-"""Settings, read from SUDOKUQ_* environment variables. docs/operations.md explains each."""
+"""The settings of every sudokuq process, which are read from SUDOKUQ_* environment variables."""
 
 import os
 import re
@@ -14,27 +14,38 @@ from sudokuq.redis_url import RedisUrl
 from sudokuq.tenants import DEFAULT_TENANT, TenantName
 
 _TEN_YEARS = 10 * 365 * 86_400
+# Matches a web origin: a scheme and a host, with no path or wildcard. Exactly one group matches.
+# The first two leave out a default port (80 for http, 443 for https), as browsers do.
 _ORIGIN = re.compile(r"(?:(http://[^/*]+):80|(https://[^/*]+):443|(https?://[^/*]+))/?")
+# Each of these can also be read from a file, which SUDOKUQ_<NAME>_FILE names.
 _SECRETS = ("redis_url", "celery_result_backend", "api_token", "metrics_token")
 
 
 class Settings(BaseSettings):
+    """One field for each environment variable: `result_ttl` is SUDOKUQ_RESULT_TTL, and so on.
+
+    Times are in seconds. docs/operations.md explains every setting.
+    """
+
     model_config = SettingsConfigDict(
         env_prefix="SUDOKUQ_", env_ignore_empty=True, frozen=True, allow_inf_nan=False
     )
 
+    # For clients, workers and the gateway.
     redis_url: SecretStr = SecretStr("redis://127.0.0.1:6379/0")
     replicas: int = Field(default=0, ge=0, le=100)
     tenant: TenantName = DEFAULT_TENANT
     tenants_file: Path | None = None
     timeout: float = Field(default=3, gt=0)
-    outage_patience: float = Field(default=30, gt=0)
+    outage_patience: float = Field(default=30, gt=0)  # The longest outage that a wait survives.
     result_ttl: float = Field(default=86_400, ge=0.001, le=_TEN_YEARS)
     queue_limit: int = Field(default=5_000_000, ge=1)
 
+    # For workers.
     time_limit: float = Field(default=15, gt=0, le=86_400)
     grace: float = Field(default=5, gt=0, le=86_400)
     max_attempts: int = Field(default=3, ge=1)
+    # How much longer than `result_ttl` a batch may wait for free memory in Redis.
     memory_patience: float = Field(default=3_600, ge=0, le=_TEN_YEARS)
     sweep_interval: float = Field(default=1, ge=0)
     solver_budget: int = Field(default=DEFAULT_BUDGET, ge=1)
@@ -42,6 +53,7 @@ class Settings(BaseSettings):
     webhook_timeout: float = Field(default=15, gt=0, le=3_600)
     celery_result_backend: SecretStr | None = None
 
+    # For the HTTP gateway.
     api_token: SecretStr | None = None
     metrics_token: SecretStr | None = None
     origins: Annotated[tuple[str, ...], NoDecode] = ()
@@ -55,7 +67,10 @@ class Settings(BaseSettings):
 
     @classmethod
     def load(cls, **overrides: Any) -> Self:
-        """Read the environment, with `overrides` on top. Raises BadSettings, without the value."""
+        """Read the settings from the environment. Any of `overrides` that is not None wins.
+
+        Raises BadSettings, whose message leaves out the bad value because it may be a secret.
+        """
         given = {name: value for name, value in overrides.items() if value is not None}
         for name in _SECRETS:
             if name not in given and (secret := _from_file(f"SUDOKUQ_{name.upper()}")):
@@ -69,7 +84,10 @@ class Settings(BaseSettings):
 
     @property
     def lease(self) -> float:
-        """How long claimed work is left alone. No task that is still alive can outlast it."""
+        """The seconds for which a worker's claim on a task lasts before another may take it over.
+
+        This is longer than the time limit, so a task that is still running never loses its claim.
+        """
         return self.time_limit + self.grace
 
     @property
@@ -83,21 +101,26 @@ class Settings(BaseSettings):
 
     @property
     def needs_token(self) -> bool:
+        """Whether the gateway requires a bearer token."""
         return bool(self.api_token or self.tenants_file)
 
     def budget_for(self, check: str, asked: int | None) -> int | None:
-        """None, unless solutions are to be counted."""
+        """Return the solver's budget for a job, or None if the job does not count solutions.
+
+        `check` and `asked` are the job's `check` and `budget` fields.
+        """
         budget = min(asked or self.solver_budget, self.solver_budget_max)
         return budget if check == "solutions" else None
 
     @field_validator("log_format", "log_level", mode="before")
     @classmethod
-    def _any_case(cls, value: object) -> object:
+    def _lower_case(cls, value: object) -> object:
         return value.lower() if isinstance(value, str) else value
 
     @field_validator("origins", mode="before")
     @classmethod
-    def _as_browsers_write_them(cls, value: str | tuple[str, ...]) -> list[str]:
+    def _normalise_origins(cls, value: str | tuple[str, ...]) -> list[str]:
+        """Split a list of origins, and write each as a browser does in its Origin header."""
         origins = value.replace(",", " ").split() if isinstance(value, str) else value
         matches = [_ORIGIN.fullmatch(origin.lower()) for origin in origins]
         if not all(matches):
@@ -112,14 +135,15 @@ class Settings(BaseSettings):
 
 
 def _from_file(variable: str) -> str | None:
-    """What is in the file that `variable`_FILE names, if that is set."""
+    """Return the secret in the file that `<variable>_FILE` names, or None if that is not set."""
     if not (path := os.environ.get(f"{variable}_FILE")):
         return None
     if os.environ.get(variable):
         raise BadSettings(f"set {variable} or {variable}_FILE, not both")
     try:
         secret = Path(path).read_text("utf-8-sig").strip()
-    except OSError as error:  # The path is not shown: it may be the secret, in the wrong variable.
+    except OSError as error:
+        # The path is left out, in case the secret itself was put in this variable by mistake.
         raise BadSettings(f"{variable}_FILE: {error.strerror}") from None
     except UnicodeError:
         raise BadSettings(f"{variable}_FILE: the file is not text in UTF-8") from None

@@ -1,4 +1,12 @@
-"""Tenants: teams or services with their own job IDs, limit and turn at the workers."""
+"""Reads the tenants file, a TOML file that SUDOKUQ_TENANTS_FILE names.
+
+A tenant is a team or service with its own job IDs, its own queue limit and a fair share of the
+workers. The file gives each tenant's tokens, limit and webhook:
+
+    [tenants.puzzles]
+    tokens = ["a-long-random-string"]
+    queue_limit = 100000
+"""
 
 import logging
 import re
@@ -23,7 +31,7 @@ from pydantic import (
 from sudokuq.errors import BadSettings
 
 DEFAULT_TENANT = "default"
-_SHORTEST_KEY = 16
+_MIN_KEY_BYTES = 16
 
 log = logging.getLogger("sudokuq.tenants")
 
@@ -35,7 +43,7 @@ def _check_name(name: str) -> str:
 
 
 def _check_token(token: SecretStr) -> SecretStr:
-    if not re.fullmatch(r"[!-~]+", token.get_secret_value()):
+    if not re.fullmatch(r"[!-~]+", token.get_secret_value()):  # From ASCII 33 to ASCII 126.
         raise ValueError("a token is printable ASCII, with no spaces")
     return token
 
@@ -44,37 +52,42 @@ TenantName = Annotated[str, AfterValidator(_check_name)]
 
 
 class Webhook(BaseModel, frozen=True, extra="forbid"):
+    """Where to send a tenant's webhooks, and the secret with which to sign them."""
+
     url: Secret[HttpUrl]
     secret: SecretStr
 
     @property
     def key(self) -> bytes:
-        """What `secret` spells. Some tools leave out the padding."""
+        """The signing key: the bytes that `secret` holds in base64, after its `whsec_` prefix."""
+        # Some tools leave out base64's padding, so it is removed and then added back.
         text = self.secret.get_secret_value().removeprefix("whsec_").rstrip("=")
         return b64decode(text + "=" * (-len(text) % 4), validate=True)
 
     @model_validator(mode="after")
     def _check_secret(self) -> Self:
         with suppress(ValueError):
-            if len(self.key) >= _SHORTEST_KEY:
+            if len(self.key) >= _MIN_KEY_BYTES:
                 return self
         raise ValueError(
-            f"secret must be whsec_ and {_SHORTEST_KEY} or more random bytes in base64, "
+            f"secret must be whsec_ and {_MIN_KEY_BYTES} or more random bytes in base64, "
             "as from: echo whsec_$(openssl rand -base64 32)"
         )
 
 
 class Tenant(BaseModel, frozen=True, extra="forbid"):
+    """One tenant's section of the file."""
+
     tokens: list[Annotated[SecretStr, AfterValidator(_check_token)]] = []
     queue_limit: int | None = Field(default=None, ge=1, le=2**53, strict=True)
     webhook: Webhook | None = None
 
 
 class Tenants(BaseModel, frozen=True, extra="forbid"):
-    """What a tenants file says."""
+    """The contents of a tenants file."""
 
     tenants: dict[TenantName, Tenant] = {}
-    _owners: dict[bytes, str] = {}
+    _owners: dict[bytes, str] = {}  # The tenant's name for the SHA-256 hash of each token.
 
     def queue_limit(self, tenant: str) -> int | None:
         return self.tenants[tenant].queue_limit if tenant in self.tenants else None
@@ -83,7 +96,10 @@ class Tenants(BaseModel, frozen=True, extra="forbid"):
         return self.tenants[tenant].webhook if tenant in self.tenants else None
 
     def owner_of(self, token: bytes) -> str | None:
-        """Looked up by its hash, so that the time taken says nothing about any token."""
+        """Return the name of the tenant that has this token, or None.
+
+        The token is looked up by its hash, so the time taken reveals nothing about the real tokens.
+        """
         return self._owners.get(sha256(token).digest())
 
     @model_validator(mode="after")
@@ -97,43 +113,53 @@ class Tenants(BaseModel, frozen=True, extra="forbid"):
 
 
 class TenantsFile:
-    """Follows the file as it changes. A bad file is an error at first, and later a warning."""
+    """Keeps the tenants up to date with their file, so that an edit needs no restart.
+
+    A bad file raises BadSettings at start-up. If the file goes bad later, the error is logged and
+    the last good contents stay in use.
+    """
 
     def __init__(self, path: Path | None) -> None:
         self._path = path
         self._content: bytes | None = None
         self._tenants = Tenants()
-        self._complaint = ""
+        self._last_error = ""
         self._read()
 
     @property
     def current(self) -> Tenants:
+        """The tenants as the file has them now. The same error is not logged twice in a row."""
         try:
             self._read()
-            self._complaint = ""
+            self._last_error = ""
         except BadSettings as error:
-            if str(error) != self._complaint:
+            if str(error) != self._last_error:
                 log.error("%s; keeping the tenants as they were", error)
-            self._complaint = str(error)
+            self._last_error = str(error)
         return self._tenants
 
     def _read(self) -> None:
-        """Reading is as cheap as asking when the file last changed, and cannot miss a change."""
+        """Read the file, and parse it if its contents have changed.
+
+        Reading it is as cheap as checking its modification time, and cannot miss a change.
+        """
         if not self._path:
             return
         try:
             content = self._path.read_bytes()
             if content != self._content:
-                if not content:  # As it is for a moment while being saved.
+                if not content:  # A file is empty for a moment while an editor saves it.
                     raise ValueError("it is empty; for no tenants, write [tenants]")
                 self._tenants = Tenants.model_validate(tomllib.loads(content.decode("utf-8-sig")))
                 self._content = content
         except (OSError, ValueError) as error:
-            raise BadSettings(f"SUDOKUQ_TENANTS_FILE {self._path}: {_cause(error)}") from None
+            raise BadSettings(
+                f"SUDOKUQ_TENANTS_FILE {self._path}: {_describe_error(error)}"
+            ) from None
 
 
-def _cause(error: OSError | ValueError) -> str:
-    """Without any value from the file, which may be a token."""
+def _describe_error(error: OSError | ValueError) -> str:
+    """Describe an error without quoting any value from the file, since that could be a token."""
     if isinstance(error, ValidationError):
         first = error.errors()[0]
         where = ".".join(str(step) for step in first["loc"] if step != "[key]")
