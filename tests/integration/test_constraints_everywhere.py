@@ -1,4 +1,4 @@
-"""Constraints on every way in."""
+"""Constraints give the same verdicts through the client, HTTP, Celery and the command."""
 
 import csv
 import json

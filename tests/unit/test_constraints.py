@@ -1,4 +1,4 @@
-"""Each kind of constraint, held to a definition that is written apart from it."""
+"""Compares each type of constraint with an independent definition in tests/support."""
 
 import random
 from itertools import product
@@ -76,7 +76,7 @@ def test_no_part_of_a_solution_raises_an_alarm(kind, size):
         assert validate_many(parts, rules=rules).valid.all(), rules
 
 
-def by_sat(rules, puzzle):
+def count_by_sat(rules, puzzle):
     size = len(puzzle)
     model, solution = (
         model_of(rule_set(Rules.parse(rules), size), 10**6),
@@ -120,7 +120,9 @@ def test_the_search_and_sat_both_count_as_brute_force_does(kind, size):
         )
         rules = {"constraints": constraints}
         verdict = validate(puzzle, rules=rules, check="solutions")
-        assert (verdict.solutions, verdict.solution) == expected == by_sat(rules, puzzle), rules
+        assert (verdict.solutions, verdict.solution) == expected == count_by_sat(rules, puzzle), (
+            rules
+        )
         seen.add(verdict.solutions)
     assert len(seen) > 1
 
@@ -266,7 +268,7 @@ def test_encoding_draws_on_the_budget_whether_or_not_it_was_done_before():
 
 @pytest.mark.parametrize("case", corpus.cases("variants.jsonl"), ids=lambda case: case["name"])
 def test_a_whole_puzzle(case):
-    """A hard one may go unanswered. `make bench` counts those."""
+    """A hard puzzle may use up its budget without an answer. The benchmarks count those."""
     job, solution = case["job"], case.get("a_solution")
     assert not solution or validate(job, board=solution, puzzle=job["board"], check="rules").solved
     verdict = validate(job, budget=30_000 if case.get("hard") else None)

@@ -1,4 +1,4 @@
-"""`draw`, and the reports that have drawings."""
+"""Tests `draw`, and the reports that contain drawings."""
 
 import json
 import random
@@ -22,7 +22,7 @@ def parts(svg, tag):
 
 
 def texts(svg):
-    """What is written in the middle of each cell, or beside the grid."""
+    """Return the text that is written in the middle of each cell, or beside the grid."""
     return {
         (float(each.get("y")) // 40, float(each.get("x")) // 40): each.text
         for each in parts(svg, "text")
@@ -30,7 +30,7 @@ def texts(svg):
 
 
 def shapes(svg):
-    """All that is drawn, less its colours."""
+    """Return everything that is drawn, without its colours."""
     return sorted(
         str((each.tag, each.text, [v for k, v in each.items() if k not in COLOURS]))
         for each in ElementTree.fromstring(svg)[2:]

@@ -1,4 +1,4 @@
-"""What a job may look like, and what is said when it does not."""
+"""Which inputs are valid jobs, and the errors for those that are not."""
 
 import subprocess
 import sys

@@ -1,4 +1,4 @@
-"""SUDOKUQ_REDIS_URL's forms, and where a Cluster keeps a job."""
+"""The forms of SUDOKUQ_REDIS_URL, and how jobs are spread over a Cluster's partitions."""
 
 from collections import Counter
 from hashlib import sha256

@@ -1,4 +1,4 @@
-"""Secrets that come from files."""
+"""Reading secret settings from the files that SUDOKUQ_*_FILE variables name."""
 
 import pytest
 
