@@ -104,7 +104,7 @@ def test_counting_stops_when_time_is_up_but_always_makes_progress():
     assert results.solutions.tolist() == [None, "none"]
 
 
-@pytest.mark.parametrize("limit", [{"time_is_up": lambda: True}, {"most_bytes": 100}])
+@pytest.mark.parametrize("limit", [{"time_is_up": lambda: True}, {"max_bytes": 100}])
 @pytest.mark.parametrize("own_rules", [False, True])
 def test_rule_checks_stop_early_too_and_the_rest_follows_on(limit, own_rules):
     rules = {"anti_king": True}

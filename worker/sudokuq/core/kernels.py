@@ -14,7 +14,7 @@ from typing import Any, Generic, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-Numbers: TypeAlias = Any
+IntArray: TypeAlias = Any
 """A flat array of integers. Interpreted, it is a memoryview, whose items cannot overflow."""
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -42,12 +42,12 @@ def bit_count(bits: int) -> int:
     return int(bits).bit_count()
 
 
-def lowest_place(bits: int) -> int:
+def lowest_bit_index(bits: int) -> int:
     """The place of the lowest bit that is set, from 0."""
     return int(bits & -bits).bit_length() - 1
 
 
-def highest_place(bits: int) -> int:
+def highest_bit_index(bits: int) -> int:
     """The place of the highest bit that is set, or -1 if none is."""
     return int(bits).bit_length() - 1
 
@@ -120,9 +120,11 @@ def _teach_bits() -> None:
 
     ctpop = intrinsic(lambda _, bits: (int64(int64), lambda _, code, __, args: code.ctpop(*args)))
     overload(bit_count, jit_options=_OPTIONS)(_typed(lambda bits: ctpop(bits)))
-    overload(lowest_place, jit_options=_OPTIONS)(_typed(lambda bits: trailing_zeros(int64(bits))))
+    overload(lowest_bit_index, jit_options=_OPTIONS)(
+        _typed(lambda bits: trailing_zeros(int64(bits)))
+    )
     highest = _typed(lambda bits: 63 - leading_zeros(int64(bits)))
-    overload(highest_place, jit_options=_OPTIONS)(highest)
+    overload(highest_bit_index, jit_options=_OPTIONS)(highest)
 
 
 def _typed(implementation: F) -> Callable[[Any], F]:

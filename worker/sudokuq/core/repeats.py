@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from sudokuq.core.board import Cells
 from sudokuq.core.conflicts import NONE, Conflicts
-from sudokuq.core.kernels import Kernel, Numbers, helper, lowest_place, read_only
+from sudokuq.core.kernels import IntArray, Kernel, helper, lowest_bit_index, read_only
 from sudokuq.core.rules import RULE_CODES, RuleSet
 
 # Boards side by side in the first pass. Few stay in the cache, and many repay NumPy's calls.
@@ -63,7 +63,7 @@ def _table(rules: RuleSet) -> tuple[NDArray[np.uint32], NDArray[np.uint32], NDAr
 
 
 @Kernel
-def _screen(boards: Any, starts: Numbers, members: Numbers, bits: Any, failed: Any) -> None:
+def _screen(boards: Any, starts: IntArray, members: IntArray, bits: Any, failed: Any) -> None:
     """Whole rows at a time, so this is quick in NumPy too. `bits` has one a cell, and 3 more."""
     lanes = bits.shape[1]
     for block in range(0, len(boards), lanes):
@@ -82,7 +82,7 @@ def _to_bits(boards: Any, bits: Any) -> None:
 
 
 @helper
-def _mark_repeats(bits: Any, starts: Numbers, members: Numbers) -> None:
+def _mark_repeats(bits: Any, starts: IntArray, members: IntArray) -> None:
     total, union, failed = bits[-3], bits[-2], bits[-1]
     failed[:] = 0
     for group in range(len(starts) - 1):
@@ -97,14 +97,14 @@ def _mark_repeats(bits: Any, starts: Numbers, members: Numbers) -> None:
 
 @Kernel
 def _list(
-    boards: Numbers,
-    suspects: Numbers,
+    boards: IntArray,
+    suspects: IntArray,
     length: int,
-    starts: Numbers,
-    members: Numbers,
-    labels: Numbers,
-    heads: Numbers,
-    holders: Numbers,
+    starts: IntArray,
+    members: IntArray,
+    labels: IntArray,
+    heads: IntArray,
+    holders: IntArray,
 ) -> tuple[int, int, int]:
     """Go on while there is room. Returns how many boards, conflicts and cells that was."""
     done = listed = held = 0
@@ -114,7 +114,7 @@ def _list(
             cells = members[starts[group] : starts[group + 1]]
             repeated = _repeated(board, cells)
             while repeated:
-                value, first = lowest_place(repeated), held
+                value, first = lowest_bit_index(repeated), held
                 repeated &= repeated - 1
                 for place in range(len(cells)):
                     if board[cells[place]] == value:
@@ -129,7 +129,7 @@ def _list(
 
 
 @helper
-def _repeated(board: Numbers, cells: Numbers) -> int:
+def _repeated(board: IntArray, cells: IntArray) -> int:
     seen = twice = 0
     for place in range(len(cells)):
         bit = 1 << board[cells[place]]

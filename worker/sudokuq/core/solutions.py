@@ -9,7 +9,7 @@ Solutions: TypeAlias = Literal["none", "one", "many", "unknown"]
 ANSWERS: tuple[Solutions | None, ...] = (None, "none", "one", "many", "unknown")
 NOT_ASKED, NO_SOLUTION, ONE, MANY, UNKNOWN = range(5)
 
-NOT = 32  # To the solver, a cell of NOT + v holds any value but v.
+EXCLUDE = 32  # To the solver, a cell of NOT + v holds any value but v.
 
 # Work on one board. A step of the search costs n on an n×n board.
 DEFAULT_BUDGET = 300_000
@@ -20,5 +20,5 @@ class Goal(NamedTuple):
     """A search stops after so many steps, or at the answer `enough`. It reports its steps."""
 
     steps: int
-    enough: int = MANY
+    stop_at: int = MANY
     spend: Callable[[float], None] = lambda steps: None

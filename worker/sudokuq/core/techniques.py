@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sudokuq.core.board import Cells
-from sudokuq.core.kernels import Kernel, Numbers, bit_count, helper, read_only
+from sudokuq.core.kernels import IntArray, Kernel, bit_count, helper, read_only
 
 SINGLE, LOCKED, PAIR, X_WING, TRIPLE, SWORDFISH, XY_WING, XYZ_WING, QUAD, JELLYFISH = range(10)
 BEYOND = 10
@@ -67,7 +67,7 @@ def climb(board: Cells, how_far: int, highest: int = JELLYFISH) -> Climb:
 
 @Kernel
 def _climb(
-    board: Numbers, how_far: int, highest: int, grid: Numbers, notes: Numbers, items: Numbers
+    board: IntArray, how_far: int, highest: int, grid: IntArray, notes: IntArray, items: IntArray
 ) -> int:
     """`notes` has four words for each rung: the values of its last pattern, and its cells."""
     blanks, needed = 81, SINGLE
@@ -92,7 +92,7 @@ def _climb(
 
 
 @helper
-def _use(rung: int, grid: Numbers, note: Numbers, items: Numbers) -> bool:
+def _use(rung: int, grid: IntArray, note: IntArray, items: IntArray) -> bool:
     """Rule out what the first pattern of this rung can. Returns whether there was one."""
     if rung == LOCKED:
         return _locked(grid, note)
@@ -107,7 +107,7 @@ def _use(rung: int, grid: Numbers, note: Numbers, items: Numbers) -> bool:
 
 
 @helper
-def _place(grid: Numbers, cell: int, bit: int) -> int:
+def _place(grid: IntArray, cell: int, bit: int) -> int:
     grid[cell] = 0
     for peer in range(20 * cell, 20 * cell + 20):
         grid[_PEERS[peer]] &= ~bit
@@ -115,7 +115,7 @@ def _place(grid: Numbers, cell: int, bit: int) -> int:
 
 
 @helper
-def _singles(grid: Numbers, may_place: bool) -> int:
+def _singles(grid: IntArray, may_place: bool) -> int:
     """Returns how many it met."""
     met = 0
     for house in range(0, 243, 9):
@@ -132,17 +132,17 @@ def _singles(grid: Numbers, may_place: bool) -> int:
 
 
 @helper
-def _start_note(note: Numbers, values: int) -> None:
+def _start_note(note: IntArray, values: int) -> None:
     note[0], note[1], note[2], note[3] = values, 0, 0, 0
 
 
 @helper
-def _note_cell(note: Numbers, cell: int) -> None:
+def _note_cell(note: IntArray, cell: int) -> None:
     note[1 + cell // 27] |= 1 << cell % 27
 
 
 @helper
-def _locked(grid: Numbers, note: Numbers) -> bool:
+def _locked(grid: IntArray, note: IntArray) -> bool:
     """A value that a box has only where a line crosses it leaves that line, and the other way."""
     for first in range(0, len(_CROSSINGS), 15):
         shared = in_box = in_line = 0
@@ -163,7 +163,7 @@ def _locked(grid: Numbers, note: Numbers) -> bool:
 
 
 @helper
-def _subset(grid: Numbers, note: Numbers, items: Numbers, view: int, size: int) -> bool:
+def _subset(grid: IntArray, note: IntArray, items: IntArray, view: int, size: int) -> bool:
     few = 0
     for item in range(9):
         places = 0
@@ -187,7 +187,7 @@ def _subset(grid: Numbers, note: Numbers, items: Numbers, view: int, size: int) 
 
 
 @helper
-def _take(grid: Numbers, note: Numbers, view: int, chosen: int, taken: int) -> None:
+def _take(grid: IntArray, note: IntArray, view: int, chosen: int, taken: int) -> None:
     _start_note(note, 0)
     for at in range(81):
         cell, bit = _VIEWS[view + at] >> 4, 1 << (_VIEWS[view + at] & 15)
@@ -200,7 +200,7 @@ def _take(grid: Numbers, note: Numbers, view: int, chosen: int, taken: int) -> N
 
 
 @helper
-def _wing(grid: Numbers, note: Numbers, size: int) -> bool:
+def _wing(grid: IntArray, note: IntArray, size: int) -> bool:
     """A pivot of `size` candidates sees two cells of two, which have just one in common."""
     for pivot in range(81):
         for at in range(20 * pivot, 20 * pivot + 20 * (bit_count(grid[pivot]) == size)):
@@ -219,7 +219,7 @@ def _wing(grid: Numbers, note: Numbers, size: int) -> bool:
 
 
 @helper
-def _clip(grid: Numbers, bit: int, first: int, second: int, third: int) -> bool:
+def _clip(grid: IntArray, bit: int, first: int, second: int, third: int) -> bool:
     """Take a value from the cells that see all three. Returns whether any had it."""
     found = False
     for at in range(20 * first, 20 * first + 20):

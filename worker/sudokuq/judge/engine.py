@@ -9,8 +9,8 @@ import numpy as np
 
 from sudokuq.core.check import find_conflicts
 from sudokuq.core.conflicts import Conflicts
-from sudokuq.judge.parsing import Parsed, parse
-from sudokuq.judge.solving import Solving
+from sudokuq.judge.parsing import ParsedItems, parse
+from sudokuq.judge.solving import SolvingStage
 from sudokuq.models import Job, Results
 from sudokuq.models.answers import Include
 from sudokuq.models.columns import Column
@@ -31,7 +31,7 @@ def judge(
     puzzles: Column | None = None,
     budget: int | None = None,
     time_is_up: Callable[[], bool] = _never,
-    most_bytes: float = inf,
+    max_bytes: float = inf,
 ) -> Results:
     """Judge `items` under the shared fields of `batch`. With a `budget`, count their solutions.
 
@@ -44,15 +44,15 @@ def judge(
         some = slice(start, start + step)
         parsed = parse(batch, items[some], None if puzzles is None else puzzles[some])
         parts.append(judge_parsed(parsed, budget, batch.include, time_is_up).starting_at(start))
-        most_bytes -= sum(array.nbytes for array in parts[-1].conflicts)
-        most_bytes -= sum(map(len, parts[-1].answers or ()))
-        if len(parts[-1]) < parsed.length or most_bytes < 0 or time_is_up():
+        max_bytes -= sum(array.nbytes for array in parts[-1].conflicts)
+        max_bytes -= sum(map(len, parts[-1].answers or ()))
+        if len(parts[-1]) < parsed.length or max_bytes < 0 or time_is_up():
             break
     return Results.join(parts)
 
 
 def judge_parsed(
-    parsed: Parsed,
+    parsed: ParsedItems,
     budget: int | None,
     include: Sequence[Include],
     time_is_up: Callable[[], bool] = _never,
@@ -77,7 +77,7 @@ def judge_parsed(
         marks, conflicts, parsed.refs, parsed.errors, solutions, include=include, answers=answers
     )
     if budget or include:
-        return Solving(results, budget or 0, time_is_up, parsed.job_at).of(parsed.stacks)
+        return SolvingStage(results, budget or 0, time_is_up, parsed.job_at).of(parsed.stacks)
     return results
 
 

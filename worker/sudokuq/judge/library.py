@@ -8,7 +8,7 @@ from sudokuq.core.kernels import compile_from_now_on, has_numba
 from sudokuq.core.solutions import DEFAULT_BUDGET
 from sudokuq.errors import MalformedJob
 from sudokuq.judge.engine import judge, judge_parsed
-from sudokuq.judge.parsing import Parsed, stack_cases
+from sudokuq.judge.parsing import ParsedItems, stack_cases
 from sudokuq.models import Job, JobLike, Results, Verdict, parse_job
 from sudokuq.models.columns import as_column, as_puzzles, check_lengths
 
@@ -23,7 +23,7 @@ def validate(job: JobLike, **fields: Any) -> Verdict:
     parsed = parse_job(job, **fields)
     if parsed.boards is not None:
         raise MalformedJob("validate takes one board: for many, use validate_many", "/boards")
-    alone = Parsed(1, stack_cases({0: parsed.case}), lambda _: parsed.alone(parsed.board))
+    alone = ParsedItems(1, stack_cases({0: parsed.case}), lambda _: parsed.alone(parsed.board))
     return Verdict.of(*judge_parsed(alone, _budget(parsed), parsed.include).findings())
 
 

@@ -28,7 +28,7 @@ _PLAIN_FIELDS = {"board", "puzzle", "ref"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-class Boards(NamedTuple):
+class BoardStack(NamedTuple):
     """Boards under one rule set that all have givens, or all have none, and their input places."""
 
     rules: RuleSet
@@ -37,15 +37,15 @@ class Boards(NamedTuple):
     givens: Cells | None
 
 
-class Parsed(NamedTuple):
+class ParsedItems(NamedTuple):
     length: int
-    stacks: list[Boards]
+    stacks: list[BoardStack]
     job_at: Callable[[int], dict[str, Any]]
     refs: list[str | None] | None = None
     errors: Mapping[int, ErrorInfo] = {}
 
 
-def parse(batch: Job, items: Column, puzzles: Column | None = None) -> Parsed:
+def parse(batch: Job, items: Column, puzzles: Column | None = None) -> ParsedItems:
     def item_at(position: int) -> object:
         return with_puzzle(items[position], None if puzzles is None else puzzles[position])
 
@@ -61,7 +61,7 @@ def parse(batch: Job, items: Column, puzzles: Column | None = None) -> Parsed:
         boards, givens, refs = _columns(batch, as_list(items), puzzles)
         stacks = list(_stack_texts(batch, boards, givens))
     if stacks and len(stacks[0].positions) == len(items):
-        return Parsed(len(items), stacks, job_at, refs)
+        return ParsedItems(len(items), stacks, job_at, refs)
 
     read, cases, errors = set().union(*[stack.positions.tolist() for stack in stacks]), {}, {}
     for position in filterfalse(read.__contains__, range(len(items))):
@@ -69,10 +69,10 @@ def parse(batch: Job, items: Column, puzzles: Column | None = None) -> Parsed:
             cases[position] = batch.case_of(item_at(position))
         except MalformedJob as error:
             errors[position] = ErrorInfo.of(error)
-    return Parsed(len(items), stacks + stack_cases(cases), job_at, refs, errors)
+    return ParsedItems(len(items), stacks + stack_cases(cases), job_at, refs, errors)
 
 
-def stack_cases(cases: Mapping[int, Case]) -> list[Boards]:
+def stack_cases(cases: Mapping[int, Case]) -> list[BoardStack]:
     alike: dict[tuple[RuleSet, bool], list[int]] = defaultdict(list)
     for position, case in cases.items():
         alike[case.rules, case.givens is None].append(position)
@@ -81,7 +81,7 @@ def stack_cases(cases: Mapping[int, Case]) -> list[Boards]:
         cells = _array(b"".join([cases[at].board for at in positions]), rules)
         givens = b"".join([cases[at].givens or b"" for at in positions])
         stacked = _array(givens, rules) if givens else None
-        stacks.append(Boards(rules, np.array(positions), cells, stacked))
+        stacks.append(BoardStack(rules, np.array(positions), cells, stacked))
     return stacks
 
 
@@ -156,7 +156,7 @@ def _texts(batch: Job, item: dict[str, Any]) -> tuple[str, str]:
 
 def _stack_texts(
     batch: Job, boards: Sequence[str], puzzles: Sequence[str] | None
-) -> Iterator[Boards]:
+) -> Iterator[BoardStack]:
     # A key for each kind of item: the board's length, negative where it has givens.
     kinds = np.fromiter(map(len, boards), np.intp, len(boards))
     if puzzles:
@@ -169,12 +169,12 @@ def _stack_texts(
             if puzzles and kind < 0:
                 givens, sound_givens = _read(puzzles, chosen, rules, batch.symbols)
                 sound &= sound_givens
-            yield from _only(sound, Boards(rules, chosen.nonzero()[0], cells, givens))
+            yield from _only(sound, BoardStack(rules, chosen.nonzero()[0], cells, givens))
 
 
 def _stack_numbers(
     batch: Job, boards: NDArray[Any], puzzles: NDArray[Any] | None
-) -> Iterator[Boards]:
+) -> Iterator[BoardStack]:
     length = _length_of(boards)
     rules = _rules_for(batch, length)
     if not rules or (puzzles is not None and _length_of(puzzles) != length):
@@ -190,7 +190,7 @@ def _stack_numbers(
         except MalformedJob:
             return
         givens = _array(shared * len(cells), rules)
-    yield from _only(sound, Boards(rules, np.arange(len(cells)), cells, givens))
+    yield from _only(sound, BoardStack(rules, np.arange(len(cells)), cells, givens))
 
 
 def _length_of(boards: NDArray[Any]) -> int:
@@ -213,12 +213,12 @@ def _rules_for(batch: Job, length: int) -> RuleSet | None:
     return None
 
 
-def _only(sound: NDArray[np.bool_], boards: Boards) -> Iterator[Boards]:
+def _only(sound: NDArray[np.bool_], boards: BoardStack) -> Iterator[BoardStack]:
     rules, positions, cells, givens = boards
     if sound.any() and sound.all():
         yield boards
     elif sound.any():
-        yield Boards(
+        yield BoardStack(
             rules, positions[sound], cells[sound], None if givens is None else givens[sound]
         )
 

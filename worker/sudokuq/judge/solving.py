@@ -14,7 +14,7 @@ from sudokuq.core.check import find_conflicts
 from sudokuq.core.rules import RULE_CODES, RuleSet
 from sudokuq.core.solutions import NO_SOLUTION, ONE, UNKNOWN
 from sudokuq.core.solver import Solver
-from sudokuq.judge.parsing import Boards
+from sudokuq.judge.parsing import BoardStack
 from sudokuq.models import Results
 
 
@@ -23,7 +23,7 @@ class _TimeIsUp(Exception):
 
 
 @dataclass
-class Solving:
+class SolvingStage:
     """Fills in `results`. A budget of 0 counts nothing."""
 
     results: Results
@@ -32,7 +32,7 @@ class Solving:
     job_at: Callable[[int], dict[str, Any]]
     _done: int = 0
 
-    def of(self, stacks: list[Boards]) -> Results:
+    def of(self, stacks: list[BoardStack]) -> Results:
         """If the time is up first, only the leading rows."""
         runs = [(each.positions[run.start], run, each) for each in stacks for run in _runs(each)]
         try:
@@ -78,7 +78,7 @@ class Solving:
             raise _TimeIsUp
 
 
-def _runs(boards: Boards) -> list[slice]:
+def _runs(boards: BoardStack) -> list[slice]:
     """Those of its boards that follow each other in the input."""
     gaps = np.flatnonzero(np.diff(boards.positions) > 1) + 1
     return [slice(*bounds) for bounds in pairwise([0, *gaps.tolist(), len(boards.positions)])]

@@ -28,9 +28,9 @@ class Solver:
     With ONE as `enough`, it looks for no second solution.
     """
 
-    def __init__(self, rules: RuleSet, budget: int, enough: int = MANY) -> None:
+    def __init__(self, rules: RuleSet, budget: int, stop_at: int = MANY) -> None:
         # A step takes time roughly in proportion to the board's side, so that is its price.
-        self.steps, self.spent, self._enough = budget // rules.size, 0.0, enough
+        self.steps, self.spent, self._enough = budget // rules.size, 0.0, stop_at
         most = min(_FREE_TRANSITIONS + self.steps * _TRANSITIONS_A_STEP, _MOST_TRANSITIONS)
         self._model = model = model_of(rules, most)
         self._search = None
@@ -77,7 +77,7 @@ def _race(
     model: Model, search: general.Search | None, puzzle: Cells, goal: Goal, solution: Cells
 ) -> Iterator[int]:
     """The search and SAT take turns. Yields UNKNOWN after each piece, until one has the answer."""
-    searching = search.go_on(puzzle, goal, solution) if search else iter(())
+    searching = search.resume(puzzle, goal, solution) if search else iter(())
     yield from islice(searching, _HEAD_START)
     from sudokuq.core.solver import sat  # Few runs need it, and it is slow to load.
 

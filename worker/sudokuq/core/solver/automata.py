@@ -12,27 +12,27 @@ _MOST_TRANSITIONS = 400_000  # Of one automaton, which is about half a second of
 _FEW_TRANSITIONS = 10_000  # Tables as small as this are kept for later rule sets.
 
 
-class Table(NamedTuple):
+class TransitionTable(NamedTuple):
     """For each state that can still be accepted, the next one by value. State 0 is the start."""
 
-    moves: list[dict[int, int]]
+    transitions: list[dict[int, int]]
     accepting: set[int]
     cost: int
 
 
-def tabulate(automaton: Automaton, size: int) -> Table | None:
+def tabulate(automaton: Automaton, size: int) -> TransitionTable | None:
     """None if it is too large."""
     return _small_table(automaton, size) or _table(automaton, size, _MOST_TRANSITIONS)
 
 
 @lru_cache(maxsize=256)
-def _small_table(automaton: Automaton, size: int) -> Table | None:
+def _small_table(automaton: Automaton, size: int) -> TransitionTable | None:
     return _table(automaton, size, _FEW_TRANSITIONS)
 
 
-def _table(automaton: Automaton, size: int, most: int) -> Table | None:
+def _table(automaton: Automaton, size: int, most: int) -> TransitionTable | None:
     states, values = [automaton.start()], range(1, size + 1)
-    numbers, moves, sources = {states[0]: 0}, [], defaultdict(list)
+    numbers, transitions, sources = {states[0]: 0}, [], defaultdict(list)
     for number, state in enumerate(states):
         if len(states) * size > most:
             return None
@@ -43,7 +43,7 @@ def _table(automaton: Automaton, size: int, most: int) -> Table | None:
                 sources[target].append(number)
                 if target == len(states):
                     states.append(after)
-        moves.append(found)
+        transitions.append(found)
 
     accepting = [number for number, state in enumerate(states) if automaton.accepts(state)]
     live, todo = set(accepting), list(accepting)
@@ -51,22 +51,22 @@ def _table(automaton: Automaton, size: int, most: int) -> Table | None:
         todo += (new := set(sources[todo.pop()]) - live)
         live |= new
     kept = {old: new for new, old in enumerate(sorted(live | {0}))}
-    return Table(
-        [{value: kept[to] for value, to in moves[old].items() if to in live} for old in kept],
+    return TransitionTable(
+        [{value: kept[to] for value, to in transitions[old].items() if to in live} for old in kept],
         {kept[number] for number in accepting},
         len(states) * size,
     )
 
 
 @dataclass(frozen=True)
-class Adding(Automaton):
+class SumAutomaton(Automaton):
     """A weighted sum. Each of `runs` is a weight, and so many cells that repeat no value.
 
     A state is the cells read, what is left of the total, and the values of this run, as bits.
     """
 
     size: int
-    runs: Sequence[tuple[int, int]]
+    parts: Sequence[tuple[int, int]]
     total: int
 
     def start(self) -> tuple[int, int, int]:
@@ -89,7 +89,7 @@ class Adding(Automaton):
     def _cells(self) -> list[tuple[int, bool, int, int]]:
         """Each one's weight, whether it ends a run, and the bounds of the sum after it."""
         cells, least, most = [], 0, 0
-        for weight, count in reversed(self.runs):
+        for weight, count in reversed(self.parts):
             for later in range(count):
                 cells.append((weight, not later, least, most))
                 low, high = weight * (later + 1), weight * (self.size - later)

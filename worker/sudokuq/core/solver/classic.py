@@ -16,8 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sudokuq.core.board import Cells
-from sudokuq.core.kernels import Kernel, Numbers, bit_count, helper, lowest_place, read_only
-from sudokuq.core.solutions import NO_SOLUTION, NOT, ONE, UNKNOWN, Goal
+from sudokuq.core.kernels import IntArray, Kernel, bit_count, helper, lowest_bit_index, read_only
+from sudokuq.core.solutions import EXCLUDE, NO_SOLUTION, ONE, UNKNOWN, Goal
 
 _MOST_GUESSES = 5_000  # Some sparse boards need millions, and SAT answers those at once.
 _GUESSES_A_CALL = 2_000
@@ -51,7 +51,7 @@ def search(puzzles: Cells, goal: Goal, answers: NDArray[np.uint8], solutions: Ce
     """Answer the first puzzles, and return how many. Only the last of them can be UNKNOWN."""
     puzzles, grids = puzzles[:_GUESSES_A_CALL], np.empty(_GRID * 82, np.int64)
     most, seconds = min(goal.steps, _MOST_GUESSES), len(puzzles) * _SECONDS_A_PUZZLE
-    args = (read_only(puzzles), most, goal.enough, answers, solutions.ravel(), grids)
+    args = (read_only(puzzles), most, goal.stop_at, answers, solutions.ravel(), grids)
     done, guesses = _search(*args, seconds=seconds)
     goal.spend(guesses / _GUESSES_A_STEP)
     return done
@@ -59,12 +59,17 @@ def search(puzzles: Cells, goal: Goal, answers: NDArray[np.uint8], solutions: Ce
 
 @Kernel
 def _search(
-    puzzles: Numbers, most: int, enough: int, answers: Numbers, solutions: Numbers, grids: Numbers
+    puzzles: IntArray,
+    most: int,
+    stop_at: int,
+    answers: IntArray,
+    solutions: IntArray,
+    grids: IntArray,
 ) -> tuple[int, int]:
     done = work = 0
     while 81 * done < len(puzzles) and work < _GUESSES_A_CALL:
         _set_up(grids, puzzles[81 * done : 81 * done + 81])
-        answer, guesses = _count(grids, most, enough, solutions[81 * done : 81 * done + 81])
+        answer, guesses = _count(grids, most, stop_at, solutions[81 * done : 81 * done + 81])
         answers[done] = answer
         done, work = done + 1, work + guesses + 1
         if answer == UNKNOWN:
@@ -73,24 +78,24 @@ def _search(
 
 
 @helper
-def _set_up(grid: Numbers, puzzle: Numbers) -> None:
+def _set_up(grid: IntArray, puzzle: IntArray) -> None:
     for word in range(27):
         grid[word], grid[_SEEN + word] = _BAND, 0
     for band in range(3):
         given = denied = 0
         for cell in range(27):
             given |= (puzzle[27 * band + cell] != 0) << cell
-            denied |= (puzzle[27 * band + cell] > NOT) << cell
+            denied |= (puzzle[27 * band + cell] > EXCLUDE) << cell
         given ^= denied
         for digit in range(9):
             grid[3 * digit + band] = _BAND ^ given
         grid[_OPEN + band] = _BAND ^ given
         while denied:
-            cell = lowest_place(denied)
+            cell = lowest_bit_index(denied)
             denied &= denied - 1
-            grid[3 * (puzzle[27 * band + cell] - NOT - 1) + band] ^= 1 << cell
+            grid[3 * (puzzle[27 * band + cell] - EXCLUDE - 1) + band] ^= 1 << cell
         while given:
-            cell = lowest_place(given)
+            cell = lowest_bit_index(given)
             given &= given - 1
             word = 3 * (puzzle[27 * band + cell] - 1) + band
             grid[word] |= 1 << cell
@@ -101,7 +106,7 @@ def _set_up(grid: Numbers, puzzle: Numbers) -> None:
 
 
 @helper
-def _count(grids: Numbers, most: int, enough: int, solution: Numbers) -> tuple[int, int]:
+def _count(grids: IntArray, most: int, stop_at: int, solution: IntArray) -> tuple[int, int]:
     """The answer, and the guesses that it took. After the first grid come those still to try."""
     answer, guesses, top = NO_SOLUTION, 0, 0
     while True:
@@ -115,7 +120,7 @@ def _count(grids: Numbers, most: int, enough: int, solution: Numbers) -> tuple[i
             answer += 1
             if answer == ONE:
                 _write(grids, solution)
-            if answer == enough:
+            if answer == stop_at:
                 return answer, guesses
         if not top:
             return answer, guesses
@@ -126,7 +131,7 @@ def _count(grids: Numbers, most: int, enough: int, solution: Numbers) -> tuple[i
 
 
 @helper
-def _deduce(grid: Numbers) -> bool:
+def _deduce(grid: IntArray) -> bool:
     """Until nothing more follows. Returns False at a contradiction."""
     while True:
         changed = 0
@@ -137,13 +142,13 @@ def _deduce(grid: Numbers) -> bool:
             if placed <= 0:
                 return placed == 0
         while changed:
-            if not _narrow(grid, lowest_place(changed)):
+            if not _narrow(grid, lowest_bit_index(changed)):
                 return False
             changed &= changed - 1
 
 
 @helper
-def _narrow(grid: Numbers, word: int) -> bool:
+def _narrow(grid: IntArray, word: int) -> bool:
     """Locked candidates and hidden singles, for one digit in one band."""
     cells = grid[word]
     cells &= _USABLE[
@@ -164,7 +169,7 @@ def _narrow(grid: Numbers, word: int) -> bool:
 
 
 @helper
-def _candidates(grid: Numbers, band: int) -> tuple[int, int, int]:
+def _candidates(grid: IntArray, band: int) -> tuple[int, int, int]:
     """The cells with at least one, at least two, and at least three."""
     one = two = three = 0
     for digit in range(9):
@@ -176,7 +181,7 @@ def _candidates(grid: Numbers, band: int) -> tuple[int, int, int]:
 
 
 @helper
-def _place_naked_singles(grid: Numbers) -> int:
+def _place_naked_singles(grid: IntArray) -> int:
     """Returns how many there were, or -1 if a cell has no candidate."""
     placed = 0
     for band in range(3):
@@ -185,7 +190,7 @@ def _place_naked_singles(grid: Numbers) -> int:
             return -1
         singles = grid[_OPEN + band] & ~two
         while singles:
-            cell = lowest_place(singles)
+            cell = lowest_bit_index(singles)
             singles &= singles - 1
             for digit in range(9):
                 word = 3 * digit + band
@@ -195,7 +200,7 @@ def _place_naked_singles(grid: Numbers) -> int:
 
 
 @helper
-def _guess(grid: Numbers, other: Numbers) -> None:
+def _guess(grid: IntArray, other: IntArray) -> None:
     """Place a digit in `grid`, and rule it out in `other`."""
     band, cell = _cell_to_guess(grid)
     word = band
@@ -208,7 +213,7 @@ def _guess(grid: Numbers, other: Numbers) -> None:
 
 
 @helper
-def _cell_to_guess(grid: Numbers) -> tuple[int, int]:
+def _cell_to_guess(grid: IntArray) -> tuple[int, int]:
     """One with two candidates, if there is any, and as many open cells around it as may be."""
     best = -1
     for band in range(3):
@@ -217,7 +222,7 @@ def _cell_to_guess(grid: Numbers) -> tuple[int, int]:
         elsewhere = grid[_OPEN + (band + 1) % 3] | grid[_OPEN + (band + 2) % 3] << 27
         cells = pairs or open_cells & -open_cells
         while cells:
-            cell = lowest_place(cells)
+            cell = lowest_bit_index(cells)
             cells &= cells - 1
             around = bit_count(open_cells & _PEERS[cell])
             around += bit_count(elsewhere >> cell % 9 & (_DOWN | _DOWN << 27))
@@ -226,9 +231,9 @@ def _cell_to_guess(grid: Numbers) -> tuple[int, int]:
 
 
 @helper
-def _write(grid: Numbers, solution: Numbers) -> None:
+def _write(grid: IntArray, solution: IntArray) -> None:
     for word in range(27):
         cells = grid[word]
         while cells:
-            solution[27 * (word % 3) + lowest_place(cells)] = word // 3 + 1
+            solution[27 * (word % 3) + lowest_bit_index(cells)] = word // 3 + 1
             cells &= cells - 1

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from sudokuq.core.solver.automata import Adding, Table, tabulate
+from sudokuq.core.solver.automata import SumAutomaton, TransitionTable, tabulate
 from sudokuq.core.solver.cages import encode_sums
 from sudokuq.core.solver.formula import Formula
 from sudokuq.core.solver.model import Model
 
 
-class TooLarge(Exception):
+class SumTooLarge(Exception):
     """A sum has too many states to be written out."""
 
 
@@ -33,13 +33,13 @@ def encode(model: Model, formula: Formula) -> Iterator[None]:
     for (first, second), table in model.pairs.items():
         _encode_pair(formula, first * size, second * size, table)
         yield
-    for line, moves in model.lines:
-        yield from _encode_line(formula, line, moves)
-    for runs in model.sums:
-        alone = tuple((weight, 1) for weight, cells in runs.runs for _ in cells)
-        if not (adding := tabulate(Adding(size, alone, runs.total), size)):
-            raise TooLarge
-        yield from _encode_line(formula, runs.cells, adding)
+    for line, transitions in model.lines:
+        yield from _encode_line(formula, line, transitions)
+    for parts in model.sums:
+        alone = tuple((weight, 1) for weight, cells in parts.parts for _ in cells)
+        if not (adding := tabulate(SumAutomaton(size, alone, parts.total), size)):
+            raise SumTooLarge
+        yield from _encode_line(formula, parts.cells, adding)
     yield from encode_sums(formula, model.cages)
 
 
@@ -61,7 +61,7 @@ def _encode_pair(formula: Formula, first: int, second: int, table: Sequence[int]
         formula.any_of(-second - at - 1, *(first + to + 1 for to in places if table[to] >> at & 1))
 
 
-def _encode_line(formula: Formula, cells: Sequence[int], table: Table) -> Iterator[None]:
+def _encode_line(formula: Formula, cells: Sequence[int], table: TransitionTable) -> Iterator[None]:
     """A variable for each state before each cell, true on the path that the values take."""
     here = {0: formula.new_variable()}
     formula.any_of(here[0])
@@ -69,14 +69,14 @@ def _encode_line(formula: Formula, cells: Sequence[int], table: Table) -> Iterat
         below = defaultdict[int, int](formula.new_variable)
         parents, allowing, offset = defaultdict(set), defaultdict(list), cell * formula.size
         for state, node in here.items():
-            moves = table.moves[state]
-            for value, after in moves.items():
+            transitions = table.transitions[state]
+            for value, after in transitions.items():
                 formula.any_of(-node, -offset - value, below[after])
                 parents[below[after]].add(node)
                 allowing[value].append(node)
-            formula.any_of(-node, *(offset + value for value in moves))
+            formula.any_of(-node, *(offset + value for value in transitions))
             # This and what follows only let propagation drop more values.
-            formula.any_of(-node, *{below[after] for after in moves.values()})
+            formula.any_of(-node, *{below[after] for after in transitions.values()})
         for child, nodes in parents.items():
             formula.any_of(-child, *nodes)
         for value in range(1, formula.size + 1):

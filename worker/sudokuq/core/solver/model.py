@@ -9,8 +9,8 @@ import numpy as np
 
 from sudokuq.core.blocks import Allowed, Automaton, Distinct, Line, Pairs, Sum
 from sudokuq.core.rules import RuleSet
-from sudokuq.core.solver.automata import Adding, Table, tabulate
-from sudokuq.core.solver.sums import Runs, in_runs, joined, without_houses
+from sudokuq.core.solver.automata import SumAutomaton, TransitionTable, tabulate
+from sudokuq.core.solver.sums import SplitSum, combine_sums, split_sum, subtract_houses
 
 # A sum with so few ways to fill it prunes better as an automaton, and all those of a rule set may
 # take this many transitions.
@@ -31,10 +31,10 @@ class Model:
         self.groups = [group.cells for group in rules.groups]
         self.cages = rules.sums
         self.pairs: dict[tuple[int, int], tuple[int, ...]] = {}
-        self.sums: list[Runs] = []
-        self.lines: list[tuple[Sequence[int], Table]] = []
-        self.hinted_sums: list[Runs] = []
-        self.hinted_lines: list[tuple[Sequence[int], Table]] = []
+        self.sums: list[SplitSum] = []
+        self.lines: list[tuple[Sequence[int], TransitionTable]] = []
+        self.implied_sums: list[SplitSum] = []
+        self.implied_lines: list[tuple[Sequence[int], TransitionTable]] = []
         self.peers: list[set[int]] = [set() for _ in self.allowed]
         self._left_for_sums = _FOR_SHORT_SUMS
 
@@ -52,7 +52,7 @@ class Model:
         for cell, peers in enumerate(self.peers):
             peers.discard(cell)
 
-        tables: dict[Automaton, Table] = {}
+        tables: dict[Automaton, TransitionTable] = {}
         for block in blocks:
             if isinstance(block, Allowed):
                 self._allow(block.cells, sum(1 << value - 1 for value in set(block.values)))
@@ -68,7 +68,7 @@ class Model:
                     tables[block.automaton], self.cost = table, self.cost + table.cost
                 self.lines.append((block.cells, tables[block.automaton]))
         cages = [Sum.of(cage.cells, cage.total) for cage in self.cages]
-        for hint in *cages, *joined([b for b in blocks if isinstance(b, Sum)], rules):
+        for hint in *cages, *combine_sums([b for b in blocks if isinstance(b, Sum)], rules):
             self._add_sum(hint, is_hint=True)
         return True
 
@@ -90,27 +90,27 @@ class Model:
             self.pairs[pair] = tuple(map(and_, known, forwards if first < second else backwards))
 
     def _add_sum(self, block: Sum, is_hint: bool) -> None:
-        if shorter := without_houses(block, self.houses, self.size):
-            self._add_runs(in_runs(shorter, self.houses, self.peers), is_hint)
-        self._add_runs(in_runs(block, self.houses, self.peers), is_hint or bool(shorter))
+        if shorter := subtract_houses(block, self.houses, self.size):
+            self._add_runs(split_sum(shorter, self.houses, self.peers), is_hint)
+        self._add_runs(split_sum(block, self.houses, self.peers), is_hint or bool(shorter))
 
-    def _add_runs(self, runs: Runs, is_hint: bool) -> None:
-        if not runs.cells:
-            if runs.total:  # No board can make it, so leave some cell no value.
+    def _add_runs(self, parts: SplitSum, is_hint: bool) -> None:
+        if not parts.cells:
+            if parts.total:  # No board can make it, so leave some cell no value.
                 self.allowed[0] = 0
-        elif table := self._as_automaton(runs):
-            (self.hinted_lines if is_hint else self.lines).append((runs.cells, table))
+        elif table := self._as_automaton(parts):
+            (self.implied_lines if is_hint else self.lines).append((parts.cells, table))
         else:
-            (self.hinted_sums if is_hint else self.sums).append(runs)
+            (self.implied_sums if is_hint else self.sums).append(parts)
 
-    def _as_automaton(self, runs: Runs) -> Table | None:
-        is_one_cage = len(runs.runs) == 1 and self.size <= 9
+    def _as_automaton(self, parts: SplitSum) -> TransitionTable | None:
+        is_one_cage = len(parts.parts) == 1 and self.size <= 9
         if self._left_for_sums <= 0 or not (
-            is_one_cage or self.size ** len(runs.cells) <= _FEW_WAYS
+            is_one_cage or self.size ** len(parts.cells) <= _FEW_WAYS
         ):
             return None
-        counts = tuple((weight, len(cells)) for weight, cells in runs.runs)
-        table = tabulate(Adding(self.size, counts, runs.total), self.size)
+        counts = tuple((weight, len(cells)) for weight, cells in parts.parts)
+        table = tabulate(SumAutomaton(self.size, counts, parts.total), self.size)
         self._left_for_sums -= table.cost if table else 0
         return table
 

@@ -6,52 +6,61 @@ cells, and then what its kind needs. `pending` has a bit for each one that is du
 which is the cheapest, runs first. `watchers` has the same words for each cell.
 """
 
-from sudokuq.core.kernels import Kernel, Numbers, bit_count, helper, highest_place, lowest_place
-from sudokuq.core.solutions import NO_SOLUTION, NOT, ONE, UNKNOWN
+from sudokuq.core.kernels import (
+    IntArray,
+    Kernel,
+    bit_count,
+    helper,
+    highest_bit_index,
+    lowest_bit_index,
+)
+from sudokuq.core.solutions import EXCLUDE, NO_SOLUTION, ONE, UNKNOWN
 
 CELL, PAIR, HOUSE, SUM, LINE = range(5)
-WORD = 62  # The bits that are used of each word of `pending`.
+WORD_BITS = 62  # The bits that are used of each word of `pending`.
 # A state of an automaton is a word of its values as bits, two marks, two words of needed values,
 # and then the next state for each value.
-ACCEPTING, NEXT = 1 << 30, 5
-PIECE = 2_000_000  # Work between pauses. A unit is about one candidate or cell that is looked at.
+ACCEPTING, NEXT_STATES = 1 << 30, 5
+WORK_PER_SLICE = (
+    2_000_000  # Work between pauses. A unit is about one candidate or cell that is looked at.
+)
 # What a paused search keeps beside its grids.
-ANSWER, TOP, WORK, GUESSED, FAILURES, STAMP, STATE = range(7)
+ANSWER, TOP, WORK, GUESSED, FAILURES, STAMP, STATE_SIZE = range(7)
 
 
 @Kernel
 def search(
-    puzzles: Numbers,
+    puzzles: IntArray,
     resume: int,
     most: int,
-    enough: int,
-    answers: Numbers,
-    solutions: Numbers,
-    allowed: Numbers,
-    code: Numbers,
-    watchers: Numbers,
-    weights: Numbers,
-    state: Numbers,
-    grids: Numbers,
-    pending: Numbers,
-    scores: Numbers,
-    scratch: Numbers,
+    stop_at: int,
+    answers: IntArray,
+    solutions: IntArray,
+    allowed: IntArray,
+    program: IntArray,
+    watchers: IntArray,
+    initial_scores: IntArray,
+    state: IntArray,
+    grids: IntArray,
+    pending: IntArray,
+    scores: IntArray,
+    scratch: IntArray,
 ) -> tuple[int, int]:
     """Returns how many puzzles it took up, and its work. The last may be UNKNOWN, and resumed."""
     length, done, work = len(allowed), 0, -state[WORK] * resume
-    while length * done < len(puzzles) and work < PIECE:
+    while length * done < len(puzzles) and work < WORK_PER_SLICE:
         if not resume:
             state[ANSWER] = NO_SOLUTION
             state[TOP] = state[WORK] = state[GUESSED] = state[FAILURES] = 0
             for cell in range(length):
                 value = puzzles[length * done + cell]
-                bit = 1 << value % NOT >> 1
-                grids[cell] = allowed[cell] & (bit if 0 < value < NOT else ~bit)
-                scores[cell] = weights[cell]
+                bit = 1 << value % EXCLUDE >> 1
+                grids[cell] = allowed[cell] & (bit if 0 < value < EXCLUDE else ~bit)
+                scores[cell] = initial_scores[cell]
                 _wake(pending, watchers, cell)
         solution = solutions[length * done : length * (done + 1)]
         answer = _count(
-            most, enough, solution, code, watchers, state, grids, pending, scores, scratch
+            most, stop_at, solution, program, watchers, state, grids, pending, scores, scratch
         )
         answers[done] = answer
         done, work = done + 1, work + state[WORK]
@@ -63,26 +72,26 @@ def search(
 @helper
 def _count(
     most: int,
-    enough: int,
-    solution: Numbers,
-    code: Numbers,
-    watchers: Numbers,
-    state: Numbers,
-    grids: Numbers,
-    pending: Numbers,
-    scores: Numbers,
-    scratch: Numbers,
+    stop_at: int,
+    solution: IntArray,
+    program: IntArray,
+    watchers: IntArray,
+    state: IntArray,
+    grids: IntArray,
+    pending: IntArray,
+    scores: IntArray,
+    scratch: IntArray,
 ) -> int:
     """Below the grid at TOP are those still to try, each followed by the cell that was guessed."""
-    length, pause = len(solution), state[WORK] + PIECE
+    length, pause = len(solution), state[WORK] + WORK_PER_SLICE
     while state[TOP] >= 0:
         top = state[TOP]
         grid = grids[top : top + length]
-        failed = _propagate(grid, code, watchers, state, pending, scratch, pause)
+        failed = _propagate(grid, program, watchers, state, pending, scratch, pause)
         if state[WORK] >= pause and not failed:
             return UNKNOWN
         if failed:
-            _blame(code, failed, state, scores)
+            _blame(program, failed, state, scores)
         else:
             cell = _cell_to_guess(grid, scores)
             if cell >= 0:
@@ -100,8 +109,8 @@ def _count(
             state[ANSWER] += 1
             if state[ANSWER] == ONE:
                 for each in range(length):
-                    solution[each] = lowest_place(grid[each]) + 1
-            if state[ANSWER] == enough:
+                    solution[each] = lowest_bit_index(grid[each]) + 1
+            if state[ANSWER] == stop_at:
                 break
         for word in range(len(pending)):
             pending[word] = 0
@@ -114,12 +123,12 @@ def _count(
 
 
 @helper
-def _blame(code: Numbers, failed: int, state: Numbers, scores: Numbers) -> None:
+def _blame(program: IntArray, failed: int, state: IntArray, scores: IntArray) -> None:
     """Cells that lead to dead ends are guessed sooner. Old dead ends count for less."""
     scores[state[GUESSED]] += 1
-    if code[failed] != CELL:
-        for place in range(failed + 2, failed + 2 + code[failed + 1]):
-            scores[code[place]] += 1
+    if program[failed] != CELL:
+        for place in range(failed + 2, failed + 2 + program[failed + 1]):
+            scores[program[place]] += 1
     state[FAILURES] += 1
     if state[FAILURES] % 8192 == 0:
         for cell in range(len(scores)):
@@ -127,7 +136,7 @@ def _blame(code: Numbers, failed: int, state: Numbers, scores: Numbers) -> None:
 
 
 @helper
-def _cell_to_guess(grid: Numbers, scores: Numbers) -> int:
+def _cell_to_guess(grid: IntArray, scores: IntArray) -> int:
     """The one with the highest score for each wrong candidate, or -1 if none is open."""
     best, score, candidates = -1, 0, 1
     for cell in range(len(grid)):
@@ -138,13 +147,13 @@ def _cell_to_guess(grid: Numbers, scores: Numbers) -> int:
 
 
 @helper
-def _wake(pending: Numbers, watchers: Numbers, cell: int) -> None:
+def _wake(pending: IntArray, watchers: IntArray, cell: int) -> None:
     for word in range(len(pending)):
         pending[word] |= watchers[cell * len(pending) + word]
 
 
 @helper
-def _keep(grid: Numbers, cell: int, bits: int, pending: Numbers, watchers: Numbers) -> None:
+def _keep(grid: IntArray, cell: int, bits: int, pending: IntArray, watchers: IntArray) -> None:
     if grid[cell] & ~bits:
         grid[cell] &= bits
         _wake(pending, watchers, cell)
@@ -152,12 +161,12 @@ def _keep(grid: Numbers, cell: int, bits: int, pending: Numbers, watchers: Numbe
 
 @helper
 def _propagate(
-    grid: Numbers,
-    code: Numbers,
-    watchers: Numbers,
-    state: Numbers,
-    pending: Numbers,
-    scratch: Numbers,
+    grid: IntArray,
+    program: IntArray,
+    watchers: IntArray,
+    state: IntArray,
+    pending: IntArray,
+    scratch: IntArray,
     pause: int,
 ) -> int:
     """Returns where the propagator starts that met a contradiction, or else 0."""
@@ -166,21 +175,21 @@ def _propagate(
         if not pending[word]:
             word += 1
             continue
-        place = lowest_place(pending[word])
+        place = lowest_bit_index(pending[word])
         pending[word] ^= 1 << place
-        at: int = code[WORD * word + place]
-        kind, facts = code[at], at + 2 + code[at + 1]
-        cells = code[at + 2 : facts]
+        at: int = program[WORD_BITS * word + place]
+        kind, parameters = program[at], at + 2 + program[at + 1]
+        cells = program[at + 2 : parameters]
         if kind == CELL:
             work = _spread(grid, cells, pending, watchers)
         elif kind == PAIR:
-            work = _pair(grid, cells, code[code[facts] :], pending, watchers)
+            work = _pair(grid, cells, program[program[parameters] :], pending, watchers)
         elif kind == HOUSE:
             work = _place_hidden(grid, cells, pending, watchers)
         elif kind == SUM:
-            work = _bound(grid, cells, code[facts:], pending, watchers)
+            work = _bound(grid, cells, program[parameters:], pending, watchers)
         else:
-            table, peers = code[code[facts] :], code[code[facts + 1] :]
+            table, peers = program[program[parameters] :], program[program[parameters + 1] :]
             work = _walk(grid, cells, table, state, scratch, pending, watchers)
             if work:
                 _keep_room(grid, cells, table[3], peers, pending, watchers)
@@ -197,7 +206,7 @@ def _propagate(
 
 
 @helper
-def _spread(grid: Numbers, cells: Numbers, pending: Numbers, watchers: Numbers) -> int:
+def _spread(grid: IntArray, cells: IntArray, pending: IntArray, watchers: IntArray) -> int:
     """Take the first cell's value, once it has one, from the others, which are its peers."""
     bits = grid[cells[0]]
     if bits & (bits - 1):
@@ -211,12 +220,12 @@ def _spread(grid: Numbers, cells: Numbers, pending: Numbers, watchers: Numbers) 
 
 @helper
 def _pair(
-    grid: Numbers, cells: Numbers, table: Numbers, pending: Numbers, watchers: Numbers
+    grid: IntArray, cells: IntArray, table: IntArray, pending: IntArray, watchers: IntArray
 ) -> int:
     """`table` has the values of the second cell that go with each value of the first."""
     untried, seconds, first, second = grid[cells[0]], grid[cells[1]], 0, 0
     while untried:
-        value = lowest_place(untried)
+        value = lowest_bit_index(untried)
         untried &= untried - 1
         fitting = table[value] & seconds
         first, second = first | (fitting != 0) << value, second | fitting
@@ -226,7 +235,7 @@ def _pair(
 
 
 @helper
-def _place_hidden(grid: Numbers, cells: Numbers, pending: Numbers, watchers: Numbers) -> int:
+def _place_hidden(grid: IntArray, cells: IntArray, pending: IntArray, watchers: IntArray) -> int:
     """Place each value that has one cell left in a house."""
     once = twice = placed = 0
     for place in range(len(cells)):
@@ -247,23 +256,23 @@ def _place_hidden(grid: Numbers, cells: Numbers, pending: Numbers, watchers: Num
 
 @helper
 def _bound(
-    grid: Numbers, cells: Numbers, facts: Numbers, pending: Numbers, watchers: Numbers
+    grid: IntArray, cells: IntArray, parameters: IntArray, pending: IntArray, watchers: IntArray
 ) -> int:
     """Keep the values with which a sum can be reached. `facts`: it, then weights and lengths."""
-    to_spare, to_lose, first, run = facts[0], -facts[0], 0, 1
+    to_spare, to_lose, first, run = parameters[0], -parameters[0], 0, 1
     while first < len(cells):
-        least, most, _, _ = _extremes(grid, cells[first : first + facts[run + 1]])
+        least, most, _, _ = _extremes(grid, cells[first : first + parameters[run + 1]])
         if least > most:
             return 0
-        to_spare -= min(facts[run] * least, facts[run] * most)
-        to_lose += max(facts[run] * least, facts[run] * most)
-        first, run = first + facts[run + 1], run + 2
+        to_spare -= min(parameters[run] * least, parameters[run] * most)
+        to_lose += max(parameters[run] * least, parameters[run] * most)
+        first, run = first + parameters[run + 1], run + 2
     if to_spare < 0 or to_lose < 0:
         return 0
     first, run = 0, 1
     while first < len(cells):
-        weight, some = abs(facts[run]), cells[first : first + facts[run + 1]]
-        up, down = (to_spare, to_lose) if facts[run] > 0 else (to_lose, to_spare)
+        weight, some = abs(parameters[run]), cells[first : first + parameters[run + 1]]
+        up, down = (to_spare, to_lose) if parameters[run] > 0 else (to_lose, to_spare)
         if min(up, down) < 25 * weight:
             _, _, ceiling, floor = _extremes(grid, some)
             ceiling, floor = min(ceiling + up // weight, 30), max(floor - down // weight, 0)
@@ -271,12 +280,12 @@ def _bound(
             for place in range(len(some)):
                 if grid[some[place]] & (grid[some[place]] - 1):
                     _keep(grid, some[place], fitting, pending, watchers)
-        first, run = first + facts[run + 1], run + 2
+        first, run = first + parameters[run + 1], run + 2
     return 8 * len(cells)
 
 
 @helper
-def _extremes(grid: Numbers, cells: Numbers) -> tuple[int, int, int, int]:
+def _extremes(grid: IntArray, cells: IntArray) -> tuple[int, int, int, int]:
     """The least and the greatest sum of cells that repeat no value. The least is the greater if
     there is none. Then the highest bit that an open cell adds to the one, and the lowest to the
     other.
@@ -287,29 +296,29 @@ def _extremes(grid: Numbers, cells: Numbers) -> tuple[int, int, int, int]:
         if bits & (bits - 1):
             free |= bits
         else:
-            least += highest_place(bits) + 1
+            least += highest_bit_index(bits) + 1
     most, lows, highs = least, free, free
     for place in range(len(cells)):
         bits = grid[cells[place]]
         if bits & (bits - 1):
-            above, below = lows & -(bits & -bits), highs & (2 << highest_place(bits)) - 1
+            above, below = lows & -(bits & -bits), highs & (2 << highest_bit_index(bits)) - 1
             if not above or not below:
                 return 1, 0, 0, 0
-            low, high = lowest_place(above), highest_place(below)
+            low, high = lowest_bit_index(above), highest_bit_index(below)
             lows, highs = lows ^ 1 << low, highs ^ 1 << high
             least, most = least + low + 1, most + high + 1
-    return least, most, highest_place(free ^ lows), lowest_place(free ^ highs | 1 << 30)
+    return least, most, highest_bit_index(free ^ lows), lowest_bit_index(free ^ highs | 1 << 30)
 
 
 @helper
 def _walk(
-    grid: Numbers,
-    cells: Numbers,
-    table: Numbers,
-    state: Numbers,
-    scratch: Numbers,
-    pending: Numbers,
-    watchers: Numbers,
+    grid: IntArray,
+    cells: IntArray,
+    table: IntArray,
+    state: IntArray,
+    scratch: IntArray,
+    pending: IntArray,
+    watchers: IntArray,
 ) -> int:
     """Keep the values that lie on a path through an automaton: go forwards, and then back.
 
@@ -324,7 +333,7 @@ def _walk(
         for at in range(first, stop):
             untried = table[scratch[at]] & bits
             while untried:
-                after = table[scratch[at] + NEXT + lowest_place(untried)]
+                after = table[scratch[at] + NEXT_STATES + lowest_bit_index(untried)]
                 untried &= untried - 1
                 scratch[end] = after
                 end += table[after + 1] != stamp
@@ -344,9 +353,9 @@ def _walk(
         while scratch[at] >= 0:
             untried, good, needed = table[scratch[at]] & bits, 0, -1
             while untried:
-                value = lowest_place(untried)
+                value = lowest_bit_index(untried)
                 untried &= untried - 1
-                after = table[scratch[at] + NEXT + value] + mark
+                after = table[scratch[at] + NEXT_STATES + value] + mark
                 is_good = table[after] == stamp - 1
                 good |= is_good << value
                 needed &= table[after + 2] | 1 << value | is_good - 1
@@ -363,10 +372,15 @@ def _walk(
 
 @helper
 def _keep_room(
-    grid: Numbers, cells: Numbers, needed: int, peers: Numbers, pending: Numbers, watchers: Numbers
+    grid: IntArray,
+    cells: IntArray,
+    needed: int,
+    peers: IntArray,
+    pending: IntArray,
+    watchers: IntArray,
 ) -> None:
     """Take each value that a line needs from the cells that see all of its places on the line."""
-    words = len(grid) // WORD + 1
+    words = len(grid) // WORD_BITS + 1
     for place in range(len(cells)):
         bits = grid[cells[place]]
         needed &= ~(bits * (bits & (bits - 1) == 0))
@@ -379,5 +393,5 @@ def _keep_room(
                 if grid[cells[place]] & bit:
                     seeing &= peers[cells[place] * words + word]
             while seeing:
-                _keep(grid, WORD * word + lowest_place(seeing), ~bit, pending, watchers)
+                _keep(grid, WORD_BITS * word + lowest_bit_index(seeing), ~bit, pending, watchers)
                 seeing &= seeing - 1

@@ -6,8 +6,8 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
-from sudokuq.core.solutions import MANY, NO_SOLUTION, NOT, ONE, UNKNOWN, Goal
-from sudokuq.core.solver.encode import TooLarge, encode
+from sudokuq.core.solutions import EXCLUDE, MANY, NO_SOLUTION, ONE, UNKNOWN, Goal
+from sudokuq.core.solver.encode import SumTooLarge, encode
 from sudokuq.core.solver.formula import Formula
 from sudokuq.core.solver.model import Model
 
@@ -24,7 +24,7 @@ def search(
     """Yield UNKNOWN after each piece of work, and at last the answer."""
     size, formula = model.size, Formula(model.size)
     for cell in puzzle.nonzero()[0].tolist():
-        is_denied, value = divmod(int(puzzle[cell]), NOT)
+        is_denied, value = divmod(int(puzzle[cell]), EXCLUDE)
         formula.any_of(-cell * size - value if is_denied else cell * size + value)
     budget = _Budget(formula, goal)
     goal.spend(size**3 / _CLAUSES_A_STEP)  # For the groups.
@@ -36,7 +36,7 @@ def search(
     chosen = [literal for literal in formula.solver.get_model()[: size**3] if literal > 0]
     solution[:] = [(literal - 1) % size + 1 for literal in chosen]
     formula.any_of(*(-literal for literal in chosen))
-    another = False if goal.enough == ONE else (yield from budget.solve())
+    another = False if goal.stop_at == ONE else (yield from budget.solve())
     yield UNKNOWN if another is None else MANY if another else ONE
 
 
@@ -48,7 +48,7 @@ class _Budget:
     def encode(self, model: Model) -> Generator[int, None, bool]:
         """Whether the steps were enough for that."""
         written = 0
-        with suppress(TooLarge):
+        with suppress(SumTooLarge):
             for _ in encode(model, self._formula):
                 if self._formula.clauses >= written + _CLAUSES_A_PIECE:
                     new, written = self._formula.clauses - written, self._formula.clauses

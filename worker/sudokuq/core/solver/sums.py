@@ -13,35 +13,35 @@ _MOST_PARTS, _MOST_JOINED = 32, 48
 _SPARE_A_VALUE = 6  # A joined sum with more than this to spare for each value prunes too late.
 
 
-class Runs(NamedTuple):
+class SplitSum(NamedTuple):
     """A sum in *runs*: each is a weight, and cells that repeat no value."""
 
-    runs: list[tuple[int, list[int]]]
+    parts: list[tuple[int, list[int]]]
     total: int
 
     @property
     def cells(self) -> list[int]:
-        return [cell for _, cells in self.runs for cell in cells]
+        return [cell for _, cells in self.parts for cell in cells]
 
 
-def in_runs(block: Sum, houses: Sequence[Collection[int]], peers: Sequence[set[int]]) -> Runs:
+def split_sum(block: Sum, houses: Sequence[Collection[int]], peers: Sequence[set[int]]) -> SplitSum:
     alike = defaultdict(set)
     for cell, weight in _weights(block).items():
         if weight:
             alike[weight].add(cell)
-    runs = []
+    parts = []
     for weight, cells in sorted(alike.items(), key=lambda item: -abs(item[0])):
         while cells:
             run = max((cells.intersection(house) for house in houses), key=len)
             for cell in sorted(cells - run):
                 if run <= peers[cell]:
                     run.add(cell)
-            runs.append((weight, sorted(run)))
+            parts.append((weight, sorted(run)))
             cells -= run
-    return Runs(runs, block.total)
+    return SplitSum(parts, block.total)
 
 
-def without_houses(block: Sum, houses: Sequence[Collection[int]], size: int) -> Sum | None:
+def subtract_houses(block: Sum, houses: Sequence[Collection[int]], size: int) -> Sum | None:
     """A house's sum is known, so most of one can give way to the rest of it. None if none does."""
     weights, total, is_shorter = _weights(block), block.total, False
     while len(weights) > size // 2:
@@ -58,7 +58,7 @@ def without_houses(block: Sum, houses: Sequence[Collection[int]], size: int) -> 
     return Sum([*weights.items()], total) if is_shorter else None
 
 
-def joined(sums: Sequence[Sum], rules: RuleSet) -> Iterator[Sum]:
+def combine_sums(sums: Sequence[Sum], rules: RuleSet) -> Iterator[Sum]:
     """Add up long sums that crowd the same boxes, as people do with neighbouring little killers."""
     parts = [s for s in sums if len(s.terms) > 4 and set(_weights(s).values()) == {1}][:_MOST_PARTS]
     if len(parts) < 2:

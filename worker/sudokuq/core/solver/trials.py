@@ -15,11 +15,11 @@ class OutOfBudget(Exception):
     pass
 
 
-class Trials:
+class TrialSolver:
     """`pause` is called after each piece of work. Any method may raise OutOfBudget."""
 
     def __init__(self, rules: RuleSet, budget: int, pause: Callable[[], None]) -> None:
-        self._solver, self._pause = Solver(rules, budget, enough=ONE), pause
+        self._solver, self._pause = Solver(rules, budget, stop_at=ONE), pause
 
     def are_solvable(self, puzzles: Cells) -> NDArray[np.bool_]:
         solvable: NDArray[np.bool_] = self._run(puzzles, may_guess=True)[0] == ONE
@@ -33,7 +33,7 @@ class Trials:
     def is_impossible(self, puzzle: Cells) -> bool:
         return self.solve(puzzle) is None
 
-    def is_plainly_impossible(self, puzzle: Cells) -> bool:
+    def is_impossible_without_guessing(self, puzzle: Cells) -> bool:
         """Whether that shows with no guess."""
         return bool(self._run(puzzle[None], may_guess=False)[0][0] == NO_SOLUTION)
 

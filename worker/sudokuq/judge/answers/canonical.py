@@ -10,7 +10,14 @@ from itertools import permutations, product
 import numpy as np
 
 from sudokuq.core.board import to_text
-from sudokuq.core.kernels import Kernel, Numbers, helper, highest_place, lowest_place, read_only
+from sudokuq.core.kernels import (
+    IntArray,
+    Kernel,
+    helper,
+    highest_bit_index,
+    lowest_bit_index,
+    read_only,
+)
 from sudokuq.judge.answers.question import Question
 
 _THREE = [*permutations(range(3))]
@@ -41,12 +48,12 @@ def answer(question: Question) -> str | None:
 
 @Kernel
 def _smallest(
-    both_ways: Numbers,
-    best: Numbers,
-    twins: Numbers,
-    untried: Numbers,
-    used: Numbers,
-    labels: Numbers,
+    both_ways: IntArray,
+    best: IntArray,
+    twins: IntArray,
+    untried: IntArray,
+    used: IntArray,
+    labels: IntArray,
 ) -> None:
     _find_twins(both_ways, twins)
     for line in range(18):
@@ -56,7 +63,7 @@ def _smallest(
             row, labels[1] = _read(grid, line % 9, order, 0, best[0])
             place = _first_twin_out_of_turn(order, twins[9 - 9 * way :])
             if row > best[0]:
-                place = min(place, 8 - highest_place(row ^ best[0]) // 4)
+                place = min(place, 8 - highest_bit_index(row ^ best[0]) // 4)
             if place < 9:
                 order += _AGREEING[place] - order % _AGREEING[place]
                 continue
@@ -69,13 +76,13 @@ def _smallest(
 
 @helper
 def _add_rows(
-    grid: Numbers,
+    grid: IntArray,
     order: int,
-    best: Numbers,
-    twins: Numbers,
-    untried: Numbers,
-    used: Numbers,
-    labels: Numbers,
+    best: IntArray,
+    twins: IntArray,
+    untried: IntArray,
+    used: IntArray,
+    labels: IntArray,
 ) -> None:
     """The last three arrays are by depth, and hold what the rows above it have left."""
     depth = 1
@@ -83,7 +90,7 @@ def _add_rows(
         if not untried[depth]:
             depth -= 1
             continue
-        line = lowest_place(untried[depth])
+        line = lowest_bit_index(untried[depth])
         untried[depth] ^= 1 << line
         if twins[line] & ~used[depth]:
             continue
@@ -96,7 +103,7 @@ def _add_rows(
 
 
 @helper
-def _read(grid: Numbers, line: int, order: int, labels: int, most: int) -> tuple[int, int]:
+def _read(grid: IntArray, line: int, order: int, labels: int, most: int) -> tuple[int, int]:
     """The row and the labels after it. It stops at a cell that makes the row larger than `most`."""
     row = 0
     for place in range(9):
@@ -110,7 +117,7 @@ def _read(grid: Numbers, line: int, order: int, labels: int, most: int) -> tuple
 
 
 @helper
-def _note(best: Numbers, depth: int, row: int) -> None:
+def _note(best: IntArray, depth: int, row: int) -> None:
     if row < best[depth]:
         best[depth] = row
         for below in range(depth + 1, 9):
@@ -118,7 +125,7 @@ def _note(best: Numbers, depth: int, row: int) -> None:
 
 
 @helper
-def _find_twins(both_ways: Numbers, twins: Numbers) -> None:
+def _find_twins(both_ways: IntArray, twins: IntArray) -> None:
     """For each line, the earlier ones of its band that equal it. Swapping those changes nothing."""
     for line in range(18):
         twins[line] = 0
@@ -130,7 +137,7 @@ def _find_twins(both_ways: Numbers, twins: Numbers) -> None:
 
 
 @helper
-def _first_twin_out_of_turn(order: int, twins: Numbers) -> int:
+def _first_twin_out_of_turn(order: int, twins: IntArray) -> int:
     """The first place whose column comes before its earlier twin, or else 9."""
     used = 0
     for place in range(9):

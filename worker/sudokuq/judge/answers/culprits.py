@@ -18,9 +18,13 @@ def answer(question: Question) -> list[Cell] | None:
     if not question.has(NO_SOLUTION):
         return None
     trials, kept = question.trials(), question.puzzle.copy()
-    if trials.is_plainly_impossible(clash := _smallest_clash(question.rules, kept)):
+    if trials.is_impossible_without_guessing(clash := _smallest_clash(question.rules, kept)):
         kept = clash
-    tests = [trials.is_plainly_impossible] if trials.is_plainly_impossible(kept) else []
+    tests = (
+        [trials.is_impossible_without_guessing]
+        if trials.is_impossible_without_guessing(kept)
+        else []
+    )
     for is_impossible in *tests, trials.is_impossible:
         for cell in np.flatnonzero(kept):
             kept[cell] = 0

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sudokuq.core.board import Cells
 from sudokuq.core.rules import Cell, RuleSet
 from sudokuq.core.solutions import UNKNOWN
-from sudokuq.core.solver.trials import OutOfBudget, Trials
+from sudokuq.core.solver.trials import OutOfBudget, TrialSolver
 
 
 class Question(NamedTuple):
@@ -30,8 +30,8 @@ class Question(NamedTuple):
             raise OutOfBudget
         return self.solutions == solutions
 
-    def trials(self) -> Trials:
-        return Trials(self.rules, self.budget, self.pause)
+    def trials(self) -> TrialSolver:
+        return TrialSolver(self.rules, self.budget, self.pause)
 
     def cells(self, chosen: Cells | NDArray[np.bool_]) -> list[Cell]:
         """The places of those that are not 0."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sudokuq.core.rules import Cell
-from sudokuq.core.solutions import NOT, ONE
+from sudokuq.core.solutions import EXCLUDE, ONE
 from sudokuq.judge.answers.question import Question
 
 
@@ -13,7 +13,7 @@ def answer(question: Question) -> list[Cell] | None:
         return None
     (givens,) = question.puzzle.nonzero()
     denials = question.puzzle[None].repeat(len(givens), axis=0)
-    denials[np.arange(len(givens)), givens] += NOT
+    denials[np.arange(len(givens)), givens] += EXCLUDE
     redundant = np.zeros(len(question.puzzle), np.bool_)
     redundant[givens] = ~question.trials().are_solvable(denials)
     return question.cells(redundant)
