@@ -1,1 +1,1 @@
-"""Boards, rules, the checker and the solver. Nothing here does I/O."""
+"""The Sudoku logic: boards, rules, the rule check and the solver. Nothing here does I/O."""
