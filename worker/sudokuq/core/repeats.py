@@ -1,7 +1,8 @@
-"""Find the values that stand twice in a group.
+"""Finds the values that are repeated within a group: a row, column, box, cage and so on.
 
-A value is one bit, so a group has a repeat exactly when its sum differs from its OR. A first pass
-tries that on many boards at once, and only those that fail it are looked at cell by cell.
+There are two passes. The first screens many boards at once. It turns each value into a single bit,
+so that a group has a repeat exactly when the sum of its cells differs from their bitwise OR. The
+second pass goes cell by cell through the boards that failed, the *suspects*, and lists the repeats.
 """
 
 from functools import lru_cache
@@ -16,43 +17,60 @@ from sudokuq.core.conflicts import NONE, Conflicts
 from sudokuq.core.kernels import IntArray, Kernel, helper, lowest_bit_index, read_only
 from sudokuq.core.rules import RULE_CODES, RuleSet
 
-# Boards side by side in the first pass. Few stay in the cache, and many repay NumPy's calls.
+# How many boards the first pass screens side by side. Compiled, a small number keeps the data in
+# the CPU cache. Interpreted, a large number spreads the overhead of each NumPy call.
 _LANES, _INTERPRETED_LANES = 256, 4_000
-_MOST_LISTED = 2**14  # Conflicts by one call. No board has as many.
-_FEWEST_TO_SCREEN = 16
-_SECONDS_A_CELL = 1e-7
+_MIN_BOARDS_TO_SCREEN = 16  # Fewer boards go straight to the second pass.
+_MAX_CONFLICTS_PER_CALL = 2**14  # Limits the output arrays. No single board has this many.
+_HEAD_FIELDS = 5  # Board, rule code, group number, value and cell count, as in `conflicts.HEAD`.
+
+# Estimates of interpreted time, from which `Kernel` decides when to compile.
+_SECONDS_PER_CELL = 1e-7
+_SCREENING_SPEEDUP = 50
+_BOARDS_PER_CALL = 4_000
 
 
 def find_repeats(rules: RuleSet, boards: Cells) -> Conflicts:
-    """In the order of the groups, and then by value."""
-    starts, members, labels = _table(rules)
+    """Return a conflict for each repeated value, ordered by board, then group, then value."""
+    starts, members, labels = _group_arrays(rules)
     cells, count = read_only(boards), len(boards)
-    if count < _FEWEST_TO_SCREEN:
+    if count < _MIN_BOARDS_TO_SCREEN:
         suspects = np.arange(count)
     else:
         lanes = min(count, _LANES if _screen.is_compiled else _INTERPRETED_LANES)
-        word = np.uint16 if rules.size <= 12 else np.uint32  # Wide enough for a group's sum.
-        failed = np.zeros((1, count), word)
-        bits = np.zeros((rules.size**2 + 3, lanes), word)
-        seconds = count * len(members) * _SECONDS_A_CELL / 50
+        dtype = np.uint16 if rules.size <= 12 else np.uint32  # Wide enough for a group's sum.
+        failed = np.zeros((1, count), dtype)
+        bits = np.zeros((rules.size**2 + 3, lanes), dtype)
+        seconds = count * len(members) * _SECONDS_PER_CELL / _SCREENING_SPEEDUP
         _screen(cells.reshape(count, -1), starts, members, bits, failed, seconds=seconds)
         suspects = np.flatnonzero(failed != 0)
 
     parts, table = [], (rules.size**2, starts, members, labels)
     while len(suspects):
-        room = min(len(suspects) * len(members) // 2, _MOST_LISTED) + len(members)
-        heads, holders = np.empty(5 * room, np.int32), np.empty(2 * room, np.uint16)
-        seconds = min(len(suspects), 4_000) * len(members) * _SECONDS_A_CELL
-        done, listed, held = _list(cells, suspects, *table, heads, holders, seconds=seconds)
-        if listed:
-            parts.append(Conflicts.of(holders[:held], *heads[: 5 * listed].reshape(-1, 5).T))
+        # A repeat takes at least two cells. The extra room is one board's worst case.
+        capacity = min(len(suspects) * len(members) // 2, _MAX_CONFLICTS_PER_CALL) + len(members)
+        heads = np.empty(_HEAD_FIELDS * capacity, np.int32)
+        conflict_cells = np.empty(2 * capacity, np.uint16)
+        seconds = min(len(suspects), _BOARDS_PER_CALL) * len(members) * _SECONDS_PER_CELL
+        done, heads_written, cells_written = _list_repeats(
+            cells, suspects, *table, heads, conflict_cells, seconds=seconds
+        )
+        if heads_written:
+            columns = heads[: _HEAD_FIELDS * heads_written].reshape(-1, _HEAD_FIELDS).T
+            parts.append(Conflicts.of(conflict_cells[:cells_written], *columns))
         suspects = suspects[done:]
     return Conflicts.join(parts)
 
 
 @lru_cache(maxsize=32)
-def _table(rules: RuleSet) -> tuple[NDArray[np.uint32], NDArray[np.uint32], NDArray[np.int32]]:
-    """Where each group starts among the members, those, and each group's rule and index."""
+def _group_arrays(
+    rules: RuleSet,
+) -> tuple[NDArray[np.uint32], NDArray[np.uint32], NDArray[np.int32]]:
+    """Return the rule set's groups as three flat arrays: `starts`, `members` and `labels`.
+
+    The cells of group g are `members[starts[g] : starts[g + 1]]`. Its rule code is `labels[2 * g]`,
+    and its number within that rule is `labels[2 * g + 1]`.
+    """
     groups = rules.groups
     labels = [(RULE_CODES[g.rule], NONE if g.number is None else g.number) for g in groups]
     return (
@@ -64,17 +82,23 @@ def _table(rules: RuleSet) -> tuple[NDArray[np.uint32], NDArray[np.uint32], NDAr
 
 @Kernel
 def _screen(boards: Any, starts: IntArray, members: IntArray, bits: Any, failed: Any) -> None:
-    """Whole rows at a time, so this is quick in NumPy too. `bits` has one a cell, and 3 more."""
+    """Set `failed[0][b]` to a non-zero number for each board b that has a repeat.
+
+    `bits` is scratch space, with a column (a *lane*) for each board being screened. It has a row
+    for each cell, and three more rows for `_mark_repeats`. Every operation is on a whole row, so
+    this kernel is fast in plain NumPy too.
+    """
     lanes = bits.shape[1]
-    for block in range(0, len(boards), lanes):
-        first = min(block, len(boards) - lanes)  # The last block overlaps the one before.
+    for start in range(0, len(boards), lanes):
+        first = min(start, len(boards) - lanes)  # The last window overlaps the one before.
         _to_bits(boards[first : first + lanes], bits)
         _mark_repeats(bits, starts, members)
-        np.positive(bits[-1], failed[0][first : first + lanes])
+        np.positive(bits[-1], failed[0][first : first + lanes])  # Copies without allocating.
 
 
 @helper
 def _to_bits(boards: Any, bits: Any) -> None:
+    """Set `bits[cell][board]` to the value of that cell as a bitmask, with value 1 in bit 0."""
     for cell in range(boards.shape[1]):
         values = bits[cell]
         np.left_shift(np.uint32(1), boards[:, cell], values)
@@ -83,56 +107,63 @@ def _to_bits(boards: Any, bits: Any) -> None:
 
 @helper
 def _mark_repeats(bits: Any, starts: IntArray, members: IntArray) -> None:
+    """Make the last row of `bits` non-zero in each lane whose board has a repeat."""
     total, union, failed = bits[-3], bits[-2], bits[-1]
     failed[:] = 0
     for group in range(len(starts) - 1):
         total[:] = 0
         union[:] = 0
-        for place in range(starts[group], starts[group + 1]):
-            np.add(total, bits[members[place]], total)
-            np.bitwise_or(union, bits[members[place]], union)
+        for index in range(starts[group], starts[group + 1]):
+            np.add(total, bits[members[index]], total)
+            np.bitwise_or(union, bits[members[index]], union)
         np.bitwise_xor(total, union, total)
         np.bitwise_or(failed, total, failed)
 
 
 @Kernel
-def _list(
+def _list_repeats(
     boards: IntArray,
     suspects: IntArray,
-    length: int,
+    cell_count: int,
     starts: IntArray,
     members: IntArray,
     labels: IntArray,
     heads: IntArray,
-    holders: IntArray,
+    conflict_cells: IntArray,
 ) -> tuple[int, int, int]:
-    """Go on while there is room. Returns how many boards, conflicts and cells that was."""
-    done = listed = held = 0
-    while done < len(suspects) and held + len(members) <= len(holders):
-        board = boards[suspects[done] * length : (suspects[done] + 1) * length]
+    """Write out the repeats of the suspect boards, until the output arrays might overflow.
+
+    Each repeat adds _HEAD_FIELDS numbers to `heads`, and its cells to `conflict_cells`. Return the
+    numbers of suspects finished, of heads written and of cells written.
+    """
+    done = heads_written = cells_written = 0
+    while done < len(suspects) and cells_written + len(members) <= len(conflict_cells):
+        board = boards[suspects[done] * cell_count : (suspects[done] + 1) * cell_count]
         for group in range(len(starts) - 1):
             cells = members[starts[group] : starts[group + 1]]
-            repeated = _repeated(board, cells)
+            repeated = _repeated_values(board, cells)
             while repeated:
-                value, first = lowest_bit_index(repeated), held
+                value, first = lowest_bit_index(repeated), cells_written
                 repeated &= repeated - 1
-                for place in range(len(cells)):
-                    if board[cells[place]] == value:
-                        holders[held] = cells[place]
-                        held += 1
-                at = 5 * listed
-                heads[at], heads[at + 3], heads[at + 4] = suspects[done], value, held - first
-                heads[at + 1], heads[at + 2] = labels[2 * group], labels[2 * group + 1]
-                listed += 1
+                for index in range(len(cells)):
+                    if board[cells[index]] == value:
+                        conflict_cells[cells_written] = cells[index]
+                        cells_written += 1
+                head = _HEAD_FIELDS * heads_written
+                heads[head] = suspects[done]
+                heads[head + 1], heads[head + 2] = labels[2 * group], labels[2 * group + 1]
+                heads[head + 3], heads[head + 4] = value, cells_written - first
+                heads_written += 1
         done += 1
-    return done, listed, held
+    return done, heads_written, cells_written
 
 
 @helper
-def _repeated(board: IntArray, cells: IntArray) -> int:
+def _repeated_values(board: IntArray, cells: IntArray) -> int:
+    """Return a bitmask with bit v set for each value v that `cells` hold more than once."""
     seen = twice = 0
-    for place in range(len(cells)):
-        bit = 1 << board[cells[place]]
+    for index in range(len(cells)):
+        bit = 1 << board[cells[index]]
         twice |= seen & bit
         seen |= bit
-    return twice & ~1
+    return twice & ~1  # Bit 0 stands for blanks, which may repeat.
