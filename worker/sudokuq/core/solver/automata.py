@@ -1,4 +1,4 @@
-"""Turn an automaton into a table, and a short sum into an automaton."""
+"""Turns an `Automaton` into a transition table, and defines the automaton for a short sum."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,12 +8,16 @@ from typing import NamedTuple
 
 from sudokuq.core.blocks import Automaton
 
-_MOST_TRANSITIONS = 400_000  # Of one automaton, which is about half a second of work.
-_FEW_TRANSITIONS = 10_000  # Tables as small as this are kept for later rule sets.
+_MAX_TRANSITIONS = 400_000  # For one automaton. This many take about half a second.
+_MAX_CACHED_TRANSITIONS = 10_000  # Tables up to this size are cached for later rule sets.
 
 
 class TransitionTable(NamedTuple):
-    """For each state that can still be accepted, the next one by value. State 0 is the start."""
+    """An automaton with numbered states. State 0 is the start.
+
+    `transitions[state]` maps each allowed value to the next state. States that cannot lead to an
+    accepting one are left out. `cost` is the number of transitions tried in building the table.
+    """
 
     transitions: list[dict[int, int]]
     accepting: set[int]
@@ -21,48 +25,56 @@ class TransitionTable(NamedTuple):
 
 
 def tabulate(automaton: Automaton, size: int) -> TransitionTable | None:
-    """None if it is too large."""
-    return _small_table(automaton, size) or _table(automaton, size, _MOST_TRANSITIONS)
+    """Return the automaton's table for the values 1 to `size`, or None if it is too large."""
+    return _small_table(automaton, size) or _build_table(automaton, size, _MAX_TRANSITIONS)
 
 
 @lru_cache(maxsize=256)
 def _small_table(automaton: Automaton, size: int) -> TransitionTable | None:
-    return _table(automaton, size, _FEW_TRANSITIONS)
+    return _build_table(automaton, size, _MAX_CACHED_TRANSITIONS)
 
 
-def _table(automaton: Automaton, size: int, most: int) -> TransitionTable | None:
+def _build_table(automaton: Automaton, size: int, max_transitions: int) -> TransitionTable | None:
+    """Explore every reachable state. Return None if that takes more than `max_transitions`."""
     states, values = [automaton.start()], range(1, size + 1)
-    numbers, transitions, sources = {states[0]: 0}, [], defaultdict(list)
-    for number, state in enumerate(states):
-        if len(states) * size > most:
+    numbers, transitions, predecessors = {states[0]: 0}, [], defaultdict(list)
+    for number, state in enumerate(states):  # Breadth first: `states` grows during the loop.
+        if len(states) * size > max_transitions:
             return None
-        found = {}
+        targets = {}
         for value in values:
-            if (after := automaton.step(state, value)) is not None:
-                found[value] = target = numbers.setdefault(after, len(states))
-                sources[target].append(number)
+            if (next_state := automaton.step(state, value)) is not None:
+                targets[value] = target = numbers.setdefault(next_state, len(states))
+                predecessors[target].append(number)
                 if target == len(states):
-                    states.append(after)
-        transitions.append(found)
+                    states.append(next_state)
+        transitions.append(targets)
 
+    # Walk back from the accepting states to find the live ones, then drop the rest and renumber.
     accepting = [number for number, state in enumerate(states) if automaton.accepts(state)]
     live, todo = set(accepting), list(accepting)
     while todo:
-        todo += (new := set(sources[todo.pop()]) - live)
-        live |= new
-    kept = {old: new for new, old in enumerate(sorted(live | {0}))}
+        newly_live = set(predecessors[todo.pop()]) - live
+        todo += newly_live
+        live |= newly_live
+    renumbered = {old: new for new, old in enumerate(sorted(live | {0}))}
     return TransitionTable(
-        [{value: kept[to] for value, to in transitions[old].items() if to in live} for old in kept],
-        {kept[number] for number in accepting},
+        [
+            {value: renumbered[to] for value, to in transitions[old].items() if to in live}
+            for old in renumbered
+        ],
+        {renumbered[number] for number in accepting},
         len(states) * size,
     )
 
 
 @dataclass(frozen=True)
 class SumAutomaton(Automaton):
-    """A weighted sum. Each of `runs` is a weight, and so many cells that repeat no value.
+    """Accepts the values of cells whose weighted sum is `total`.
 
-    A state is the cells read, what is left of the total, and the values of this run, as bits.
+    The cells come in `parts`, each given as a weight and a cell count. No value may repeat within a
+    part. A state is the number of cells read, what remains of the total, and a bitmask of the
+    values used in the current part.
     """
 
     size: int
@@ -73,27 +85,26 @@ class SumAutomaton(Automaton):
         return 0, self.total, 0
 
     def step(self, state: tuple[int, int, int], value: int) -> tuple[int, int, int] | None:
-        read, left, used = state
-        if read == len(self._cells) or used >> value & 1:
+        position, remaining, used = state
+        if position == len(self._cells) or (used >> value) & 1:
             return None
-        weight, ends_run, least, most = self._cells[read]
-        left -= weight * value
-        if not least <= left <= most:
+        weight, ends_part, min_rest, max_rest = self._cells[position]
+        remaining -= weight * value
+        if not min_rest <= remaining <= max_rest:
             return None
-        return read + 1, left, 0 if ends_run else used | 1 << value
+        return position + 1, remaining, 0 if ends_part else used | (1 << value)
 
     def accepts(self, state: tuple[int, int, int]) -> bool:
         return state[:2] == (len(self._cells), 0)
 
     @cached_property
     def _cells(self) -> list[tuple[int, bool, int, int]]:
-        """Each one's weight, whether it ends a run, and the bounds of the sum after it."""
-        cells, least, most = [], 0, 0
+        """For each cell: its weight, whether it ends a part, and bounds on the later cells' sum."""
+        cells, min_rest, max_rest = [], 0, 0
         for weight, count in reversed(self.parts):
-            for later in range(count):
-                cells.append((weight, not later, least, most))
-                low, high = weight * (later + 1), weight * (self.size - later)
-                least, most = (
-                    (least + low, most + high) if weight > 0 else (least + high, most + low)
-                )
+            for cells_after in range(count):
+                cells.append((weight, not cells_after, min_rest, max_rest))
+                low, high = weight * (cells_after + 1), weight * (self.size - cells_after)
+                min_rest += low if weight > 0 else high
+                max_rest += high if weight > 0 else low
         return cells[::-1]
