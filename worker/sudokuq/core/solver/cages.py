@@ -1,7 +1,8 @@
-"""Cage sums as clauses.
+"""Encodes the sums of killer cages as SAT clauses.
 
-A cage repeats no value, so its sum depends only on which values it uses, not on where they
-stand. Both encodings therefore read n variables, one a value, however many cells the cage has.
+A cage repeats no value, so its sum depends only on which values it uses, and not on their
+positions. Both encodings therefore work on n variables, one per value, however many cells the cage
+has.
 """
 
 from collections import defaultdict, deque
@@ -12,7 +13,8 @@ from typing import TypeAlias
 from sudokuq.core.rules import CageSum
 from sudokuq.core.solver.formula import Formula
 
-# Shared equally among a rule set's cages. This is what bounds the time and memory of encoding.
+# The limit on decision diagram states, shared equally among a rule set's cages. It bounds the time
+# and memory that encoding takes.
 _MAX_STATES = 30_000
 
 _State: TypeAlias = tuple[int, int]
@@ -20,19 +22,25 @@ _State: TypeAlias = tuple[int, int]
 
 
 def encode_sums(formula: Formula, cages: Sequence[CageSum]) -> Iterator[None]:
-    """Use a decision diagram, which prunes well, or where that is too large a compact adder."""
+    """Add the clauses for each cage's sum, yielding after each cage.
+
+    A decision diagram is preferred, because it prunes well. Where it would be too large, a compact
+    binary adder is used.
+    """
     for cage in cages:
         used = _used_values(formula, cage.cells)
-        layers = _layers(formula.size, (len(cage.cells), cage.total), _MAX_STATES // len(cages))
+        layers = _diagram_layers(
+            formula.size, (len(cage.cells), cage.total), _MAX_STATES // len(cages)
+        )
         if layers is None:
-            _add_up(formula, used, cage.total)
+            _encode_binary_sum(formula, used, cage.total)
         else:
-            _walk(formula, used, layers)
+            _encode_diagram(formula, used, layers)
         yield
 
 
 def _used_values(formula: Formula, cells: Sequence[int]) -> dict[int, int]:
-    """For each value, largest first, a variable that is true when one of the cells holds it."""
+    """Return a variable for each value, largest first, that is true if the cage holds it."""
     used = {value: formula.new_variable() for value in range(formula.size, 0, -1)}
     for value, variable in used.items():
         formula.exactly(1, [-variable, *formula.holds(cells, value)])
@@ -40,65 +48,78 @@ def _used_values(formula: Formula, cells: Sequence[int]) -> dict[int, int]:
     return used
 
 
-def _reachable(state: _State, largest: int) -> bool:
-    """Distinct values from 1 to `largest` make every sum between their least and greatest."""
+def _is_feasible(state: _State, largest: int) -> bool:
+    """Return whether `count` distinct values from 1 to `largest` can add up to `total`.
+
+    Every total between the smallest and the largest possible one can be made.
+    """
     count, total = state
     least = count * (count + 1) // 2
     return 0 <= count <= largest and least <= total <= least + count * (largest - count)
 
 
-def _layers(size: int, start: _State, limit: int) -> list[list[_State]] | None:
-    """The live states before each value is taken or passed over, largest first, and after all."""
-    layers = [[start] if _reachable(start, size) else []]
+def _diagram_layers(size: int, start: _State, limit: int) -> list[list[_State]] | None:
+    """Return the states of a cage's decision diagram, or None if there are more than `limit`.
+
+    The diagram takes or skips each value in turn, largest first. There is a layer of feasible
+    states before each decision, and one after the last.
+    """
+    layers = [[start] if _is_feasible(start, size) else []]
     for value in range(size, 0, -1):
         taken = [(count - 1, total - value) for count, total in layers[-1]]
-        layers.append([state for state in {*layers[-1], *taken} if _reachable(state, value - 1)])
+        layers.append([state for state in {*layers[-1], *taken} if _is_feasible(state, value - 1)])
         limit -= len(layers[-1])
         if limit < 0:
             return None
     return layers
 
 
-def _walk(formula: Formula, used: dict[int, int], layers: list[list[_State]]) -> None:
-    """The used values must trace a path through the layers. A true state is on that path."""
-    here = {state: formula.new_variable() for state in layers[0]}
-    formula.any_of(*here.values())
+def _encode_diagram(formula: Formula, used: dict[int, int], layers: list[list[_State]]) -> None:
+    """Add clauses that make the used values trace a path through the decision diagram.
+
+    Each state gets a variable, its node, which is true if the state is on that path.
+    """
+    nodes_before = {state: formula.new_variable() for state in layers[0]}
+    formula.any_of(*nodes_before.values())
     for (value, is_used), layer in zip(used.items(), layers[1:], strict=True):
-        below = {state: formula.new_variable() for state in layer}
+        nodes_after = {state: formula.new_variable() for state in layer}
         parents = defaultdict(list)
-        allowing: dict[int, list[int]] = {is_used: [], -is_used: []}
-        for (count, total), node in here.items():
+        supports: dict[int, list[int]] = {is_used: [], -is_used: []}
+        for (count, total), node in nodes_before.items():
             children = []
             for choice, state in (is_used, (count - 1, total - value)), (-is_used, (count, total)):
-                if child := below.get(state):
+                if child := nodes_after.get(state):
                     formula.any_of(-node, -choice, child)
                     children.append(child)
                     parents[child].append(node)
-                    allowing[choice].append(node)
+                    supports[choice].append(node)
                 else:
                     formula.any_of(-node, -choice)
             formula.any_of(-node, *children)
         # These follow from the rest, but let propagation drop a value that no path allows.
         for child, nodes in parents.items():
             formula.any_of(-child, *nodes)
-        for choice, nodes in allowing.items():
+        for choice, nodes in supports.items():
             formula.any_of(-choice, *nodes)
-        if len(below) > 1:
-            formula.at_most(1, [*below.values()])
-        here = below
+        if len(nodes_after) > 1:
+            formula.at_most(1, [*nodes_after.values()])
+        nodes_before = nodes_after
 
 
-def _add_up(formula: Formula, used: dict[int, int], total: int) -> None:
-    """Add the used values in binary, a column of bits at a time."""
+def _encode_binary_sum(formula: Formula, used: dict[int, int], total: int) -> None:
+    """Add clauses that sum the used values in binary, column by column, and require `total`."""
     carries: list[int] = []
-    for place in range(sum(used).bit_length()):
-        column = deque([is_used for value, is_used in used.items() if value >> place & 1] + carries)
+    for bit_index in range(sum(used).bit_length()):
+        column = deque(
+            [is_used for value, is_used in used.items() if (value >> bit_index) & 1] + carries
+        )
         carries = []
         while len(column) > 1:
             digit, carry = _adder(formula, [column.popleft() for _ in range(min(len(column), 3))])
             column.append(digit)
             carries.append(carry)
-        if total >> place & 1:
+        # At most one bit is left in the column, and it must equal this bit of the total.
+        if (total >> bit_index) & 1:
             formula.any_of(*column)
         elif column:
             formula.any_of(-column[0])
@@ -107,11 +128,13 @@ def _add_up(formula: Formula, used: dict[int, int], total: int) -> None:
 
 
 def _adder(formula: Formula, bits: list[int]) -> tuple[int, int]:
-    """The low and high bit of the sum of two or three bits."""
+    """Return variables for the low bit and the carry of the sum of two or three bits."""
     digit, carry = formula.new_variable(), formula.new_variable()
-    for unless in product(*((bit, -bit) for bit in bits)):
-        ones = sum(literal < 0 for literal in unless)
-        formula.any_of(*unless, digit if ones % 2 else -digit)
+    # One clause for each assignment of the inputs: either an input differs, or `digit` is right.
+    for differs in product(*((bit, -bit) for bit in bits)):
+        ones = sum(literal < 0 for literal in differs)
+        formula.any_of(*differs, digit if ones % 2 else -digit)
+    # The carry is set exactly when at least two inputs are.
     for pair in combinations(bits, 2):
         formula.any_of(-pair[0], -pair[1], carry)
     for others in combinations(bits, len(bits) - 1):

@@ -1,4 +1,4 @@
-"""A SAT solver together with the numbering of its variables."""
+"""Wraps a SAT solver, and numbers its variables."""
 
 from collections.abc import Iterable
 
@@ -6,10 +6,14 @@ from pysat.solvers import Minicard
 
 
 class Formula:
-    """Variable `cell * size + value` says that the cell holds the value. Others come after.
+    """A SAT formula about one board, held in the Minicard solver.
 
-    Minicard takes "at most k" as one constraint. As pairwise clauses, a 25×25 board would
-    need over half a million.
+    Variable `cell * size + value` is true if the cell holds the value. Auxiliary variables are
+    numbered after those. A *literal* is a variable's number, or its negative for "not". `variables`
+    and `clauses` count what has been added.
+
+    Minicard takes "at most k" as a single constraint. Written as pairwise clauses, a 25×25 board
+    would need over half a million.
     """
 
     def __init__(self, size: int) -> None:
@@ -22,10 +26,11 @@ class Formula:
         return self.variables
 
     def holds(self, cells: Iterable[int], value: int) -> list[int]:
-        """The variables that put `value` in each of `cells`."""
+        """Return, for each of `cells`, the variable that is true if it holds `value`."""
         return [cell * self.size + value for cell in cells]
 
     def any_of(self, *literals: int) -> None:
+        """Add a clause: at least one literal is true. `any_of(-a, b)` means "a implies b"."""
         self.clauses += 1
         self.solver.add_clause(literals)
 
