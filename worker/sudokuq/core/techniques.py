@@ -1,8 +1,12 @@
-"""The techniques by which people solve a classic puzzle, as a ladder of rungs.
+"""Solves a classic 9×9 puzzle with the techniques that people use, for grading and for hints.
 
-A grid is a word for each cell with a bit for each candidate, and 0 where the cell is filled. Pairs,
-triples, quads and fish are one technique in different *views*: 9 items with 9 places each, of which
-k items that have just k places between them take those places from the others.
+A *house* is a row, column or box. The `grid` array holds a bitmask of candidates for each cell,
+with value 1 in bit 0. A filled cell has no candidates.
+
+Naked and hidden subsets (pairs, triples, quads) and fish (X-wing, swordfish, jellyfish) share one
+implementation. A *view* arranges 81 candidates as 9 items with 9 possible places each. If k items
+have only k places between them, no other item can use those places. For example, when the items are
+the cells of a row and the places are digits, k = 2 is a naked pair.
 """
 
 from itertools import product
@@ -13,19 +17,31 @@ import numpy as np
 from sudokuq.core.board import Cells
 from sudokuq.core.kernels import IntArray, Kernel, bit_count, helper, read_only
 
+# The techniques, easiest first, in the order of `models.answers.TECHNIQUES`.
 SINGLE, LOCKED, PAIR, X_WING, TRIPLE, SWORDFISH, XY_WING, XYZ_WING, QUAD, JELLYFISH = range(10)
-BEYOND = 10
-TO_THE_END, TO_A_SINGLE, PLACING_NOTHING = range(3)
+BEYOND = 10  # None of the techniques makes progress.
+
+# The modes of `apply_techniques`.
+SOLVE_FULLY = 0
+STOP_AT_SINGLE = 1  # Stop as soon as a single could be placed, without placing it.
+ELIMINATE_ONLY = 2  # Remove candidates for as long as possible, and place nothing.
+
+_ALL_CANDIDATES = 2**9 - 1
 
 _ROWS = np.arange(81).reshape(9, 9)
 _BOXES = _ROWS.reshape(3, 3, 3, 3).swapaxes(1, 2).reshape(9, 9)
-_ALL = np.concatenate([_BOXES, _ROWS, _ROWS.T])
-HOUSES, HOUSE_NAMES = _ALL.ravel(), ("box", "row", "column")
+# The nine cells of each of the 27 houses: boxes, then rows, then columns.
+_HOUSE_CELLS = np.concatenate([_BOXES, _ROWS, _ROWS.T])
+HOUSES, HOUSE_NAMES = _HOUSE_CELLS.ravel(), ("box", "row", "column")
 
-_IS_IN = (_ALL[:, :, None] == np.arange(81)).any(axis=1)
-_SEE = (_IS_IN.T @ _IS_IN) ^ np.eye(81, dtype=np.bool_)
-_SEES, _PEERS = _SEE.ravel(), _SEE.nonzero()[1].copy()
-# For each box and line that cross: their 3 cells, the box's other 6, and the line's other 6.
+_IS_IN = (_HOUSE_CELLS[:, :, None] == np.arange(81)).any(axis=1)  # Indexed by [house, cell].
+# Two cells *see* each other, and are *peers*, if they share a house.
+_PEER_MATRIX = (_IS_IN.T @ _IS_IN) ^ np.eye(81, dtype=np.bool_)
+_SEES = _PEER_MATRIX.ravel()  # Indexed by 81 * cell + other cell.
+_PEERS = _PEER_MATRIX.nonzero()[1].copy()  # The 20 peers of a cell start at 20 * cell.
+
+# 15 cells for each crossing of a box with a line (a row or column): the 3 that they share, the
+# box's other 6, and the line's other 6.
 _CROSSINGS = np.concatenate(
     [
         np.stack([box & line, box & ~line, line & ~box]).nonzero()[1]
@@ -33,81 +49,111 @@ _CROSSINGS = np.concatenate(
         if (box & line).any()
     ]
 )
-# Each entry is 16 * cell + digit. Naked and hidden in each house, then fish by rows and columns.
-_NAKED, _BY_ROWS = 16 * _ALL[:, :, None] + np.arange(9), 16 * _ROWS + np.arange(9)[:, None, None]
+
+# The 72 views, end to end. Entry 81 * view + 9 * item + place names one candidate of one cell, as
+# 16 * cell + digit, with digits counted from 0.
+#
+#     views       one for each    items       places      finds
+#     0 to 26     house           cells       digits      naked subsets
+#     27 to 53    house           digits      cells       hidden subsets
+#     54 to 62    digit           rows        columns     fish
+#     63 to 71    digit           columns     rows        fish
+_NAKED = 16 * _HOUSE_CELLS[:, :, None] + np.arange(9)
+_BY_ROWS = 16 * _ROWS + np.arange(9)[:, None, None]
 _VIEWS = np.concatenate([_NAKED, _NAKED.swapaxes(1, 2), _BY_ROWS, _BY_ROWS.swapaxes(1, 2)]).ravel()
-_FIRST_FISH, _LAST_VIEW = 54, 72
-_SIZES = np.array([0, 0, 2, 2, 3, 3, 0, 0, 4, 4])  # By rung.
+_FIRST_FISH_VIEW, _VIEW_COUNT = 54, 72
+# The number of items in a subset or fish, by technique. It is 0 for the other techniques.
+_SUBSET_SIZES = np.array([0, 0, 2, 2, 3, 3, 0, 0, 4, 4])
 
 
-class Climb(NamedTuple):
-    """The highest rung used, the last grid, and the values and cells of that rung's last use."""
+class Progress(NamedTuple):
+    """The result of `apply_techniques`.
 
-    rung: int
+    `technique` is the hardest one used, and `candidates` is the final grid. The last use of that
+    technique was on the digits in the bitmask `values`, at the cells in `pattern`.
+    """
+
+    technique: int
     candidates: list[int]
     values: int
     pattern: list[int]
 
 
-def climb(board: Cells, how_far: int, highest: int = JELLYFISH) -> Climb:
-    """Always use the lowest rung that makes progress. It is BEYOND once none does."""
-    grid, notes, items = (
-        np.empty(81, np.int64),
-        np.zeros((BEYOND + 1, 4), np.int64),
-        np.empty(9, np.int64),
+def apply_techniques(board: Cells, mode: int, max_technique: int = JELLYFISH) -> Progress:
+    """Work on `board`, always using the easiest technique that makes progress.
+
+    The result's technique is BEYOND if blanks remain and nothing up to `max_technique` helps.
+    """
+    grid = np.empty(81, np.int64)
+    records = np.zeros((BEYOND + 1, 4), np.int64)
+    items = np.empty(9, np.int64)
+    seconds = 0.001 + 0.003 * max_technique  # The estimated time if the kernel is interpreted.
+    technique = _apply_techniques(
+        read_only(board), mode, max_technique, grid, records.ravel(), items, seconds=seconds
     )
-    seconds = 0.001 + 0.003 * highest
-    rung = _climb(read_only(board), how_far, highest, grid, notes.ravel(), items, seconds=seconds)
-    values, *bands = notes[rung].tolist()
-    cells = sum(band << 27 * number for number, band in enumerate(bands))
-    return Climb(
-        rung, grid.tolist(), values, [at for at in range(cells.bit_length()) if cells >> at & 1]
-    )
+    values, *bands = records[technique].tolist()
+    cell_mask = sum(band << (27 * number) for number, band in enumerate(bands))
+    cells = [cell for cell in range(cell_mask.bit_length()) if (cell_mask >> cell) & 1]
+    return Progress(technique, grid.tolist(), values, cells)
 
 
 @Kernel
-def _climb(
-    board: IntArray, how_far: int, highest: int, grid: IntArray, notes: IntArray, items: IntArray
+def _apply_techniques(
+    board: IntArray,
+    mode: int,
+    max_technique: int,
+    grid: IntArray,
+    records: IntArray,
+    items: IntArray,
 ) -> int:
-    """`notes` has four words for each rung: the values of its last pattern, and its cells."""
-    blanks, needed = 81, SINGLE
+    """Fill `grid` from `board`, apply techniques, and return the hardest one used, or BEYOND.
+
+    `records` has four integers for each technique, which describe its last use: a bitmask of the
+    digits, then a 27-bit mask of the cells for each band of three rows. `items` is scratch space.
+    """
+    blanks, hardest_used = 81, SINGLE
     for cell in range(81):
-        grid[cell] = 511
+        grid[cell] = _ALL_CANDIDATES
     for cell in range(81):
         if board[cell]:
-            blanks -= _place(grid, cell, 1 << board[cell] - 1)
+            blanks -= _place(grid, cell, 1 << (board[cell] - 1))
     while blanks:
-        placed = 0 if how_far == PLACING_NOTHING else _singles(grid, how_far == TO_THE_END)
-        if placed and how_far == TO_A_SINGLE:
+        placed = 0 if mode == ELIMINATE_ONLY else _find_singles(grid, mode == SOLVE_FULLY)
+        if placed and mode == STOP_AT_SINGLE:
             break
         if not placed:
-            rung = LOCKED
-            while rung <= highest and not _use(rung, grid, notes[4 * rung : 4 * rung + 4], items):
-                rung += 1
-            if rung > highest:
+            technique = LOCKED
+            while technique <= max_technique and not _apply_once(
+                technique, grid, records[4 * technique : 4 * technique + 4], items
+            ):
+                technique += 1
+            if technique > max_technique:
                 return BEYOND
-            needed = max(needed, rung)
+            hardest_used = max(hardest_used, technique)
         blanks -= placed
-    return needed
+    return hardest_used
 
 
 @helper
-def _use(rung: int, grid: IntArray, note: IntArray, items: IntArray) -> bool:
-    """Rule out what the first pattern of this rung can. Returns whether there was one."""
-    if rung == LOCKED:
-        return _locked(grid, note)
-    if rung in (XY_WING, XYZ_WING):
-        return _wing(grid, note, 2 + rung - XY_WING)
-    is_fish = rung in (X_WING, SWORDFISH, JELLYFISH)
-    view = _FIRST_FISH if is_fish else 0
-    stop = _LAST_VIEW if is_fish else _FIRST_FISH
-    while view < stop and not _subset(grid, note, items, 81 * view, _SIZES[rung]):
+def _apply_once(technique: int, grid: IntArray, record: IntArray, items: IntArray) -> bool:
+    """Apply the first instance of a technique that removes a candidate. Return whether any did."""
+    if technique == LOCKED:
+        return _apply_locked_candidates(grid, record)
+    if technique in (XY_WING, XYZ_WING):
+        return _apply_wing(grid, record, 2 + technique - XY_WING)  # The size is 2 or 3.
+    is_fish = technique in (X_WING, SWORDFISH, JELLYFISH)
+    view = _FIRST_FISH_VIEW if is_fish else 0
+    stop = _VIEW_COUNT if is_fish else _FIRST_FISH_VIEW
+    while view < stop and not _apply_subset(
+        grid, record, items, 81 * view, _SUBSET_SIZES[technique]
+    ):
         view += 1
     return view < stop
 
 
 @helper
 def _place(grid: IntArray, cell: int, bit: int) -> int:
+    """Fill a cell and remove its value from its peers. Return 1, the number of cells filled."""
     grid[cell] = 0
     for peer in range(20 * cell, 20 * cell + 20):
         grid[_PEERS[peer]] &= ~bit
@@ -115,115 +161,148 @@ def _place(grid: IntArray, cell: int, bit: int) -> int:
 
 
 @helper
-def _singles(grid: IntArray, may_place: bool) -> int:
-    """Returns how many it met."""
-    met = 0
-    for house in range(0, 243, 9):
+def _find_singles(grid: IntArray, may_place: bool) -> int:
+    """Find naked and hidden singles in one pass over the houses, and return how many were found.
+
+    Unless `may_place` is set, the grid is unchanged, and a single may be counted more than once.
+    """
+    found = 0
+    for start in range(0, 27 * 9, 9):
         once = twice = 0
-        for at in range(house, house + 9):
-            twice |= once & grid[HOUSES[at]]
-            once |= grid[HOUSES[at]]
-        for at in range(house, house + 9):
-            bits = grid[HOUSES[at]]
+        for index in range(start, start + 9):
+            twice |= once & grid[HOUSES[index]]
+            once |= grid[HOUSES[index]]
+        for index in range(start, start + 9):
+            bits = grid[HOUSES[index]]
+            # With several candidates, look for one that no other cell of the house has.
             bit = bits & ~twice if bits & (bits - 1) else bits
             if bit:
-                met += _place(grid, HOUSES[at], bit) if may_place else 1
-    return met
+                found += _place(grid, HOUSES[index], bit) if may_place else 1
+    return found
 
 
 @helper
-def _start_note(note: IntArray, values: int) -> None:
-    note[0], note[1], note[2], note[3] = values, 0, 0, 0
+def _start_record(record: IntArray, values: int) -> None:
+    """Reset a technique's record to these digits, with no cells yet."""
+    record[0], record[1], record[2], record[3] = values, 0, 0, 0
 
 
 @helper
-def _note_cell(note: IntArray, cell: int) -> None:
-    note[1 + cell // 27] |= 1 << cell % 27
+def _record_cell(record: IntArray, cell: int) -> None:
+    """Add a cell to a technique's record, in the bitmask of the cell's band."""
+    record[1 + cell // 27] |= 1 << (cell % 27)
 
 
 @helper
-def _locked(grid: IntArray, note: IntArray) -> bool:
-    """A value that a box has only where a line crosses it leaves that line, and the other way."""
+def _apply_locked_candidates(grid: IntArray, record: IntArray) -> bool:
+    """Apply one instance of locked candidates, and return whether there was one.
+
+    If a box has a digit only where a line crosses it, the digit is removed from the rest of the
+    line. The same holds with the box and the line swapped.
+    """
     for first in range(0, len(_CROSSINGS), 15):
         shared = in_box = in_line = 0
-        for at in range(first, first + 3):
-            shared |= grid[_CROSSINGS[at]]
-        for at in range(first + 3, first + 9):
-            in_box, in_line = in_box | grid[_CROSSINGS[at]], in_line | grid[_CROSSINGS[at + 6]]
+        for index in range(first, first + 3):
+            shared |= grid[_CROSSINGS[index]]
+        for index in range(first + 3, first + 9):
+            in_box |= grid[_CROSSINGS[index]]
+            in_line |= grid[_CROSSINGS[index + 6]]
+        # The digit must be absent from the rest of one house, and present in the rest of the other.
         locked = shared & (in_box ^ in_line)
         if locked:
-            _start_note(note, locked & -locked)
-            for at in range(first, first + 3):
-                if grid[_CROSSINGS[at]] & note[0]:
-                    _note_cell(note, _CROSSINGS[at])
-            for at in range(first + 3, first + 15):
-                grid[_CROSSINGS[at]] &= ~note[0]
+            _start_record(record, locked & -locked)
+            for index in range(first, first + 3):
+                if grid[_CROSSINGS[index]] & record[0]:
+                    _record_cell(record, _CROSSINGS[index])
+            for index in range(first + 3, first + 15):
+                grid[_CROSSINGS[index]] &= ~record[0]
             return True
     return False
 
 
 @helper
-def _subset(grid: IntArray, note: IntArray, items: IntArray, view: int, size: int) -> bool:
-    few = 0
+def _apply_subset(
+    grid: IntArray, record: IntArray, items: IntArray, view_start: int, size: int
+) -> bool:
+    """Find `size` items of one view that have only `size` places between them.
+
+    Remove those places from the other items, and return whether anything was removed. `items` is
+    filled with each item's places, as a bitmask.
+    """
+    eligible = 0  # A bitmask of the items with few enough places to be part of the subset.
     for item in range(9):
         places = 0
         for place in range(9):
-            entry = _VIEWS[view + 9 * item + place]
-            places |= (grid[entry >> 4] >> (entry & 15) & 1) << place
+            entry = _VIEWS[view_start + 9 * item + place]
+            places |= ((grid[entry >> 4] >> (entry & 15)) & 1) << place
         items[item] = places
-        few |= (0 < bit_count(places) <= size) << item
-    chosen = few
+        eligible |= (0 < bit_count(places) <= size) << item
+    chosen = eligible
     while chosen:
         if bit_count(chosen) == size:
             taken = others = 0
             for item in range(9):
-                taken |= items[item] * (chosen >> item & 1)
-                others |= items[item] * (~chosen >> item & 1)
+                taken |= items[item] * ((chosen >> item) & 1)
+                others |= items[item] * ((~chosen >> item) & 1)
             if bit_count(taken) == size and taken & others:
-                _take(grid, note, view, chosen, taken)
+                _eliminate_for_subset(grid, record, view_start, chosen, taken)
                 return True
-        chosen = chosen - 1 & few
+        chosen = (chosen - 1) & eligible  # The next smaller subset of `eligible`.
     return False
 
 
 @helper
-def _take(grid: IntArray, note: IntArray, view: int, chosen: int, taken: int) -> None:
-    _start_note(note, 0)
-    for at in range(81):
-        cell, bit = _VIEWS[view + at] >> 4, 1 << (_VIEWS[view + at] & 15)
-        if taken >> at % 9 & 1 and grid[cell] & bit:
-            if chosen >> at // 9 & 1:
-                note[0] |= bit
-                _note_cell(note, cell)
+def _eliminate_for_subset(
+    grid: IntArray, record: IntArray, view_start: int, chosen: int, taken: int
+) -> None:
+    """Record the `chosen` items, and remove the `taken` places from all other items of the view."""
+    _start_record(record, 0)
+    for index in range(81):
+        cell, bit = _VIEWS[view_start + index] >> 4, 1 << (_VIEWS[view_start + index] & 15)
+        item, place = index // 9, index % 9
+        if (taken >> place) & 1 and grid[cell] & bit:
+            if (chosen >> item) & 1:
+                record[0] |= bit
+                _record_cell(record, cell)
             else:
                 grid[cell] ^= bit
 
 
 @helper
-def _wing(grid: IntArray, note: IntArray, size: int) -> bool:
-    """A pivot of `size` candidates sees two cells of two, which have just one in common."""
+def _apply_wing(grid: IntArray, record: IntArray, size: int) -> bool:
+    """Apply one XY-wing (`size` 2) or XYZ-wing (`size` 3), and return whether there was one.
+
+    A pivot cell with `size` candidates sees two cells that have two candidates each, one of them in
+    common. One cell of the wing must hold that digit, so it is removed from every cell that sees
+    all the wing's cells that have it.
+    """
     for pivot in range(81):
-        for at in range(20 * pivot, 20 * pivot + 20 * (bit_count(grid[pivot]) == size)):
-            first = _PEERS[at]
-            for to in range(20 * pivot, at * (bit_count(grid[first]) == 2)):
-                second = _PEERS[to]
+        # Multiplying by a condition makes each range empty when the condition is false.
+        for index in range(20 * pivot, 20 * pivot + 20 * (bit_count(grid[pivot]) == size)):
+            first = _PEERS[index]
+            for earlier in range(20 * pivot, index * (bit_count(grid[first]) == 2)):
+                second = _PEERS[earlier]
                 common, either = grid[first] & grid[second], grid[first] | grid[second]
                 is_wing = bit_count(grid[second]) == 2 and bit_count(common) == 1
                 is_wing &= grid[pivot] == (either if size == 3 else either ^ common)
-                if is_wing and _clip(grid, common, first, second, pivot if size == 3 else first):
-                    _start_note(note, common)
+                if is_wing and _eliminate_from_common_peers(
+                    grid, common, first, second, pivot if size == 3 else first
+                ):
+                    _start_record(record, common)
                     for cell in (pivot, first, second):
-                        _note_cell(note, cell)
+                        _record_cell(record, cell)
                     return True
     return False
 
 
 @helper
-def _clip(grid: IntArray, bit: int, first: int, second: int, third: int) -> bool:
-    """Take a value from the cells that see all three. Returns whether any had it."""
+def _eliminate_from_common_peers(
+    grid: IntArray, bit: int, first: int, second: int, third: int
+) -> bool:
+    """Remove a candidate from every cell that sees all three cells. Return whether any had it."""
     found = False
-    for at in range(20 * first, 20 * first + 20):
-        cell = _PEERS[at]
+    for index in range(20 * first, 20 * first + 20):
+        cell = _PEERS[index]
         if grid[cell] & bit and _SEES[81 * cell + second] and _SEES[81 * cell + third]:
             grid[cell], found = grid[cell] ^ bit, True
     return found

@@ -1,4 +1,7 @@
-"""The answer `hint`: a next placement by the lowest rungs, why, and a sentence for the player."""
+"""The answer `hint`: the next value that the easiest techniques can place on a classic board.
+
+It comes with the filled cells that force the value, and a sentence for the player.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -12,6 +15,7 @@ from sudokuq.judge.answers import mistakes
 from sudokuq.judge.answers.question import Question
 from sudokuq.models.answers import TECHNIQUES, Technique
 
+# How the hint's text names each technique. The digits and the cells follow the name.
 _PATTERNS: dict[Technique, str] = {
     "locked_candidates": "the locked candidate",
     "pair": "the pair",
@@ -26,18 +30,24 @@ _PATTERNS: dict[Technique, str] = {
 
 
 class _Single(NamedTuple):
-    """With a `house`, the value has no other place in it. Without, the cell has no other value."""
+    """A value that can be placed in a cell.
+
+    With a `house` (an index into _HOUSES) it is a hidden single: the value has no other place in
+    that house. Without one it is a naked single: the cell has no other candidate.
+    """
 
     cell: int
     value: int
     house: int | None
 
     def follows_from(self, candidates: Sequence[int]) -> bool:
+        """Return whether these candidate bitmasks make this placement a single."""
         if self.house is None:
-            return candidates[self.cell] == 1 << self.value - 1
-        return sum(candidates[at] >> self.value - 1 & 1 for at in _HOUSES[self.house]) == 1
+            return candidates[self.cell] == (1 << (self.value - 1))
+        return sum((candidates[cell] >> (self.value - 1)) & 1 for cell in _HOUSES[self.house]) == 1
 
     def reason(self) -> str:
+        """Return the sentence that explains this placement to the player."""
         if self.house is None:
             return f"{self.value} is the only value left for {_name(self.cell)}."
         house = f"{techniques.HOUSE_NAMES[self.house // 9]} {self.house % 9 + 1}"
@@ -53,26 +63,32 @@ def answer(question: Question) -> dict[str, Any] | None:
         return None
     if mistakes.answer(question):
         return None
-    for cell in np.flatnonzero(question.puzzle > board).tolist():
-        return _hint(cell, question, 0, [], f"{_name(cell)} is a given: put {solution[cell]} back.")
+    if erased_givens := np.flatnonzero(question.puzzle > board).tolist():
+        cell = erased_givens[0]
+        text = f"{_name(cell)} is a given: put {solution[cell]} back."
+        return _hint(cell, question, techniques.SINGLE, [], text)
 
-    rung, candidates, values, pattern = techniques.climb(board, techniques.TO_A_SINGLE)
-    if rung == techniques.BEYOND:
-        cell = min(np.flatnonzero(board == 0).tolist(), key=lambda at: candidates[at].bit_count())
+    technique, candidates, values, pattern = techniques.apply_techniques(
+        board, techniques.STOP_AT_SINGLE
+    )
+    if technique == techniques.BEYOND:
+        blanks = np.flatnonzero(board == 0).tolist()
+        cell = min(blanks, key=lambda blank: candidates[blank].bit_count())
         text = f"None of the usual techniques helps here. {_name(cell)} is {solution[cell]}."
-        return _hint(cell, question, rung, question.cells(board), text)
+        return _hint(cell, question, technique, question.cells(board), text)
     single = next(_singles(candidates, solution.tolist()))
     text = single.reason()
-    if rung:
-        digits = "/".join(str(value) for value in range(1, 10) if values >> value - 1 & 1)
+    if technique != techniques.SINGLE:
+        digits = "/".join(str(value) for value in range(1, 10) if (values >> (value - 1)) & 1)
         where = ", ".join(map(_name, pattern))
-        step = f"{_PATTERNS[TECHNIQUES[rung]]} {digits} at {where}"
+        step = f"{_PATTERNS[TECHNIQUES[technique]]} {digits} at {where}"
         text = f"Rule out candidates, last by {step}. Then {text}"
-    return _hint(single.cell, question, rung, question.cells(_forcing(board, single, rung)), text)
+    because = question.cells(_forcing_cells(board, single, technique))
+    return _hint(single.cell, question, technique, because, text)
 
 
 def _singles(candidates: list[int], solution: list[int]) -> Iterator[_Single]:
-    """In the order in which people tend to see them: in boxes, in lines, and last in a cell."""
+    """Yield the singles as people tend to see them: hidden in boxes, then in lines, then naked."""
     places = [(cell, house) for house, cells in enumerate(_HOUSES) for cell in cells]
     for cell, house in *places, *((cell, None) for cell in range(81)):
         single = _Single(cell, solution[cell], house)
@@ -80,23 +96,24 @@ def _singles(candidates: list[int], solution: list[int]) -> Iterator[_Single]:
             yield single
 
 
-def _forcing(board: Cells, single: _Single, rung: int) -> Cells:
-    """The board without the values that this single can do without."""
+def _forcing_cells(board: Cells, single: _Single, technique: int) -> Cells:
+    """Return the board without the values that are not needed to deduce `single`."""
     kept = board.copy()
     for cell in np.flatnonzero(board):
         kept[cell] = 0
-        if not single.follows_from(
-            techniques.climb(kept, techniques.PLACING_NOTHING, rung).candidates
-        ):
+        progress = techniques.apply_techniques(kept, techniques.ELIMINATE_ONLY, technique)
+        if not single.follows_from(progress.candidates):
             kept[cell] = board[cell]
     return kept
 
 
-def _hint(cell: int, question: Question, rung: int, because: object, text: str) -> dict[str, Any]:
+def _hint(
+    cell: int, question: Question, technique: int, because: object, text: str
+) -> dict[str, Any]:
     return {
         "cell": divmod(cell, 9),
         "value": question.solution.item(cell),
-        "technique": TECHNIQUES[rung],
+        "technique": TECHNIQUES[technique],
         "because": because,
         "text": text,
     }
