@@ -1,4 +1,8 @@
-"""The answers that a job asks for with `include`. Each is one file, with a function `answer`."""
+"""The extra answers that a job can ask for with `include`, such as a hint or the difficulty.
+
+Each has a module with a function `answer`, which takes a `Question` and returns a JSON value, or
+None if the answer does not apply to the board.
+"""
 
 from collections.abc import Callable, Iterable
 
@@ -35,7 +39,10 @@ _ANSWERS: dict[Include, Callable[[Question], object]] = {
 
 
 def answer_all(question: Question, include: Iterable[Include]) -> str:
-    """As the JSON of `models.answers.Answers`."""
+    """Return the requested answers for one board, as the JSON of `models.answers.Answers`.
+
+    An answer that exceeds the solver's budget is null, and is listed under "unanswered".
+    """
     answers: dict[str, object] = {}
     unanswered = []
     for name in include:

@@ -1,4 +1,4 @@
-"""The answer `board`: as it was read."""
+"""The answer `board`: the board as it was parsed, as rows of numbers."""
 
 from sudokuq.core.board import to_rows
 from sudokuq.judge.answers.question import Question

@@ -1,4 +1,7 @@
-"""The answer `culprits`: givens that have no solution together, but do without any one."""
+"""The answer `culprits`, for a puzzle with no solution: a minimal set of givens to blame.
+
+Together the culprits have no solution, but removing any one of them leaves a solvable puzzle.
+"""
 
 import numpy as np
 
@@ -10,16 +13,18 @@ from sudokuq.judge.answers.question import Question
 
 
 def answer(question: Question) -> list[Cell] | None:
-    """Drop each given that the contradiction can do without.
+    """Return the givens that remain after dropping each one that the contradiction does not need.
 
-    Of the many right answers, a person is best served by a clash, and next by a contradiction that
-    needs no guess. Keeping to those also avoids half-filled boards, which are the slow ones.
+    Many sets may qualify. The most useful to a person is a direct conflict, and after that a
+    contradiction that needs no guessing. Preferring those also avoids searching half-filled boards,
+    which are the slowest to solve.
     """
     if not question.has(NO_SOLUTION):
         return None
     trials, kept = question.trials(), question.puzzle.copy()
-    if trials.is_impossible_without_guessing(clash := _smallest_clash(question.rules, kept)):
-        kept = clash
+    if trials.is_impossible_without_guessing(conflict := _smallest_conflict(question.rules, kept)):
+        kept = conflict
+    # Shrink with the cheap test first, if it applies, and then with the full search.
     tests = (
         [trials.is_impossible_without_guessing]
         if trials.is_impossible_without_guessing(kept)
@@ -33,10 +38,14 @@ def answer(question: Question) -> list[Cell] | None:
     return question.cells(kept)
 
 
-def _smallest_clash(rules: RuleSet, puzzle: Cells) -> Cells:
-    """The puzzle with only the givens of that conflict, or with none."""
+def _smallest_conflict(rules: RuleSet, puzzle: Cells) -> Cells:
+    """Return the puzzle with only the givens of its smallest conflict, or empty if it has none."""
     heads, cells = find_conflicts(rules, puzzle[None])
-    clashes = [some for some in np.split(cells, heads["cells"].cumsum()) if puzzle[some].any()]
-    clash, chosen = np.zeros_like(puzzle), min(clashes, key=len, default=cells[:0])
-    clash[chosen] = puzzle[chosen]
-    return clash
+    conflicts = [
+        conflict_cells
+        for conflict_cells in np.split(cells, heads["cells"].cumsum())
+        if puzzle[conflict_cells].any()
+    ]
+    reduced, chosen = np.zeros_like(puzzle), min(conflicts, key=len, default=cells[:0])
+    reduced[chosen] = puzzle[chosen]
+    return reduced

@@ -1,4 +1,4 @@
-"""The answer `job`: all that is needed to draw the board, or to submit it again."""
+"""The answer `job`: the job fields needed to draw the board, or to submit it again."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The answer `mistakes`: the filled cells that differ from the one solution."""
+"""The answer `mistakes`: the filled cells that differ from the puzzle's only solution."""
 
 from sudokuq.core.rules import Cell
 from sudokuq.core.solutions import ONE

@@ -1,4 +1,4 @@
-"""What each answer has to go on."""
+"""Defines `Question`, the input of every `answer` function in this package."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -13,7 +13,13 @@ from sudokuq.core.solver.trials import OutOfBudget, TrialSolver
 
 
 class Question(NamedTuple):
-    """One board. Where its puzzle has many solutions, `solution` is one of them."""
+    """Everything that is known about one board after its solutions have been counted.
+
+    `puzzle` holds the givens, and is the board itself if the job has no puzzle. `solutions` is the
+    count, as a constant of `core.solutions`. If there are many, `solution` is one of them.
+    `checkpoint` raises an exception if judging has to stop, and `job` returns the board as the
+    fields of a job.
+    """
 
     rules: RuleSet
     board: Cells
@@ -21,18 +27,19 @@ class Question(NamedTuple):
     solutions: int
     solution: Cells
     budget: int
-    pause: Callable[[], None]
+    checkpoint: Callable[[], None]
     job: Callable[[], dict[str, Any]]
 
     def has(self, solutions: int) -> bool:
-        """Raises OutOfBudget if that is not known."""
+        """Return whether the solution count is `solutions`. Raise OutOfBudget if it is unknown."""
         if self.solutions == UNKNOWN:
             raise OutOfBudget
         return self.solutions == solutions
 
     def trials(self) -> TrialSolver:
-        return TrialSolver(self.rules, self.budget, self.pause)
+        """Return a solver for variations of the puzzle, with a full budget of its own."""
+        return TrialSolver(self.rules, self.budget, self.checkpoint)
 
     def cells(self, chosen: Cells | NDArray[np.bool_]) -> list[Cell]:
-        """The places of those that are not 0."""
+        """Return the (row, column) of each cell that is non-zero in `chosen`."""
         return [divmod(cell, self.rules.size) for cell in chosen.nonzero()[0].tolist()]

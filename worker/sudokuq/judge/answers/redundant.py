@@ -1,4 +1,4 @@
-"""The answer `redundant`: the givens that can each be removed alone."""
+"""The answer `redundant`: the givens that can each be removed alone, leaving one solution."""
 
 import numpy as np
 
@@ -8,12 +8,13 @@ from sudokuq.judge.answers.question import Question
 
 
 def answer(question: Question) -> list[Cell] | None:
-    """A given is redundant if the others allow no other value in its cell."""
+    """Return each given whose cell can hold no other value, because of the other givens."""
     if not question.has(ONE):
         return None
     (givens,) = question.puzzle.nonzero()
-    denials = question.puzzle[None].repeat(len(givens), axis=0)
-    denials[np.arange(len(givens)), givens] += EXCLUDE
+    # One copy of the puzzle for each given, in which that given's value is excluded instead.
+    variations = question.puzzle[None].repeat(len(givens), axis=0)
+    variations[np.arange(len(givens)), givens] += EXCLUDE
     redundant = np.zeros(len(question.puzzle), np.bool_)
-    redundant[givens] = ~question.trials().are_solvable(denials)
+    redundant[givens] = ~question.trials().are_solvable(variations)
     return question.cells(redundant)
