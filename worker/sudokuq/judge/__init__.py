@@ -1,4 +1,8 @@
-"""From input to results, in this process. Workers, `check` and `validate` all come this way."""
+"""Judges boards in the current process: from unparsed input to results.
+
+Workers, the `sudokuq check` command, `validate` and `validate_many` all use this package, so they
+give the same verdicts.
+"""
 
 from sudokuq.judge.engine import judge
 from sudokuq.judge.library import validate, validate_many

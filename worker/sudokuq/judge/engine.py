@@ -1,4 +1,8 @@
-"""The one way from boards to results: parse, check the rules, count solutions, answer."""
+"""Turns boards into results: parse, check the rules, count solutions, and add extra answers.
+
+An *item* is one entry of a batch's `boards`: a bare board, or a dict with a board and its own
+fields.
+"""
 
 from collections.abc import Callable, Sequence
 from itertools import repeat
@@ -16,9 +20,16 @@ from sudokuq.models.answers import Include
 from sudokuq.models.columns import Column
 from sudokuq.models.results import MARKS
 
-# Boards parsed and checked at a time. Variants can give a board thousands of conflicts, and one
-# with rules of its own may need a table of its own. Answers can be ten times the board.
-_STEP, _OWN_RULES_STEP, _CELLS_A_STEP, _ANSWERS_STEP = 32_000, 25, 2_000_000, 500
+# Items are judged in rounds, and the limits on time and size are checked after each round.
+_ITEMS_PER_ROUND = 32_000
+# An item with rules of its own may need a new rule set to be built.
+_ITEMS_PER_ROUND_WITH_OWN_RULES = 25
+# The answers to `include` can be ten times the size of the board.
+_ITEMS_PER_ROUND_WITH_ANSWERS = 500
+# Variants can give one board thousands of conflicts, so under a batch's rules a round is sized by
+# the number of cells that its conflicts could list.
+_CONFLICT_CELLS_PER_ROUND = 2_000_000
+_BASE_CONFLICT_CELLS = 500  # Allowed per board for rows, columns and boxes.
 
 
 def _never() -> bool:
@@ -33,16 +44,18 @@ def judge(
     time_is_up: Callable[[], bool] = _never,
     max_bytes: float = inf,
 ) -> Results:
-    """Judge `items` under the shared fields of `batch`. With a `budget`, count their solutions.
+    """Judge `items` under the shared fields of `batch`. With a `budget`, count solutions too.
 
-    `time_is_up` is asked after each short piece of work. Once it says so, or the results take
-    `most_bytes`, the results are those of the leading items, and always of one at least.
+    `puzzles` has the givens of each item. `time_is_up` is called after each short slice of work.
+    Once it returns True, or the results exceed `max_bytes`, judging stops early. The results then
+    cover only the leading items, but always at least one, so the caller makes progress.
     """
-    step = _step(batch, items)
+    round_size = _round_size(batch, items)
     parts = []
-    for start in range(0, max(len(items), 1), step):
-        some = slice(start, start + step)
-        parsed = parse(batch, items[some], None if puzzles is None else puzzles[some])
+    # With no items, one empty round still runs, so that the results have the right columns.
+    for start in range(0, max(len(items), 1), round_size):
+        window = slice(start, start + round_size)
+        parsed = parse(batch, items[window], None if puzzles is None else puzzles[window])
         parts.append(judge_parsed(parsed, budget, batch.include, time_is_up).starting_at(start))
         max_bytes -= sum(array.nbytes for array in parts[-1].conflicts)
         max_bytes -= sum(map(len, parts[-1].answers or ()))
@@ -57,34 +70,39 @@ def judge_parsed(
     include: Sequence[Include],
     time_is_up: Callable[[], bool] = _never,
 ) -> Results:
+    """Judge items that are already parsed. If time runs out, return only the leading rows."""
     marks, found = np.zeros(parsed.length, MARKS), []
     for rules, positions, cells, givens in parsed.stacks:
         conflicts = find_conflicts(rules, cells, givens)
-        is_whole = len(positions) == parsed.length
-        rows = slice(None) if is_whole else positions
+        has_every_item = len(positions) == parsed.length
+        rows = slice(None) if has_every_item else positions
         marks["size"][rows] = rules.size
+        # Counting over the whole stack first is a fast path for when every board is full.
         marks["complete"][rows] = np.count_nonzero(cells) == cells.size or cells.all(axis=1)
-        found.append(
-            conflicts if is_whole else conflicts.renumbered(positions[conflicts.heads["board"]])
-        )
+        if not has_every_item:
+            conflicts = conflicts.renumbered(positions[conflicts.heads["board"]])
+        found.append(conflicts)
     solutions = None
     if budget:
-        widest = max((boards.rules.size**2 for boards in parsed.stacks), default=0)
-        solutions = np.zeros((parsed.length, widest), np.uint8)
+        max_cells = max((stack.rules.size**2 for stack in parsed.stacks), default=0)
+        solutions = np.zeros((parsed.length, max_cells), np.uint8)
     answers = [""] * parsed.length if include else None
     conflicts = Conflicts.merge(found)
     results = Results(
         marks, conflicts, parsed.refs, parsed.errors, solutions, include=include, answers=answers
     )
     if budget or include:
-        return SolvingStage(results, budget or 0, time_is_up, parsed.job_at).of(parsed.stacks)
+        return SolvingStage(results, budget or 0, time_is_up, parsed.job_at).run(parsed.stacks)
     return results
 
 
-def _step(batch: Job, items: Column) -> int:
-    kinds = set() if isinstance(items, np.ndarray) else set(map(type, items))
-    objects = items if kinds == {dict} else (item for item in items if type(item) is dict)
-    if dict in kinds and any(map(contains, objects, repeat("rules"))):
-        return _OWN_RULES_STEP
-    step = _CELLS_A_STEP // (batch.rules.most_cells + 500) if batch.rules else _STEP
-    return min(step, _ANSWERS_STEP) if batch.include else step
+def _round_size(batch: Job, items: Column) -> int:
+    """Return how many items to parse and judge at a time."""
+    types = set() if isinstance(items, np.ndarray) else set(map(type, items))
+    dicts = items if types == {dict} else (item for item in items if type(item) is dict)
+    if dict in types and any(map(contains, dicts, repeat("rules"))):
+        return _ITEMS_PER_ROUND_WITH_OWN_RULES
+    round_size = _ITEMS_PER_ROUND
+    if batch.rules:
+        round_size = _CONFLICT_CELLS_PER_ROUND // (batch.rules.most_cells + _BASE_CONFLICT_CELLS)
+    return min(round_size, _ITEMS_PER_ROUND_WITH_ANSWERS) if batch.include else round_size

@@ -1,9 +1,10 @@
-"""Count solutions and give answers, row by row in input order, for as long as there is time."""
+"""Counts solutions and computes the answers to `include`, in input order, while time remains."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -19,66 +20,83 @@ from sudokuq.models import Results
 
 
 class _TimeIsUp(Exception):
-    pass
+    """Unwinds out of the solver when judging has to stop early."""
 
 
 @dataclass
 class SolvingStage:
-    """Fills in `results`. A budget of 0 counts nothing."""
+    """Adds solution counts and answers to `results`, whose rule check is already done.
+
+    With a budget of 0, no solutions are counted.
+    """
 
     results: Results
     budget: int
     time_is_up: Callable[[], bool]
     job_at: Callable[[int], dict[str, Any]]
-    _done: int = 0
+    _done: int = 0  # The number of leading rows that are finished.
 
-    def of(self, stacks: list[BoardStack]) -> Results:
-        """If the time is up first, only the leading rows."""
-        runs = [(each.positions[run.start], run, each) for each in stacks for run in _runs(each)]
+    def run(self, stacks: list[BoardStack]) -> Results:
+        """Fill in the results and return them. If time runs out, return only the leading rows."""
+        # Stacks interleave in the input. Going in input order keeps the finished rows a prefix.
+        spans = [
+            (stack.positions[span.start], span, stack)
+            for stack in stacks
+            for span in _consecutive_spans(stack)
+        ]
+        spans.sort(key=itemgetter(0))
         try:
-            for first, run, (rules, _, cells, givens) in sorted(runs, key=lambda each: each[0]):
-                self._solve(first, rules, cells[run], (cells if givens is None else givens)[run])
+            for first, span, (rules, _, cells, givens) in spans:
+                puzzles = cells if givens is None else givens
+                self._solve(first, rules, cells[span], puzzles[span])
         except _TimeIsUp:
             return self.results.head(self._done)
         return self.results
 
     def _solve(self, first: int, rules: RuleSet, boards: Cells, puzzles: Cells) -> None:
-        counted, solved, kept = np.zeros(len(puzzles), np.uint8), np.zeros_like(puzzles), 0
-        for done in self._count(rules, puzzles, counted, solved):
-            new, rows = slice(kept, done), slice(first + kept, first + done)
+        """Fill in the rows of consecutive boards, the first of which is row `first`."""
+        counts, solved, stored = np.zeros(len(puzzles), np.uint8), np.zeros_like(puzzles), 0
+        for done in self._count(rules, puzzles, counts, solved):
+            new, rows = slice(stored, done), slice(first + stored, first + done)
             if (solutions := self.results.solved_cells) is not None:
-                self.results.marks["solutions"][rows] = counted[new]
-                solutions[rows, : rules.size**2] = solved[new] * (counted[new, None] == ONE)
+                self.results.marks["solutions"][rows] = counts[new]
+                # A solution is kept only if it is the only one.
+                solutions[rows, : rules.size**2] = solved[new] * (counts[new, None] == ONE)
             if answers := self.results.answers:
-                from sudokuq.judge.answers import Question, answer_all  # Its tables take a while.
+                # Imported late, because building its lookup tables takes a while.
+                from sudokuq.judge.answers import Question, answer_all
 
-                for at in range(kept, done):
-                    facts = boards[at], puzzles[at], counted.item(at), solved[at]
-                    job = partial(self.job_at, first + at)
-                    question = Question(rules, *facts, self.budget, self._pause, job)
-                    answers[first + at] = answer_all(question, self.results.include)
-                    self._pause(first + at + 1)
-            kept = done
-            self._pause(first + done)
+                for index in range(stored, done):
+                    known = boards[index], puzzles[index], counts.item(index), solved[index]
+                    job = partial(self.job_at, first + index)
+                    question = Question(rules, *known, self.budget, self._checkpoint, job)
+                    answers[first + index] = answer_all(question, self.results.include)
+                    self._checkpoint(first + index + 1)
+            stored = done
+            self._checkpoint(first + done)
 
     def _count(
-        self, rules: RuleSet, puzzles: Cells, counted: NDArray[np.uint8], solved: Cells
+        self, rules: RuleSet, puzzles: Cells, counts: NDArray[np.uint8], solved: Cells
     ) -> Iterator[int]:
+        """Fill in `counts` and `solved`. The iterator yields how many puzzles are finished."""
         if self.budget and (solver := Solver(rules, self.budget)).is_encoded:
-            return solver.count(puzzles, counted, solved)
-        if self.budget:  # The check still settles a puzzle that is full or has a conflict.
+            return solver.count(puzzles, counts, solved)
+        if self.budget:
+            # The rules are too costly for the solver, but the rule check can still settle a puzzle
+            # that is full or has a conflict.
             heads = find_conflicts(rules, puzzles).heads
-            counted[:], solved[:] = np.where(puzzles.all(axis=1), ONE, UNKNOWN), puzzles
-            counted[heads["board"][heads["rule"] != RULE_CODES["blank"]]] = NO_SOLUTION
+            counts[:], solved[:] = np.where(puzzles.all(axis=1), ONE, UNKNOWN), puzzles
+            counts[heads["board"][heads["rule"] != RULE_CODES["blank"]]] = NO_SOLUTION
         return iter([len(puzzles)])
 
-    def _pause(self, done: int = 0) -> None:
+    def _checkpoint(self, done: int = 0) -> None:
+        """Record that `done` rows are finished. Raise _TimeIsUp if time is up and any row is."""
         self._done = max(self._done, done)
         if self.time_is_up() and self._done:
             raise _TimeIsUp
 
 
-def _runs(boards: BoardStack) -> list[slice]:
-    """Those of its boards that follow each other in the input."""
-    gaps = np.flatnonzero(np.diff(boards.positions) > 1) + 1
-    return [slice(*bounds) for bounds in pairwise([0, *gaps.tolist(), len(boards.positions)])]
+def _consecutive_spans(stack: BoardStack) -> list[slice]:
+    """Split a stack into slices whose boards are consecutive in the input."""
+    gaps = np.flatnonzero(np.diff(stack.positions) > 1) + 1
+    return [slice(*bounds) for bounds in pairwise([0, *gaps.tolist(), len(stack.positions)])]
