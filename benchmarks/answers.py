@@ -1,7 +1,7 @@
-"""The answers of `include` on classic puzzles, beside qqwing's grading.
+"""Times the answers of `include` on classic puzzles, and compares grading with qqwing's.
 
-It is timed as in `solver.py`. Each figure has the counting that its answer implies, and the reading
-of the answers into Python values.
+The method is that of `solver.py`. Each figure includes counting the solutions, if the answer needs
+that, and converting the answers to Python values.
 """
 
 import time
@@ -13,27 +13,30 @@ from benchmarks.solver import collections, one_core, time_qqwing
 from sudokuq import validate_many
 from sudokuq.judge.library import warm_up
 
-TIMED = ["difficulty", "canonical", "redundant", "hint"]
+TIMED_ANSWERS = ["difficulty", "canonical", "redundant", "hint"]
 
 
 def run(bench):
     warm_up()
     with one_core():
         rows = [_row(name, puzzles, bench.runs) for name, puzzles in collections(bench.puzzles)]
-    return table(["puzzles a second", "qqwing", TIMED[0], "× qqwing", *TIMED[1:]], *rows)
+    return table(
+        ["puzzles a second", "qqwing", TIMED_ANSWERS[0], "× qqwing", *TIMED_ANSWERS[1:]], *rows
+    )
 
 
 def _row(name, puzzles, runs):
+    """Return the table row for one collection: puzzles per second for qqwing and each answer."""
     seconds = defaultdict(list)
     for _ in range(runs):
-        seconds["qqwing"].append(_qqwing(puzzles) - _qqwing([]))
-        for answer in TIMED:
-            seconds[answer].append(_ours(puzzles, answer))
-    theirs, difficulty, *others = [len(puzzles) / median(each) for each in seconds.values()]
-    return [name, theirs, difficulty, difficulty / theirs, *others]
+        seconds["qqwing"].append(_time_qqwing_grading(puzzles) - _time_qqwing_grading([]))
+        for answer in TIMED_ANSWERS:
+            seconds[answer].append(_time_sudokuq(puzzles, answer))
+    qqwing_rate, difficulty, *others = [len(puzzles) / median(each) for each in seconds.values()]
+    return [name, qqwing_rate, difficulty, difficulty / qqwing_rate, *others]
 
 
-def _ours(puzzles, answer):
+def _time_sudokuq(puzzles, answer):
     began = time.process_time()
     answers = validate_many(puzzles, include=[answer]).included[answer]
     seconds = time.process_time() - began
@@ -42,7 +45,7 @@ def _ours(puzzles, answer):
     return seconds
 
 
-def _qqwing(puzzles):
+def _time_qqwing_grading(puzzles):
     seconds, output = time_qqwing("--solve", "--stats", lines=puzzles)
     if sum(line.startswith("Difficulty") for line in output) != len(puzzles):
         raise SystemExit("qqwing did not grade every puzzle")

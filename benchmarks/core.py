@@ -1,4 +1,4 @@
-"""The rule check alone, and `sudokuq check` on large tables. No Redis."""
+"""Times the rule check in process, and `sudokuq check` on large files. No Redis is involved."""
 
 import csv
 import ctypes
@@ -26,24 +26,33 @@ def run(bench):
     warm_up()
     texts = mixed_boards(ROWS)
     array = np.frombuffer("".join(texts).encode(), np.uint8).reshape(-1, 9, 9) - ord("0")
-    return "\n\n".join([_rule_check(bench, texts, array), _growth(bench, array), _tables(bench)])
+    return "\n\n".join(
+        [_rule_check(bench, texts, array), _memory_growth(bench, array), _table_files(bench)]
+    )
 
 
 def _rule_check(bench, texts, array):
-    ways = {
-        "a C loop, `cc -O3`: valid or not": (_in_c(), array),
-        "a Python loop: valid or not": (lambda some: [*map(is_valid, some)], texts[:20_000]),
+    """Return a table of the time per board, for sudokuq and for plain C and Python loops."""
+    methods = {
+        "a C loop, `cc -O3`: valid or not": (_compile_c_checker(), array),
+        "a Python loop: valid or not": (lambda boards: [*map(is_valid, boards)], texts[:20_000]),
         "`validate_many`, an array": (_valid, array),
         "`validate_many`, a list of strings": (_valid, texts),
-        "`validate` in a loop": (lambda some: [validate(b).valid for b in some], texts[:20_000]),
+        "`validate` in a loop": (
+            lambda boards: [validate(b).valid for b in boards],
+            texts[:20_000],
+        ),
     }
-    times = {name: 1e9 * _seconds(bench, *way) / len(way[1]) for name, way in ways.items()}
+    times = {
+        name: 1e9 * _seconds(bench, *method) / len(method[1]) for name, method in methods.items()
+    }
     in_c = next(iter(times.values()))
     rows = [[name, ns, ns / in_c] for name, ns in times.items()]
     return table(["the rule check", "ns a board", "× the C loop's time"], *rows)
 
 
-def _growth(bench, array):
+def _memory_growth(bench, array):
+    """Return a table of time and memory for one million boards, and for ten million."""
     rows = []
     for boards in (array, np.tile(array, (10, 1, 1))):
         tracemalloc.start()
@@ -55,6 +64,7 @@ def _growth(bench, array):
 
 
 def _seconds(bench, check, boards):
+    """Return the median time of `check(boards)`, and verify its answers."""
     expected = np.array(validity(len(boards)))
     return bench.seconds(lambda: np.array_equal(check(boards), expected), True)
 
@@ -63,7 +73,8 @@ def _valid(boards):
     return validate_many(boards).valid
 
 
-def _in_c():
+def _compile_c_checker():
+    """Compile `peers/plain.c`, and return a function that checks an array of boards with it."""
     with tempfile.TemporaryDirectory() as folder:
         source, built = Path(__file__).parent / "peers/plain.c", f"{folder}/plain.so"
         subprocess.run(["cc", "-O3", "-shared", "-fPIC", "-o", built, source], check=True)
@@ -77,7 +88,8 @@ def _in_c():
     return check
 
 
-def _tables(bench):
+def _table_files(bench):
+    """Return a table of the time to check a CSV and a Parquet file, beside only reading the CSV."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "answers.csv"
         with path.open("w") as file:

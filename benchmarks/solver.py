@@ -1,8 +1,8 @@
-"""Time solution counting beside qqwing.
+"""Times solution counting against qqwing, a Sudoku solver written in C++.
 
-Both run on one core, in turns, and are charged the CPU time that they use. Neither pays for
-starting: qqwing's time on empty input is subtracted, and sudokuq's kernels are loaded before the
-clock. Both read the puzzles as text; qqwing also prints its answers, while sudokuq returns arrays.
+The two alternate on one core, and are charged the CPU time that they use. Start-up is excluded for
+both: qqwing's time on empty input is subtracted, and sudokuq's kernels are loaded before timing
+begins. Both read the puzzles as text. qqwing also prints its answers, while sudokuq returns arrays.
 """
 
 import os
@@ -18,7 +18,8 @@ from statistics import median
 from sudokuq import validate_many
 from sudokuq.judge.library import warm_up
 
-GENERATED = 250
+GENERATED = 250  # Puzzles per difficulty level, when no files are given.
+# Exactly 81 digits or dots, not touching any other letter, digit or dot.
 PUZZLE = re.compile(r"(?<![\w.])[0-9.]{81}(?![\w.])")
 
 Answers = list[str]
@@ -26,7 +27,7 @@ Answers = list[str]
 
 
 def run(files: list[Path], runs: int) -> str:
-    """A Markdown table with a row for each file, or for generated puzzles if there is none."""
+    """Return a Markdown table with a row for each file, or for generated puzzles without files."""
     lines = [
         "| puzzles | count | sudokuq, µs a puzzle | qqwing, µs a puzzle | times as fast |",
         "| --- | ---: | ---: | ---: | ---: |",
@@ -41,13 +42,14 @@ def run(files: list[Path], runs: int) -> str:
 
 
 def collections(files: list[Path]) -> list[tuple[str, list[str]]]:
+    """Return (name, puzzles) for each file, or for two generated sets if there are no files."""
     return [(file.name, _read(file)) for file in files] or [
         (f"generated, {level}", _generate(level)) for level in ("easy", "expert")
     ]
 
 
 def _compare(name: str, puzzles: list[str], runs: int) -> tuple[float, float]:
-    """The median microseconds a puzzle for sudokuq and for qqwing."""
+    """Return the median microseconds per puzzle of sudokuq and qqwing. Exit if they disagree."""
     warm_up()
     start_up = median(_qqwing([])[0] for _ in range(5))
     ours, theirs = [], []
@@ -90,6 +92,7 @@ def _qqwing(puzzles: list[str]) -> tuple[float, Answers]:
 
 
 def time_qqwing(*options: str, lines: list[str]) -> tuple[float, list[str]]:
+    """Run qqwing on these input lines, and return its CPU seconds and its output lines."""
     began = _child_seconds()
     output = _call_qqwing(*options, lines=lines)
     return _child_seconds() - began, output
@@ -103,6 +106,7 @@ def _call_qqwing(*options: str, lines: list[str]) -> list[str]:
 
 
 def _child_seconds() -> float:
+    """Return the CPU time used so far by child processes that have ended."""
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
 
@@ -112,7 +116,7 @@ def _generate(level: str) -> list[str]:
 
 
 def _read(file: Path) -> list[str]:
-    """Complete grids are left out, because qqwing says that they have no solution."""
+    """Return a file's puzzles, except complete grids, which qqwing reports as unsolvable."""
     found = (PUZZLE.search(line) for line in file.read_text().splitlines())
     puzzles = [match[0] for match in found if match and {".", "0"} & set(match[0])]
     if not puzzles:
@@ -122,7 +126,7 @@ def _read(file: Path) -> list[str]:
 
 @contextmanager
 def one_core() -> Iterator[None]:
-    """Pin this process and its children, where the system allows it."""
+    """Pin this process and its children to one core, where the system allows it."""
     if not hasattr(os, "sched_setaffinity"):
         yield
         return

@@ -1,4 +1,7 @@
-"""Published variant puzzles in process, and players' boards under variants through the queue."""
+"""Times variant rules.
+
+Published puzzles are solved in process, and half-filled boards are checked through the queue.
+"""
 
 import json
 import random
@@ -17,7 +20,7 @@ from tests.support.boards import as_text, solved_grid
 from tests.support.cases import rows_of
 from tests.support.constraints import TYPES, true_constraints
 
-PLAYERS = 100_000
+PLAYER_BOARDS = 100_000
 
 
 def run(bench):
@@ -27,7 +30,7 @@ def run(bench):
 
 
 def _published(file):
-    """Each is timed from its JSON, with its parsing and encoding."""
+    """Return a table of solving times at two budgets, including parsing and encoding the rules."""
     cases, rows = [*map(json.loads, file.read_text().splitlines())], []
     for budget in (DEFAULT_BUDGET, MAX_BUDGET):
         seconds, answered = [], 0
@@ -48,13 +51,18 @@ def _counts(client, batch):
 
 
 def _players(bench):
-    """Half-filled boards, a tenth of them with a slip, under one constraint of every type."""
-    rng, numbers = random.Random(1), np.random.default_rng(1)
+    """Return a table of batch throughput, with classic rules and with one constraint of each type.
+
+    The boards are half filled, as a player's might be, and a tenth have a random value in one cell.
+    """
+    rng, numpy_rng = random.Random(1), np.random.default_rng(1)
     grid = solved_grid(9, rng)
     constraints = [c for kind in TYPES for c in true_constraints(kind, rows_of(grid, 9), rng)]
-    cells = np.array(grid) * (numbers.random((PLAYERS, 81)) < 0.5)
-    slips = np.arange(0, PLAYERS, 10)
-    cells[slips, numbers.integers(81, size=len(slips))] = numbers.integers(1, 10, len(slips))
+    cells = np.array(grid) * (numpy_rng.random((PLAYER_BOARDS, 81)) < 0.5)
+    with_mistake = np.arange(0, PLAYER_BOARDS, 10)
+    cells[with_mistake, numpy_rng.integers(81, size=len(with_mistake))] = numpy_rng.integers(
+        1, 10, len(with_mistake)
+    )
     boards, rates = [*map(as_text, cells.tolist())], {}
     with bench.ours() as live:
         for name, rules in (
@@ -62,6 +70,8 @@ def _players(bench):
             (f"{len(constraints)} constraints", {"constraints": constraints}),
         ):
             counts = partial(_counts, live.client, {"boards": boards, "rules": rules})
-            rates[name] = PLAYERS / bench.seconds(counts, validate_many(boards, rules=rules).counts)
+            rates[name] = PLAYER_BOARDS / bench.seconds(
+                counts, validate_many(boards, rules=rules).counts
+            )
     rows = [[name, rate, rate / rates["classic"]] for name, rate in rates.items()]
     return table(["a batch of 100,000 players' boards", "a second", "× classic"], *rows)

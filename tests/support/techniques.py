@@ -1,4 +1,9 @@
-"""The ladder of techniques, with sets, written apart from the core."""
+"""An independent grader of classic puzzles, which tests compare `core/techniques.py` with.
+
+It uses sets where the core uses bitmasks. `candidates` maps each blank (row, column) to its
+possible values. Each function in ELIMINATIONS yields the (cell, value) pairs that its technique
+rules out.
+"""
 
 from itertools import combinations, product
 
@@ -10,86 +15,95 @@ HOUSES = ROWS + COLUMNS + BOXES
 PEERS = {cell: set().union(*(h for h in HOUSES if cell in h)) - {cell} for cell in CELLS}
 
 
-def _places(marks, house, value):
-    return {cell for cell in house if value in marks.get(cell, ())}
+def _places(candidates, house, value):
+    return {cell for cell in house if value in candidates.get(cell, ())}
 
 
-def _locked(marks):
+def _locked(candidates):
     for box, line, value in product(BOXES, ROWS + COLUMNS, range(1, 10)):
         for one, other in (box, line), (line, box):
-            if box & line and set() < _places(marks, one, value) <= other:
+            if box & line and set() < _places(candidates, one, value) <= other:
                 yield from product(other - one, [value])
 
 
-def _subsets(marks, size):
+def _subsets(candidates, size):
+    """Yield the eliminations of naked and hidden subsets of `size` cells."""
     for house in HOUSES:
-        for cells in combinations(house & marks.keys(), size):
-            if len(values := set().union(*map(marks.get, cells))) == size:
+        for cells in combinations(house & candidates.keys(), size):
+            if len(values := set().union(*map(candidates.get, cells))) == size:
                 yield from product(house - {*cells}, values)
-            rest = set().union(*(marks.get(cell, ()) for cell in house - {*cells}))
+            rest = set().union(*(candidates.get(cell, ()) for cell in house - {*cells}))
             if len(values - rest) == size:
                 yield from product(cells, rest)
 
 
-def _fish(marks, size):
+def _fish(candidates, size):
     for value, (bases, covers) in product(range(1, 10), [(ROWS, COLUMNS), (COLUMNS, ROWS)]):
-        for some in combinations(filter(None, (_places(marks, b, value) for b in bases)), size):
-            cells = set().union(*some)
-            if len(met := [cover for cover in covers if cover & cells]) == size:
-                yield from product(set().union(*met) - cells, [value])
+        for chosen in combinations(
+            filter(None, (_places(candidates, b, value) for b in bases)), size
+        ):
+            cells = set().union(*chosen)
+            if len(used_covers := [cover for cover in covers if cover & cells]) == size:
+                yield from product(set().union(*used_covers) - cells, [value])
 
 
-def _wings(marks, size):
-    for pivot in (cell for cell in marks if len(marks[cell]) == size):
-        for a, b in combinations([p for p in PEERS[pivot] if len(marks.get(p, ())) == 2], 2):
-            common = marks[a] & marks[b]
-            if len(common) == 1 and marks[pivot] | common == marks[a] | marks[b]:
-                seeing = (
-                    PEERS[a] & PEERS[b] & (PEERS[pivot] if common <= marks[pivot] else {*CELLS})
+def _wings(candidates, size):
+    """Yield the eliminations of XY-wings (`size` 2) or XYZ-wings (`size` 3)."""
+    for pivot in (cell for cell in candidates if len(candidates[cell]) == size):
+        for a, b in combinations([p for p in PEERS[pivot] if len(candidates.get(p, ())) == 2], 2):
+            common = candidates[a] & candidates[b]
+            if len(common) == 1 and candidates[pivot] | common == candidates[a] | candidates[b]:
+                common_peers = (
+                    PEERS[a]
+                    & PEERS[b]
+                    & (PEERS[pivot] if common <= candidates[pivot] else {*CELLS})
                 )
-                yield from product(seeing, common)
+                yield from product(common_peers, common)
 
 
-RUNGS = {
+ELIMINATIONS = {
     "locked_candidates": _locked,
-    "pair": lambda marks: _subsets(marks, 2),
-    "x_wing": lambda marks: _fish(marks, 2),
-    "triple": lambda marks: _subsets(marks, 3),
-    "swordfish": lambda marks: _fish(marks, 3),
-    "xy_wing": lambda marks: _wings(marks, 2),
-    "xyz_wing": lambda marks: _wings(marks, 3),
-    "quad": lambda marks: _subsets(marks, 4),
-    "jellyfish": lambda marks: _fish(marks, 4),
+    "pair": lambda candidates: _subsets(candidates, 2),
+    "x_wing": lambda candidates: _fish(candidates, 2),
+    "triple": lambda candidates: _subsets(candidates, 3),
+    "swordfish": lambda candidates: _fish(candidates, 3),
+    "xy_wing": lambda candidates: _wings(candidates, 2),
+    "xyz_wing": lambda candidates: _wings(candidates, 3),
+    "quad": lambda candidates: _subsets(candidates, 4),
+    "jellyfish": lambda candidates: _fish(candidates, 4),
 }
-TECHNIQUES = ["single", *RUNGS, "beyond"]
+TECHNIQUES = ["single", *ELIMINATIONS, "beyond"]
 
 
-def _singles(marks):
-    yield from ((cell, *values) for cell, values in marks.items() if len(values) == 1)
+def _singles(candidates):
+    """Yield (cell, value) for each naked or hidden single."""
+    yield from ((cell, *values) for cell, values in candidates.items() if len(values) == 1)
     for house, value in product(HOUSES, range(1, 10)):
-        if len(places := _places(marks, house, value)) == 1:
+        if len(places := _places(candidates, house, value)) == 1:
             yield *places, value
 
 
-def technique(puzzle):
-    """The highest rung that 81 characters need."""
-    marks, used = {cell: set(range(1, 10)) for cell in CELLS}, {"single"}
+def hardest_technique(puzzle):
+    """Return the name of the hardest technique needed by a puzzle of 81 characters."""
+    candidates, used = {cell: set(range(1, 10)) for cell in CELLS}, {"single"}
     found = {(cell, int(text)) for cell, text in zip(CELLS, puzzle, strict=True) if text != "."}
-    while marks:
+    while candidates:
         for cell, value in found:
-            del marks[cell]
-            for peer in PEERS[cell] & marks.keys():
-                marks[peer].discard(value)
-        if (found := set(_singles(marks))) or not marks:
+            del candidates[cell]
+            for peer in PEERS[cell] & candidates.keys():
+                candidates[peer].discard(value)
+        if (found := set(_singles(candidates))) or not candidates:
             continue
-        for name, rung in RUNGS.items():
-            if gone := {
-                (cell, value) for cell, value in rung(marks) if value in marks.get(cell, ())
+        for name, find_eliminations in ELIMINATIONS.items():
+            if eliminated := {
+                (cell, value)
+                for cell, value in find_eliminations(candidates)
+                if value in candidates.get(cell, ())
             }:
                 used.add(name)
                 break
         else:
             return "beyond"
-        for cell, value in gone:
-            marks[cell].remove(value)
+        for cell, value in eliminated:
+            candidates[cell].remove(value)
     return max(used, key=TECHNIQUES.index)

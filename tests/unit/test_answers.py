@@ -1,4 +1,4 @@
-"""The answers that work under all rules, held to their definitions by brute force."""
+"""Checks the answers that work under any rules against their definitions, by brute force."""
 
 import json
 import random
@@ -16,14 +16,18 @@ from tests.support.cases import rows_of, squarest_box
 from tests.support.constraints import TYPES, holds, true_constraints
 from tests.support.grids import all_grids
 
-WHERE = ["mistakes", "ambiguity", "culprits", "redundant"]
+ANSWERS_FOR_ANY_RULES = ["mistakes", "ambiguity", "culprits", "redundant"]
 
 
 def check_definitions(verdict, puzzle, board, solutions_of):
-    """Boards are dicts of cell to value. `solutions_of` gives at least two, where there are."""
+    """Assert that each answer in `verdict` meets its definition.
+
+    `puzzle` and `board` map (row, column) to a value. `solutions_of(givens)` returns the solutions
+    of a puzzle, and may stop after two.
+    """
     found = solutions_of(puzzle)
     applies = [["culprits"], ["mistakes", "redundant"], ["ambiguity"]][min(len(found), 2)]
-    assert [name for name in WHERE if getattr(verdict, name) is not None] == applies
+    assert [name for name in ANSWERS_FOR_ANY_RULES if getattr(verdict, name) is not None] == applies
     assert verdict.unanswered == []
 
     def without(givens, cell):
@@ -53,7 +57,8 @@ def check_definitions(verdict, puzzle, board, solutions_of):
 
 
 def filled(cells, size):
-    return {divmod(at, size): value for at, value in enumerate(cells) if value}
+    """Convert a flat list of values to a dict of the filled cells, keyed by (row, column)."""
+    return {divmod(index, size): value for index, value in enumerate(cells) if value}
 
 
 @pytest.mark.parametrize("kind", [None, *(kind for kind in TYPES if kind not in ("entropic", "x"))])
@@ -71,7 +76,9 @@ def test_under_each_constraint_on_a_4x4_board(kind):
         puzzle = [value * (rng.random() < share) for row in grid for value in row]
         puzzle[rng.randrange(16)] = rng.choice([0, 0, 0, 1, 2, 3, 4])
         board = [value or rng.randrange(5) for value in puzzle]
-        verdict = validate(board, puzzle=puzzle, rules={"constraints": constraints}, include=WHERE)
+        verdict = validate(
+            board, puzzle=puzzle, rules={"constraints": constraints}, include=ANSWERS_FOR_ANY_RULES
+        )
         check_definitions(
             verdict,
             filled(puzzle, 4),
@@ -88,23 +95,25 @@ def test_under_each_constraint_on_a_4x4_board(kind):
     ("size", "variants"), [(5, True), (6, True), (9, False), (9, True), (12, False)]
 )
 def test_at_other_sizes_and_under_the_other_rules(size, variants):
-    """Brute force cannot solve the few givens that culprits are, so there the solver stands in."""
+    """Culprits are too few givens for brute force to solve, so the solver checks those."""
     for job in cases.to_count(size, size, variants, boards=6):
 
         def solutions_of(givens, rules=job["rules"]):
             grid = [[givens.get((r, c), 0) for c in range(size)] for r in range(size)]
+            # Use brute force only where few enough cells are blank for it to be quick.
             if len(givens) >= size * size - 30 - 2 * size - 1 > 0:
                 return naive.solutions(grid, squarest_box(size), rules)
             verdict = validate(grid, rules=rules, check="solutions")
-            solution = verdict.solution or validate_repaired(grid, rules)
+            solution = verdict.solution or any_solution(grid, rules)
             return [solution] * ["none", "one", "many"].index(verdict.solutions)
 
-        verdict = validate(job, include=[*WHERE, "board"])
+        verdict = validate(job, include=[*ANSWERS_FOR_ANY_RULES, "board"])
         givens = filled([value for row in verdict.board for value in row], size)
         check_definitions(verdict, givens, givens, solutions_of)
 
 
-def validate_repaired(grid, rules):
+def any_solution(grid, rules):
+    """Return one solution of an ambiguous grid, found by adding the givens of its repair."""
     ambiguity = validate(grid, rules=rules, include=["ambiguity"]).ambiguity
     repair = {given.cell: given.value for given in ambiguity.repair} if ambiguity else {}
     rows = [[repair.get((r, c), v) for c, v in enumerate(row)] for r, row in enumerate(grid)]
@@ -130,7 +139,7 @@ def test_a_wrong_value_that_clashes_with_nothing_is_a_mistake():
 @pytest.mark.parametrize("size", [4, 9, 16, 25])
 def test_empty_full_and_nearly_empty_boards_end_with_all_that_the_budget_covers(size):
     grid = solved_grid(size, random.Random(1))
-    sparse = [value * (at % (size + 2) == 0) for at, value in enumerate(grid)]
+    sparse = [value * (index % (size + 2) == 0) for index, value in enumerate(grid)]
     boards = [[0] * size**2, sparse, grid, [1] * size**2]
     empty, nearly, full, clashing = validate_many(boards, include=INCLUDES)
     for row in empty, nearly:
@@ -143,14 +152,14 @@ def test_empty_full_and_nearly_empty_boards_end_with_all_that_the_budget_covers(
 
 def test_two_values_that_can_be_swapped_on_a_large_board_are_open():
     grid = solved_grid(25, random.Random(1))
-    two_ways = [0 if value < 3 or at % 4 == 0 else value for at, value in enumerate(grid)]
+    two_ways = [0 if value < 3 or index % 4 == 0 else value for index, value in enumerate(grid)]
     cells = validate(two_ways, include=["ambiguity"]).ambiguity.cells
-    assert {divmod(at, 25) for at, value in enumerate(grid) if value < 3} <= set(cells)
+    assert {divmod(index, 25) for index, value in enumerate(grid) if value < 3} <= set(cells)
 
 
 def test_what_the_budget_does_not_cover_is_null_and_named():
     unknown = validate(HARD[0], include=INCLUDES, budget=1)
-    assert unknown.unanswered == [*WHERE, "difficulty", "hint"]
+    assert unknown.unanswered == [*ANSWERS_FOR_ANY_RULES, "difficulty", "hint"]
     assert [name for name in INCLUDES if getattr(unknown, name)] == ["board", "job", "canonical"]
     counted = validate(PUZZLE, include=["mistakes", "redundant"], budget=1)
     assert (counted.mistakes, counted.redundant, counted.unanswered) == ([], None, ["redundant"])
@@ -196,10 +205,10 @@ def test_the_columns_are_the_same_with_no_board_to_judge(boards):
     assert table.schema == usual.schema
 
 
-@pytest.mark.parametrize("pieces", [0, 3, 40])
-def test_when_the_time_is_up_the_leading_rows_have_all_their_answers(pieces):
+@pytest.mark.parametrize("slices", [0, 3, 40])
+def test_when_the_time_is_up_the_leading_rows_have_all_their_answers(slices):
     boards, calls = ["." * 81, "bad", *[PUZZLE, "." * 16, CLASHING] * 5], iter(range(10**6))
     batch = Job(boards=boards, include=INCLUDES)
-    rows = list(judge(batch, boards, budget=300_000, time_is_up=lambda: next(calls) >= pieces * 4))
+    rows = list(judge(batch, boards, budget=300_000, time_is_up=lambda: next(calls) >= slices * 4))
     assert 0 < len(rows) < len(boards)
     assert rows == validate_many(boards, include=INCLUDES)[: len(rows)]

@@ -1,4 +1,4 @@
-"""The rule check, for one board and for many, against a naive checker."""
+"""Checks the rule check, for one board and for many, against a naive implementation."""
 
 import pickle
 import tracemalloc
@@ -16,6 +16,7 @@ from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED
 
 
 def verdict_of(row):
+    """Return a batch row's fields, without the two that a single verdict lacks."""
     return row.model_dump(exclude={"index", "ref"})
 
 
@@ -106,15 +107,15 @@ def test_counting_stops_when_time_is_up_but_always_makes_progress():
 
 @pytest.mark.parametrize("limit", [{"time_is_up": lambda: True}, {"max_bytes": 100}])
 @pytest.mark.parametrize("own_rules", [False, True])
-def test_rule_checks_stop_early_too_and_the_rest_follows_on(limit, own_rules):
+def test_rule_checks_stop_early_with_a_prefix_of_the_full_results(limit, own_rules):
     rules = {"anti_king": True}
     boards = ["11" + "." * 14, "bad", SMALL] * 600
-    items = [{"board": board, "ref": str(place)} for place, board in enumerate(boards)]
+    items = [{"board": board, "ref": str(index)} for index, board in enumerate(boards)]
     if own_rules:
         items = [item | {"rules": rules} for item in items]
     batch = parse_job({"boards": items, "rules": None if own_rules else rules})
     rows = list(judge(batch, items))
-    assert [row.ref for row in rows] == [str(place) for place in range(1_800)]
+    assert [row.ref for row in rows] == [str(index) for index in range(1_800)]
     assert [row.index for row in rows if row.error] == list(range(1, 1_800, 3))
     assert rows[897].conflicts == validate(boards[897], rules=rules).conflicts
 
@@ -123,7 +124,7 @@ def test_rule_checks_stop_early_too_and_the_rest_follows_on(limit, own_rules):
     assert first == rows[: len(first)]
 
 
-def test_an_assembled_reply_is_the_same_as_a_validated_one():
+def test_a_verdict_built_without_pydantic_validation_equals_a_validated_one():
     for reply in (validate(CLASHING), *validate_many([CLASHING, PUZZLE], check="solutions")):
         validated = type(reply).model_validate(reply.model_dump())
         assert (reply, repr(reply)) == (validated, repr(validated))
@@ -133,11 +134,11 @@ def test_an_assembled_reply_is_the_same_as_a_validated_one():
 def test_a_chunk_full_of_conflicts_needs_little_more_memory_than_its_result():
     items = ["1" * 625, "." * 625] * 100
     batch = parse_job({"boards": items, "rules": {"anti_king": True, "anti_knight": True}})
-    validate_many(items * 10, rules=batch.rules)  # Or loading Numba would be measured.
+    validate_many(items * 10, rules=batch.rules)  # Loads Numba, which must not be measured.
     tracemalloc.start()
-    table = judge(batch, items)
+    results = judge(batch, items)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 5 * sum(array.nbytes for array in table.conflicts)
-    assert table.problems() == list(range(0, 200, 2))
-    assert table[198].conflicts == validate(items[198], rules=batch.rules).conflicts
+    assert peak < 5 * sum(array.nbytes for array in results.conflicts)
+    assert results.problems() == list(range(0, 200, 2))
+    assert results[198].conflicts == validate(items[198], rules=batch.rules).conflicts

@@ -1,4 +1,4 @@
-"""The answers for classic puzzles: difficulty, hints and the canonical form."""
+"""Tests the answers for classic puzzles: difficulty, hints and the canonical form."""
 
 import random
 import re
@@ -11,12 +11,18 @@ from tests.support import corpus, techniques
 from tests.support.boards import HARD, PUZZLE, SOLVED, as_text
 
 GRADED = corpus.cases("graded.jsonl")
-OF_EACH_RUNG = [*{case["technique"]: case for case in GRADED[::-1]}.values()]
+ONE_CASE_PER_TECHNIQUE = [*{case["technique"]: case for case in GRADED[::-1]}.values()]
 
 
-def disguised(puzzle, rng):
+def random_equivalent(puzzle, rng):
+    """Return `puzzle` randomly relabelled, reordered and perhaps transposed."""
+
     def lines():
-        return [3 * band + at for band in rng.sample(range(3), 3) for at in rng.sample(range(3), 3)]
+        return [
+            3 * band + index
+            for band in rng.sample(range(3), 3)
+            for index in rng.sample(range(3), 3)
+        ]
 
     names = dict(zip(".123456789", [".", *rng.sample("123456789", 9)], strict=True))
     grid = np.array([names[cell] for cell in puzzle]).reshape(9, 9)[lines()][:, lines()]
@@ -37,36 +43,38 @@ def test_graded_puzzles_get_their_technique_and_canonical_form():
     )
 
 
-def test_the_ladder_agrees_with_one_written_apart_in_any_disguise():
+def test_grading_agrees_with_an_independent_grader_on_equivalent_puzzles():
     rng = random.Random(1)
-    for case in OF_EACH_RUNG:
+    for case in ONE_CASE_PER_TECHNIQUE:
         puzzle = case["puzzle"].replace("0", ".")
         solution = "".join(
             str(v) for row in validate(puzzle, check="solutions").solution for v in row
         )
-        for more in range(3):
-            shown = rng.sample(range(81), more)
-            eased = "".join((solution if at in shown else puzzle)[at] for at in range(81))
-            verdict = validate(disguised(eased, rng), include=["difficulty"])
-            assert verdict.difficulty.technique == techniques.technique(eased), eased
+        for extra_givens in range(3):
+            shown = rng.sample(range(81), extra_givens)
+            easier = "".join((solution if index in shown else puzzle)[index] for index in range(81))
+            verdict = validate(random_equivalent(easier, rng), include=["difficulty"])
+            assert verdict.difficulty.technique == techniques.hardest_technique(easier), easier
 
 
-@pytest.mark.parametrize("case", OF_EACH_RUNG, ids=lambda case: case["technique"])
+@pytest.mark.parametrize("case", ONE_CASE_PER_TECHNIQUE, ids=lambda case: case["technique"])
 def test_following_hints_solves_a_puzzle_and_each_is_forced_by_its_cells(case):
     board, used = np.array([*case["puzzle"].replace(".", "0")], int).reshape(9, 9), set()
     while hint := (verdict := validate(board, puzzle=case["puzzle"], include=["hint"])).hint:
         row, column = hint.cell
         assert (board[hint.cell], hint.value) == (0, verdict.solution[row][column])
         assert f"r{row + 1}c{column + 1}" in hint.text
+        # In another alphabet, the only digits left must be in names of cells and houses.
         in_letters = hint.spelt("JKLMNOPQS")
         assert re.search(rf"\b{'JKLMNOPQS'[hint.value - 1]}\b", in_letters)
         assert re.findall(r"r\dc\d|(?:row|column|box) \d|\d", in_letters) == re.findall(
             r"r\dc\d|(?:row|column|box) \d", hint.text
         )
-        few = np.zeros_like(board)
-        few[*zip(*hint.because, strict=True)] = board[*zip(*hint.because, strict=True)]
-        assert np.count_nonzero(few) == len(hint.because)
-        others = np.array([few] * 9)
+        # With only the cells of `because` filled, the hinted value must be the only solvable one.
+        forcing = np.zeros_like(board)
+        forcing[*zip(*hint.because, strict=True)] = board[*zip(*hint.because, strict=True)]
+        assert np.count_nonzero(forcing) == len(hint.because)
+        others = np.array([forcing] * 9)
         others[:, row, column] = range(1, 10)
         possible = validate_many(others, check="solutions").solutions != "none"
         assert np.flatnonzero(possible).tolist() == [hint.value - 1]
@@ -85,23 +93,23 @@ def test_a_hint_needs_a_blank_and_no_mistake_and_puts_a_given_back_first():
     assert (hint.cell, hint.value, hint.text) == ((0, 0), 5, "r1c1 is a given: put 5 back.")
 
 
-def test_they_are_for_classic_puzzles_only():
+def test_difficulty_hint_and_canonical_are_for_classic_puzzles_only():
     include = ["difficulty", "hint", "canonical"]
     verdict = validate(PUZZLE, rules={"groups": [[(0, 0), (0, 1)]]}, include=include)
     assert (verdict.difficulty, verdict.hint, verdict.canonical) == (None, None, None)
     assert validate(PUZZLE, rules={"box": (3, 3), "no_blanks": True}, include=include).hint
 
 
-def test_any_board_has_the_same_canonical_form_in_disguise_and_no_disguise_is_smaller():
+def test_equivalent_boards_share_a_canonical_form_and_none_is_smaller_than_it():
     rng = random.Random(1)
     boards = [*HARD, SOLVED, "." * 81, "1" * 81, "123456789" * 9, ("1" + "." * 9) * 8 + "1"]
     for share in np.linspace(0.02, 1, 25):
         values = range(1, rng.choice([2, 3, 10]))
         boards.append(as_text(rng.choice(values) * (rng.random() < share) for _ in range(81)))
     for board in boards:
-        disguises = [disguised(board, rng) for _ in range(6)]
-        (form,) = set(validate_many(disguises, include=["canonical"]).included["canonical"])
-        assert form <= min(disguises)
+        equivalents = [random_equivalent(board, rng) for _ in range(6)]
+        (form,) = set(validate_many(equivalents, include=["canonical"]).included["canonical"])
+        assert form <= min(equivalents)
         assert sorted(map(form.count, "123456789")) == sorted(map(board.count, "123456789"))
     forms = validate_many(boards[:4], include=["canonical"]).included["canonical"]
     assert len(set(forms)) == 4

@@ -1,4 +1,4 @@
-"""`validate_many`: what it takes, and what it gives."""
+"""Tests the containers that `validate_many` accepts, and the results that it returns."""
 
 import tracemalloc
 
@@ -17,7 +17,8 @@ BOARDS, PUZZLES = [SOLVED, PUZZLE, CLASHING, SOLVED] * 5, [PUZZLE, PUZZLE, PUZZL
 
 
 def numbers(texts):
-    return np.array([[int(mark) for mark in text.replace(".", "0")] for text in texts])
+    """Convert 9×9 boards from text to an array with a row of 81 numbers for each."""
+    return np.array([[int(digit) for digit in text.replace(".", "0")] for text in texts])
 
 
 CONTAINERS = {
@@ -26,6 +27,7 @@ CONTAINERS = {
     "flat array": numbers,
     "square array": lambda texts: numbers(texts).astype(np.uint8).reshape(-1, 9, 9),
     "floats by column": lambda texts: np.asfortranarray(numbers(texts), np.float32),
+    # Blanks become 81, which is out of range, and are then masked.
     "masked array": lambda texts: np.ma.masked_equal(
         numbers(texts) + 9 * (numbers(texts) == 0) * 9, 81
     ),
@@ -53,7 +55,7 @@ def test_any_container_gives_the_same_rows_here_and_in_a_batch(container):
 
 
 @pytest.mark.parametrize("bad", [10, -1, 256 + 5, 5.5, np.nan, np.inf])
-def test_a_bad_number_in_an_array_spoils_only_its_row(bad):
+def test_a_bad_number_in_an_array_makes_only_its_row_malformed(bad):
     boards = numbers([SOLVED] * 3).astype(type(bad)).reshape(3, 9, 9)
     boards[1, 2, 6] = bad
     results = validate_many(boards)
@@ -63,7 +65,7 @@ def test_a_bad_number_in_an_array_spoils_only_its_row(bad):
 
 
 @pytest.mark.parametrize("shape", [(2, 80), (2, 3, 27), (2, 7, 7), (2, 1, 9, 9), (2, 0)])
-def test_an_array_of_no_boards_shape_is_malformed_row_by_row(shape):
+def test_an_array_of_the_wrong_shape_is_malformed_row_by_row(shape):
     assert validate_many(np.ones(shape, int)).malformed.tolist() == [True, True]
 
 
@@ -84,12 +86,12 @@ def test_a_missing_board_is_malformed_and_a_missing_puzzle_is_none(column):
         ([[SOLVED]], {"chek": "solutions"}, "unknown field 'chek'"),
     ],
 )
-def test_what_is_wrong_with_the_whole_call_is_raised(args, fields, cause):
+def test_an_error_in_the_whole_call_is_raised(args, fields, cause):
     with pytest.raises(MalformedJob, match=cause):
         validate_many(*args, **fields)
 
 
-def test_puzzles_go_with_as_many_boards():
+def test_puzzles_needs_the_same_number_of_boards():
     with pytest.raises(MalformedJob, match="for one board, give puzzle"):
         validate(SOLVED, puzzles=[PUZZLE])
     with pytest.raises(MalformedJob, match="1 boards, but 2 puzzles"):
@@ -142,7 +144,7 @@ def test_more_boards_than_a_batch_holds_take_little_more_memory_than_their_resul
     assert (results[999_990].index, results[999_990].conflicts) == (999_990, results[990].conflicts)
 
 
-def test_a_rule_from_a_newer_release_reads_as_upgrade():
+def test_a_rule_from_a_newer_release_raises_an_error_that_says_to_upgrade():
     results = validate_many([CLASHING])
     results.conflicts.heads["rule"] = 200
     with pytest.raises(Unavailable, match="upgrade"):
@@ -164,7 +166,7 @@ def test_text_may_come_as_bytes():
 
 
 @pytest.mark.parametrize("ref", [np.array([1, 2]), "\udc80"], ids=["array", "not Unicode"])
-def test_an_odd_ref_spoils_only_its_own_row(ref):
+def test_an_invalid_ref_makes_only_its_row_malformed(ref):
     results = validate_many([{"board": SOLVED, "ref": ref}, SOLVED])
     assert results.to_arrow()["valid"].to_pylist() == [None, True]
 

@@ -1,4 +1,4 @@
-"""The counts are right: against enumeration, known puzzles and the public files."""
+"""Checks solution counts against enumeration, brute force and public puzzle collections."""
 
 import random
 from collections import Counter
@@ -27,13 +27,13 @@ LATIN_SQUARES = [
 
 
 def count(rules, puzzles):
-    """For each, the answer and the solution."""
+    """Return (answer, solution) for each puzzle. The solution is None unless it is unique."""
     rows = validate_many([*map(as_text, puzzles)], rules=rules, check="solutions")
     return [(row.solutions, row.solution and bytes(chain(*row.solution))) for row in rows]
 
 
 def count_by_sat(rules, puzzle):
-    """The quick search would leave it none of these."""
+    """Return (answer, solution) from SAT alone, which such easy puzzles would never reach."""
     size = round(len(puzzle) ** 0.5)
     solution = np.zeros(len(puzzle), np.uint8)
     model = model_of(rule_set(Rules(**rules), size), 10**6)
@@ -41,8 +41,8 @@ def count_by_sat(rules, puzzle):
     return ANSWERS[answer], solution.tobytes() if answer == ONE else None
 
 
-def apart(a, b, rules):
-    """Whether two cells of a 4×4 Latin square must differ. It does not use the rule table."""
+def must_differ(a, b, rules):
+    """Return whether `rules` make two cells of a 4×4 Latin square differ. It uses no core code."""
     distance = sorted((abs(a[0] - b[0]), abs(a[1] - b[1])))
     if "regions" in rules:
         box_a, box_b = (rules["regions"][4 * row + column] for row, column in (a, b))
@@ -59,7 +59,8 @@ def apart(a, b, rules):
 
 
 def enumerate_grids(rules):
-    pairs = [pair for pair in combinations(CELLS, 2) if apart(*pair, rules)]
+    """Return every solved 4×4 grid that satisfies `rules`."""
+    pairs = [pair for pair in combinations(CELLS, 2) if must_differ(*pair, rules)]
     sums = [(cage["sum"], cage["cells"]) for cage in rules.get("cages", ()) if cage["sum"]]
     return [
         bytes(square.values())
@@ -69,18 +70,23 @@ def enumerate_grids(rules):
     ]
 
 
-def count_among(grids, puzzle):
+def count_by_enumeration(grids, puzzle):
+    """Return the expected (answer, solution), given all the grids that the rules allow."""
     fits = [grid for grid in grids if all(p in (0, g) for p, g in zip(puzzle, grid, strict=True))]
     return ("one", fits[0]) if len(fits) == 1 else MANY if fits else NONE
 
 
-def thinned(grid, share, rng):
+def with_blanks(grid, share, rng):
+    """Return `grid` with each value kept with probability `share`, and otherwise blanked."""
     return bytes(value if rng.random() < share else 0 for value in grid)
 
 
 @st.composite
 def variants(draw):
-    """Rules built around a grid, since rules drawn blindly can hardly ever be met."""
+    """Draw 4×4 rules and puzzles.
+
+    The rules are fitted to a grid, because random ones are rarely solvable.
+    """
     rng = random.Random(draw(st.integers(0, 2**32)))
     flags = draw(st.sets(st.sampled_from(["diagonal", "anti_knight", "anti_king"])))
     rules = dict.fromkeys(flags, True)
@@ -94,8 +100,8 @@ def variants(draw):
         cage | rng.choice([{}, {}, {}, {"sum": None}, {"sum": rng.randint(1, 10)}])
         for cage in (true_cage(grid, 4, length, rng) for length in draw(lengths))
     ]
-    puzzles = [bytes(16), grid, *(thinned(grid, rng.random() * 0.6, rng) for _ in range(14))]
-    puzzles += [thinned(rng.choices(range(1, 5), k=16), 0.2, rng) for _ in range(8)]
+    puzzles = [bytes(16), grid, *(with_blanks(grid, rng.random() * 0.6, rng) for _ in range(14))]
+    puzzles += [with_blanks(rng.choices(range(1, 5), k=16), 0.2, rng) for _ in range(8)]
     return rules, puzzles
 
 
@@ -104,7 +110,7 @@ def variants(draw):
 def test_counts_agree_with_enumeration_under_any_variants(variant):
     rules, puzzles = variant
     grids = enumerate_grids(rules)
-    expected = [count_among(grids, puzzle) for puzzle in puzzles]
+    expected = [count_by_enumeration(grids, puzzle) for puzzle in puzzles]
     assert count(rules, puzzles) == expected
     assert [count(rules, [puzzle])[0] for puzzle in puzzles] == expected
     assert [count_by_sat(rules, puzzle) for puzzle in puzzles[:4]] == expected[:4]
@@ -122,12 +128,12 @@ def test_counts_agree_with_brute_force_at_every_size(size, seed, with_variants):
 def test_the_three_searches_agree_on_classic_puzzles(seed):
     rng = random.Random(seed)
     grid = solved_grid(9, rng)
-    puzzles = [bytearray(thinned(grid, rng.uniform(0.2, 0.55), rng)) for _ in range(8)]
+    puzzles = [bytearray(with_blanks(grid, rng.uniform(0.2, 0.55), rng)) for _ in range(8)]
     for puzzle in puzzles[:4]:
         puzzle[rng.randrange(81)] = rng.randint(1, 9)
-    idle_rule = {"groups": [[(0, 0)]]}  # Which makes it no classic puzzle to the solver.
+    harmless_rule = {"groups": [[(0, 0)]]}  # Changes no answer, but selects the general search.
     expected = [count_by_sat({}, bytes(puzzle)) for puzzle in puzzles]
-    assert count({}, puzzles) == count(idle_rule, puzzles) == expected
+    assert count({}, puzzles) == count(harmless_rule, puzzles) == expected
 
 
 @pytest.mark.parametrize("size", [4, 6, 9])
@@ -144,6 +150,7 @@ def test_a_cage_admits_exactly_the_values_that_make_its_sum(size):
 
 
 def shifted_grid(size, height):
+    """Return a solved grid whose rows are rotations of 1 to n, for boxes of `height` rows."""
     width = size // height
     return bytes(
         (width * (row % height) + row // height + column) % size + 1
@@ -152,9 +159,9 @@ def shifted_grid(size, height):
 
 
 @pytest.mark.parametrize(("size", "height"), [(6, 2), (9, 3), (12, 3), (16, 4), (25, 5)])
-def test_guessing_and_clause_learning_agree_at_every_size(size, height):
+def test_backtracking_and_sat_agree_at_every_size(size, height):
     rng, rules, grid = random.Random(size), {}, shifted_grid(size, height)
-    puzzles = [thinned(grid, rng.uniform(0.45, 0.85), rng) for _ in range(20)]
+    puzzles = [with_blanks(grid, rng.uniform(0.45, 0.85), rng) for _ in range(20)]
     puzzles += [bytes([grid[1]]) + puzzle[1:] for puzzle in puzzles[:5]]
     counts = count(rules, puzzles)
     assert counts == [count_by_sat(rules, puzzle) for puzzle in puzzles]
@@ -185,7 +192,11 @@ def test_a_sum_decides_between_two_grids_among_many_large_cages():
     listed = [true_cage(grid, 25, 12, rng)["cells"] for _ in range(200)]
     for solution in grid, swapped:
         totals = [sum(solution[row * 25 + column] for row, column in cells) for cells in listed]
-        rules = {"cages": [{"sum": n, "cells": at} for n, at in zip(totals, listed, strict=True)]}
+        rules = {
+            "cages": [
+                {"sum": total, "cells": cells} for total, cells in zip(totals, listed, strict=True)
+            ]
+        }
         assert count(rules, [puzzle]) == [count_by_sat(rules, puzzle)] == [("one", solution)]
 
 
@@ -194,14 +205,14 @@ def test_an_empty_board_has_many_solutions(size):
     assert validate("." * size**2, check="solutions").solutions == "many"
 
 
-def own_puzzles():
-    """A 4×4 grid under every 97th choice of givens, with the counts that enumeration gives."""
+def generated_puzzles():
+    """Return puzzles made from every 97th subset of one 4×4 grid, and their expected counts."""
     grids = enumerate_grids({})
     puzzles = [
         bytes(value * (chosen >> cell & 1) for cell, value in enumerate(grids[100]))
         for chosen in range(0, 2**16, 97)
     ]
-    return [*map(as_text, puzzles)], Counter(count_among(grids, p)[0] for p in puzzles)
+    return [*map(as_text, puzzles)], Counter(count_by_enumeration(grids, p)[0] for p in puzzles)
 
 
 PUBLIC_COUNTS = {
@@ -215,16 +226,17 @@ PUBLIC_COUNTS = {
 
 
 def public_puzzles(file):
+    """Return the first board on each line of a public file, and the expected counts."""
     lines = file.read_text().replace(":", " ").replace(",", " ").splitlines()
     boards = [[word for word in line.split() if len(word) in (16, 81)] for line in lines]
     return [words[0] for words in boards if words], PUBLIC_COUNTS[file.name]
 
 
 @pytest.mark.parametrize(
-    "file", [None, *corpus.board_files(*PUBLIC_COUNTS)], ids=lambda f: f.name if f else "own"
+    "file", [None, *corpus.board_files(*PUBLIC_COUNTS)], ids=lambda f: f.name if f else "generated"
 )
-def test_a_collection_has_its_known_counts_and_sound_solutions(file):
-    texts, expected = public_puzzles(file) if file else own_puzzles()
+def test_a_collection_has_its_known_counts_and_valid_solutions(file):
+    texts, expected = public_puzzles(file) if file else generated_puzzles()
     results = validate_many(texts, check="solutions")
     assert Counter(results.solutions) == expected
     unique = [row for row in results if row.solution]

@@ -1,4 +1,7 @@
-"""The solver keeps to its budget, answers by the job alone, and can be shared and interrupted."""
+"""Checks that the solver keeps to its budget, is deterministic, and can be interrupted.
+
+Its answers must also be the same in any batch, thread or forked process.
+"""
 
 import multiprocessing
 import random
@@ -36,12 +39,12 @@ def test_a_growing_budget_goes_once_from_unknown_to_the_right_answer(job):
 
 
 @pytest.mark.parametrize("budget", BUDGETS[:16])
-def test_a_board_gets_in_any_company_what_it_gets_alone(budget):
+def test_a_board_gets_the_same_answer_in_any_batch_as_alone(budget):
     jobs = [*HARD, EMPTY, "." * 256, "." * 36, KILLER]
     alone = [count(job, budget=budget) for job in jobs]
-    places = random.Random(budget).choices(range(len(jobs)), k=40)
-    rows = validate_many([jobs[place] for place in places], check="solutions", budget=budget)
-    assert [(row.solutions, row.solution) for row in rows] == [alone[place] for place in places]
+    picks = random.Random(budget).choices(range(len(jobs)), k=40)
+    rows = validate_many([jobs[index] for index in picks], check="solutions", budget=budget)
+    assert [(row.solutions, row.solution) for row in rows] == [alone[index] for index in picks]
 
 
 def test_a_conflict_is_no_solution_at_any_budget():
@@ -62,7 +65,7 @@ def test_a_conflict_is_no_solution_at_any_budget():
 
 
 def test_a_sparse_board_that_defeats_plain_search_is_answered():
-    """Peter Norvig gives it as an example of one."""
+    """The board is Peter Norvig's example of one that plain backtracking is very slow to refute."""
     board = ".....5.8....6.1.43..........1.5........1.6...3.......553.....61........4........."
     assert count(board) == ("none", None)
 
@@ -79,7 +82,7 @@ def test_threads_get_the_answers_that_one_thread_gets():
         assert [*pool.map(count, HARD * 60)] == expected * 60
 
 
-def test_a_forked_process_gets_them_too():
+def test_a_forked_process_gets_the_same_answers():
     expected = [*map(count, HARD)]
     context = multiprocessing.get_context("fork")
     answers = context.SimpleQueue()
