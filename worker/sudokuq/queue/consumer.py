@@ -5,12 +5,15 @@ from typing import Any
 from celery.exceptions import WorkerShutdown
 from celery.worker import consumer
 from celery.worker.state import maybe_shutdown
+from kombu.asynchronous.timer import Timer
 
 from sudokuq.errors import BadSettings, SubmitError
 from sudokuq.queue.runtime import link, log, run, settings
 from sudokuq.store.readiness import check_ready
 
 _POOL_CHECK_SECONDS = 0.25
+_TIMER_CHECK_SECONDS = 1
+_MIN_TIMERS_TO_CLEAN = 1000
 _EXIT_STATUS_FOR_BAD_SETTINGS = 2
 
 
@@ -23,8 +26,12 @@ class Consumer(consumer.Consumer):
         super().__init__(*args, **options)
 
     def register_with_event_loop(self, event_loop: Any) -> None:
-        """Check the pool for dead processes more often than Celery's own every 5 seconds."""
+        """Add two regular checks: for cancelled timers, and for pool processes that have died.
+
+        Celery looks for dead processes too, but only every 5 seconds.
+        """
         super().register_with_event_loop(event_loop)
+        event_loop.call_repeatedly(_TIMER_CHECK_SECONDS, TimerCleaner(event_loop.timer).clean)
         if check_pool := getattr(self.pool, "maintain_pool", None):
             event_loop.call_repeatedly(_POOL_CHECK_SECONDS, check_pool)
 
@@ -45,6 +52,28 @@ class Consumer(consumer.Consumer):
             _check_settings()
         self.first_connection_attempt = False
         return conn
+
+
+class TimerCleaner:
+    """Removes cancelled entries from kombu's timer, which would keep each until it was due.
+
+    Celery sets a timer for every task's time limit, and cancels it when the task ends. Without
+    this, a worker's main process would hold one for each message of the last ten minutes.
+    """
+
+    def __init__(self, timer: Timer) -> None:
+        self._timer = timer
+        self._kept = 0
+
+    def clean(self) -> None:
+        # Waiting until the timer has doubled keeps this cheap when many entries are still live.
+        if len(self._timer) < max(2 * self._kept, _MIN_TIMERS_TO_CLEAN):
+            return
+        live = [scheduled for scheduled in self._timer.queue if not scheduled.entry.canceled]
+        self._timer.clear()
+        for eta, priority, entry in live:
+            self._timer.enter_at(entry, eta, priority)
+        self._kept = len(live)
 
 
 def _check_settings() -> None:
