@@ -7,6 +7,7 @@ from math import isqrt
 from string import ascii_uppercase
 
 from sudokuq.core.board import BLANKS, SYMBOLS
+from sudokuq.formats.encoding import NOT_UTF8, REPLACEMENT_CHARACTER
 from sudokuq.formats.marks import Marks
 from sudokuq.formats.names import flag_with
 from sudokuq.formats.options import ReadOptions
@@ -14,8 +15,6 @@ from sudokuq.formats.readers.formulas import SAVE_AGAIN
 from sudokuq.formats.readers.values import flat_text
 from sudokuq.models import ErrorInfo
 
-UNDECODED = "\ufffd"  # The character that decoding puts in place of bytes that are not UTF-8.
-NOT_UTF8 = 'this is not UTF-8 text: save it as UTF-8 (in Excel, "CSV UTF-8")'
 # The parser's two messages for a cell that holds no valid value.
 _IS_ABOUT_A_CELL = re.compile("is not a symbol|is out of range")
 # A message that quotes a spreadsheet formula, such as `r1c1: '=A1' ...` or `... holds "=SUM(`.
@@ -34,7 +33,7 @@ def advised(error: ErrorInfo, item: object, symbols: str | None) -> ErrorInfo:
     advice = ""
     if error.pointer == "/symbols":
         advice = " (--symbols)"
-    elif UNDECODED in error.message and NOT_UTF8 not in error.message:
+    elif REPLACEMENT_CHARACTER in error.message and NOT_UTF8 not in error.message:
         advice = f"; {NOT_UTF8}"
     elif _QUOTES_A_FORMULA.search(error.message):
         advice = f"; {SAVE_AGAIN}"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pydantic_core import to_json
 
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.advice import NOT_UTF8, UNDECODED
+from sudokuq.formats.encoding import NOT_UTF8, REPLACEMENT_CHARACTER
 from sudokuq.formats.findings import Damaged, Found, FoundBoard, Run
 from sudokuq.formats.section import Section
 from sudokuq.models import ErrorInfo
@@ -64,7 +64,7 @@ def _as_run(found: FoundBoard | Damaged, section: Section) -> Run:
     """
     if isinstance(found, FoundBoard):
         ref = found.item.get("ref") if isinstance(found.item, dict) else None
-        if UNDECODED not in f"{ref}{found.kept or ''}":
+        if REPLACEMENT_CHARACTER not in f"{ref}{found.kept or ''}":
             return Run([found.line], [found.item], [found.kept] if found.kept else [])
         found = Damaged(found.line, MalformedJob(NOT_UTF8), ref, found.kept)
     section.errors[len(section.items)] = ErrorInfo.of(found.error)

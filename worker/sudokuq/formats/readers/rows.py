@@ -7,8 +7,8 @@ from typing import Any
 
 from sudokuq.core.board import SIZE_OF_LENGTH
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.advice import UNDECODED
 from sudokuq.formats.candidates import as_item
+from sudokuq.formats.encoding import REPLACEMENT_CHARACTER
 from sudokuq.formats.findings import Damaged, FoundBoard, Run, size_choice
 from sudokuq.formats.fpuzzles import job_fields
 from sudokuq.formats.marks import Marks
@@ -102,7 +102,7 @@ class RowReader:
             return None
         refs = [] if columns.ref is None else [*map(str.strip, _texts(column(columns.ref)))]
         kept = [_texts(column(index)) for index in columns.kept]
-        if any(UNDECODED in "".join(texts) for texts in (refs, *kept)):
+        if any(REPLACEMENT_CHARACTER in "".join(texts) for texts in (refs, *kept)):
             return None
         items = _plain_items(boards, [] if columns.puzzle is None else puzzles, refs)
         return Run(lines, items, [*zip(*kept, strict=True)])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.advice import NOT_UTF8
+from sudokuq.formats.encoding import NOT_UTF8
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.source import Source
 
