@@ -18,21 +18,27 @@ def run(bench):
     for name, (judge, some) in loads.items():
         runs = [_compare(bench, judge, some) for _ in range(bench.runs)]
         rows.append([name, *map(median, zip(*runs, strict=True))])
-    columns = ["one Redis, µs", "three primaries, µs", "ratio", "busiest, %", "the hub's, %"]
+    columns = [
+        "one Redis, µs",
+        "three primaries, µs",
+        "ratio",
+        "busiest, %",
+        "the coordinator's, %",
+    ]
     return table(["each", *columns], *rows)
 
 
 def _compare(bench, judge, boards):
     (single,), _ = _microseconds(bench, "single", judge, boards)
-    each, at_hub = _microseconds(bench, "cluster", judge, boards)
+    each, at_coordinator = _microseconds(bench, "cluster", judge, boards)
     total = sum(each)
-    # The hub's own work is what its primary does beyond the mean of the others.
-    beyond = at_hub - (total - at_hub) / (len(each) - 1)
+    # The coordinator's own work is what its primary does beyond the mean of the others.
+    beyond = at_coordinator - (total - at_coordinator) / (len(each) - 1)
     return single, total, total / single, 100 * max(each) / total, 100 * beyond / total
 
 
 def _microseconds(bench, topology, judge, boards):
-    """For a board, of each server, and of the one with the hub."""
+    """For a board, of each server, and of the one with the coordinator."""
     with bench.ours(topology) as live:
         before = {server: _cpu(server) for server in live.topology.servers}
         if judge(live.client, boards) != validity(len(boards)):

@@ -71,35 +71,37 @@ def test_a_move_that_was_broken_off_holds_up_no_other_partitions_sweep(quick, fa
     slots = [each.slot for each in layout.partitions if each != layout.partition_of(job_id)]
     stuck = next(slot for slot in slots if live.topology.primary(slot) is source)
     target = next(server for server in live.topology.servers if server is not source)
-    source.node.ask("CLUSTER", "SETSLOT", stuck, "MIGRATING", target.node.ask("CLUSTER", "MYID"))
+    source.node.execute(
+        "CLUSTER", "SETSLOT", stuck, "MIGRATING", target.node.execute("CLUSTER", "MYID")
+    )
     first.kill()
     gate.open()
     faulty_worker(live)
     assert live.client.wait(job_id).attempts == 2
 
 
-def test_the_hub_is_rebuilt_from_the_partitions(quick):
+def test_the_coordinator_is_rebuilt_from_the_partitions(quick):
     live = quick()
     job_ids = live.client.submit_many(mixed_boards(2_000))
-    hub = live.topology.primary().raw
-    hub.delete(*hub.keys("sudokuq:{hub}:*"))
+    coordinator = live.topology.primary().raw
+    coordinator.delete(*coordinator.keys("sudokuq:{hub}:*"))
     live.worker()
     assert {status.state for status in live.client.wait_many(job_ids)} == {"done"}
 
 
-def test_room_under_a_limit_is_freed_though_the_hub_was_not_told(quick):
+def test_room_under_a_limit_is_freed_though_the_coordinator_was_not_told(quick):
     live = quick(queue_limit=1)
-    job_id, hub = live.client.submit(SMALL), live.topology.primary().raw
-    before = {key: hub.dump(key) for key in hub.keys("sudokuq:{hub}:*")}
+    job_id, coordinator = live.client.submit(SMALL), live.topology.primary().raw
+    before = {key: coordinator.dump(key) for key in coordinator.keys("sudokuq:{hub}:*")}
     live.client.cancel(job_id)
     for key, value in before.items():
-        hub.restore(key, 0, value, replace=True)
+        coordinator.restore(key, 0, value, replace=True)
     assert not live.client.status().accepting
     live.worker("-Q", "sudokuq.bulk")
     eventually(lambda: live.client.status().accepting)
 
 
-def test_a_celery_caller_is_served_at_the_hubs_primary(service):
+def test_a_celery_caller_is_served_at_the_coordinators_primary(service):
     url, options = service.topology.primary().url, {"global_keyprefix": "sudokuq:{hub}:"}
     with Celery(broker=url, backend=url, set_as_current=False) as theirs:
         theirs.conf.update(
@@ -113,26 +115,26 @@ def test_a_celery_caller_is_served_at_the_hubs_primary(service):
 def move_key_by_key(live, slot, target):
     """As `redis-cli --cluster reshard` does, slowly."""
     source = live.topology.primary(slot).node
-    target_id, source_id = target.ask("CLUSTER", "MYID"), source.ask("CLUSTER", "MYID")
-    target.ask("CLUSTER", "SETSLOT", slot, "IMPORTING", source_id)
-    source.ask("CLUSTER", "SETSLOT", slot, "MIGRATING", target_id)
-    while keys := source.ask("CLUSTER", "GETKEYSINSLOT", slot, 10):
-        source.ask("MIGRATE", "127.0.0.1", target.port, "", 0, 5000, "KEYS", *keys)
+    target_id, source_id = target.execute("CLUSTER", "MYID"), source.execute("CLUSTER", "MYID")
+    target.execute("CLUSTER", "SETSLOT", slot, "IMPORTING", source_id)
+    source.execute("CLUSTER", "SETSLOT", slot, "MIGRATING", target_id)
+    while keys := source.execute("CLUSTER", "GETKEYSINSLOT", slot, 10):
+        source.execute("MIGRATE", "127.0.0.1", target.port, "", 0, 5000, "KEYS", *keys)
         time.sleep(0.005)
     for node in (target, source, *(server.node for server in live.topology.servers)):
-        node.ask("CLUSTER", "SETSLOT", slot, "NODE", target_id)
+        node.execute("CLUSTER", "SETSLOT", slot, "NODE", target_id)
 
 
 def move_atomically(live, slot, target):
     """Redis 8.4 and Valkey 9 each have their own command. Older servers can only go key by key."""
     source = live.topology.primary(slot).node
-    if "valkey_version" in source.ask("INFO", "server"):
+    if "valkey_version" in source.execute("INFO", "server"):
         asked, words = source, ("MIGRATESLOTS", "SLOTSRANGE", slot, slot, "NODE")
-        words += (target.ask("CLUSTER", "MYID"),)
+        words += (target.execute("CLUSTER", "MYID"),)
     else:
         asked, words = target, ("MIGRATION", "IMPORT", slot, slot)
     try:
-        asked.ask("CLUSTER", *words)
+        asked.execute("CLUSTER", *words)
     except ResponseError as error:
         assert "unknown subcommand" in str(error)  # noqa: PT017
         move_key_by_key(live, slot, target)
@@ -142,7 +144,9 @@ def move_atomically(live, slot, target):
 
 
 def _owner(node, slot):
-    return next(at[1] for first, last, at in node.ask("CLUSTER", "SLOTS") if first <= slot <= last)
+    return next(
+        at[1] for first, last, at in node.execute("CLUSTER", "SLOTS") if first <= slot <= last
+    )
 
 
 @pytest.mark.parametrize("move", [move_atomically, move_key_by_key])
@@ -152,10 +156,10 @@ def test_a_fourth_primary_takes_slots_under_load_and_nothing_is_lost(quick, move
     with load.running():
         nodes, fourth = [each.node for each in live.topology.servers], live.topology.start_node()
         for node in nodes:
-            fourth.node.ask("CLUSTER", "MEET", "127.0.0.1", *node)
-        eventually(lambda: "cluster_state:ok" in fourth.node.ask("CLUSTER", "INFO"))
-        name = fourth.node.ask("CLUSTER", "MYID")
-        eventually(lambda: all(name in node.ask("CLUSTER", "NODES") for node in nodes))
+            fourth.node.execute("CLUSTER", "MEET", "127.0.0.1", *node)
+        eventually(lambda: "cluster_state:ok" in fourth.node.execute("CLUSTER", "INFO"))
+        name = fourth.node.execute("CLUSTER", "MYID")
+        eventually(lambda: all(name in node.execute("CLUSTER", "NODES") for node in nodes))
         for partition in layout_of(live.client.settings).with_coordinator[::12]:
             move(live, partition.slot, fourth.node)
         moved = time.monotonic()

@@ -12,7 +12,7 @@ import httpx
 import pytest
 
 from sudokuq import validate_many
-from sudokuq.constraints import KINDS
+from sudokuq.constraints import CONSTRAINT_TYPES
 from sudokuq.settings import Settings
 from tests.support.processes import ROOT, run_command
 
@@ -63,7 +63,7 @@ def test_a_sample_file_is_read(tmp_path, name, text):
 def test_each_constraint_has_an_example_that_does_as_it_says():
     page = (ROOT / "docs" / "rules.md").read_text()
     rows = re.findall(r"^\| `(\w+)` \| .* \| `(\{.*\})` \| `(.*)` \| `(.*)` \|$", page, re.M)
-    assert [kind for kind, *_ in rows] == [*KINDS]
+    assert [kind for kind, *_ in rows] == [*CONSTRAINT_TYPES]
     for kind, fields, *starts in rows:
         rules = {"constraints": [{"type": kind, **json.loads(fields)}]}
         boards = [start.replace(" ", "").ljust(81, ".") for start in starts]

@@ -12,7 +12,7 @@ from tests.support import drill
 from tests.support.boards import CLASHING, SMALL
 from tests.support.faulty import GATED
 from tests.support.processes import eventually
-from tests.support.servers import HUB_SLOT, Cluster, Replicated, Sentinels
+from tests.support.servers import COORDINATOR_SLOT, Cluster, Replicated, Sentinels
 
 
 @pytest.mark.parametrize(
@@ -20,8 +20,8 @@ from tests.support.servers import HUB_SLOT, Cluster, Replicated, Sentinels
     [
         ("managed", drill.demote, None),
         *[("sentinel", fault, None) for fault in (*drill.FAULTS, drill.cut_off_and_replace)],
-        ("replicated-cluster", drill.cut_off_and_kill, HUB_SLOT),
-        ("replicated-cluster", drill.freeze, HUB_SLOT ^ 8192),
+        ("replicated-cluster", drill.cut_off_and_kill, COORDINATOR_SLOT),
+        ("replicated-cluster", drill.freeze, COORDINATOR_SLOT ^ 8192),
     ],
 )
 def test_no_job_is_lost_or_changed_and_work_goes_on(quick, topology, fault, slot):
@@ -39,7 +39,7 @@ def test_all_leave_a_demoted_primary_that_stays_up_though_they_only_read(deploy)
         ]
         eventually(lambda: [n for _, n in old.raw.pubsub_numsub(*old.channels())] == [3])
         live.topology.switch_over()
-        old.raw.replicaof("127.0.0.1", 1)  # It answers reads, and never learns of the ending.
+        old.raw.replicaof("127.0.0.1", 1)  # It answers reads, and never learns of the outcome.
         live.worker()
         *statuses, reply = [wait.result() for wait in waits]
     assert [each.state for each in statuses] + [reply.json()["state"]] == ["done"] * 3

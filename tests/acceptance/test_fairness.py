@@ -1,4 +1,4 @@
-"""Fair turns, on two worker processes. `make bench` says how long the waits are."""
+"""Fair scheduling, on two worker processes. `make bench` says how long the waits are."""
 
 import pytest
 

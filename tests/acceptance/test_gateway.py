@@ -66,8 +66,8 @@ def test_killing_the_gateway_under_load_loses_no_job_that_got_a_202(deploy):
 
     asyncio.run(produce_together())
     assert len(accepted) >= 2_000
-    trips = live.redis.raw.info("commandstats")["cmdstat_evalsha"]["calls"]
-    assert trips < len(accepted) / 4
+    script_calls = live.redis.raw.info("commandstats")["cmdstat_evalsha"]["calls"]
+    assert script_calls < len(accepted) / 4
     live.worker()
     assert {status.state for status in live.client.wait_many(accepted)} == {"done"}
 

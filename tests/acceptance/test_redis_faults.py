@@ -202,13 +202,13 @@ def test_a_queue_at_its_limit_refuses_new_jobs_and_finishes_the_rest(deploy):
 
 
 def envelope(**changes):
-    sound = {
+    valid = {
         "body": '[["1-1", 1], {}, {}]',
         "content-type": "application/json",
         "headers": {"task": "sudokuq.run", "id": "x"},
         "properties": {},
     }
-    return json.dumps({name: v for name, v in (sound | changes).items() if v is not None})
+    return json.dumps({name: v for name, v in (valid | changes).items() if v is not None})
 
 
 BROKEN_MESSAGES = [
@@ -248,7 +248,7 @@ def test_broken_messages_are_set_aside_and_the_next_job_runs(deploy):
 def test_a_corrupt_record_fails_alone_and_is_set_aside(quick):
     live = quick()
     raw, client = live.redis.raw, live.client
-    names = ["junk", "wrong-type", "bad-board", "sound"]
+    names = ["junk", "wrong-type", "bad-board", "valid"]
     client.submit_many([CLASHING] * 4, ids=names)
     for batch in ("junk-batch", "bad-chunk", "no-counts"):
         client.submit({"boards": [SMALL] * 5_000}, id=batch)
@@ -261,7 +261,7 @@ def test_a_corrupt_record_fails_alone_and_is_set_aside(quick):
     raw.hset("sudokuq:chunks:bad-chunk", "4000", "[tru")
     live.worker()
 
-    assert client.wait("sound").result == validate(CLASHING)
+    assert client.wait("valid").result == validate(CLASHING)
     eventually(lambda: not any(queue.boards for queue in client.status().queues))
     counts = client.wait("bad-chunk").counts
     assert (counts.valid, counts.failed) == (4_000, 1_000)

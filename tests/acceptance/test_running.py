@@ -75,17 +75,17 @@ def test_embedded_judges_jobs_and_batches(program, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["many.txt"]
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=str)
-def test_embedded_leaves_no_process_behind(program, ending, tmp_path):
+@pytest.mark.parametrize("stop_signal", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=str)
+def test_embedded_leaves_no_process_behind(program, stop_signal, tmp_path):
     (tmp_path / "slow.txt").write_text(("." * 625 + "\n") * 3_000)
     command = [*program, "submit", "--embedded", "--solutions", tmp_path / "slow.txt"]
     run = Process(command, tmp_path / "log", environment())
     try:
         run.wait_until(lambda: len(run.family()) > 3)
         family = run.family()
-        run.popen.send_signal(ending)
+        run.popen.send_signal(stop_signal)
         eventually(lambda: not any(map(is_running, family)))
-        assert ending == signal.SIGKILL or "Traceback" not in run.output
+        assert stop_signal == signal.SIGKILL or "Traceback" not in run.output
     finally:
         run.kill()
 

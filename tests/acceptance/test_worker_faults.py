@@ -215,8 +215,8 @@ def test_a_cancel_that_races_the_worker_gives_one_ending(service):
         delay *= 1.2 if cancelled[job_id].state == "cancelled" else 0.8  # Home in on the race.
     client.wait(client.submit(SMALL))
     assert client.get_many(cancelled) == list(cancelled.values())
-    endings = {(status.state, status.result is not None) for status in cancelled.values()}
-    assert endings == {("cancelled", False), ("done", True)}
+    outcomes = {(status.state, status.result is not None) for status in cancelled.values()}
+    assert outcomes == {("cancelled", False), ("done", True)}
 
 
 def test_a_job_cancelled_while_it_runs_stays_cancelled(deploy, faulty_worker, gate):

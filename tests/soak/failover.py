@@ -8,15 +8,18 @@ from pathlib import Path
 from benchmarks.harness import table
 from tests.support import drill
 from tests.support.deployment import Deployment
-from tests.support.servers import HUB_SLOT
+from tests.support.servers import COORDINATOR_SLOT
 
 MOST_SECONDS = 10
-OTHER_SLOT = (HUB_SLOT + 8192) % 16384
+OTHER_SLOT = (COORDINATOR_SLOT + 8192) % 16384
 
 DRILLS = [
     ("behind one address", "managed", drill.demote, None),
     *[("Sentinel", "sentinel", fault, None) for fault in drill.FAULTS],
-    *[("Cluster, the hub", "replicated-cluster", fault, HUB_SLOT) for fault in drill.FAULTS],
+    *[
+        ("Cluster, the coordinator", "replicated-cluster", fault, COORDINATOR_SLOT)
+        for fault in drill.FAULTS
+    ],
     *[("Cluster, another", "replicated-cluster", fault, OTHER_SLOT) for fault in drill.FAULTS],
 ]
 

@@ -56,7 +56,7 @@ ON_VALUES = {
     "quadruple": lambda v, n, c: all(v.count(x) >= c["values"].count(x) for x in c["values"]),
 }
 TYPES = [*ON_VALUES, "arrow", "region_sum", "no_unmarked"]
-MARKS = ["white_dot", "black_dot", "x", "v"]
+ROW_HEAD = ["white_dot", "black_dot", "x", "v"]
 
 
 def holds(constraint, grid, constraints=()):
@@ -83,7 +83,9 @@ def unmarked_pairs(constraint, grid, constraints):
         pair = [(r, c), (r + down, c + across)]
         if max(pair[1]) < size:
             marks = {m["type"] for m in constraints if sorted(m.get("cells", ())) == pair}
-            families = [MARKS[:2] if kind in MARKS[:2] else MARKS[2:] for kind in constraint["of"]]
+            families = [
+                ROW_HEAD[:2] if kind in ROW_HEAD[:2] else ROW_HEAD[2:] for kind in constraint["of"]
+            ]
             if any(
                 holds({"type": kind, "cells": pair}, grid) and not marks & set(family)
                 for kind, family in zip(constraint["of"], families, strict=True)
@@ -108,12 +110,12 @@ def random_constraint(kind, grid, rng):
     """A well-formed one, whose numbers often suit `grid`."""
     size = len(grid)
     if kind == "no_unmarked":
-        return {"type": kind, "of": rng.sample(MARKS, rng.choice([1, 1, 1, 2, 4]))}
+        return {"type": kind, "of": rng.sample(ROW_HEAD, rng.choice([1, 1, 1, 2, 4]))}
     least = 3 if kind in ("between", "zipper") else 2
     is_long = kind in ("arrow", "little_killer", "region_sum", "zipper") and rng.random() < 0.4
     count = rng.randint(least, min(size * size - 3, 3 * size) if is_long else rng.choice([4, size]))
     may_repeat = kind in ("whisper", "palindrome", "zipper", "region_sum", "arrow", "little_killer")
-    cells = _some_cells(size, 2 if kind in (*MARKS, "greater") else count, rng, may_repeat)
+    cells = _some_cells(size, 2 if kind in (*ROW_HEAD, "greater") else count, rng, may_repeat)
     values = [grid[r][c] for r, c in cells]
     if kind == "thermo" and rng.random() < 0.5:
         cells.sort(key=lambda cell: grid[cell[0]][cell[1]])

@@ -122,7 +122,7 @@ class Load:
                             raise WaitTimeout(job_id)
 
     def _batches(self):
-        """And cancels that race the workers, since those jobs could have either ending."""
+        """And cancels that race the workers, since those jobs could have either outcome."""
         while not self._stop.wait(0.1):
             self.ledger.submit([{"boards": BOARDS}])
             self.ledger.cancel(*self.ledger.submit([{"board": PUZZLE, "check": "solutions"}]))
@@ -140,7 +140,7 @@ class Outcome(NamedTuple):
 
 
 def drill(live, fault, slot=None):
-    """Strike the primary of `slot`, or of the hub. Times are from a replica's promotion."""
+    """Strike the primary of `slot`, or of the coordinator. Times are from a replica's promotion."""
     workers, gateway = [live.worker(), live.worker()], live.gateway()
     primary = live.topology.primary() if slot is None else live.topology.primary(slot)
     replicas = [server for server in live.topology.servers if server.port in primary.replicas()]

@@ -9,7 +9,7 @@ from sudokuq import Unavailable, validate
 
 
 class Ledger:
-    """What was accepted, and the first ending that anyone saw for each."""
+    """What was accepted, and the first outcome that anyone saw for each."""
 
     def __init__(self, client, deadline):
         self.client, self.deadline = client, deadline
@@ -33,7 +33,7 @@ class Ledger:
             self.first_seen.setdefault(job_id, self.client.cancel(job_id))
 
     def observe(self):
-        """Note new endings, and return how many jobs are still open."""
+        """Note new outcomes, and return how many jobs are still open."""
         pending = [job_id for job_id in list(self.jobs) if job_id not in self.first_seen]
         with suppress(Unavailable):
             for status in self.client.get_many(pending):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from sudokuq.core.board import to_text
 from sudokuq.errors import MalformedJob
-from sudokuq.formats import ReadOptions, read_blocks
-from sudokuq.formats.advice import advised
+from sudokuq.formats import ReadOptions, read_sections
+from sudokuq.formats.advice import add_advice
 from sudokuq.judge import judge
 from sudokuq.models import parse_job
 
@@ -30,7 +30,7 @@ def blocks_in(data, options=DEFAULTS, name="boards", block_size=5000):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, name)
         path.write_bytes(data.encode() if isinstance(data, str) else data)
-        yield from read_blocks(str(path), options, block_size)
+        yield from read_sections(str(path), options, block_size)
 
 
 def outcomes(blocks, options=DEFAULTS):
@@ -40,7 +40,7 @@ def outcomes(blocks, options=DEFAULTS):
         rows = judge(batch, block.items)
         for row, line, item in zip(rows, block.lines, block.items, strict=True):
             error = block.errors.get(row.index) or row.error
-            error = error and advised(error, item, batch.symbols)
+            error = error and add_advice(error, item, batch.symbols)
             found = f"error: {error.message}" if error else to_text(batch.case_of(item).board)
             yield line, block.refs.get(row.index, row.ref), found
 

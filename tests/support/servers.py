@@ -18,7 +18,7 @@ from tests.support.proxy import Proxy
 
 DURABLE = {"appendonly": "yes", "appendfsync": "always"}
 REPLICATED = {"repl-diskless-sync-delay": 0}
-HUB_SLOT = redis.crc.key_slot(b"{hub}")
+COORDINATOR_SLOT = redis.crc.key_slot(b"{hub}")
 
 
 class RedisServer(Process):
@@ -201,7 +201,7 @@ class Cluster(Single):
             views = [
                 sorted(
                     (first, last, owner[1], sorted(each[1] for each in others))
-                    for first, last, owner, *others in server.node.ask("CLUSTER", "SLOTS")
+                    for first, last, owner, *others in server.node.execute("CLUSTER", "SLOTS")
                 )
                 for server in self.servers
             ]
@@ -209,8 +209,8 @@ class Cluster(Single):
             return views.count(views[0]) == len(listed) == len(self.servers)
         return False
 
-    def primary(self, slot=HUB_SLOT):
-        slots = self.servers[-1].node.ask("CLUSTER", "SLOTS")
+    def primary(self, slot=COORDINATOR_SLOT):
+        slots = self.servers[-1].node.execute("CLUSTER", "SLOTS")
         port = next(owner[1] for first, last, owner, *_ in slots if first <= slot <= last)
         return next(server for server in self.servers if server.port == port)
 

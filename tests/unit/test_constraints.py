@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from sudokuq import MalformedJob, Rules, validate, validate_many
-from sudokuq.constraints import KINDS
-from sudokuq.core.solutions import ANSWERS, MAX_BUDGET, UNKNOWN, Goal
+from sudokuq.constraints import CONSTRAINT_TYPES
+from sudokuq.core.solutions import ANSWERS, MAX_BUDGET, UNKNOWN, SearchLimits
 from sudokuq.core.solver import sat
 from sudokuq.core.solver.model import model_of
 from sudokuq.models.rules import rule_set
@@ -39,8 +39,8 @@ def broken(verdict):
 
 
 def test_every_kind_has_a_definition():
-    assert sorted(KINDS) == sorted(TYPES)
-    assert len(KINDS) == 25
+    assert sorted(CONSTRAINT_TYPES) == sorted(TYPES)
+    assert len(CONSTRAINT_TYPES) == 25
 
 
 @at_sizes(4, 6, 9, 16)
@@ -84,7 +84,7 @@ def count_by_sat(rules, puzzle):
     )
     *_, answer = (
         UNKNOWN,
-        *sat.search(model, np.array(puzzle, np.uint8).ravel(), Goal(10**5), solution),
+        *sat.search(model, np.array(puzzle, np.uint8).ravel(), SearchLimits(10**5), solution),
     )
     return ANSWERS[answer], rows_of(solution.tolist(), size) if ANSWERS[answer] == "one" else None
 

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from sudokuq import MalformedJob, draw, validate
-from sudokuq.constraints import KINDS
+from sudokuq.constraints import CONSTRAINT_TYPES
 from sudokuq.models import Rules
 from tests.support import gallery
 from tests.support.boards import CLASHING, PUZZLE, SMALL, SOLVED
@@ -60,7 +60,7 @@ def test_the_cells_of_a_conflict_are_framed_and_explained():
 
 
 def test_every_rule_and_answer_looks_different_from_every_other_without_colour():
-    assert set(gallery.CONSTRAINTS) == set(KINDS)
+    assert set(gallery.CONSTRAINTS) == set(CONSTRAINT_TYPES)
     assert set(Rules.model_fields) - set(gallery.RULES) == {"constraints", "no_blanks"}
     no_faults = validate(gallery.BOARD)
     drawn = [draw(gallery.BOARD, no_faults, rules=rules) for rules in gallery.RULES.values()]
@@ -80,7 +80,7 @@ def test_clues_stand_outside_the_grid_at_the_start_of_their_line():
     assert written.items() >= {(1, 4): "5", (1, 5): "2", (-1, 1): "7"}.items()
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", CONSTRAINT_TYPES)
 def test_a_constraint_on_any_cells_is_drawn_within_the_picture(kind):
     rng, cells = random.Random(kind), [[row, column] for row in range(6) for column in range(6)]
     for _ in range(20):

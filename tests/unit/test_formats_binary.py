@@ -15,7 +15,7 @@ import pyarrow as pa
 import pytest
 
 from sudokuq.errors import MalformedJob
-from sudokuq.formats import ReadOptions, read_blocks
+from sudokuq.formats import ReadOptions, read_sections
 from tests.support.files import (
     BINARY_FORMS,
     arrow,
@@ -37,7 +37,7 @@ def test_each_form_is_read_back_from_a_file_and_gzipped_from_a_pipe(form, monkey
     data = BINARY_FORMS[form]([A, B, C])
     assert boards_in(data) == [A, B, C]
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(data))))
-    assert [board for _, _, board in outcomes(read_blocks("-", DEFAULTS))] == [A, B, C]
+    assert [board for _, _, board in outcomes(read_sections("-", DEFAULTS))] == [A, B, C]
 
 
 @pytest.mark.parametrize("write", [parquet, arrow])

@@ -7,7 +7,7 @@ import json
 import pytest
 
 from sudokuq.errors import MalformedJob
-from sudokuq.formats import ReadOptions, read_blocks
+from sudokuq.formats import ReadOptions, read_sections
 from tests.support.files import numbers, parquet, xlsx
 from tests.support.reading import SOLVED, A, B, errors_in, items_in, read, rows_of
 
@@ -192,7 +192,7 @@ def test_labels_are_skipped_and_explained(write, tmp_path):
     data = write([{"puzzle": A} | labels])
     (path := tmp_path / "boards").write_bytes(data.encode() if isinstance(data, str) else data)
     readings = []
-    (block,) = read_blocks(str(path), ReadOptions(), explain=readings.append)
+    (block,) = read_sections(str(path), ReadOptions(), explain=readings.append)
     assert block.items == [A]
     listed = readings[0].choices["--ignore"].removesuffix(", 'kropki.white', 'kropki.black'")
     assert listed == f"skipped as labels: {', '.join(map(repr, labels))}"

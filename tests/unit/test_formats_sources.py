@@ -9,14 +9,14 @@ import tracemalloc
 import pytest
 
 from sudokuq.errors import MalformedJob
-from sudokuq.formats import ReadOptions, read_blocks, read_json
+from sudokuq.formats import ReadOptions, read_json, read_sections
 from sudokuq.formats.source import MAX_LINE_LENGTH
 from sudokuq.models.job import MAX_JOB_BYTES
 from tests.support.reading import DEFAULTS, A, B, blocks_in, outcomes, read, rows_of
 
 
 def boards_from(source):
-    return [board for _, _, board in outcomes(read_blocks(source, DEFAULTS))]
+    return [board for _, _, board in outcomes(read_sections(source, DEFAULTS))]
 
 
 class Endless(io.RawIOBase):
@@ -180,5 +180,5 @@ def test_text_that_is_not_utf8_affects_only_a_row_that_needs_it(rows, end):
 
 
 def test_an_argument_in_letters_may_end_like_a_file_name():
-    (block,) = read_blocks("A..D.D....D.D.BC", ReadOptions(symbols="ABCD"))
+    (block,) = read_sections("A..D.D....D.D.BC", ReadOptions(symbols="ABCD"))
     assert block.items == ["A..D.D....D.D.BC"]

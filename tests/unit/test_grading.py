@@ -65,7 +65,7 @@ def test_following_hints_solves_a_puzzle_and_each_is_forced_by_its_cells(case):
         assert (board[hint.cell], hint.value) == (0, verdict.solution[row][column])
         assert f"r{row + 1}c{column + 1}" in hint.text
         # In another alphabet, the only digits left must be in names of cells and houses.
-        in_letters = hint.spelt("JKLMNOPQS")
+        in_letters = hint.with_symbols("JKLMNOPQS")
         assert re.search(rf"\b{'JKLMNOPQS'[hint.value - 1]}\b", in_letters)
         assert re.findall(r"r\dc\d|(?:row|column|box) \d|\d", in_letters) == re.findall(
             r"r\dc\d|(?:row|column|box) \d", hint.text

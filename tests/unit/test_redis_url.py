@@ -25,8 +25,8 @@ CLUSTER = layout_of(Client("redis+cluster://a").settings)
 )
 def test_a_url_lists_sentinels_or_nodes(text, addresses, name, plain):
     url = RedisUrl.parse(text)
-    assert (url.addresses, url.primary_name, url.plain) == (addresses, name, plain)
-    assert not {"@", "?"} & set(url.shown)
+    assert (url.addresses, url.primary_name, url.redis_py_url) == (addresses, name, plain)
+    assert not {"@", "?"} & set(url.redacted)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sudokuq import Rules, validate, validate_many
-from sudokuq.core.solutions import ANSWERS, ONE, Goal
+from sudokuq.core.solutions import ANSWERS, ONE, SearchLimits
 from sudokuq.core.solver import sat
 from sudokuq.core.solver.model import model_of
 from sudokuq.models.rules import rule_set
@@ -37,7 +37,7 @@ def count_by_sat(rules, puzzle):
     size = round(len(puzzle) ** 0.5)
     solution = np.zeros(len(puzzle), np.uint8)
     model = model_of(rule_set(Rules(**rules), size), 10**6)
-    *_, answer = sat.search(model, np.frombuffer(puzzle, np.uint8), Goal(10_000), solution)
+    *_, answer = sat.search(model, np.frombuffer(puzzle, np.uint8), SearchLimits(10_000), solution)
     return ANSWERS[answer], solution.tobytes() if answer == ONE else None
 
 

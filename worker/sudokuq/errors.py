@@ -60,7 +60,7 @@ class SubmitError(SudokuqError):
         self.job_ids = list(job_ids)
         self.accepted = list(accepted)
 
-    def about(self, job_ids: Sequence[str], accepted: Sequence[str] = ()) -> Self:
+    def with_job_ids(self, job_ids: Sequence[str], accepted: Sequence[str] = ()) -> Self:
         """Return a copy of this error with the given `job_ids` and `accepted`."""
         error = copy(self)
         error.job_ids, error.accepted = list(job_ids), list(accepted)

@@ -19,7 +19,7 @@ _VERBOSE_LOGGERS = (
 )
 
 
-def about(tenant: str, job_ids: Iterable[str]) -> dict[str, object]:
+def log_context(tenant: str, job_ids: Iterable[str]) -> dict[str, object]:
     """Return the `extra` argument for a logging call, which names the tenant and the jobs."""
     return {"tenant": tenant, "job_ids": list(job_ids)}
 

@@ -37,8 +37,8 @@ class RedisUrl(NamedTuple):
     """A parsed Redis URL."""
 
     topology: Literal["single", "sentinel", "cluster"]
-    shown: str  # The URL without its login and query, which is safe to put in a message.
-    plain: str  # An ordinary URL that redis-py can parse. It has only the first address.
+    redacted: str  # The URL without its login and query, which is safe to put in a message.
+    redis_py_url: str  # An ordinary URL that redis-py can parse. It has only the first address.
     addresses: tuple[Address, ...] = ()  # The Sentinels, or the Cluster nodes.
     primary_name: str = ""  # The name by which the Sentinels know the primary.
     sentinel_login: tuple[tuple[str, str], ...] = ()  # Keyword arguments for redis-py.
@@ -55,8 +55,8 @@ class RedisUrl(NamedTuple):
             # would then be taken for the path, and could be shown in messages.
             is_login_intact = url.scheme == "unix" or "@" not in url.path + url.query + url.fragment
             if is_login_intact and url.geturl().startswith(("redis://", "rediss://", "unix:/")):
-                shown = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
-                return cls("single", shown, text)
+                redacted = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
+                return cls("single", redacted, text)
         raise ValueError(_EXPECTED_FORMS)
 
     def as_cluster(self) -> str:
@@ -64,7 +64,7 @@ class RedisUrl(NamedTuple):
 
         Any login is replaced by the placeholder `user:password`.
         """
-        url = urlsplit(self.plain)
+        url = urlsplit(self.redis_py_url)
         login = "user:password@" if "@" in url.netloc else ""
         host = url.netloc.rpartition("@")[2]
         return f"{url.scheme}+cluster://{login}{host}"
@@ -78,17 +78,17 @@ class RedisUrl(NamedTuple):
         sentinel_login = tuple(
             (key, options.pop(name)) for name, key in _SENTINEL_LOGIN.items() if name in options
         )
-        shown = f"{scheme}+{topology}://{hosts}{path}"
+        redacted = f"{scheme}+{topology}://{hosts}{path}"
 
-        def plain(db: int) -> str:
+        def redis_py_url(db: int) -> str:
             return f"{scheme}://{login}{hosts.partition(',')[0]}/{db}?{urlencode(options)}"
 
         match topology, path.strip("/").split("/"):
             case "cluster", ["" | "0"]:  # A Cluster has only database 0.
-                return cls("cluster", shown, plain(0), _addresses(hosts, 6379))
+                return cls("cluster", redacted, redis_py_url(0), _addresses(hosts, 6379))
             case "sentinel", [name, *db] if name and len(db) <= 1:
-                url, sentinels = plain(int(db[0]) if db else 0), _addresses(hosts, 26379)
-                return cls("sentinel", shown, url, sentinels, unquote(name), sentinel_login)
+                url, sentinels = redis_py_url(int(db[0]) if db else 0), _addresses(hosts, 26379)
+                return cls("sentinel", redacted, url, sentinels, unquote(name), sentinel_login)
         raise ValueError
 
 

@@ -97,7 +97,7 @@ class Settings(BaseSettings):
     @property
     def redis_address(self) -> str:
         """The Redis URL with nothing secret in it, for messages."""
-        return self.redis.shown
+        return self.redis.redacted
 
     @property
     def needs_token(self) -> bool:

@@ -23,7 +23,7 @@ def current_traceparent(header: object = None) -> str | None:
     return carrier.get(_HEADER)
 
 
-def is_on() -> bool:
+def is_enabled() -> bool:
     """Return whether an OpenTelemetry SDK has been set up in this process."""
     placeholders = (trace.ProxyTracerProvider, trace.NoOpTracerProvider)
     return not isinstance(trace.get_tracer_provider(), placeholders)

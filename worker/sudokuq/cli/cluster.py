@@ -30,7 +30,7 @@ class Node(NamedTuple):
             "repl-diskless-sync-delay": 0,  # Sync a replica without waiting for others to join.
         }
 
-    def ask(self, *words: object) -> Any:
+    def execute(self, *words: object) -> Any:
         """Run one Redis command on a new connection, with no retry, and return the reply."""
         no_retry = Retry(NoBackoff(), 0)
         with Redis(LOOPBACK, self.port, protocol=2, decode_responses=True, retry=no_retry) as redis:
@@ -39,7 +39,7 @@ class Node(NamedTuple):
     def responds(self) -> bool:
         """Return whether the server is running and replies to a PING."""
         with suppress(RedisError):
-            return bool(self.ask("PING"))
+            return bool(self.execute("PING"))
         return False
 
 
@@ -68,20 +68,22 @@ def join(
         for index, node in enumerate(nodes[:primaries]):
             first = REDIS_CLUSTER_HASH_SLOTS * index // primaries
             stop = REDIS_CLUSTER_HASH_SLOTS * (index + 1) // primaries
-            node.ask("CLUSTER", "ADDSLOTSRANGE", first, stop - 1)
+            node.execute("CLUSTER", "ADDSLOTSRANGE", first, stop - 1)
         # With distinct epochs from the start, the nodes have no collisions to resolve.
         for index, node in enumerate(nodes):
-            node.ask("CLUSTER", "SET-CONFIG-EPOCH", index + 1)
+            node.execute("CLUSTER", "SET-CONFIG-EPOCH", index + 1)
         for node, other in combinations(nodes, 2):
-            node.ask("CLUSTER", "MEET", LOOPBACK, *other)
+            node.execute("CLUSTER", "MEET", LOOPBACK, *other)
         wait_until(lambda: all(map(_is_up, nodes)))
         for index, node in enumerate(nodes[primaries:]):
-            node.ask("CLUSTER", "REPLICATE", nodes[index % primaries].ask("CLUSTER", "MYID"))
+            node.execute(
+                "CLUSTER", "REPLICATE", nodes[index % primaries].execute("CLUSTER", "MYID")
+            )
     wait_until(lambda: all(map(_is_up, nodes)) and all(map(_is_replication_up, nodes)))
 
 
 def _info(node: Node) -> dict[str, str]:
-    return dict(line.split(":", 1) for line in node.ask("CLUSTER", "INFO").splitlines())
+    return dict(line.split(":", 1) for line in node.execute("CLUSTER", "INFO").splitlines())
 
 
 def _is_up(node: Node) -> bool:
@@ -90,4 +92,4 @@ def _is_up(node: Node) -> bool:
 
 def _is_replication_up(node: Node) -> bool:
     """Return whether the node is a primary, or a replica that is connected to its primary."""
-    return bool(node.ask("INFO", "replication").get("master_link_status", "up") == "up")
+    return bool(node.execute("INFO", "replication").get("master_link_status", "up") == "up")

@@ -9,7 +9,7 @@ from sudokuq.models import ErrorInfo, ErrorRow, Row, Verdict
 from sudokuq.models.job import Case
 from sudokuq.presentation import answers
 from sudokuq.presentation.text import printable
-from sudokuq.presentation.verdicts import details, error_in_a_word, in_a_word, sentence
+from sudokuq.presentation.verdicts import details, error_label, sentence, verdict_label
 
 _MAX_CONFLICTS_PER_LINE = 2
 # The template and colour for each kind of marked cell. A template is three characters wide, with
@@ -63,11 +63,11 @@ def in_a_line(row: Row, case: Case | None) -> str:
 def _headline(verdict: Verdict) -> str:
     """Return the verdict in a few words, such as `invalid, 1 conflict`, partly in colour."""
     colour = "red" if not verdict.valid else "yellow" if verdict.is_problem else "green"
-    return ", ".join([paint(in_a_word(verdict), colour), *details(verdict)])
+    return ", ".join([paint(verdict_label(verdict), colour), *details(verdict)])
 
 
 def _error(error: ErrorInfo) -> str:
-    return f"{paint(error_in_a_word(error), 'red')}: {printable(error.message)}"
+    return f"{paint(error_label(error), 'red')}: {printable(error.message)}"
 
 
 def _plain_rows(rows: list[list[int]]) -> Iterator[str]:

@@ -176,7 +176,7 @@ def _show_chunk(results: Results, problems_before: int, summary: answers.Summary
     problems = results.problems()
     for row in results.rows(problems[: max(0, MAX_PROBLEMS_LISTED - problems_before)]):
         say(_labelled(f"line {row.line}" if row.line else f"board {row.index + 1}", row))
-    summary.add(results.included, lambda position: f"board {results.places[position] + 1}")
+    summary.add(results.included, lambda position: f"board {results.batch_indexes[position] + 1}")
     return len(problems)
 
 

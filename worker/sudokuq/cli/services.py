@@ -110,7 +110,7 @@ def dev(
     concurrency: int | None, port: int, redis_port: int | None, data: Path, cluster: bool
 ) -> None:
     """Run Redis, a worker and the gateway on loopback, until Ctrl-C."""
-    redis_port = redis_port or urlsplit(Settings.load().redis.plain).port or 6379
+    redis_port = redis_port or urlsplit(Settings.load().redis.redis_py_url).port or 6379
     with local.Services() as services:
         if cluster:
             os.environ.setdefault("SUDOKUQ_REPLICAS", "1")

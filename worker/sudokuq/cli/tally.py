@@ -101,7 +101,7 @@ class Tally:
         problems = results.problems()
         self._counts.update(results.tally(), problems=len(problems))
         if results.answers and not self._as_json:
-            places, refs = results.places, results.refs or [None] * len(results)
+            places, refs = results.batch_indexes, results.refs or [None] * len(results)
             self._answers.add(
                 results.included,
                 lambda position: self._locate(file_batch, places[position], refs[position]),

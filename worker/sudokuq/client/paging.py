@@ -30,7 +30,7 @@ class Cursor:
         """Return the status and the next chunks of results, if any, and move past those chunks."""
         status, chunks = yield from jobs.read_results(self._link, self._job_id, self.offset)
         if chunks:
-            self.offset = chunks[-1].places[-1] + 1
+            self.offset = chunks[-1].batch_indexes[-1] + 1
         total = status.progress.total if status.progress else 0
         self.exhausted = status.ended and (not chunks or self.offset >= total)
         return status, chunks
@@ -56,7 +56,7 @@ def rows_of(
             yield row
     for results in chunks:
         positions = results.problems() if only_problems else range(len(results))
-        if offset > (first := results.places[0]):
+        if offset > (first := results.batch_indexes[0]):
             positions = [position for position in positions if position >= offset - first]
         yield from results.rows(positions)
 

@@ -40,7 +40,7 @@ class Part(NamedTuple):
 
     @classmethod
     def of(cls, results: Results) -> Self:
-        return cls(results.places[0], Table(results))
+        return cls(results.batch_indexes[0], Table(results))
 
     @property
     def stop(self) -> int:

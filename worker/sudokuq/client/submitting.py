@@ -82,7 +82,7 @@ def _send(link: Link, submissions: Sequence[Submission]) -> Operation[list[str]]
     for decision in decisions:
         if isinstance(decision, SubmitError):
             accepted = [each.submission.id for each in decisions if isinstance(each, Receipt)]
-            raise decision.about(job_ids, accepted)
+            raise decision.with_job_ids(job_ids, accepted)
     return job_ids
 
 

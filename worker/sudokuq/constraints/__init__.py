@@ -69,7 +69,7 @@ AnyConstraint = Annotated[
 
 _UNION = get_args(AnyConstraint)[0]
 # The class for each value of `type`, such as {"thermo": Thermo}.
-KINDS: dict[str, type[BaseConstraint]] = {
+CONSTRAINT_TYPES: dict[str, type[BaseConstraint]] = {
     get_args(cls.model_fields["type"].annotation)[0]: cls for cls in get_args(_UNION)
 }
 

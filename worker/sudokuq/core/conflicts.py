@@ -69,7 +69,7 @@ class Conflicts(NamedTuple):
             cells[np.argsort(board_of_cell, kind="stable")],
         )
 
-    def renumbered(self, boards: NDArray[Any]) -> "Conflicts":
+    def with_boards(self, boards: NDArray[Any]) -> "Conflicts":
         """Return the same conflicts, with `boards` as their board numbers."""
         heads = self.heads.view(np.uint8).copy().view(HEAD)  # As bytes, for speed: see `join`.
         heads["board"] = boards

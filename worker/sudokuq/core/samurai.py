@@ -46,7 +46,7 @@ def are_ragged_rows(widths: Sequence[int]) -> bool:
     return top in (18, SIZE) and middle in (9, 15, SIZE) and list(widths) == expected
 
 
-def overlap(grids: Sequence[bytes]) -> bool:
+def grids_overlap(grids: Sequence[bytes]) -> bool:
     """Return whether one of five 9×9 grids shares its corner boxes with the others."""
     corners = [[bytes(grid[index] for index in box) for box in _CORNER_BOXES] for grid in grids]
     for centre in corners:

@@ -21,7 +21,7 @@ DEFAULT_BUDGET = 300_000
 MAX_BUDGET = 1_000_000
 
 
-class Goal(NamedTuple):
+class SearchLimits(NamedTuple):
     """When a search must stop, and where it reports its work.
 
     The search gives up after `steps` steps. It stops as soon as it reaches the answer `stop_at`:

@@ -1,8 +1,8 @@
 """Read boards from files in the formats that people use, and write verdicts to files.
 
-Reading has four steps. `opening.py` opens a FILE argument, `forms.py` picks one of the `readers/`
-from the start of the file, that reader finds the boards, and `packing.py` groups them into
-sections.
+Reading has four steps. `opening.py` opens a FILE argument, `detection.py` picks one of the
+`readers/` from the start of the file, that reader finds the boards, and `packing.py` groups them
+into sections.
 
 The command and the gateway both start at `input_file.py`, which applies the flags of `flags.py` and
 makes a batch of each section. `reports/` writes the verdicts.
@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterator
 from os import PathLike, fspath
 
 from sudokuq.errors import MalformedJob
+from sudokuq.formats.detection import detect_format
 from sudokuq.formats.findings import Reading
-from sudokuq.formats.forms import decide
 from sudokuq.formats.opening import open_source
 from sudokuq.formats.options import FORMATS, ReadOptions
 from sudokuq.formats.packing import pack
@@ -26,15 +26,15 @@ __all__ = [
     "ReadOptions",
     "Reading",
     "Section",
-    "read_blocks",
     "read_json",
+    "read_sections",
 ]
 
 DEFAULT_SECTION_BOARDS = 5_000
 MAX_SMALL_JSON_BYTES = 2**20
 
 
-def read_blocks(
+def read_sections(
     source: str,
     options: ReadOptions,
     max_boards: int = DEFAULT_SECTION_BOARDS,
@@ -49,7 +49,7 @@ def read_blocks(
     """
     with open_source(source, options) as file:
         is_empty = True
-        for reading in decide(file, options):
+        for reading in detect_format(file, options):
             explain(reading)
             for section in pack(reading.boards, max_boards):
                 section.sheet, is_empty = reading.sheet, False

@@ -7,8 +7,8 @@ from math import isqrt
 from string import ascii_uppercase
 
 from sudokuq.core.board import BLANKS, SYMBOLS
+from sudokuq.formats.cell_syntax import CellSyntax
 from sudokuq.formats.encoding import NOT_UTF8, REPLACEMENT_CHARACTER
-from sudokuq.formats.marks import Marks
 from sudokuq.formats.names import flag_with
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.formulas import SAVE_AGAIN
@@ -20,10 +20,10 @@ _IS_ABOUT_A_CELL = re.compile("is not a symbol|is out of range")
 # A message that quotes a spreadsheet formula, such as `r1c1: '=A1' ...` or `... holds "=SUM(`.
 _QUOTES_A_FORMULA = re.compile(r"""(: |holds )['"]=\w""")
 _MAX_BLANK_LENGTH = 4  # A longer word is unlikely to stand for a blank.
-_DEFAULT_MARKS = Marks(ReadOptions())
+_DEFAULT_SYNTAX = CellSyntax(ReadOptions())
 
 
-def advised(error: ErrorInfo, item: object, symbols: str | None) -> ErrorInfo:
+def add_advice(error: ErrorInfo, item: object, symbols: str | None) -> ErrorInfo:
     """Return the error of a batch item, with advice added to its message if there is any.
 
     `symbols` is the alphabet that the board was read with, if it is not the default one.
@@ -38,7 +38,7 @@ def advised(error: ErrorInfo, item: object, symbols: str | None) -> ErrorInfo:
     elif _QUOTES_A_FORMULA.search(error.message):
         advice = f"; {SAVE_AGAIN}"
     elif _IS_ABOUT_A_CELL.search(error.message) and isinstance(board, str | list):
-        advice = _advice_on_cells(_DEFAULT_MARKS.cells(flat_text(board)), symbols)
+        advice = _advice_on_cells(_DEFAULT_SYNTAX.cells(flat_text(board)), symbols)
     return error.model_copy(update={"message": error.message + advice}) if advice else error
 
 

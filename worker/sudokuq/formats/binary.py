@@ -28,7 +28,7 @@ def check_compression_ratio(
 
 
 @contextmanager
-def needing_tables(what: str) -> Iterator[None]:
+def requiring_tables_extra(what: str) -> Iterator[None]:
     """Turn an ImportError into advice to install the `tables` extra, which `what` needs."""
     try:
         yield

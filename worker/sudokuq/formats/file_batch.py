@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Self
 
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.advice import advised
+from sudokuq.formats.advice import add_advice
 from sudokuq.formats.section import Section
 from sudokuq.judge.parsing import ref_of
 from sudokuq.models import ErrorInfo, ErrorRow, Job, Row, parse_job
@@ -67,7 +67,7 @@ class FileBatch:
             return row
         section, index = self.section, row.index
         error = section.errors.get(index, row.error)
-        error = advised(error, section.items[index], self.job.symbols)
+        error = add_advice(error, section.items[index], self.job.symbols)
         return ErrorRow(index=index, ref=section.refs.get(index, row.ref), error=error)
 
     def halves(self) -> "Iterator[FileBatch]":

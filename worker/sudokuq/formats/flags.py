@@ -17,7 +17,7 @@ from typing import Any, Literal, TypeAlias
 from sudokuq.core.board import MAX_SIZE, MIN_SIZE
 from sudokuq.errors import MalformedJob
 from sudokuq.formats import read_json
-from sudokuq.formats.marks import SEPARATORS
+from sudokuq.formats.cell_syntax import SEPARATORS
 from sudokuq.formats.options import FORMATS, ReadOptions
 from sudokuq.formats.readers import json_nodes
 from sudokuq.models import Rules

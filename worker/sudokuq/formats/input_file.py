@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sudokuq.formats import Reading, Section, read_blocks
+from sudokuq.formats import Reading, Section, read_sections
 from sudokuq.formats.file_batch import FileBatch
 from sudokuq.formats.flags import ParsedFlags
 from sudokuq.formats.merging import merge_rules
@@ -25,9 +25,9 @@ class InputFile:
     def sections(self, max_boards: int, explain: Callable[[Reading], None]) -> Iterator[Section]:
         """Yield the file's sections, with the job fields that the flags set.
 
-        The arguments and errors are those of `read_blocks`.
+        The arguments and errors are those of `read_sections`.
         """
-        for section in read_blocks(self.path, self.flags.read_options, max_boards, explain):
+        for section in read_sections(self.path, self.flags.read_options, max_boards, explain):
             _add_job_fields(section, self.flags.job_fields)
             yield section
 

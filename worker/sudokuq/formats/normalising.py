@@ -9,7 +9,7 @@ from sudokuq.core import samurai
 from sudokuq.core.board import SIZE_OF_LENGTH
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.candidates import are_candidates
-from sudokuq.formats.marks import EXPONENT, TEXT_BLANKS, Marks
+from sudokuq.formats.cell_syntax import EXPONENT, TEXT_BLANKS, CellSyntax
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.rounding import RoundingDetector
 
@@ -30,7 +30,7 @@ class Normaliser:
     """
 
     def __init__(self, options: ReadOptions, samples: Iterable[str] = ()) -> None:
-        self.syntax = Marks(options)
+        self.syntax = CellSyntax(options)
         self._is_size_given, samples = bool(options.size), [*samples]
         self.size = options.known_size or _usual_size(map(self.syntax.cells, samples))
         self.length = self.size**2

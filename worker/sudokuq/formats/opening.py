@@ -19,8 +19,8 @@ from sudokuq.formats.binary import (
     MAX_UNPACKED_BYTES,
     check_compression_ratio,
 )
+from sudokuq.formats.cell_syntax import CellSyntax, starts_json
 from sudokuq.formats.fpuzzles import LINK
-from sudokuq.formats.marks import Marks, starts_json
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.source import BUFFER_BYTES, Source, Stream, look_ahead, unreadable
 
@@ -46,7 +46,7 @@ def open_source(name: str, options: ReadOptions) -> Iterator[Source]:
         except OSError as error:
             if error.errno not in _NO_SUCH_FILE_ERRORS:
                 raise unreadable(error) from None
-            board = _inline_board(name, Marks(options))
+            board = _inline_board(name, CellSyntax(options))
             first, buffers = b"", iter([board.encode(errors="replace")])
         # Gzip data starts with the byte 0x1f.
         if name.lower().endswith(".gz") or first.startswith(b"\x1f"):
@@ -85,7 +85,7 @@ def _unzipped(buffers: Iterator[bytes]) -> Iterator[bytes]:
     yield from _read_buffers(gzip.open(Stream(buffers)))  # noqa: SIM115 (it holds no file)
 
 
-def _inline_board(text: str, syntax: Marks) -> str:
+def _inline_board(text: str, syntax: CellSyntax) -> str:
     """Return the text of an argument that is itself a board, JSON or a link.
 
     Raises MalformedJob ("no such file") if the argument looks more like a file name.

@@ -9,7 +9,7 @@ from sudokuq.formats.encoding import NOT_UTF8, REPLACEMENT_CHARACTER
 from sudokuq.formats.findings import Damaged, Found, FoundBoard, Run
 from sudokuq.formats.section import Section
 from sudokuq.models import ErrorInfo
-from sudokuq.models.job import MAX_REF
+from sudokuq.models.job import MAX_REF_LENGTH
 
 MAX_SECTION_BYTES = 2 * 2**20
 
@@ -68,7 +68,7 @@ def _as_run(found: FoundBoard | Damaged, section: Section) -> Run:
             return Run([found.line], [found.item], [found.kept] if found.kept else [])
         found = Damaged(found.line, MalformedJob(NOT_UTF8), ref, found.kept)
     section.errors[len(section.items)] = ErrorInfo.of(found.error)
-    if isinstance(found.ref, str) and 0 < len(found.ref) <= MAX_REF:
+    if isinstance(found.ref, str) and 0 < len(found.ref) <= MAX_REF_LENGTH:
         section.refs[len(section.items)] = found.ref
     return Run([found.line], [None], [found.kept] if found.kept else [])
 

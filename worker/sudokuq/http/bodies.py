@@ -25,8 +25,8 @@ from fastapi import Request
 from starlette.requests import ClientDisconnect
 
 from sudokuq.errors import Unavailable
-from sudokuq.http.errors import TooLarge, TooSlow
-from sudokuq.http.files.confined import confined
+from sudokuq.http.errors import PayloadTooLarge, TooSlow
+from sudokuq.http.files.confined import run_confined
 from sudokuq.http.waits import Waits
 from sudokuq.settings import Settings
 
@@ -88,7 +88,7 @@ class Bodies:
                 path = Path(folder, f"upload{suffixes}")
                 with path.open("wb") as file:
                     await asyncio.to_thread(shutil.copyfileobj, body.file, file)
-                return await confined(partial(reader, path), path.parent)
+                return await run_confined(partial(reader, path), path.parent)
 
     def close(self) -> None:
         """Stop the parser processes."""
@@ -159,7 +159,7 @@ class Bodies:
 
     def _check_size(self, size: int) -> None:
         if size > self._max_body:
-            raise TooLarge(
+            raise PayloadTooLarge(
                 f"the body is over the limit of {self._max_body:,} bytes: send less at once"
             )
 

@@ -13,7 +13,7 @@ from typing import Self
 
 from sudokuq.client import AsyncClient, submitting
 from sudokuq.errors import SubmitError
-from sudokuq.logs import about
+from sudokuq.logs import log_context
 from sudokuq.models import JobStatus
 from sudokuq.settings import Settings
 from sudokuq.store.admission import Receipt
@@ -53,7 +53,7 @@ class GatewayClient(AsyncClient):
     def has_webhook(self) -> bool:
         return self._link.has_webhook()
 
-    def most_boards(self) -> int:
+    def max_boards(self) -> int:
         """Return how many boards the tenant may have waiting. No larger batch can be accepted."""
         tenant_limit = self.tenants.current.queue_limit(self._link.tenant)
         service_limit = self._link.settings.queue_limit
@@ -71,7 +71,7 @@ class GatewayClient(AsyncClient):
                 self._sending_task = asyncio.create_task(self._send_coalesced())
             outcome = await future
         if isinstance(outcome, SubmitError):
-            raise outcome.about([submission.id])
+            raise outcome.with_job_ids([submission.id])
         return outcome
 
     async def accept_many(self, submissions: Sequence[Submission]) -> list[Receipt | SubmitError]:
@@ -82,7 +82,7 @@ class GatewayClient(AsyncClient):
             "accepted %d of %d jobs",
             len(job_ids),
             len(submissions),
-            extra=about(self._link.tenant, job_ids),
+            extra=log_context(self._link.tenant, job_ids),
         )
         if len(job_ids) < len(submissions):
             self._log_refusals(submissions, outcomes)
@@ -109,7 +109,7 @@ class GatewayClient(AsyncClient):
             if isinstance(outcome, SubmitError):
                 refused[str(outcome)].append(submission.id)
         for cause, job_ids in refused.items():
-            log.warning("refused: %s", cause, extra=about(self._link.tenant, job_ids))
+            log.warning("refused: %s", cause, extra=log_context(self._link.tenant, job_ids))
 
     async def _send_coalesced(self) -> None:
         """Send all unsent submissions together and wake their requests, until none are left.

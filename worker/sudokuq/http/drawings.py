@@ -6,7 +6,7 @@ from sudokuq.http.schemas import DrawnPage, DrawnRow
 from sudokuq.judge import validate
 from sudokuq.models import Page, Row, VerdictRow, parse_job
 from sudokuq.models.job import Case
-from sudokuq.presentation.drawing import caption, case_in, draw_row
+from sudokuq.presentation.drawing import caption, case_of_row, draw_row
 
 
 def draw_body(body: bytes) -> DrawnRow:
@@ -26,7 +26,7 @@ def draw_body(body: bytes) -> DrawnRow:
 def draw_page(page: Page) -> DrawnPage:
     """Return a page of a job's results with a drawing and a description added to each row."""
     return DrawnPage(
-        drawings=[_with_drawing(row, case_in(row)) for row in page.rows], next=page.next
+        drawings=[_with_drawing(row, case_of_row(row)) for row in page.rows], next=page.next
     )
 
 

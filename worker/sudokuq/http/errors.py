@@ -9,7 +9,7 @@ class NotJson(SudokuqError):
     code = "not_json"
 
 
-class TooLarge(SudokuqError):
+class PayloadTooLarge(SudokuqError):
     """A body, an uploaded file or the reply that was asked for is over its size limit."""
 
     code = "too_large"

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from sudokuq import errors
-from sudokuq.http.errors import Forbidden, NotJson, TooLarge, TooSlow, Unauthorized
+from sudokuq.http.errors import Forbidden, NotJson, PayloadTooLarge, TooSlow, Unauthorized
 from sudokuq.http.openapi import ref
 from sudokuq.http.schemas import Problem
 
@@ -24,7 +24,7 @@ _STATUS_BY_ERROR: dict[type, int] = {
     errors.JobNotFound: 404,
     TooSlow: 408,
     errors.IdConflict: 409,
-    TooLarge: 413,
+    PayloadTooLarge: 413,
     errors.MalformedJob: 422,
     errors.QueueFull: 503,
     errors.Unavailable: 503,

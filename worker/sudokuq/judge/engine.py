@@ -18,7 +18,7 @@ from sudokuq.judge.solving import SolvingStage
 from sudokuq.models import Job, Results
 from sudokuq.models.answers import Include
 from sudokuq.models.columns import Column
-from sudokuq.models.results import MARKS
+from sudokuq.models.results import ROW_HEAD
 
 # Items are judged in rounds, and the limits on time and size are checked after each round.
 _ITEMS_PER_ROUND = 32_000
@@ -71,16 +71,16 @@ def judge_parsed(
     time_is_up: Callable[[], bool] = _never,
 ) -> Results:
     """Judge items that are already parsed. If time runs out, return only the leading rows."""
-    marks, found = np.zeros(parsed.length, MARKS), []
+    row_heads, found = np.zeros(parsed.length, ROW_HEAD), []
     for rules, positions, cells, givens in parsed.stacks:
         conflicts = find_conflicts(rules, cells, givens)
         has_every_item = len(positions) == parsed.length
         rows = slice(None) if has_every_item else positions
-        marks["size"][rows] = rules.size
+        row_heads["size"][rows] = rules.size
         # Counting over the whole stack first is a fast path for when every board is full.
-        marks["complete"][rows] = np.count_nonzero(cells) == cells.size or cells.all(axis=1)
+        row_heads["complete"][rows] = np.count_nonzero(cells) == cells.size or cells.all(axis=1)
         if not has_every_item:
-            conflicts = conflicts.renumbered(positions[conflicts.heads["board"]])
+            conflicts = conflicts.with_boards(positions[conflicts.heads["board"]])
         found.append(conflicts)
     solutions = None
     if budget:
@@ -89,7 +89,13 @@ def judge_parsed(
     answers = [""] * parsed.length if include else None
     conflicts = Conflicts.merge(found)
     results = Results(
-        marks, conflicts, parsed.refs, parsed.errors, solutions, include=include, answers=answers
+        row_heads,
+        conflicts,
+        parsed.refs,
+        parsed.errors,
+        solutions,
+        include=include,
+        answers=answers,
     )
     if budget or include:
         return SolvingStage(results, budget or 0, time_is_up, parsed.job_at).run(parsed.stacks)
@@ -104,5 +110,7 @@ def _round_size(batch: Job, items: Column) -> int:
         return _ITEMS_PER_ROUND_WITH_OWN_RULES
     round_size = _ITEMS_PER_ROUND
     if batch.rules:
-        round_size = _CONFLICT_CELLS_PER_ROUND // (batch.rules.most_cells + _BASE_CONFLICT_CELLS)
+        round_size = _CONFLICT_CELLS_PER_ROUND // (
+            batch.rules.max_conflict_cells + _BASE_CONFLICT_CELLS
+        )
     return min(round_size, _ITEMS_PER_ROUND_WITH_ANSWERS) if batch.include else round_size

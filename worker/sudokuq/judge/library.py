@@ -25,7 +25,9 @@ def validate(job: JobLike, **fields: Any) -> Verdict:
     parsed = parse_job(job, **fields)
     if parsed.boards is not None:
         raise MalformedJob("validate takes one board: for many, use validate_many", "/boards")
-    one_item = ParsedItems(1, stack_cases({0: parsed.case}), lambda _: parsed.alone(parsed.board))
+    one_item = ParsedItems(
+        1, stack_cases({0: parsed.case}), lambda _: parsed.as_single_job(parsed.board)
+    )
     return Verdict.of(*judge_parsed(one_item, _budget(parsed), parsed.include).findings())
 
 

@@ -21,7 +21,7 @@ from sudokuq.core.board import SIZE_OF_LENGTH, SYMBOLS, UNREADABLE, Cells, trans
 from sudokuq.core.rules import RuleSet
 from sudokuq.errors import MalformedJob
 from sudokuq.models.columns import Column, as_list
-from sudokuq.models.job import MAX_REF, BatchItem, Case, Job, with_puzzle
+from sudokuq.models.job import MAX_REF_LENGTH, BatchItem, Case, Job, with_puzzle
 from sudokuq.models.rules import rule_set
 from sudokuq.models.verdict import ErrorInfo
 
@@ -65,7 +65,7 @@ def parse(batch: Job, items: Column, puzzles: Column | None = None) -> ParsedIte
         return with_puzzle(items[position], None if puzzles is None else puzzles[position])
 
     def job_at(position: int) -> dict[str, Any]:
-        return batch.alone(item_at(position))
+        return batch.as_single_job(item_at(position))
 
     refs = None
     if isinstance(items, np.ndarray) and (puzzles is None or isinstance(puzzles, np.ndarray)):
@@ -108,7 +108,7 @@ def stack_cases(cases: Mapping[int, Case]) -> list[BoardStack]:
 def ref_of(item: object) -> str | None:
     """Return an item's ref if it has a valid one, even if the rest of the item is malformed."""
     ref = item.get("ref") if isinstance(item, dict) else None
-    is_valid = isinstance(ref, str) and len(ref) <= MAX_REF and not _SURROGATE.search(ref)
+    is_valid = isinstance(ref, str) and len(ref) <= MAX_REF_LENGTH and not _SURROGATE.search(ref)
     return ref if is_valid else None
 
 
@@ -149,7 +149,7 @@ def _refs(items: Sequence[dict[str, Any]]) -> tuple[list[str | None], bool]:
     """Return each item's ref, with None for an invalid one, and whether all were valid."""
     raw_refs: list[Any] = list(map(dict.get, items, repeat("ref")))
     is_text = set(map(type, raw_refs)) == {str}
-    if is_text and max(map(len, raw_refs)) <= MAX_REF and "".join(raw_refs).isascii():
+    if is_text and max(map(len, raw_refs)) <= MAX_REF_LENGTH and "".join(raw_refs).isascii():
         return raw_refs, True
     refs = list(map(ref_of, items))
     return refs, all(map(is_, refs, raw_refs))

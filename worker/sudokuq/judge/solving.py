@@ -59,7 +59,7 @@ class SolvingStage:
         for done in self._count(rules, puzzles, counts, solved):
             new, rows = slice(stored, done), slice(first + stored, first + done)
             if (solutions := self.results.solved_cells) is not None:
-                self.results.marks["solutions"][rows] = counts[new]
+                self.results.row_heads["solutions"][rows] = counts[new]
                 # A solution is kept only if it is the only one.
                 solutions[rows, : rules.size**2] = solved[new] * (counts[new, None] == ONE)
             if answers := self.results.answers:

@@ -53,7 +53,7 @@ class Given(Reply):
     cell: _Cell
     value: int
 
-    def spelt(self, symbols: str | None) -> str:
+    def with_symbols(self, symbols: str | None) -> str:
         """Return text such as "r3c7=5", with the value written in the alphabet `symbols`."""
         return f"{cell_name(*self.cell)}={(symbols or SYMBOLS)[self.value - 1]}"
 
@@ -83,7 +83,7 @@ class Hint(Reply):
     because: list[_Cell] = Field(description="Filled cells that together force the value")
     text: str = Field(description="An explanation for the player, with values written as numbers")
 
-    def spelt(self, symbols: str | None) -> str:
+    def with_symbols(self, symbols: str | None) -> str:
         """Return `text` with its values written in the alphabet `symbols`."""
         return _VALUE_IN_HINT.sub(lambda value: (symbols or SYMBOLS)[int(value[0]) - 1], self.text)
 

@@ -50,7 +50,7 @@ def build_table(
     indexes: range | NDArray[np.intp],
     refs: Sequence[str | None] | None,
     lines: NDArray[np.int64] | None,
-    marks: NDArray[Any],
+    row_heads: NDArray[Any],
     valid: NDArray[np.bool_],
     conflicts: Conflicts,
     solved_cells: Cells | None,
@@ -62,18 +62,18 @@ def build_table(
     The arguments are the attributes of a Results, which describes them. In a row that has an
     error, every column is null except `index`, `ref`, `line` and `error`.
     """
-    sizes, solution_codes = marks["size"].astype(np.intp), np.array(marks["solutions"])
-    has_error, complete = sizes == 0, np.array(marks["complete"])
+    sizes, solution_codes = row_heads["size"].astype(np.intp), np.array(row_heads["solutions"])
+    has_error, complete = sizes == 0, np.array(row_heads["complete"])
     columns = {
         "index": np.arange(indexes.start, indexes.stop) if isinstance(indexes, range) else indexes,
-        "ref": pa.array(refs or [None] * len(marks), _TEXT),
+        "ref": pa.array(refs or [None] * len(row_heads), _TEXT),
         "valid": pa.array(valid, mask=has_error),
         "complete": pa.array(complete, mask=has_error),
         "solved": pa.array(valid & complete, mask=has_error),
         "conflicts": _conflicts_column(conflicts, sizes),
         "solutions": pa.array(ANSWERS, _TEXT).take(solution_codes),
         "solution": _solution_column(solved_cells, sizes * (solution_codes == ONE)),
-        "error": _error_column(errors, len(marks)),
+        "error": _error_column(errors, len(row_heads)),
     }
     if lines is not None:
         columns["line"] = lines[columns["index"]]

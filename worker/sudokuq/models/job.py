@@ -42,7 +42,7 @@ from sudokuq.models.rules import Rules, rule_set
 from sudokuq.schema import Request, WholeNumber
 
 MAX_BATCH = 100_000  # Boards.
-MAX_REF = 256  # Characters.
+MAX_REF_LENGTH = 256  # Characters.
 MAX_JOB_BYTES = 64 * 2**20
 MAX_ITEM_BYTES = 2**20
 # An item larger than MAX_ITEM_BYTES is replaced by {OVERSIZE: its size in bytes} before it is sent,
@@ -64,7 +64,8 @@ BoardSpelling: TypeAlias = str | Sequence[CellSpelling] | Sequence[Sequence[Cell
 # parses them, because its errors can name the cell at fault.
 _Board = SerializeAsAny[SkipValidation[BoardSpelling | None]]
 _Ref = Annotated[
-    StrictStr | None, Field(max_length=MAX_REF, description="Your own text, handed back untouched")
+    StrictStr | None,
+    Field(max_length=MAX_REF_LENGTH, description="Your own text, handed back untouched"),
 ]
 
 
@@ -218,7 +219,7 @@ class Job(Request):
         """Parse a board or a batch item, using this job's puzzle, symbols and rules as defaults."""
         return Case.parse(*self._fields_of(item))
 
-    def alone(self, item: object) -> dict[str, Any]:
+    def as_single_job(self, item: object) -> dict[str, Any]:
         """Return a board or a batch item as the JSON fields of a single-board job.
 
         The board and puzzle become rows of numbers. Fields that have their defaults are left out.

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 # The fixed-size part of one board's result. `size` is the board's side, or 0 if the row has an
 # error. `solutions` is an index into ANSWERS. Results are stored in this layout.
-MARKS = np.dtype([("size", "u1"), ("complete", "?"), ("solutions", "u1")])
+ROW_HEAD = np.dtype([("size", "u1"), ("complete", "?"), ("solutions", "u1")])
 _ROWS_PER_STEP = 4_000  # How many rows are converted from NumPy to Python values at a time.
 
 
@@ -41,7 +41,7 @@ class Results(Sequence[Row]):
     """
 
     # Every field is looked up by position, except `include` and `lines`.
-    marks: NDArray[Any]  # A MARKS record for each row.
+    row_heads: NDArray[Any]  # A ROW_HEAD record for each row.
     conflicts: Conflicts = NO_CONFLICTS
     refs: Sequence[str | None] | None = None
     errors: Mapping[int, ErrorInfo] = field(default_factory=dict)
@@ -59,12 +59,12 @@ class Results(Sequence[Row]):
     def of_error(cls, error: ErrorInfo, refs: Sequence[str | None]) -> Self:
         """Return results with a row for each of `refs`, all with the same error."""
         errors = dict.fromkeys(range(len(refs)), error)
-        return cls(np.zeros(len(refs), MARKS), NO_CONFLICTS, refs, errors)
+        return cls(np.zeros(len(refs), ROW_HEAD), NO_CONFLICTS, refs, errors)
 
     @classmethod
     def empty(cls, has_solutions: bool) -> Self:
         solved_cells = np.zeros((0, 0), np.uint8) if has_solutions else None
-        return cls(np.zeros(0, MARKS), solved_cells=solved_cells)
+        return cls(np.zeros(0, ROW_HEAD), solved_cells=solved_cells)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
@@ -72,11 +72,11 @@ class Results(Sequence[Row]):
         if len(parts) == 1:
             return parts[0]
         # Copied as bytes, which is faster: NumPy copies records one field at a time.
-        marks = np.concatenate([part.marks.view(np.uint8) for part in parts]).view(MARKS)
+        row_heads = np.concatenate([part.row_heads.view(np.uint8) for part in parts]).view(ROW_HEAD)
         starts = [*accumulate(map(len, parts[:-1]), initial=0)]
         conflicts = Conflicts.join([part.conflicts for part in parts], starts)
         widths = [part.solved_cells.shape[1] for part in parts if part.solved_cells is not None]
-        solved = np.zeros((len(marks), max(widths)), np.uint8) if widths else None
+        solved = np.zeros((len(row_heads), max(widths)), np.uint8) if widths else None
         errors = {}
         for start, part in zip(starts, parts, strict=True):
             errors.update({start + position: error for position, error in part.errors.items()})
@@ -88,9 +88,9 @@ class Results(Sequence[Row]):
         include, answers = max((part.include for part in parts), key=len), None
         if include:
             answers = [each for part in parts for each in part.answers or [""] * len(part)]
-        indexes = _join_indexes([part.places for part in parts])
+        indexes = _join_indexes([part.batch_indexes for part in parts])
         lines = parts[0].lines  # Every part has the lines of the whole batch.
-        return cls(marks, conflicts, refs, errors, solved, indexes, include, answers, lines)
+        return cls(row_heads, conflicts, refs, errors, solved, indexes, include, answers, lines)
 
     def starting_at(self, index: int) -> Self:
         """Return the same rows, with consecutive indexes that start at `index`."""
@@ -101,33 +101,33 @@ class Results(Sequence[Row]):
     def head(self, rows: int) -> Self:
         """Return the first `rows` rows."""
         return type(self)(
-            self.marks[:rows],
+            self.row_heads[:rows],
             self.conflicts.before(rows),
             self.refs and self.refs[:rows],
             {position: error for position, error in self.errors.items() if position < rows},
             None if self.solved_cells is None else self.solved_cells[:rows],
-            self.places[:rows],
+            self.batch_indexes[:rows],
             self.include,
             self.answers and self.answers[:rows],
             self.lines,
         )
 
     @property
-    def places(self) -> range | NDArray[np.intp]:
+    def batch_indexes(self) -> range | NDArray[np.intp]:
         """Each row's index in its batch. The indexes of a cancelled batch may have gaps."""
         return range(len(self)) if self.indexes is None else self.indexes
 
     @property
     def valid(self) -> NDArray[np.bool_]:
         """For each row, whether it has no conflict and no error. A valid board may have blanks."""
-        valid: NDArray[np.bool_] = self.marks["size"] > 0
+        valid: NDArray[np.bool_] = self.row_heads["size"] > 0
         valid[self.conflicts.heads["board"]] = False
         return valid
 
     @property
     def complete(self) -> NDArray[np.bool_]:
         """For each row, whether its board has no blank."""
-        return np.array(self.marks["complete"])
+        return np.array(self.row_heads["complete"])
 
     @property
     def solved(self) -> NDArray[np.bool_]:
@@ -149,7 +149,7 @@ class Results(Sequence[Row]):
         """
         if self.solved_cells is None:
             return None
-        answers: NDArray[np.object_] = np.array(ANSWERS, object)[self.marks["solutions"]]
+        answers: NDArray[np.object_] = np.array(ANSWERS, object)[self.row_heads["solutions"]]
         return answers
 
     @cached_property
@@ -172,9 +172,9 @@ class Results(Sequence[Row]):
         valid = self.valid
         tally["valid"] = int(np.count_nonzero(valid))
         tally["invalid"] = len(self) - tally["valid"] - len(self.errors)
-        tally["solved"] = int(np.count_nonzero(valid & self.marks["complete"]))
+        tally["solved"] = int(np.count_nonzero(valid & self.row_heads["complete"]))
         if self.solved_cells is not None:
-            answered = np.bincount(self.marks["solutions"]).tolist()
+            answered = np.bincount(self.row_heads["solutions"]).tolist()
             tally.update({name: n for name, n in zip(ANSWERS, answered, strict=False) if name})
         return tally
 
@@ -183,7 +183,7 @@ class Results(Sequence[Row]):
 
         Those have an error, a conflict or a mistake, or were counted and lack a unique solution.
         """
-        answers = self.marks["solutions"]
+        answers = self.row_heads["solutions"]
         found = ~self.valid | ((answers != NOT_ASKED) & (answers != ONE))
         if "mistakes" in self.include:
             found |= np.fromiter(map(bool, self.included["mistakes"]), np.bool_)
@@ -195,10 +195,10 @@ class Results(Sequence[Row]):
         from sudokuq.models.arrow import build_table  # pyarrow is optional, and slow to import.
 
         return build_table(
-            indexes=self.places,
+            indexes=self.batch_indexes,
             refs=self.refs,
             lines=self.lines,
-            marks=self.marks,
+            row_heads=self.row_heads,
             valid=self.valid,
             conflicts=self.conflicts,
             solved_cells=self.solved_cells,
@@ -207,7 +207,7 @@ class Results(Sequence[Row]):
         )
 
     def __len__(self) -> int:
-        return len(self.marks)
+        return len(self.row_heads)
 
     def __iter__(self) -> Iterator[Row]:
         return self.rows(range(len(self)))
@@ -225,7 +225,7 @@ class Results(Sequence[Row]):
 
     def rows(self, positions: Sequence[int]) -> Iterator[Row]:
         """Yield the row object for each of `positions`."""
-        indexes, refs, errors, lines = self.places, self.refs, self.errors, self.lines
+        indexes, refs, errors, lines = self.batch_indexes, self.refs, self.errors, self.lines
         for position, findings in zip(positions, self.findings(positions), strict=True):
             index, ref = int(indexes[position]), refs[position] if refs else None
             line = None if lines is None else lines.item(index)
@@ -241,9 +241,11 @@ class Results(Sequence[Row]):
             step_positions = positions[start : start + _ROWS_PER_STEP]
             is_all = isinstance(step_positions, range) and step_positions == range(len(self))
             if is_all:
-                marks = self.marks
+                row_heads = self.row_heads
             else:
-                marks = self.marks[np.fromiter(step_positions, np.uint32, len(step_positions))]
+                row_heads = self.row_heads[
+                    np.fromiter(step_positions, np.uint32, len(step_positions))
+                ]
             # A row's conflicts are those from its entry of `firsts` up to its entry of `stops`.
             firsts = stops = [0] * len(step_positions)
             if len(self.conflicts.heads):
@@ -251,7 +253,7 @@ class Results(Sequence[Row]):
                 chosen = np.array(step_positions, np.uint32)
                 firsts = boards.searchsorted(chosen).tolist()
                 stops = boards.searchsorted(chosen, "right").tolist()
-            rows = zip(step_positions, marks.tolist(), firsts, stops, strict=True)
+            rows = zip(step_positions, row_heads.tolist(), firsts, stops, strict=True)
             for position, (size, complete, solutions_code), first, stop in rows:
                 conflicts, solution = [], None
                 if first < stop:

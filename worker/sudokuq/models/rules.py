@@ -83,7 +83,7 @@ class Rules(Request):
     )
 
     @property
-    def most_cells(self) -> int:
+    def max_conflict_cells(self) -> int:
         """An estimate of the most cells that the variants can list in one board's conflicts.
 
         The judge uses it to limit how many boards it checks at once.

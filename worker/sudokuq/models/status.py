@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Annotated, Literal, Self, TypeAlias
+from typing import Literal, Self, TypeAlias
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from sudokuq.models.verdict import ErrorInfo, Verdict
 from sudokuq.schema import Reply
@@ -128,8 +128,7 @@ class WorkerStatus(Reply):
     """A running worker, as its latest heartbeat describes it."""
 
     name: str
-    # A heartbeat that was encoded by Lua has {} in place of an empty list.
-    queues: Annotated[list[str], BeforeValidator(lambda queues: queues or [])]
+    queues: list[str]
     processes: int
 
 

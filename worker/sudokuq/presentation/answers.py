@@ -12,7 +12,7 @@ from sudokuq.core.board import cell_name
 from sudokuq.core.rules import Cell
 from sudokuq.models import Verdict
 from sudokuq.models.answers import LEVELS
-from sudokuq.presentation.text import listed, plural
+from sudokuq.presentation.text import join_names, plural
 
 # The reasons for which a cell can be highlighted.
 Mark: TypeAlias = Literal["conflict", "mistake", "culprit", "ambiguous", "redundant", "hint"]
@@ -72,7 +72,9 @@ def sentences(
         return f", {legend[mark]}" if legend else ""
 
     def cell_list(cells: Sequence[Cell], mark: Mark) -> str:
-        return f"{legend_note(mark)}: {listed([cell_name(*cell) for cell in cells], max_listed)}."
+        return (
+            f"{legend_note(mark)}: {join_names([cell_name(*cell) for cell in cells], max_listed)}."
+        )
 
     if (cells := verdict.mistakes) is not None:
         yield (
@@ -81,8 +83,8 @@ def sentences(
     if ambiguity := verdict.ambiguity:
         where = cell_list(ambiguity.cells, "ambiguous")
         yield f"Solutions differ in {len(ambiguity.cells)} cells{where}"
-        givens = [given.spelt(symbols) for given in ambiguity.repair]
-        yield f"To leave just one, give {listed(givens, max_listed)}."
+        givens = [given.with_symbols(symbols) for given in ambiguity.repair]
+        yield f"To leave just one, give {join_names(givens, max_listed)}."
     if (cells := verdict.culprits) is not None:
         yield (
             f"Givens that cannot all stand{cell_list(cells, 'culprit')}"
@@ -99,9 +101,9 @@ def sentences(
         technique = f"{name.upper()}-wing" if is_wing else name.replace("_", " ")
         yield f"Difficulty: {difficulty.level} ({technique})."
     if verdict.hint:
-        yield f"Hint{legend_note('hint')}: {verdict.hint.spelt(symbols)}"
+        yield f"Hint{legend_note('hint')}: {verdict.hint.with_symbols(symbols)}"
     if verdict.unanswered:
-        yield f"The budget ran out before {listed(verdict.unanswered)}. {_BUDGET_ADVICE}"
+        yield f"The budget ran out before {join_names(verdict.unanswered)}. {_BUDGET_ADVICE}"
     if in_full:
         for name, answer in (verdict.model_extra or {}).items():
             if answer is None and name not in (verdict.unanswered or ()):
@@ -143,7 +145,7 @@ class Summary:
             yield f"the budget ran out before some answers: {plural(counts['unanswered'], 'board')}"
         for form in [*self._duplicates][:_MAX_DUPLICATES_LISTED]:
             locations = [self._first_seen[form], *self._duplicates[form]]
-            yield f"the same puzzle: {listed(locations, _MAX_LOCATIONS_LISTED)}"
+            yield f"the same puzzle: {join_names(locations, _MAX_LOCATIONS_LISTED)}"
         if (unlisted := len(self._duplicates) - _MAX_DUPLICATES_LISTED) > 0:
             yield f"... and {unlisted:,} more: --output has their forms"
         if self._first_seen and not self._duplicates:

@@ -16,7 +16,7 @@ def printable(text: str) -> str:
     return text if text.isprintable() else UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def listed(names: Sequence[str], limit: int | None = None) -> str:
+def join_names(names: Sequence[str], limit: int | None = None) -> str:
     """Join names as a sentence does: "a, b and c". A list longer than `limit` ends "and 5 more"."""
     if limit and len(names) > limit:
         names = [*names[: limit - 1], f"{len(names) - limit + 1:,} more"]

@@ -2,11 +2,11 @@
 
 from collections import Counter
 
-from sudokuq.constraints import KINDS, constraints_of
+from sudokuq.constraints import CONSTRAINT_TYPES, constraints_of
 from sudokuq.core.board import cell_name
 from sudokuq.models import Conflict, ErrorInfo, ErrorRow, Row, Verdict
 from sudokuq.models.job import Case
-from sudokuq.presentation.text import listed, plural
+from sudokuq.presentation.text import join_names, plural
 
 _MAX_BLANKS_NAMED = 9
 _ERROR_WORDS = {"malformed": "malformed", "id_conflict": "refused", "cancelled": "no verdict"}
@@ -18,16 +18,16 @@ _SOLUTIONS = {
 }
 
 
-def in_a_word(verdict: Verdict) -> str:
+def verdict_label(verdict: Verdict) -> str:
     return "solved" if verdict.solved else "valid" if verdict.valid else "invalid"
 
 
-def error_in_a_word(error: ErrorInfo) -> str:
+def error_label(error: ErrorInfo) -> str:
     return _ERROR_WORDS.get(error.code, "failed")
 
 
 def details(verdict: Verdict) -> list[str]:
-    """Return the phrases that follow `in_a_word` in a headline, such as "2 conflicts"."""
+    """Return the phrases that follow `verdict_label` in a headline, such as "2 conflicts"."""
     conflicts = [plural(len(verdict.conflicts), "conflict")] if verdict.conflicts else []
     return conflicts + ([_SOLUTIONS[verdict.solutions]] if verdict.solutions else [])
 
@@ -39,9 +39,9 @@ def sentence(conflict: Conflict, case: Case | None) -> str:
     instead of its symbol, and a constraint is named by its position in the job's list.
     """
     names = [cell_name(*cell) for cell in conflict.cells]
-    cells, last = listed(names), names[-1]
+    cells, last = join_names(names), names[-1]
     number = (conflict.index or 0) + 1
-    if kind := KINDS.get(conflict.rule):
+    if kind := CONSTRAINT_TYPES.get(conflict.rule):
         constraint = constraints_of(case.rules)[number - 1] if case else None
         title = constraint.title() if constraint else f"The {kind.noun} (constraint {number})"
         return f"{title} {kind.describe_conflict(cells, last, conflict.value)}."

@@ -24,7 +24,7 @@ from sudokuq.store.keys import QUEUES
 
 def _shown_url() -> str:
     """Return a URL with no secrets, for Celery's banner and Flower. It is not used to connect."""
-    url = urlsplit(settings.redis.plain)
+    url = urlsplit(settings.redis.redis_py_url)
     return f"redis://{url.netloc.rpartition('@')[2]}{url.path}" if url.hostname else "redis://"
 
 

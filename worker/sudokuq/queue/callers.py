@@ -20,7 +20,7 @@ from kombu.exceptions import OperationalError
 from kombu.utils.json import object_hook
 
 from sudokuq.errors import IdConflict, JobFailed, MalformedJob, QueueFull, SudokuqError, Unavailable
-from sudokuq.logs import about
+from sudokuq.logs import log_context
 from sudokuq.models import ErrorInfo, Job, JobStatus, parse_job
 from sudokuq.models.job import ID_RULE, JOB_ID, MAX_JOB_BYTES
 from sudokuq.queue.app import app
@@ -105,7 +105,9 @@ def _record(submission: Submission, caller: str, outcome: Outcome | None) -> Dec
         except QueueFull as error:
             return error
         except Unavailable as error:
-            log.warning("not recorded yet: %s", error, extra=about(link.tenant, [submission.id]))
+            log.warning(
+                "not recorded yet: %s", error, extra=log_context(link.tenant, [submission.id])
+            )
             time.sleep(0.5)
 
 
@@ -163,7 +165,7 @@ def _send(step: dict[str, Any], result: dict[str, Any], **options: Any) -> None:
         failure = JobFailed(
             f"no_permission: Redis's ACL keeps sudokuq from {signature.task}'s queue"
         )
-        log.error("%s: %s", failure, error, extra=about(link.tenant, [options["parent_id"]]))
+        log.error("%s: %s", failure, error, extra=log_context(link.tenant, [options["parent_id"]]))
         request = Context(signature.options, id=signature.id, delivery_info={}, **options)
         if request.id:
             app.backend.mark_as_failure(request.id, failure, request=request)
@@ -171,7 +173,9 @@ def _send(step: dict[str, Any], result: dict[str, Any], **options: Any) -> None:
 
 def _fail(caller: str, error: Exception, state: str = states.FAILURE) -> None:
     with _replying(caller) as request:
-        log.warning("telling a Celery caller: %s", error, extra=about(link.tenant, [request.id]))
+        log.warning(
+            "telling a Celery caller: %s", error, extra=log_context(link.tenant, [request.id])
+        )
         app.backend.mark_as_failure(request.id, error, request=request, state=state)
 
 

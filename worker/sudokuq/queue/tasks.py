@@ -7,7 +7,7 @@ from billiard.einfo import ExceptionWithTraceback
 from celery.exceptions import TimeLimitExceeded
 from celery.worker.request import Request
 
-from sudokuq.logs import about
+from sudokuq.logs import log_context
 from sudokuq.queue import callers, work
 from sudokuq.queue.app import app
 from sudokuq.queue.envelopes import ORIGINAL, Delivery
@@ -33,7 +33,9 @@ class RecoveringRequest(Request):
         had_a_task = work.give_back(Delivery(*self.args).token, reason)
         if self.name == VALIDATE_TASK and not had_a_task:
             log.warning(
-                "a message will be read again: %s", reason, extra=about(link.tenant, [self.id])
+                "a message will be read again: %s",
+                reason,
+                extra=log_context(link.tenant, [self.id]),
             )
             callers.read_again(self.request_dict[ORIGINAL])
 

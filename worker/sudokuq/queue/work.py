@@ -14,7 +14,7 @@ from sudokuq import tracing
 from sudokuq.errors import MalformedJob, SudokuqError, Unavailable
 from sudokuq.judge import judge
 from sudokuq.judge.parsing import ref_of
-from sudokuq.logs import about
+from sudokuq.logs import log_context
 from sudokuq.models import ErrorInfo, Job, Results
 from sudokuq.models.columns import Column
 from sudokuq.models.job import parse_shared
@@ -76,12 +76,12 @@ def give_back(token: str, reason: str | None) -> bool:
 
 
 def _log_fields(claimed: Claimed) -> dict[str, object]:
-    return about(claimed.task.tenant, claimed.records or [claimed.task.job])
+    return log_context(claimed.task.tenant, claimed.records or [claimed.task.job])
 
 
 def _spans(claimed: Claimed) -> AbstractContextManager[None]:
     """Return a context with a tracing span for each trace that the task's jobs belong to."""
-    if not tracing.is_on():
+    if not tracing.is_enabled():
         return nullcontext()
     job_ids = defaultdict(list)
     for job_id, text in claimed.records.items():
@@ -111,7 +111,7 @@ def _do(claimed: Claimed) -> Finished:
         "%s in %.1f ms",
         _NOT_STORED.get(finished.status, summary),
         1000 * (monotonic() - task.started),
-        extra=about(task.tenant, job_ids),
+        extra=log_context(task.tenant, job_ids),
     )
     return finished
 
@@ -124,12 +124,12 @@ def _out_of_attempts(task: Task, *job_ids: str) -> ErrorInfo | None:
     if task.failures < settings.max_attempts:
         return None
     message = f"gave up after {task.failures} attempts: {task.reason}"
-    log.error("%s", message, extra=about(task.tenant, job_ids))
+    log.error("%s", message, extra=log_context(task.tenant, job_ids))
     return ErrorInfo(code="too_many_attempts", message=message)
 
 
 def _add_dead_letter(task: Task, job_id: str, reason: str, content: bytes) -> None:
-    add_dead_letter(reason, content, about(task.tenant, [job_id]))
+    add_dead_letter(reason, content, log_context(task.tenant, [job_id]))
 
 
 def _judge_jobs(task: Task, texts: Mapping[str, bytes]) -> dict[str, bytes]:

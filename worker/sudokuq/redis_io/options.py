@@ -33,7 +33,7 @@ def connection_options(
     `parse_url` is redis-py's function of that name, either the blocking or the asyncio one.
     """
     try:
-        from_url = _normalised(dict(parse_url(settings.redis.plain)))
+        from_url = _normalised(dict(parse_url(settings.redis.redis_py_url)))
         # Making a connection object checks the options, and does not connect yet.
         keywords = dict(from_url)
         keywords.pop("connection_class", Connection)(**keywords)

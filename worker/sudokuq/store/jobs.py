@@ -76,10 +76,10 @@ def read_results(
     lines = read_lines(record) if packed else None
     for each in packed:
         chunk = result_chunks.unpack(job_id, each, has_solutions)
-        if chunk.places[0] > offset and not status.ended:
+        if chunk.batch_indexes[0] > offset and not status.ended:
             break
         chunks.append(chunk if lines is None else replace(chunk, lines=lines))
-        offset = chunk.places[-1] + 1
+        offset = chunk.batch_indexes[-1] + 1
     return status, chunks
 
 

@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from redis import exceptions
 
 from sudokuq.errors import QueueFull, Unavailable, WrongUrl
-from sudokuq.logs import about
+from sudokuq.logs import log_context
 from sudokuq.redis_io.failures import REDIS_ERRORS, comes_from_a_cluster, is_transient, unavailable
 from sudokuq.redis_io.layout import Partition, layout_of
 from sudokuq.redis_io.steps import Command, FindPrimaries, Operation, Quorum, Send, Sleep, Step
@@ -165,7 +165,7 @@ class Link:
         if comes_from_a_cluster(error) and not self.layout.is_cluster:
             url = self.settings.redis
             raise WrongUrl(
-                f"Redis at {url.shown} is a Cluster: set SUDOKUQ_REDIS_URL={url.as_cluster()}"
+                f"Redis at {url.redacted} is a Cluster: set SUDOKUQ_REDIS_URL={url.as_cluster()}"
             ) from None
 
     def _unavailable(self, error: Exception) -> Unavailable:
@@ -174,7 +174,7 @@ class Link:
 
 def _log_script_warning(message: bytes, tenant: bytes, names: list[bytes]) -> None:
     job_ids = [id_in(name.decode()) for name in names]
-    log.warning("%s", message.decode(errors="replace"), extra=about(tenant.decode(), job_ids))
+    log.warning("%s", message.decode(errors="replace"), extra=log_context(tenant.decode(), job_ids))
 
 
 def milliseconds(seconds: float) -> int:

@@ -15,7 +15,7 @@ from sudokuq.core.conflicts import CELL, HEAD, Conflicts
 from sudokuq.core.rules import RULE_CODES
 from sudokuq.core.solutions import ONE
 from sudokuq.models import ErrorInfo, Results
-from sudokuq.models.results import MARKS
+from sudokuq.models.results import ROW_HEAD
 from sudokuq.store.records import from_a_newer_release
 
 _VERSION = 2
@@ -28,7 +28,7 @@ def pack(results: Results) -> bytes:
     heads, cells = results.conflicts
     header = {
         "v": _VERSION,
-        "first": results.places[0],
+        "first": results.batch_indexes[0],
         "rows": len(results),
         "conflicts": len(heads),
         "refs": results.refs,
@@ -37,7 +37,9 @@ def pack(results: Results) -> bytes:
     }
     if results.answers:
         header |= {"include": results.include, "answers": results.answers}
-    arrays = [array.tobytes() for array in (results.marks, heads.astype(_HEADS[_VERSION]), cells)]
+    arrays = [
+        array.tobytes() for array in (results.row_heads, heads.astype(_HEADS[_VERSION]), cells)
+    ]
     return zlib.compress(b"".join([to_json(header), b"\n", *arrays]), level=1)
 
 
@@ -46,22 +48,22 @@ def unpack(job_id: str, packed: bytes, has_solutions: bool) -> Results:
     header = from_json(line)
     if header["v"] not in _HEADS:
         raise from_a_newer_release(job_id)
-    marks = np.frombuffer(arrays, MARKS, header["rows"])
-    heads = np.frombuffer(arrays, _HEADS[header["v"]], header["conflicts"], marks.nbytes)
+    row_heads = np.frombuffer(arrays, ROW_HEAD, header["rows"])
+    heads = np.frombuffer(arrays, _HEADS[header["v"]], header["conflicts"], row_heads.nbytes)
     if not _IS_KNOWN_RULE[heads["rule"]].all():
         raise from_a_newer_release(job_id)
-    cells = np.frombuffer(arrays, CELL, -1, marks.nbytes + heads.nbytes)
+    cells = np.frombuffer(arrays, CELL, -1, row_heads.nbytes + heads.nbytes)
     errors = {row: ErrorInfo(**error) for row, error in header["errors"]}
     solved = None
     if has_solutions:
-        width = int(marks["size"].max()) ** 2
+        width = int(row_heads["size"].max()) ** 2
         rows, texts = zip(*header["solutions"], strict=True) if header["solutions"] else ((), ())
         values = translate("".join([text.ljust(width, ".") for text in texts]), SYMBOLS)
-        solved = np.zeros((len(marks), width), np.uint8)
+        solved = np.zeros((len(row_heads), width), np.uint8)
         solved[list(rows)] = np.frombuffer(values, np.uint8).reshape(len(rows), width)
     conflicts = Conflicts(heads.astype(HEAD), cells)
     asked = {name: header[name] for name in ("include", "answers") if name in header}
-    results = Results(marks, conflicts, header["refs"], errors, solved, **asked)
+    results = Results(row_heads, conflicts, header["refs"], errors, solved, **asked)
     return results.starting_at(header["first"])
 
 
@@ -69,7 +71,7 @@ def _solutions_as_text(results: Results) -> list[tuple[int, str]]:
     """Return the position and the solution of each row that has exactly one."""
     if (cells := results.solved_cells) is None:
         return []
-    rows, width = np.flatnonzero(results.marks["solutions"] == ONE), cells.shape[1]
+    rows, width = np.flatnonzero(results.row_heads["solutions"] == ONE), cells.shape[1]
     text = to_text(cells[rows].tobytes())
     return [
         (row, text[index * width : (index + 1) * width].rstrip("."))

@@ -9,7 +9,7 @@ from contextlib import suppress
 import httpx
 
 from sudokuq.errors import SudokuqError
-from sudokuq.logs import about
+from sudokuq.logs import log_context
 from sudokuq.models import JobStatus
 from sudokuq.redis_io.async_driver import AsyncDriver
 from sudokuq.redis_io.layout import Partition
@@ -95,7 +95,7 @@ class _TenantSender:
 
     async def _send(self, leased: LeasedWebhook) -> None:
         """Send one webhook and log any failure. If no outcome is stored, it is due again later."""
-        extra = about(self._link.tenant, [leased.job_id])
+        extra = log_context(self._link.tenant, [leased.job_id])
         try:
             if cause := await self._deliver(leased):
                 log.warning("a webhook failed: %s", cause, extra=extra)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from sudokuq.core.board import Cells
 from sudokuq.core.rules import RuleSet
-from sudokuq.core.solutions import MANY, UNKNOWN, Goal
+from sudokuq.core.solutions import MANY, UNKNOWN, SearchLimits
 from sudokuq.core.solver import classic, general
 from sudokuq.core.solver.model import Model, model_of
 
@@ -72,15 +72,15 @@ class Solver:
             answers[:] = UNKNOWN
             yield len(puzzles)
             return
-        goal = Goal(self.steps if may_guess else 0, self._stop_at, self._spend)
+        limits = SearchLimits(self.steps if may_guess else 0, self._stop_at, self._spend)
         done = 0
         backtrack = self._search.begin if self._search else classic.search
         while done < len(puzzles):
-            done += backtrack(puzzles[done:], goal, answers[done:], solutions[done:])
+            done += backtrack(puzzles[done:], limits, answers[done:], solutions[done:])
             last = done - 1
-            if answers[last] == UNKNOWN and goal.steps:
+            if answers[last] == UNKNOWN and limits.steps:
                 for answer in _finish_hard_puzzle(
-                    self._model, self._search_beside_sat, puzzles[last], goal, solutions[last]
+                    self._model, self._search_beside_sat, puzzles[last], limits, solutions[last]
                 ):
                     answers[last] = answer
                     if answer != UNKNOWN:
@@ -93,17 +93,21 @@ class Solver:
 
 
 def _finish_hard_puzzle(
-    model: Model, search: general.Search | None, puzzle: Cells, goal: Goal, solution: Cells
+    model: Model,
+    search: general.Search | None,
+    puzzle: Cells,
+    limits: SearchLimits,
+    solution: Cells,
 ) -> Iterator[int]:
     """Run SAT on one puzzle, alternating with the paused backtracking `search` if there is one.
 
     Yield the answer so far after each slice of work. The caller stops at the first that is not
     UNKNOWN.
     """
-    backtracking = search.resume(puzzle, goal, solution) if search else iter(())
+    backtracking = search.resume(puzzle, limits, solution) if search else iter(())
     yield from islice(backtracking, _HEAD_START_SLICES)
     from sudokuq.core.solver import sat  # Imported late: it is slow to load and seldom needed.
 
-    for answer in sat.search(model, puzzle, goal, solution):
+    for answer in sat.search(model, puzzle, limits, solution):
         yield from chain([answer], islice(backtracking, _SLICES_PER_SAT_SLICE))
     yield from backtracking

@@ -20,12 +20,12 @@ from numpy.typing import NDArray
 
 from sudokuq.core.board import Cells
 from sudokuq.core.kernels import IntArray, Kernel, bit_count, helper, lowest_bit_index, read_only
-from sudokuq.core.solutions import EXCLUDE, NO_SOLUTION, ONE, UNKNOWN, Goal
+from sudokuq.core.solutions import EXCLUDE, NO_SOLUTION, ONE, UNKNOWN, SearchLimits
 
 _MAX_GUESSES = 5_000  # Some sparse boards need millions, and SAT answers those at once.
 _GUESSES_PER_CALL = 2_000  # One slice of work. Each puzzle also counts as one guess.
 # Against its own limit, a puzzle pays one step per guess. The total that is reported to
-# `Goal.spend`, which limits many trial puzzles on one budget, uses this cheaper rate.
+# `SearchLimits.spend`, which limits many trial puzzles on one budget, uses this cheaper rate.
 _GUESSES_PER_STEP = 32
 _SECONDS_PER_PUZZLE = 0.005  # The estimated time if the kernel is interpreted.
 
@@ -64,7 +64,9 @@ _PEERS = np.array(
 )
 
 
-def search(puzzles: Cells, goal: Goal, answers: NDArray[np.uint8], solutions: Cells) -> int:
+def search(
+    puzzles: Cells, limits: SearchLimits, answers: NDArray[np.uint8], solutions: Cells
+) -> int:
     """Answer the leading puzzles for about one slice of work, and return how many were started.
 
     Only the last of them can be UNKNOWN.
@@ -72,10 +74,10 @@ def search(puzzles: Cells, goal: Goal, answers: NDArray[np.uint8], solutions: Ce
     puzzles = puzzles[:_GUESSES_PER_CALL]
     # Room for the current grid, and for an alternative to a guess in each of the 81 cells.
     grids = np.empty(_GRID_WORDS * 82, np.int64)
-    max_guesses, seconds = min(goal.steps, _MAX_GUESSES), len(puzzles) * _SECONDS_PER_PUZZLE
-    args = (read_only(puzzles), max_guesses, goal.stop_at, answers, solutions.ravel(), grids)
+    max_guesses, seconds = min(limits.steps, _MAX_GUESSES), len(puzzles) * _SECONDS_PER_PUZZLE
+    args = (read_only(puzzles), max_guesses, limits.stop_at, answers, solutions.ravel(), grids)
     done, guesses = _search(*args, seconds=seconds)
-    goal.spend(guesses / _GUESSES_PER_STEP)
+    limits.spend(guesses / _GUESSES_PER_STEP)
     return done
 
 

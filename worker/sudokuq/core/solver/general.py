@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from sudokuq.core.board import Cells
 from sudokuq.core.kernels import read_only
-from sudokuq.core.solutions import Goal
+from sudokuq.core.solutions import SearchLimits
 from sudokuq.core.solver import propagate
 from sudokuq.core.solver.automata import TransitionTable
 from sudokuq.core.solver.model import Model
@@ -65,34 +65,46 @@ class Search:
         )
 
     def begin(
-        self, puzzles: Cells, goal: Goal, answers: NDArray[np.uint8], solutions: Cells
+        self, puzzles: Cells, limits: SearchLimits, answers: NDArray[np.uint8], solutions: Cells
     ) -> int:
         """Answer the leading puzzles for about one slice of work, and return how many were started.
 
         Only the last of them can be UNKNOWN, and `resume` continues with that one.
         """
-        return self._run(puzzles[:_MAX_PUZZLES_PER_CALL], False, goal, answers, solutions)
+        return self._run(puzzles[:_MAX_PUZZLES_PER_CALL], False, limits, answers, solutions)
 
-    def resume(self, puzzle: Cells, goal: Goal, solution: Cells) -> Iterator[int]:
+    def resume(self, puzzle: Cells, limits: SearchLimits, solution: Cells) -> Iterator[int]:
         """Continue with the puzzle that `begin` left UNKNOWN, while the steps last.
 
         Yield the answer so far after each slice of work.
         """
         answer = np.zeros(1, np.uint8)
-        max_work = goal.steps * _WORK_PER_STEP
+        max_work = limits.steps * _WORK_PER_STEP
         while int(self._state[propagate.WORK]) + propagate.WORK_PER_SLICE < max_work:
-            self._run(puzzle, True, goal, answer, solution)
+            self._run(puzzle, True, limits, answer, solution)
             yield int(answer[0])
 
     def _run(
-        self, puzzles: Cells, resume: bool, goal: Goal, answers: NDArray[np.uint8], solutions: Cells
+        self,
+        puzzles: Cells,
+        resume: bool,
+        limits: SearchLimits,
+        answers: NDArray[np.uint8],
+        solutions: Cells,
     ) -> int:
         """Call the kernel once, report its work, and return how many puzzles it started."""
-        max_work = min(goal.steps * _WORK_PER_STEP, _MAX_WORK)
-        args = (read_only(puzzles), int(resume), max_work, goal.stop_at, answers, solutions.ravel())
+        max_work = min(limits.steps * _WORK_PER_STEP, _MAX_WORK)
+        args = (
+            read_only(puzzles),
+            int(resume),
+            max_work,
+            limits.stop_at,
+            answers,
+            solutions.ravel(),
+        )
         seconds = _SECONDS_PER_SLICE if resume else puzzles.size * _SECONDS_PER_CELL
         done, work = propagate.search(*args, *self._arrays, seconds=seconds)
-        goal.spend(work / _WORK_PER_STEP)
+        limits.spend(work / _WORK_PER_STEP)
         return done
 
 

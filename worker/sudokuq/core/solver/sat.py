@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
-from sudokuq.core.solutions import EXCLUDE, MANY, NO_SOLUTION, ONE, UNKNOWN, Goal
+from sudokuq.core.solutions import EXCLUDE, MANY, NO_SOLUTION, ONE, UNKNOWN, SearchLimits
 from sudokuq.core.solver.encode import SumTooLarge, encode
 from sudokuq.core.solver.formula import Formula
 from sudokuq.core.solver.model import Model
@@ -23,7 +23,7 @@ _STEPS_PER_CALL = 1_000  # Kept small, because Python handles signals only betwe
 
 
 def search(
-    model: Model, puzzle: NDArray[np.uint8], goal: Goal, solution: NDArray[np.uint8]
+    model: Model, puzzle: NDArray[np.uint8], limits: SearchLimits, solution: NDArray[np.uint8]
 ) -> Iterator[int]:
     """Yield UNKNOWN after each slice of work, and finally the answer if the steps last.
 
@@ -34,8 +34,10 @@ def search(
         is_excluded, value = divmod(int(puzzle[cell]), EXCLUDE)
         variable = cell * size + value
         formula.any_of(-variable if is_excluded else variable)
-    solver = _BudgetedSolver(formula, goal)
-    goal.spend(size**3 / _CLAUSES_PER_STEP)  # An estimate for encoding the rows, columns and boxes.
+    solver = _BudgetedSolver(formula, limits)
+    limits.spend(
+        size**3 / _CLAUSES_PER_STEP
+    )  # An estimate for encoding the rows, columns and boxes.
     if not (yield from solver.encode(model)):
         return
     if not (solvable := (yield from solver.solve())):
@@ -45,7 +47,7 @@ def search(
     chosen = [literal for literal in formula.solver.get_model()[: size**3] if literal > 0]
     solution[:] = [(literal - 1) % size + 1 for literal in chosen]
     formula.any_of(*(-literal for literal in chosen))  # Forbid this solution.
-    has_another = False if goal.stop_at == ONE else (yield from solver.solve())
+    has_another = False if limits.stop_at == ONE else (yield from solver.solve())
     if has_another is None:
         yield UNKNOWN
     else:
@@ -59,9 +61,9 @@ class _BudgetedSolver:
     result.
     """
 
-    def __init__(self, formula: Formula, goal: Goal) -> None:
+    def __init__(self, formula: Formula, limits: SearchLimits) -> None:
         self._formula, self._solver = formula, formula.solver
-        self._steps_left, self._spend = goal.steps, goal.spend
+        self._steps_left, self._spend = limits.steps, limits.spend
 
     def encode(self, model: Model) -> Generator[int, None, bool]:
         """Add the model to the formula. Return False if the steps run out or a sum is too large."""

@@ -14,7 +14,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sudokuq.constraints import KINDS
+from sudokuq.constraints import CONSTRAINT_TYPES
 from sudokuq.core.board import cell_name
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.fpuzzles.document import Document
@@ -86,7 +86,9 @@ def _validated(fields: dict[str, Any]) -> dict[str, Any]:
             raise
         constraint = fields["rules"]["constraints"][int(found[1])]
         cells = " ".join(cell_name(*cell) for cell in constraint["cells"][:4]) or "no cells"
-        raise MalformedJob(f"the {KINDS[constraint['type']].noun} on {cells}: {found[2]}") from None
+        raise MalformedJob(
+            f"the {CONSTRAINT_TYPES[constraint['type']].noun} on {cells}: {found[2]}"
+        ) from None
     return fields
 
 

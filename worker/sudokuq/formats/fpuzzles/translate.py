@@ -9,7 +9,7 @@ from sudokuq.core.board import cell_name
 from sudokuq.core.rules import Cell, box_height
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.fpuzzles.document import Clue, Document, unsupported_rule
-from sudokuq.models.job import MAX_REF
+from sudokuq.models.job import MAX_REF_LENGTH
 from sudokuq.models.rules import MAX_CONSTRAINTS
 
 Fields: TypeAlias = dict[str, Any]
@@ -77,7 +77,7 @@ def translate(document: Document) -> Fields:
         "board": [[square.value or 0 for square in row] for row in grid],
         "puzzle": [[(square.value or 0) * square.given for square in row] for row in grid],
         "rules": {name: value for name, value in rules.items() if value},
-        "ref": str(document.title or "")[:MAX_REF] or None,
+        "ref": str(document.title or "")[:MAX_REF_LENGTH] or None,
     }
 
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeAlias
 from pydantic_core import from_json, to_json
 
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.marks import Marks
+from sudokuq.formats.cell_syntax import CellSyntax
 from sudokuq.formats.names import flag_with, normalise_name
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.parts import contents, layouts, rule_names
@@ -66,7 +66,7 @@ class PartClassifier:
     """
 
     def __init__(self, options: ReadOptions, noun: str) -> None:
-        self._noun, self._syntax = noun, Marks(options)
+        self._noun, self._syntax = noun, CellSyntax(options)
         self._ignored = {normalise_name(name)[:_MAX_NAME_LENGTH] for name in options.ignore}
         self._is_column_chosen = options.column is not None
         self.labels: dict[str, None] = {}

@@ -9,7 +9,7 @@ from string import ascii_letters
 from sudokuq.core.board import BLANKS, SIZE_OF_LENGTH, SYMBOLS
 from sudokuq.core.rules import box_height
 from sudokuq.formats.boilerplate import is_unix_time, without_timestamps
-from sudokuq.formats.marks import Marks
+from sudokuq.formats.cell_syntax import CellSyntax
 
 # One cell's coordinates: `r1c2`, `[0, 1]`, `(0, 1)` or `{"row": 0, ...}`.
 _CELL = r"""(?: \b r\d\d?c\d\d? | [\[(] \s* \d\d? \s*,\s* \d\d? \s* [\])]
@@ -64,7 +64,7 @@ def are_plain_labels(texts: Sequence[str], size: int) -> bool:
     return not (has_cells or may_be_long or has_own_nul)
 
 
-def holds_grid(text: str, size: int, syntax: Marks) -> bool:
+def holds_grid(text: str, size: int, syntax: CellSyntax) -> bool:
     """Whether most of a grid of this size is in the text, whatever is around its rows."""
     if len(text) < _min_grid_cells(size) or is_unix_time(text):
         return False

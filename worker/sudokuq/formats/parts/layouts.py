@@ -11,7 +11,7 @@ import re
 from typing import Any
 
 from sudokuq.core.rules import Cell
-from sudokuq.formats.marks import Marks
+from sudokuq.formats.cell_syntax import CellSyntax
 
 _CELL_NAME = re.compile(r"r(\d\d?)c(\d\d?)", re.IGNORECASE)
 # `3` or `3.0`.
@@ -32,7 +32,7 @@ def read_cages(value: Any, size: int) -> list[dict[str, Any]]:
     return [{"cells": cells, "sum": total} for total, cells in zip(sums, counted, strict=True)]
 
 
-def read_regions(value: Any, size: int, syntax: Marks) -> list[Any]:
+def read_regions(value: Any, size: int, syntax: CellSyntax) -> list[Any]:
     """Return the name of each cell's region, row by row, as a job's `rules.regions`.
 
     `value` is a map with a name for each cell, or a list of each region's cells.
@@ -62,7 +62,7 @@ def read_regions(value: Any, size: int, syntax: Marks) -> list[Any]:
     return region_names
 
 
-def _region_names_in(row: Any, is_row: bool, syntax: Marks) -> list[Any]:
+def _region_names_in(row: Any, is_row: bool, syntax: CellSyntax) -> list[Any]:
     """Return the region names in one item of a map, which is a whole row or a single name."""
     if is_row and isinstance(row, str):
         return [*syntax.cells(row)]

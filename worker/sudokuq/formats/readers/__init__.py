@@ -2,7 +2,7 @@
 
 A reader's `recognise(source, options)` inspects only the start of a file. It returns None if the
 file is not in its format, and otherwise a `Reading`, whose boards are read lazily. It raises
-MalformedJob if the file is ambiguous. `sudokuq.formats.forms` tries the readers in order.
+MalformedJob if the file is ambiguous. `sudokuq.formats.detection` tries the readers in order.
 
 - Text: `lines` (helped by `line_parts`, `line_tails` and `links`), `grids` (helped by
   `grid_splitting` and `sizes`), `cell_list` and `sheet`.

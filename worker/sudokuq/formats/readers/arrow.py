@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
-from sudokuq.formats.binary import needing_tables, reporting_damage_to
+from sudokuq.formats.binary import reporting_damage_to, requiring_tables_extra
 from sudokuq.formats.findings import Found, Reading
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.parts.rule_names import may_state_a_rule
@@ -30,7 +30,7 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
     # A text file could start with the same letters, but would have no NUL byte.
     if not kind or b"\0" not in source.start:
         return None
-    with needing_tables(f"reading {kind}"):
+    with requiring_tables_extra(f"reading {kind}"):
         from sudokuq.formats.readers.arrow_files import IpcFile, ParquetFile
     with ExitStack() as stack, reporting_damage_to(f"{kind} file"):
         path = stack.enter_context(source.on_disk())

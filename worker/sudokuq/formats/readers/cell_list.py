@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import starmap
 
 from sudokuq.formats.boilerplate import is_boilerplate
+from sudokuq.formats.cell_syntax import CellSyntax
 from sudokuq.formats.findings import Damaged, FoundBoard, Reading, damaged, size_choice
-from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.grid_splitting import BLANK_LINE, TITLE, GridRow, split_into_grids
 from sudokuq.formats.readers.grids import ParsedLine
@@ -16,7 +16,7 @@ from sudokuq.formats.source import Source
 
 def recognise(source: Source, options: ReadOptions) -> Reading | None:
     """Return a reading if nearly every line holds one cell, or if `--format cells` is given."""
-    syntax = Marks(options)
+    syntax = CellSyntax(options)
     if not options.format and not are_single_cells(source.sample, syntax):
         return None
     cells = [cell for line in source.sample if (cell := cell_on(line, syntax))]

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.marks import Marks
+from sudokuq.formats.cell_syntax import CellSyntax
 from sudokuq.formats.names import flag_with, normalise_name
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.parts.classifier import PartClassifier, Risk
@@ -103,7 +103,7 @@ class Header:
         self, names: Sequence[str], rows: Sequence[Sequence[Any]], options: ReadOptions
     ) -> None:
         self.names, self._rows, self._options = [*map(normalise_name, names)], rows, options
-        self._width, syntax = max(len(names), *map(len, rows), 0), Marks(options)
+        self._width, syntax = max(len(names), *map(len, rows), 0), CellSyntax(options)
         self._classifier, self._syntax = PartClassifier(options, "column"), syntax
         counts: Counter[int] = Counter()
         for row in rows:

@@ -9,9 +9,9 @@ from collections import Counter
 from typing import Any
 
 from sudokuq.errors import MalformedJob
+from sudokuq.formats.cell_syntax import CellSyntax
 from sudokuq.formats.findings import Damaged, Found, FoundBoard, damaged
 from sudokuq.formats.fpuzzles import is_fpuzzles
-from sudokuq.formats.marks import Marks
 from sudokuq.formats.merging import with_rules
 from sudokuq.formats.names import normalise_name
 from sudokuq.formats.options import ReadOptions
@@ -40,7 +40,7 @@ def is_data_set(objects: list[dict[str, Any]], options: ReadOptions) -> bool:
         options.needs_columns or normalise_name(options.column or "") in keys - {"board", ""}
     ):
         return True
-    syntax = Marks(options)
+    syntax = CellSyntax(options)
     records = [
         fields
         for fields in objects

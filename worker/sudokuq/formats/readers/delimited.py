@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TypeAlias
 
-from sudokuq.formats.marks import MAX_ROW_CELLS, Marks
+from sudokuq.formats.cell_syntax import MAX_ROW_CELLS, CellSyntax
 from sudokuq.formats.source import MAX_LINE_LENGTH, NumberedLines
 
 DELIMITERS = ",;\t"
@@ -64,7 +64,7 @@ def split_record(line: str, delimiter: str) -> Record:
 
 
 def read_records(
-    chunks: Iterable[NumberedLines], delimiter: str, syntax: Marks
+    chunks: Iterable[NumberedLines], delimiter: str, syntax: CellSyntax
 ) -> Iterator[Records]:
     """Yield the records in each chunk of lines, joining the lines of a quoted multi-line cell."""
     unclosed: dict[int, str] = {}  # The lines of a record whose quote is still open.
@@ -95,7 +95,7 @@ def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Itera
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
-def _is_one_record(text: str, delimiter: str, syntax: Marks) -> bool:
+def _is_one_record(text: str, delimiter: str, syntax: CellSyntax) -> bool:
     """Whether lines make up one record. If not, their quotes are strays that would hide a board."""
     try:
         cells = [cell for record in _reader([text], delimiter, strict=True) for cell in record]
@@ -107,7 +107,7 @@ def _is_one_record(text: str, delimiter: str, syntax: Marks) -> bool:
     )
 
 
-def _holds_a_board(line: str, delimiter: str, syntax: Marks) -> bool:
+def _holds_a_board(line: str, delimiter: str, syntax: CellSyntax) -> bool:
     """Whether a line inside a quoted cell has a board in it, and so may be a record itself."""
     for text in line.split(delimiter):
         if len(syntax.cells(text)) > MAX_ROW_CELLS:

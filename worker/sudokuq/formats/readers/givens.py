@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.marks import TEXT_BLANKS, Marks, keeps_givens
+from sudokuq.formats.cell_syntax import TEXT_BLANKS, CellSyntax, keeps_givens
 from sudokuq.formats.names import flag_with
 from sudokuq.formats.parts.contents import holds_grid
 from sudokuq.formats.readers.values import as_text, board_length, flat_text, size_of_first
@@ -21,7 +21,7 @@ _PROMPT = re.compile("prompt|question|instruction|input|problem|query")
 
 
 def unnamed_givens(
-    rows: Sequence[Sequence[Any]], board: int, others: Mapping[int, str], syntax: Marks
+    rows: Sequence[Sequence[Any]], board: int, others: Mapping[int, str], syntax: CellSyntax
 ) -> int | None:
     """Return the first of the `others` whose puzzles all agree with the full boards beside them.
 
@@ -49,7 +49,7 @@ def unnamed_givens(
     return None
 
 
-def _cells(value: Any, syntax: Marks) -> Sequence[str]:
+def _cells(value: Any, syntax: CellSyntax) -> Sequence[str]:
     """Return the cells of a value that is a whole board, or else no cells."""
     return syntax.cells(flat_text(value)) if board_length(value, syntax) else ""
 
@@ -59,6 +59,6 @@ def _is_puzzle(cells: Sequence[str]) -> bool:
     return 4 * sum(cell in TEXT_BLANKS for cell in cells) >= len(cells) and len(set(cells)) > 2
 
 
-def _has_grid(prompt: Any, answer: Sequence[str], syntax: Marks) -> bool:
+def _has_grid(prompt: Any, answer: Sequence[str], syntax: CellSyntax) -> bool:
     """Whether a prompt contains a grid of the same size as the answer."""
     return holds_grid(as_text(prompt), size_of_first([[*answer]], syntax), syntax)

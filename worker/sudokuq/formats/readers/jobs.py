@@ -13,9 +13,9 @@ from pydantic_core import from_json, to_json
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.candidates import are_candidates, as_item
+from sudokuq.formats.cell_syntax import CellSyntax
 from sudokuq.formats.findings import Damaged, Found, FoundBoard
 from sudokuq.formats.fpuzzles import is_fpuzzles, job_fields
-from sudokuq.formats.marks import Marks
 from sudokuq.formats.merging import with_rules
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.parts.classifier import PartClassifier
@@ -54,7 +54,7 @@ class JobReader:
     """Reads values that are boards, jobs or batches. A job's unknown field is an error."""
 
     def __init__(self, options: ReadOptions) -> None:
-        self._syntax, self.classifier = Marks(options), PartClassifier(options, "key")
+        self._syntax, self.classifier = CellSyntax(options), PartClassifier(options, "key")
 
     def read(self, node: JsonNode) -> Found:
         """Return the board or batch in a value, or a `Damaged` if it is malformed."""

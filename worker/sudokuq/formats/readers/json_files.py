@@ -13,8 +13,8 @@ from pydantic_core import from_json
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.boilerplate import is_boilerplate
+from sudokuq.formats.cell_syntax import starts_json
 from sudokuq.formats.findings import Damaged, Reading
-from sudokuq.formats.marks import starts_json
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.parts.classifier import labels_choice
 from sudokuq.formats.readers.datasets import RecordReader, is_data_set

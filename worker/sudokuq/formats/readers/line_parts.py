@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sudokuq.core.board import MAX_SIZE, MIN_SIZE
 from sudokuq.formats.boilerplate import without_comment, without_timestamps
-from sudokuq.formats.marks import EXPONENT, Marks
+from sudokuq.formats.cell_syntax import EXPONENT, CellSyntax
 from sudokuq.formats.notation import plain_notation
 
 # A word of digits up to this long, before a longer board, is an ID and not a damaged board.
@@ -30,7 +30,7 @@ class LineParts(NamedTuple):
     tail: str = ""
 
 
-def find_board(line: str, syntax: Marks) -> LineParts | None:
+def find_board(line: str, syntax: CellSyntax) -> LineParts | None:
     """Split a line around its board, even a damaged one, or return None if the line is a title."""
     words = syntax.words(without_timestamps(line := without_comment(line)))
     if all(map(_HORIZONTAL_LINE.fullmatch, words)) or are_cell_names(words):
@@ -75,7 +75,7 @@ def _split_around(board: str, line: str, start: str) -> LineParts:
     return LineParts(ref or None, board, line.partition(board)[2])
 
 
-def _rows_among(words: list[str], syntax: Marks) -> list[str] | None:
+def _rows_among(words: list[str], syntax: CellSyntax) -> list[str] | None:
     """Return the consecutive words that are one board's rows, or None if there are none.
 
     The other words must be too short to hold a second board.
@@ -86,7 +86,7 @@ def _rows_among(words: list[str], syntax: Marks) -> list[str] | None:
     return None
 
 
-def _is_dotted(word: str, syntax: Marks) -> bool:
+def _is_dotted(word: str, syntax: CellSyntax) -> bool:
     """Whether a word has enough dots among its digits to be part of a board, however short."""
     return (
         ".." in word

@@ -10,7 +10,7 @@ from typing import Any
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.candidates import as_item
-from sudokuq.formats.marks import EXPONENT, TEXT_BLANKS, keeps_givens
+from sudokuq.formats.cell_syntax import EXPONENT, TEXT_BLANKS, keeps_givens
 from sudokuq.formats.merging import with_rules
 from sudokuq.formats.names import flag_with
 from sudokuq.formats.normalising import Normaliser

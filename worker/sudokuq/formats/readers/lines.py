@@ -16,9 +16,9 @@ from sudokuq.core.board import MAX_SIZE
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.boilerplate import NO_VALUE, is_boilerplate, without_comment
 from sudokuq.formats.candidates import as_item
+from sudokuq.formats.cell_syntax import CellSyntax
 from sudokuq.formats.findings import Damaged, Found, FoundBoard, Reading, Run, damaged, size_choice
 from sudokuq.formats.fpuzzles import LINK
-from sudokuq.formats.marks import Marks
 from sudokuq.formats.normalising import Normaliser
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.parts.classifier import PartClassifier, labels_choice
@@ -70,7 +70,7 @@ class LineReader:
         self, options: ReadOptions, sample: Sequence[str] = (), expects_links: bool = False
     ) -> None:
         self._expects_links = expects_links
-        self._syntax = syntax = Marks(options)
+        self._syntax = syntax = CellSyntax(options)
         sample = [line for line in sample if not (expects_links and LINK.search(line))]
         found = [split for line in sample if (split := find_board(line, syntax))]
         self.normaliser = normaliser = Normaliser(options, [board for _, board, _ in found])

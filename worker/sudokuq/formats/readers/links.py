@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.boilerplate import is_boilerplate
+from sudokuq.formats.cell_syntax import CellSyntax
 from sudokuq.formats.findings import Damaged, FoundBoard, damaged
 from sudokuq.formats.fpuzzles import LINK, PACKED_LINK, job_fields
-from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.line_parts import find_board
 from sudokuq.formats.readers.line_tails import TailReader
@@ -25,7 +25,7 @@ def are_puzzles(lines: Sequence[str], options: ReadOptions) -> bool:
     others = [line for line in lines if not LINK.search(line)]
     if len(others) == len(lines):
         return False
-    syntax, is_credit = Marks(options), not any(map(PACKED_LINK.search, lines))
+    syntax, is_credit = CellSyntax(options), not any(map(PACKED_LINK.search, lines))
     if is_credit and any(_boards(line, syntax) for line in lines):
         return False
     return not grid_size(others, options) and not are_single_cells(others, syntax)
@@ -68,7 +68,7 @@ def _read_link(
         return Damaged(line, error)
 
 
-def _boards(line: str, syntax: Marks) -> list[str]:
+def _boards(line: str, syntax: CellSyntax) -> list[str]:
     """Return the boards on a line, outside its links."""
     words = filter(syntax.resembles_board, syntax.words(LINK.sub(" ", line)))
     return [found.board for word in words if (found := find_board(word, syntax))]

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from sudokuq.core.board import MAX_SIZE, MIN_SIZE, SIZE_OF_LENGTH, to_text
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.binary import reporting_damage_to
+from sudokuq.formats.cell_syntax import CellSyntax
 from sudokuq.formats.findings import Found, FoundBoard, Reading, Run
-from sudokuq.formats.marks import Marks
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.sizes import are_rows
 from sudokuq.formats.readers.values import as_board, as_text
@@ -51,7 +51,7 @@ def as_texts(numbers: NDArray[Any], options: ReadOptions) -> list[str] | None:
 
 def _read(source: Source, options: ReadOptions) -> Iterator[Found]:
     """Yield the boards, a slice of the array at a time."""
-    syntax = Marks(options)
+    syntax = CellSyntax(options)
     with source.on_disk() as path:
 
         def map_stack() -> NDArray[Any]:

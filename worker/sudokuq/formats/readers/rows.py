@@ -8,10 +8,10 @@ from typing import Any
 from sudokuq.core.board import SIZE_OF_LENGTH
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.candidates import as_item
+from sudokuq.formats.cell_syntax import CellSyntax
 from sudokuq.formats.encoding import REPLACEMENT_CHARACTER
 from sudokuq.formats.findings import Damaged, FoundBoard, Run, size_choice
 from sudokuq.formats.fpuzzles import job_fields
-from sudokuq.formats.marks import Marks
 from sudokuq.formats.merging import with_rules
 from sudokuq.formats.names import flag_with
 from sudokuq.formats.normalising import Normaliser
@@ -50,7 +50,7 @@ class RowReader:
         self.watched = [index for index in columns.others if index not in columns.ignored]
         self.used = [index for index in (columns.board, columns.puzzle) if index is not None]
         texts = [flat_text(row[index]) for row in sample for index in self.used if index < len(row)]
-        self.syntax = Marks(options)
+        self.syntax = CellSyntax(options)
         self.normaliser = Normaliser(options, filter(self.syntax.resembles_board, texts))
         # If the user chose the boards but not the givens, a row with no givens is judged without
         # them.

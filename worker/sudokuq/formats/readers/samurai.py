@@ -10,7 +10,7 @@ from sudokuq.core import samurai
 from sudokuq.core.board import parse_boards
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.box_drawing import is_box_line
-from sudokuq.formats.marks import Marks
+from sudokuq.formats.cell_syntax import CellSyntax
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.values import as_board
 from sudokuq.formats.source import Source
@@ -24,7 +24,7 @@ def refuse_ragged(source: Source, options: ReadOptions) -> None:
 
     The widths vary when spaces, or nothing at all, stand for the gaps between the five grids.
     """
-    syntax = Marks(options)
+    syntax = CellSyntax(options)
     widths = [
         len(row) for line in source.sample if not is_box_line(line) and (row := syntax.row(line))
     ]
@@ -35,7 +35,7 @@ def refuse_ragged(source: Source, options: ReadOptions) -> None:
         raise MalformedJob(f"it holds {samurai.REFUSAL}")
 
 
-def is_samurai(value: Any, syntax: Marks) -> bool:
+def is_samurai(value: Any, syntax: CellSyntax) -> bool:
     """Whether a JSON object or list holds five 9×9 grids that make a samurai.
 
     They do if their corners overlap, or if one is named as the centre.
@@ -48,7 +48,9 @@ def is_samurai(value: Any, syntax: Marks) -> bool:
     grids = {name: grid for name, each in large.items() if (grid := _grid(each, syntax))}
     if len(grids) != 5:
         return False
-    return any(_CENTRE.search(str(name)) for name in grids) or samurai.overlap([*grids.values()])
+    return any(_CENTRE.search(str(name)) for name in grids) or samurai.grids_overlap(
+        [*grids.values()]
+    )
 
 
 def _inner(value: Any) -> Any:
@@ -62,7 +64,7 @@ def _may_be_a_grid(value: Any) -> bool:
     return isinstance(value, str | list) and len(value) >= (81 if isinstance(value, str) else 9)
 
 
-def _grid(value: Any, syntax: Marks) -> bytes | None:
+def _grid(value: Any, syntax: CellSyntax) -> bytes | None:
     """Return the cells of a value that is a 9×9 board, or else None."""
     try:
         board, _, _ = parse_boards(as_board(value, syntax))

@@ -17,8 +17,8 @@ from statistics import mode
 from sudokuq.core.board import MIN_SIZE, SIZE_OF_LENGTH
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.boilerplate import is_boilerplate
+from sudokuq.formats.cell_syntax import MAX_ROW_CELLS, CellSyntax
 from sudokuq.formats.findings import Damaged, FoundBoard, Reading, size_choice
-from sudokuq.formats.marks import MAX_ROW_CELLS, Marks
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.delimited import DELIMITERS, Record, split_record
 from sudokuq.formats.readers.grid_splitting import BLANK_LINE, TITLE, GridRow
@@ -34,7 +34,7 @@ _LIST = re.compile(r"[\[{(].*,.*[\]})]")
 
 def recognise(source: Source, options: ReadOptions) -> Reading | None:
     """Return a reading if most of the first lines are delimited rows of single cells."""
-    syntax = Marks(options)
+    syntax = CellSyntax(options)
     lines = [line for line in source.head if not is_boilerplate(line) or "\t" in line]
     delimiter = max(DELIMITERS, key="".join(lines).count)
     records = [_split(line, delimiter, syntax) for line in lines if not _LIST.search(line)]
@@ -61,7 +61,7 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
     return Reading("grids, a cell a cell", boards, size_choice(size))
 
 
-def _split(line: str, delimiter: str, syntax: Marks) -> Record:
+def _split(line: str, delimiter: str, syntax: CellSyntax) -> Record:
     """Return the cells of a line, with dots for the `--blanks`."""
     return split_record(syntax.replace_blanks(line), delimiter)
 

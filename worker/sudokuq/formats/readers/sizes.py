@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from sudokuq.core.board import MAX_SIZE, MIN_SIZE, SIZE_OF_LENGTH, SYMBOLS, symbol_values
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.box_drawing import is_box_line
-from sudokuq.formats.marks import Marks
+from sudokuq.formats.cell_syntax import CellSyntax
 from sudokuq.formats.notation import plain_notation
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.line_parts import find_board
@@ -22,7 +22,7 @@ _VALUES = {**symbol_values(SYMBOLS), **{str(value): value for value in range(MAX
 
 def grid_size(lines: Sequence[str], options: ReadOptions) -> int | None:
     """Return the size of the grids whose rows these lines are, or None if they are not rows."""
-    syntax = Marks(options)
+    syntax = CellSyntax(options)
     rows = [row for line in lines if not is_box_line(line) and (row := syntax.row(line))]
     widths = Counter(len(row) for row in rows if MIN_SIZE <= len(row) <= MAX_SIZE)
     if not (width := max(widths, key=lambda width: (widths[width], width), default=0)):
@@ -58,12 +58,12 @@ def are_rows(lines: Sequence[Sequence[str]], width: int, options: ReadOptions) -
     return False
 
 
-def are_single_cells(lines: Sequence[str], syntax: Marks) -> bool:
+def are_single_cells(lines: Sequence[str], syntax: CellSyntax) -> bool:
     """Whether nearly every line holds one cell, and there are enough of them for a board."""
     return sum(bool(cell_on(line, syntax)) for line in lines) >= max(MIN_SIZE**2, 0.9 * len(lines))
 
 
-def cell_on(line: str, syntax: Marks) -> str | None:
+def cell_on(line: str, syntax: CellSyntax) -> str | None:
     """Return the cell on a line that holds exactly one, or else None."""
     words = syntax.words(plain_notation(syntax.replace_blanks(line)))
     return words[0] if len(words) == 1 and len(words[0]) <= 2 else None

@@ -14,8 +14,8 @@ from statistics import mode
 from sudokuq.core.board import MIN_SIZE
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.boilerplate import NO_VALUE, QQWING_FOOTER, is_boilerplate
+from sudokuq.formats.cell_syntax import MAX_ROW_CELLS, CellSyntax
 from sudokuq.formats.findings import Damaged, Found, FoundBoard, Reading
-from sudokuq.formats.marks import MAX_ROW_CELLS, Marks
 from sudokuq.formats.names import normalise_name
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.columns import BOARD_NAMES, Header
@@ -68,7 +68,7 @@ class _TableStart:
     """
 
     def __init__(self, head: list[str], delimiter: str, options: ReadOptions) -> None:
-        self.delimiter, self._syntax = delimiter, Marks(options)
+        self.delimiter, self._syntax = delimiter, CellSyntax(options)
         flags = filter(None, (options.column, options.puzzle_column, options.ref_column))
         self._wanted = BOARD_NAMES | set(map(normalise_name, flags))
         chunks = read_records(

@@ -10,8 +10,8 @@ from typing import Any
 from pydantic_core import to_json
 
 from sudokuq.core.board import MAX_SIZE, MAX_TEXT, SIZE_OF_LENGTH
+from sudokuq.formats.cell_syntax import MAX_ROW_CELLS, CellSyntax
 from sudokuq.formats.fpuzzles import PACKED_LINK
-from sudokuq.formats.marks import MAX_ROW_CELLS, Marks
 
 
 def as_text(value: object) -> str:
@@ -48,19 +48,19 @@ def flat_text(value: object) -> str:
     return " ".join(as_text(cell) or "." for cell in cells)
 
 
-def board_length(value: object, syntax: Marks) -> int:
+def board_length(value: object, syntax: CellSyntax) -> int:
     """Return the length of a value's text if it is a whole board or a link, or else 0."""
     text = flat_text(value)
     return len(text) if syntax.is_whole_board(text) or is_link(text) else 0
 
 
-def is_most_of_a_board(value: object, syntax: Marks) -> bool:
+def is_most_of_a_board(value: object, syntax: CellSyntax) -> bool:
     """Whether a value resembles a board, and is too long to be a row, a date or an ID."""
     text = flat_text(value)
     return len(text) > MAX_ROW_CELLS < len(syntax.cells(text)) and syntax.resembles_board(text)
 
 
-def size_of_first(boards: Iterable[object], syntax: Marks, default: int = 9) -> int:
+def size_of_first(boards: Iterable[object], syntax: CellSyntax, default: int = 9) -> int:
     """Return the size of the first of these values that is a whole board, or else `default`."""
     sizes = (SIZE_OF_LENGTH.get(len(syntax.cells(flat_text(board)))) for board in boards)
     return next(filter(None, sizes), default)
@@ -71,7 +71,7 @@ def is_link(text: str) -> bool:
     return "N4Ig" in text and PACKED_LINK.search(text) is not None
 
 
-def as_board(value: Any, syntax: Marks) -> Any:
+def as_board(value: Any, syntax: CellSyntax) -> Any:
     """Return a value as the core parses it: without separators, and with dots for `--blanks`."""
     if isinstance(value, str) and syntax.has_separators(value) and len(value) <= MAX_TEXT:
         cells = syntax.cells(value)

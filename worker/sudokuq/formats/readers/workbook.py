@@ -16,8 +16,12 @@ from typing import Any
 
 from sudokuq.core.board import MAX_SIZE, MIN_SIZE
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.binary import check_compression_ratio, needing_tables, reporting_damage_to
-from sudokuq.formats.marks import Marks
+from sudokuq.formats.binary import (
+    check_compression_ratio,
+    reporting_damage_to,
+    requiring_tables_extra,
+)
+from sudokuq.formats.cell_syntax import CellSyntax
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.formulas import SAVE_AGAIN, Formulas
 from sudokuq.formats.readers.unsupported import refuse_other_zip
@@ -44,7 +48,7 @@ def sheets(source: Source, options: ReadOptions) -> Iterator[tuple[str | None, S
 
     The name is None if the workbook has only one sheet.
     """
-    with needing_tables("reading a workbook"):
+    with requiring_tables_extra("reading a workbook"):
         import defusedxml  # noqa: F401 (openpyxl refuses XML entities only with it)
         from openpyxl import load_workbook
     with (
@@ -63,7 +67,7 @@ def sheets(source: Source, options: ReadOptions) -> Iterator[tuple[str | None, S
         with closing(book), closing(written):
             for sheet in _chosen_sheets(book.worksheets, options.records):
                 stored = formulas.rows(sheet, written[sheet.title])
-                sheet_source = Source(_as_csv(stored, Marks(options), size), ".csv")
+                sheet_source = Source(_as_csv(stored, CellSyntax(options), size), ".csv")
                 if sheet_source.start or sheet_source.read_error:
                     yield sheet.title if len(book.worksheets) > 1 else None, sheet_source
 
@@ -87,7 +91,7 @@ def _chosen_sheets(sheets: list[Any], name: str | None) -> list[Any]:
     return found
 
 
-def _as_csv(stored: Iterator[Sequence[object]], syntax: Marks, size: int) -> Iterator[bytes]:
+def _as_csv(stored: Iterator[Sequence[object]], syntax: CellSyntax, size: int) -> Iterator[bytes]:
     """Yield a sheet's rows as CSV, padded to one width. `size` is the workbook's size in bytes."""
     with reporting_damage_to("workbook"):
         rows: Iterator[list[str]] = map(_texts, islice(stored, MAX_ROWS))

@@ -11,9 +11,9 @@ from typing import Any
 from sudokuq.core.board import MAX_SIZE, SIZE_OF_LENGTH
 from sudokuq.core.samurai import REFUSAL
 from sudokuq.errors import MalformedJob
+from sudokuq.formats.cell_syntax import CellSyntax
 from sudokuq.formats.findings import Damaged, damaged
 from sudokuq.formats.fpuzzles import is_fpuzzles
-from sudokuq.formats.marks import Marks
 from sudokuq.formats.names import normalise_name
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.parts.classifier import PartClassifier
@@ -34,7 +34,7 @@ class Unwrapper:
     """Walks a JSON value, and yields the nodes that are each one board, job or record."""
 
     def __init__(self, options: ReadOptions) -> None:
-        self._options, self._syntax = options, Marks(options)
+        self._options, self._syntax = options, CellSyntax(options)
         self.classifier = PartClassifier(options, "key")
         # The names that --column and --puzzle-column give.
         self._flag_names = {

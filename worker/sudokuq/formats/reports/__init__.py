@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.binary import needing_tables
+from sudokuq.formats.binary import requiring_tables_extra
 from sudokuq.formats.reports.base import Report, write_error_for
 from sudokuq.formats.reports.cells import COLUMNS
 from sudokuq.formats.reports.drawings import SVG_HOLDS_ONE_BOARD, HtmlReport, SvgReport
@@ -40,7 +40,7 @@ def open_report(path: Path, include: Sequence[str] = (), has_many: bool = False)
         raise MalformedJob(f"--output needs a file name that ends in {', '.join(others)} or {last}")
     if has_many and report_type is SvgReport:
         raise MalformedJob(SVG_HOLDS_ONE_BOARD)
-    with needing_tables(f"writing {suffix}"):
+    with requiring_tables_extra(f"writing {suffix}"):
         for library in report_type.libraries:
             import_module(library)
     try:

@@ -7,7 +7,7 @@ from typing import BinaryIO, NamedTuple, Self
 from sudokuq.errors import MalformedJob
 from sudokuq.models import Row
 from sudokuq.models.job import Case
-from sudokuq.presentation.drawing import case_in
+from sudokuq.presentation.drawing import case_of_row
 
 
 class ReportRow(NamedTuple):
@@ -54,7 +54,7 @@ class Report(ABC):
         Without `case`, the board is taken from the row, which has it only with `--include job`.
         """
         try:
-            self.add(ReportRow(row, line, extra, case or (lambda: case_in(row))))
+            self.add(ReportRow(row, line, extra, case or (lambda: case_of_row(row))))
         except OSError as error:
             raise write_error_for(error) from None
 

@@ -5,12 +5,12 @@ from textwrap import wrap
 
 from pydantic_core import to_json
 
-from sudokuq.constraints import KINDS
+from sudokuq.constraints import CONSTRAINT_TYPES
 from sudokuq.core.board import cell_name, to_text
 from sudokuq.core.rules import Cell
 from sudokuq.models import Conflict, ErrorRow, Row
 from sudokuq.models.answers import Ambiguity, Difficulty, Given, Hint
-from sudokuq.presentation.verdicts import in_a_word
+from sudokuq.presentation.verdicts import verdict_label
 
 COLUMNS = ("line", "ref", "verdict", "conflicts", "solutions", "solution", "error")
 
@@ -29,7 +29,16 @@ def cells_of(
     conflicts = "; ".join(_conflict_text(conflict, symbols) for conflict in row.conflicts) or None
     solution = _board_text(row.solution, row_separator) if row.solution else None
     answer_cells = [_answer_text(name, row, symbols, row_separator) for name in answers]
-    return [line, row.ref, in_a_word(row), conflicts, row.solutions, solution, None, *answer_cells]
+    return [
+        line,
+        row.ref,
+        verdict_label(row),
+        conflicts,
+        row.solutions,
+        solution,
+        None,
+        *answer_cells,
+    ]
 
 
 def _conflict_text(conflict: Conflict, symbols: str | None) -> str:
@@ -39,7 +48,7 @@ def _conflict_text(conflict: Conflict, symbols: str | None) -> str:
     if conflict.value is None:
         return f"{unit}: {cells}"
     # The value of a cage's or a constraint's conflict may be a sum, so it stays a number.
-    if symbols and conflict.rule != "cage_sum" and conflict.rule not in KINDS:
+    if symbols and conflict.rule != "cage_sum" and conflict.rule not in CONSTRAINT_TYPES:
         return f"{unit}: {symbols[conflict.value - 1]} at {cells}"
     return f"{unit}: {conflict.value} at {cells}"
 
@@ -59,12 +68,13 @@ def _answer_text(name: str, row: Row, symbols: str | None, row_separator: str) -
         case "unanswered", names:
             return " ".join(names)
         case _, Ambiguity(cells=cells, repair=repair):
-            givens = [given.spelt(symbols) for given in repair]
+            givens = [given.with_symbols(symbols) for given in repair]
             return f"{_cell_names(cells)}; repair: {' '.join(givens)}"
         case _, Difficulty(technique=technique, level=level):
             return f"{level}: {technique}"
         case _, Hint(cell=cell, value=value) as hint:
-            return f"{Given(cell=cell, value=value).spelt(symbols)}: {hint.spelt(symbols)}"
+            placement = Given(cell=cell, value=value).with_symbols(symbols)
+            return f"{placement}: {hint.with_symbols(symbols)}"
     # Every other answer is a list of cells.
     return _cell_names(getattr(row, name)) or "none"
 

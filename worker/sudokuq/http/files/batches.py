@@ -13,17 +13,17 @@ from typing import Any, NamedTuple
 
 from sudokuq.errors import MalformedJob
 from sudokuq.formats import DEFAULT_SECTION_BOARDS, Reading, Section
-from sudokuq.formats.advice import advised
+from sudokuq.formats.advice import add_advice
 from sudokuq.formats.file_batch import FileBatch
 from sudokuq.formats.flags import parse_flags
 from sudokuq.formats.input_file import InputFile
-from sudokuq.http.errors import TooLarge
+from sudokuq.http.errors import PayloadTooLarge
 from sudokuq.http.files.query import FileQuery
 from sudokuq.http.idempotency import id_for_key
 from sudokuq.http.schemas import MAX_BULK, FileContents, FilePreview, FileReading
 from sudokuq.judge.parsing import ref_of
 from sudokuq.models import ErrorInfo, parse_job
-from sudokuq.models.job import MAX_BATCH, MAX_JOB_BYTES, MAX_REF
+from sudokuq.models.job import MAX_BATCH, MAX_JOB_BYTES, MAX_REF_LENGTH
 from sudokuq.store.chunks import as_json
 from sudokuq.store.submissions import Submission, make_submission
 from sudokuq.store.webhooks import check_notify
@@ -54,7 +54,7 @@ def submissions_in(
     pickled: list[bytes] = []
     for section in _join_sections(upload.sections(), min(uploader.queue_limit, MAX_BATCH)):
         if len(pickled) == MAX_BULK:
-            raise TooLarge(
+            raise PayloadTooLarge(
                 f"the file's fields change over {MAX_BULK:,} times: sort it, or split it"
             )
         pickled.append(pickle.dumps(section))
@@ -64,7 +64,7 @@ def submissions_in(
         file_batch = _with_advice(upload.file.batch_of(section))
         job = file_batch.to_store()
         part = f" (part {number} of {len(pickled)})" if len(pickled) > 1 else ""
-        ref = (job.ref or job.id or file_batch.source)[: MAX_REF - len(part)] + part
+        ref = (job.ref or job.id or file_batch.source)[: MAX_REF_LENGTH - len(part)] + part
         job = check_notify(parse_job(job, ref=ref or None), uploader.has_webhook)
         submissions.append(make_submission(job, id_for_key(uploader.idempotency_key, number)))
     return upload.contents(), submissions
@@ -83,7 +83,7 @@ def preview_of(path: Path, query: FileQuery) -> FilePreview:
         pass
     if error := first.section.errors.get(0):
         raise MalformedJob(f"line {first.section.lines[0]}: {error.message}")
-    job_json = first.job.alone(first.job.items()[0])
+    job_json = first.job.as_single_job(first.job.items()[0])
     if ref := ref_of(first.section.items[0]):
         job_json["ref"] = ref
     return FilePreview(**dict(upload.contents()), first=job_json)
@@ -127,11 +127,11 @@ class _Upload:
         self._readings.append(FileReading(form=reading.form, sheet=reading.sheet, choices=choices))
 
     def _count(self, boards: int, size: int) -> None:
-        """Add to the totals, and raise TooLarge if they pass the limits of an upload."""
+        """Add to the totals, and raise PayloadTooLarge if they pass the limits of an upload."""
         self._boards += boards
         self._bytes += size
         if self._boards > MAX_BOARDS or self._bytes > MAX_BYTES:
-            raise TooLarge(
+            raise PayloadTooLarge(
                 f"the file holds over {MAX_BOARDS:,} boards, or over {MAX_BYTES >> 20} MiB "
                 "of them: split it, or use sudokuq submit"
             )
@@ -187,7 +187,7 @@ def _with_advice(file_batch: FileBatch) -> FileBatch:
     job, section = file_batch.job, file_batch.section
     items, refs = job.items(), dict(section.refs)
     errors = {
-        position: advised(error, items[position], job.symbols)
+        position: add_advice(error, items[position], job.symbols)
         for position, error in section.errors.items()
     }
     for position, item in enumerate(items):
@@ -198,7 +198,7 @@ def _with_advice(file_batch: FileBatch) -> FileBatch:
         try:
             job.case_of(item)
         except MalformedJob as error:
-            errors[position] = advised(ErrorInfo.of(error), item, job.symbols)
+            errors[position] = add_advice(ErrorInfo.of(error), item, job.symbols)
             if ref := ref_of(item):
                 refs[position] = ref
     return replace(file_batch, section=replace(section, errors=errors, refs=refs))

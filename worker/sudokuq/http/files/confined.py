@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from sudokuq.errors import SudokuqError, Unavailable
-from sudokuq.http.errors import ReaderFailed, TooLarge
+from sudokuq.http.errors import PayloadTooLarge, ReaderFailed
 
 T = TypeVar("T")
 
@@ -38,11 +38,11 @@ _OVER_LIMITS_MESSAGE = (
 )
 
 
-async def confined(function: Callable[[], T], folder: Path) -> T:
+async def run_confined(function: Callable[[], T], folder: Path) -> T:
     """Call `function` in a child process, whose temporary files go in `folder`.
 
-    Returns the function's result, or raises its SudokuqError. Raises TooLarge if the child passes a
-    limit, Unavailable if it is killed from outside, and ReaderFailed if it crashes.
+    Returns the function's result, or raises its SudokuqError. Raises PayloadTooLarge if the child
+    passes a limit, Unavailable if it is killed from outside, and ReaderFailed if it crashes.
     """
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", __name__),  # -P: import nothing from the working directory.
@@ -56,7 +56,7 @@ async def confined(function: Callable[[], T], folder: Path) -> T:
         async with asyncio.timeout(_MAX_SECONDS):
             output, _ = await process.communicate(pickle.dumps(function))
     except TimeoutError:
-        raise TooLarge(_OVER_LIMITS_MESSAGE) from None
+        raise PayloadTooLarge(_OVER_LIMITS_MESSAGE) from None
     finally:
         with suppress(ProcessLookupError):
             process.kill()
@@ -64,7 +64,7 @@ async def confined(function: Callable[[], T], folder: Path) -> T:
         raise Unavailable("the process that read the file was stopped; try again")
     # A native library aborts when it is refused memory, and SIGALRM is the child's own timeout.
     if process.returncode in (-signal.SIGABRT, -signal.SIGALRM):
-        raise TooLarge(_OVER_LIMITS_MESSAGE)
+        raise PayloadTooLarge(_OVER_LIMITS_MESSAGE)
     if process.returncode:
         raise ReaderFailed(
             f"the process that read the file failed with exit status {process.returncode}. "
@@ -107,7 +107,7 @@ def _main() -> None:
     except SudokuqError as error:
         outcome = error
     except MemoryError:
-        outcome = TooLarge(_OVER_LIMITS_MESSAGE)
+        outcome = PayloadTooLarge(_OVER_LIMITS_MESSAGE)
     pickle.dump(outcome, sys.stdout.buffer)
 
 

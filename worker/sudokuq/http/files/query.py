@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, create_model, model_validator
 
 from sudokuq.formats.flags import Flag, flags_of
-from sudokuq.models.job import MAX_REF
+from sudokuq.models.job import MAX_REF_LENGTH
 from sudokuq.schema import Request
 
 # A switch with no value, as in `?solutions`, is on.
@@ -20,7 +20,7 @@ class _BaseQuery(Request):
 
     name: str = Field(
         default="",
-        max_length=MAX_REF,
+        max_length=MAX_REF_LENGTH,
         description="The file's name. Its extension helps to tell its format, "
         "and the name is the jobs' `ref`",
     )

@@ -12,7 +12,7 @@ export function picture(svg) {
 }
 
 export function caption({ headline, sentences, is_problem }) {
-  const className = `headline ${is_problem ? "is-problem" : "is-sound"}`;
+  const className = `headline ${is_problem ? "is-problem" : "is-fine"}`;
   const items = sentences.map((sentence) => element("li", {}, sentence));
   return [element("p", { className }, headline), items.length && element("ul", {}, ...items)];
 }

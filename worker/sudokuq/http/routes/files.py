@@ -39,7 +39,7 @@ async def submit_file(
     """Submit the boards of any file that the command reads, as one batch or more."""
     client = client_of(request)
     key = new_batch_id() if key is None else key
-    uploader = Uploader(key, client.most_boards(), client.has_webhook())
+    uploader = Uploader(key, client.max_boards(), client.has_webhook())
     reader = partial(submissions_in, query=query, uploader=uploader)
     contents, submissions = await bodies_of(request).read_file(request, query.name, reader)
     traceparent = traceparent_of(request)
@@ -48,7 +48,7 @@ async def submit_file(
     # One refused batch fails the request. The error lists every ID, and says what was accepted.
     for outcome in outcomes:
         if isinstance(outcome, SubmitError):
-            refusal = outcome.about([batch.id for batch in submissions])
+            refusal = outcome.with_job_ids([batch.id for batch in submissions])
             if jobs:
                 boards = sum(job.progress.total for job in jobs if job.progress)
                 refusal.args = (f"{boards:,} of {contents.boards:,} boards are in, but {outcome}",)

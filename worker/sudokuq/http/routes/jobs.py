@@ -11,7 +11,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from sudokuq.errors import JobNotFound, QueueFull, SubmitError, Unavailable
 from sudokuq.http import parsing
-from sudokuq.http.errors import Forbidden, TooLarge
+from sudokuq.http.errors import Forbidden, PayloadTooLarge
 from sudokuq.http.problems import documented
 from sudokuq.http.routes.shared import (
     IdempotencyKey,
@@ -119,7 +119,7 @@ async def submit_jobs(request: Request, key: IdempotencyKey = None) -> Response:
     refused = [outcome for outcome in outcomes if isinstance(outcome, QueueFull | Unavailable)]
     # If no job got in and all are worth retrying, fail the whole request, with a Retry-After.
     if refused and len(refused) == len(parsed):
-        raise refused[0].about([submission.id for submission in submissions])
+        raise refused[0].with_job_ids([submission.id for submission in submissions])
 
     async def answers() -> AsyncIterator[JobStatus | Refusal]:
         in_order = iter(outcomes)
@@ -201,6 +201,8 @@ async def _job_list(
         items.append(answer.model_dump_json())
         size += len(items[-1])
         if size > MAX_REPLY_BYTES:
-            raise TooLarge(f"the reply would be over {MAX_REPLY_BYTES:,} bytes: ask for fewer jobs")
+            raise PayloadTooLarge(
+                f"the reply would be over {MAX_REPLY_BYTES:,} bytes: ask for fewer jobs"
+            )
         await asyncio.sleep(0)
     return Response(f'{{"jobs":[{",".join(items)}]{extra_fields}}}', media_type="application/json")

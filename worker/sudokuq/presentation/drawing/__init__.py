@@ -14,7 +14,7 @@ from sudokuq.presentation.drawing.rules import draw_rules
 from sudokuq.presentation.drawing.values import draw_values
 from sudokuq.presentation.text import printable
 
-__all__ = ["Caption", "Drawing", "caption", "case_in", "draw", "draw_case", "draw_row"]
+__all__ = ["Caption", "Drawing", "caption", "case_of_row", "draw", "draw_case", "draw_row"]
 
 # Notes are the entries of the legend under the grid.
 _NOTE_HEIGHT = 1 / 30  # As a fraction of the drawing's width.
@@ -69,7 +69,7 @@ def draw_row(row: Row, case: Case | None) -> Drawing | None:
     return draw_case(case, row, row.ref) if case and isinstance(row, Verdict) else None
 
 
-def case_in(row: Row) -> Case | None:
+def case_of_row(row: Row) -> Case | None:
     """Return the row's parsed board, which it has only if the job's `include` listed `job`."""
     return parse_job(row.job).case if isinstance(row, Verdict) and row.job else None
 

@@ -52,7 +52,7 @@ def keeps_givens(puzzle: Sequence[str], answer: Sequence[str]) -> bool:
     return len(puzzle) == len(answer) and is_kept
 
 
-class Marks:
+class CellSyntax:
     """Splits text into cells, and recognises rows and boards.
 
     It knows which characters are values, blanks and separators, given `--symbols` and `--blanks`.

@@ -54,7 +54,7 @@ RECOGNISERS: tuple[tuple[Recogniser, set[str] | None], ...] = (
 )
 
 
-def decide(source: Source, options: ReadOptions) -> Iterator[Reading]:
+def detect_format(source: Source, options: ReadOptions) -> Iterator[Reading]:
     """Detect a file's format and yield its `Reading`.
 
     A workbook yields one for each sheet, and each sheet is read as if it were a CSV file.
