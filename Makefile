@@ -3,18 +3,20 @@ BIN := .venv/bin
 EXTRAS := fast,http,tables,test
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 
-.PHONY: help demo test browser interop lint chaos failover bench pins redis
+.PHONY: help demo test test-all browser interop lint chaos failover bench pins redis bytecode
 
 help: ## List the targets
-	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile
 
 demo: .venv/installed redis ## Send the boards of examples/ through a private queue
 	$(BIN)/sudokuq submit --embedded examples/clash.sdk || test $$? -eq 1
 	$(BIN)/sudokuq submit --embedded --solutions examples/puzzles.txt examples/answers.csv examples/variants.jsonl || test $$? -eq 1
 
-# The tests start hundreds of processes. Where Python writes no bytecode, each would compile anew.
-test: .venv/installed redis ## Run the tests
-	$(BIN)/python -m compileall -q worker tests/support
+test: bytecode redis ## Run the quick tests: unit tests, and the main job on a real Redis with real workers
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m "not slow" $(ARGS)
+	@echo 'The slow tests (faults, failover, Cluster, fuzzing) were left out: "make test-all" runs them too.'
+
+test-all: bytecode redis ## Run the slow tests too: faults, failover, Cluster, fuzzing, the docs' examples
 	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
 
 browser: .venv/installed-browser redis ## Test the web page in a real browser; needs Chromium or Chrome, and npm
@@ -66,6 +68,10 @@ pins: ## Move constraints.txt to the newest versions that pyproject.toml allows
 	cp tests/interop/typescript/package.json .venv/
 	npm install --silent --no-package-lock --ignore-scripts --prefix .venv
 	touch $@
+
+# The tests start hundreds of processes. Where Python writes no bytecode, each would compile anew.
+bytecode: .venv/installed
+	$(BIN)/python -m compileall -q worker tests/support
 
 # With no server installed, fetch conda-forge's. Failing that, the demo falls back on fakeredis
 # and the tests that need a real server are skipped.

@@ -1,4 +1,5 @@
 import os
+from collections import Counter
 from contextlib import ExitStack
 from functools import cache
 
@@ -9,6 +10,8 @@ from sudokuq.cli.local import find_redis_server
 from sudokuq.judge.library import warm_up
 from tests.support.deployment import Deployment
 from tests.support.requests import connect
+
+MAIN_JOB_TESTS = {"test_client.py", "test_batches.py", "test_command.py", "test_http.py"}
 
 settings.register_profile(
     "seeded",
@@ -39,8 +42,10 @@ def pytest_runtest_makereport():
 
 def pytest_terminal_summary(terminalreporter):
     """One line for each thing to install, however many tests needed it."""
-    for reason in {report.longrepr[-1] for report in terminalreporter.stats.get("skipped", [])}:
-        terminalreporter.write_line(reason, yellow=True)
+    skipped = Counter(report.longrepr[-1] for report in terminalreporter.stats.get("skipped", []))
+    for reason, number in skipped.items():
+        advice = reason.removeprefix("Skipped: ")
+        terminalreporter.write_line(f"{number} skipped: {advice}", yellow=True)
 
 
 @pytest.fixture(autouse=True)
@@ -56,9 +61,18 @@ def real_redis():
         pytest.skip("install redis-server or valkey-server, 7.0 or later, to run these tests")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark as slow every test outside tests/unit, except those of the main job."""
+    for item in items:
+        if item.path.parent.name != "unit" and item.path.name not in MAIN_JOB_TESTS:
+            item.add_marker(pytest.mark.slow)
+
+
 def pytest_generate_tests(metafunc):
     if metafunc.definition.get_closest_marker("on_cluster") and "topology" in metafunc.fixturenames:
-        metafunc.parametrize("topology", ["single", "cluster"], indirect=True, scope="module")
+        topologies = ["single", pytest.param("cluster", marks=pytest.mark.slow)]
+        metafunc.parametrize("topology", topologies, indirect=True, scope="module")
 
 
 @pytest.fixture(scope="module")

@@ -94,6 +94,7 @@ def test_under_each_constraint_on_a_4x4_board(kind):
 @pytest.mark.parametrize(
     ("size", "variants"), [(5, True), (6, True), (9, False), (9, True), (12, False)]
 )
+@pytest.mark.slow
 def test_at_other_sizes_and_under_the_other_rules(size, variants):
     """Culprits are too few givens for brute force to solve, so the solver checks those."""
     for job in cases.to_count(size, size, variants, boards=6):

@@ -103,6 +103,7 @@ SPARSE = {
 
 
 @at_sizes(4, 6)
+@pytest.mark.slow
 def test_the_search_and_sat_both_count_as_brute_force_does(kind, size):
     rng, puzzle, seen = random.Random(size), SPARSE[size], set()
     grids = all_grids(puzzle)

@@ -157,6 +157,7 @@ def test_a_small_file_that_unpacks_to_a_huge_one_is_refused_before_any_row(kind)
         next(blocks_in(BOMBS[kind](), block_size=1))
 
 
+@pytest.mark.slow
 def test_the_empty_cells_that_a_workbook_leaves_out_count_too():
     def spread(xml):
         return xml.replace(b'"A1" t', b'"BXX1" t').replace(b"</row>", b'</row><row r="1000000"/>')
@@ -166,6 +167,7 @@ def test_the_empty_cells_that_a_workbook_leaves_out_count_too():
 
 
 @pytest.mark.parametrize("write", [arrow, partial(parquet, store_schema=False)])
+@pytest.mark.slow
 def test_a_long_text_that_a_table_repeats_counts_each_time(write):
     notes = pa.DictionaryArray.from_arrays(np.zeros(4000, np.int8), ["x" * 2**20])
     blocks = blocks_in(write({"puzzle": [A] * 4000, "note": notes}), ReadOptions(keep=("note",)))

@@ -8,6 +8,8 @@ from sudokuq.errors import MalformedJob
 from tests.support.files import BINARY_FORMS, FORMS, MORE_FORMS, each
 from tests.support.reading import SOLVED, boards_in
 
+pytestmark = pytest.mark.slow
+
 # No form or noise has a comment, which would hide a board on purpose.
 TEXT_FORMS = FORMS | MORE_FORMS | {"labelled": each("0a1b2c3d4e5f {}  7.2 hard".format)}
 ROUNDS = 40

@@ -16,6 +16,8 @@ from tests.support.command import objects, sudokuq, word
 from tests.support.files import FORMS, MORE_FORMS, arrow, numbers, opensudoku, parquet, xlsx
 from tests.support.reading import SOLVED, rows_of
 
+pytestmark = pytest.mark.slow
+
 ROUNDS = 12
 NAMES = ["result", "Model Output", "extra", "x2", "ANSWER_B", "notes"]
 RULES = ["thermo", "Anti_Queen", "arrows", "kropki_dots", "is_windoku", "extra_constraints"]
