@@ -1,7 +1,6 @@
 """Send submissions to Redis, which accepts or refuses each on its own. See lua/accept.lua."""
 
 import secrets
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -80,23 +79,21 @@ class _AdmissionCall:
         tenant_limit = link.tenants.current.queue_limit(link.tenant)
         self._limits = _Limits(link.settings.queue_limit, tenant_limit)
         self._args = {**args, "tenant": link.tenant}
-        self._id = secrets.token_hex(
-            16
-        )  # Names this call's uploads and, on a Cluster, reservation.
+        # This names the call's uploads and its reservation, if it can have either.
+        needs_id = link.layout.is_cluster or any(job.chunks for job in submissions)
+        self._id = secrets.token_hex(16) if needs_id else ""
         self._decisions: dict[int, Decision] = {}
+        self._upload_attempts: dict[int, int] = {}
         self._reports: list[bytes | None] = []
 
     def run(self) -> Operation[list[Decision]]:
-        undecided, upload_attempts = list(range(len(self._jobs))), Counter[int]()
+        undecided = list(range(len(self._jobs)))
         try:
             while undecided:
                 to_upload = yield from self._run_round(undecided)
                 undecided = [index for index in undecided if index not in self._decisions]
-                upload_attempts.update(to_upload)
-                if any(upload_attempts[index] > _MAX_UPLOAD_ATTEMPTS for index in to_upload):
-                    raise Unavailable("Redis keeps losing the boards that are sent to it")
-                for commands in self._upload_pipelines(to_upload):
-                    yield from self._link.send(commands)
+                if to_upload:
+                    yield from self._upload(to_upload)
         except SubmitError as error:
             if not self._decisions:
                 # After Unavailable the jobs may have been accepted, so their reservation stays.
@@ -166,6 +163,14 @@ class _AdmissionCall:
             "bytes": sum(len(chunk.text) for chunk in batch.chunks),
             "upload": f"{self._id}-{index}",
         }
+
+    def _upload(self, indexes: Sequence[int]) -> Operation[None]:
+        for index in indexes:
+            self._upload_attempts[index] = self._upload_attempts.get(index, 0) + 1
+            if self._upload_attempts[index] > _MAX_UPLOAD_ATTEMPTS:
+                raise Unavailable("Redis keeps losing the boards that are sent to it")
+        for commands in self._upload_pipelines(indexes):
+            yield from self._link.send(commands)
 
     def _upload_pipelines(
         self, indexes: Sequence[int]

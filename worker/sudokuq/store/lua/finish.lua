@@ -24,7 +24,6 @@ local notifications = require('notifications')
 local outcomes = require('outcomes')
 local records = require('records')
 local script = require('script')
-local splitting = require('splitting')
 local subqueues = require('subqueues')
 local task_jobs = require('task_jobs')
 local tasks = require('tasks')
@@ -89,7 +88,13 @@ end
 
 local function finish_jobs(task)
   if not reserve_or_stall(task, args.growth) then return 'stalled' end
-  splitting.requeue(splitting.split_jobs(task, 2, end_jobs(task)), 'head')
+  local unfinished = end_jobs(task)
+  if #unfinished.names == 0 and #unfinished.newer == 0 then
+    task_jobs.delete_with_task(task)
+  else
+    local splitting = require('splitting')
+    splitting.requeue(splitting.split_jobs(task, 2, unfinished), 'head')
+  end
   return 'stored'
 end
 
@@ -125,6 +130,7 @@ local function finish_rows(task)
   redis.call('ZADD', keys.rows .. task.batch, task.start, results)
   tasks.count_boards(task, -args.rows)
   require('result_memory').note_progress(task)
+  local splitting = require('splitting')
   splitting.requeue(splitting.split(task, 2), 'head')
   update_batch(task, record)
   return 'stored'

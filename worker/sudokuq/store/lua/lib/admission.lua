@@ -8,9 +8,9 @@ local memory = require('memory')
 local records = require('records')
 local script = require('script')
 local stored = require('stored')
-local subqueues = require('subqueues')
 local tasks = require('tasks')
 local totals = require('totals')
+if keys.is_cluster_partition then require('reports') end
 
 local MAX_TASK_WEIGHT = 256 -- store/submissions.py gives an ordinary rule check the weight 1.
 -- The producer sends only the end of a record. These two pieces of text go before it.
@@ -31,9 +31,9 @@ local function reserve(capacity, queue, boards, bytes)
   limits.use(capacity, queue, boards)
 end
 
--- Returns whether the job at `index` can join the task. A task that was claimed has no weight.
-local function can_join(task, index)
-  return task and task.weight and task.weight + args.weights[index] <= MAX_TASK_WEIGHT
+-- Most single jobs join a task that exists, so the code for queueing one is loaded only here.
+local function queue_new_task(task)
+  require('subqueues').push(task, 'tail')
 end
 
 -- Records the single jobs at `indexes`, and puts them into tasks.
@@ -42,12 +42,14 @@ end
 -- are busy, even jobs from different calls, and they wait for nothing when workers are idle.
 local function add_single_jobs(subqueue, indexes)
   local last_id = redis.call('LINDEX', keys.subqueue .. subqueue, -1)
-  local task, added = last_id and tasks.load(last_id), 0
+  local task, added, weights = last_id and tasks.load(last_id), 0, args.weights
   while added < #indexes do
-    if not can_join(task, indexes[added + 1]) then
+    -- A task that has ever been claimed has no weight, and no job may join it.
+    local free_weight = task and task.weight and MAX_TASK_WEIGHT - task.weight or 0
+    if weights[indexes[added + 1]] > free_weight then
       task = tasks.new(subqueue)
       task.weight = 0
-      subqueues.push(task, 'tail')
+      queue_new_task(task)
     end
     local record_start, names, keys_and_texts = records.header(task, 'queued') .. SUBMITTED, {}, {}
     repeat
@@ -56,8 +58,8 @@ local function add_single_jobs(subqueue, indexes)
       names[count] = args.names[index]
       keys_and_texts[2 * count - 1] = keys.record .. names[count]
       keys_and_texts[2 * count] = record_start .. ARGV[index + 1]
-      task.weight = task.weight + args.weights[index]
-    until added == #indexes or not can_join(task, indexes[added + 1])
+      task.weight = task.weight + weights[index]
+    until added == #indexes or task.weight + weights[indexes[added + 1]] > MAX_TASK_WEIGHT
     redis.call('MSET', unpack(keys_and_texts))
     redis.call('RPUSH', keys.task_jobs .. task.id, unpack(names))
     tasks.count_boards(task, #names)
@@ -75,7 +77,7 @@ local function add_batch(name, batch, record_end)
     local task = tasks.new(subqueue)
     task.chunk, task.start, task.stop, task.whole = start, start, start + boards, true
     tasks.save(task)
-    subqueues.push(task, 'tail')
+    queue_new_task(task)
     start = task.stop
   end
   tasks.count_boards(tasks.from_id(subqueue), batch.boards)

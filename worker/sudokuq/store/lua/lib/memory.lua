@@ -48,21 +48,20 @@ function memory.bytes_in(share)
   return limit * share
 end
 
-local function fits(bytes, share)
-  return bytes <= memory.bytes_in(share) - used - reserved
-end
-
 -- Reserves `bytes` and returns true, if Redis then stays within `share` of its memory.
 function memory.reserve(bytes, share)
-  if not fits(bytes, share) and not has_collected_garbage then
-    -- Some servers count Lua's garbage as used, and it holds the arguments of earlier scripts.
-    collectgarbage()
-    has_collected_garbage = true
-    measure()
+  if not limit then measure() end
+  if used + reserved + bytes <= limit * share then
+    reserved = reserved + bytes
+    return true
   end
-  if not fits(bytes, share) then return false end
-  reserved = reserved + bytes
-  return true
+  if has_collected_garbage then return false end
+
+  -- Some servers count Lua's garbage as used, and it holds the arguments of earlier scripts.
+  collectgarbage()
+  has_collected_garbage = true
+  measure()
+  return memory.reserve(bytes, share)
 end
 
 return memory

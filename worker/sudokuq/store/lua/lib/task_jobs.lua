@@ -10,6 +10,7 @@
 
 local keys = require('keys')
 local records = require('records')
+local tasks = require('tasks')
 
 local task_jobs = {}
 
@@ -54,6 +55,14 @@ function task_jobs.save(task, jobs, first, last, state)
     table.insert(keys_and_texts, header .. after_header)
   end
   redis.call('MSET', unpack(keys_and_texts))
+end
+
+-- Deletes a task none of whose jobs is open any more, with its list of them.
+function task_jobs.delete_with_task(task)
+  local list = keys.task_jobs .. task.id
+  tasks.count_boards(task, -redis.call('LLEN', list))
+  redis.call('DEL', list)
+  tasks.delete(task)
 end
 
 return task_jobs

@@ -6,7 +6,7 @@
 local keys = require('keys')
 local script = require('script')
 
-local changes = {}
+local changes, stored_values = {}, {}
 local totals = {changes = changes}
 
 function totals.add(counter, amount)
@@ -15,7 +15,10 @@ end
 
 -- Returns a counter's value, with this script's changes so far.
 function totals.get(counter)
-  return tonumber(redis.call('HGET', keys.totals, counter) or 0) + (changes[counter] or 0)
+  if not stored_values[counter] then
+    stored_values[counter] = tonumber(redis.call('HGET', keys.totals, counter) or 0)
+  end
+  return stored_values[counter] + (changes[counter] or 0)
 end
 
 -- Returns the name of the tenant's own counter.
