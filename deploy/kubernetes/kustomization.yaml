@@ -8,7 +8,7 @@ resources:
 images:
   - name: sudokuq
     newName: registry.example/sudokuq
-    newTag: 0.1.0
+    newTag: 0.2.0
 configMapGenerator:
   - name: sudokuq
     literals:
