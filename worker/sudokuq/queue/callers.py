@@ -72,10 +72,12 @@ def adopt(message: str) -> None:
 
 
 def read_again(message: str) -> None:
-    """Requeue a message whose process died while reading it, with the failure in its headers."""
+    """Requeue a message whose process died while reading it, and count the failure in a header."""
     envelope = json.loads(message)
     failures = envelope["headers"].get("sudokuq_failures", 0) + 1
     envelope["headers"]["sudokuq_failures"] = failures
+    # At `max_attempts`, `adopt` fails the job without decoding the message's body. If even that
+    # kills the process, nothing more can be done with the message.
     with suppress(SudokuqError):
         if failures > settings.max_attempts:
             add_dead_letter(
@@ -185,7 +187,7 @@ def _replying(caller: str) -> Iterator[Any]:
     try:
         yield Context(json.loads(caller, object_hook=_restore_type), delivery_info={})
     except (*REDIS_ERRORS, OperationalError, BackendError) as error:
-        if is_forbidden(error):  # This is not an outage, so it is left to use up an attempt.
+        if is_forbidden(error):  # This is no outage, so it counts towards giving up on the reply.
             raise
         raise Unavailable(f"could not reply to a Celery caller: {error}") from None
 

@@ -11,7 +11,7 @@ from zlib import crc32
 from sudokuq.redis_io.layout import PARTITIONS
 
 _JOBS_PER_PARTITION = 256
-# The step from one partition to the next. It is 128 divided in the golden ratio, so any few
+# The step from one partition to the next. It is 38% of 128, the golden section, so any few
 # partitions in a row are far apart, and so on different primaries.
 _STRIDE = 49
 _RANDOM_BYTES = 15  # These make 30 hex digits, of which the last is not used.

@@ -35,7 +35,7 @@ async def send_webhooks(settings: Settings, keep_running: Callable[[], bool]) ->
     link, driver = Link(settings), AsyncDriver(settings)
     senders: dict[str, _TenantSender] = {}
     while keep_running():
-        with suppress(SudokuqError):  # The worker reports an outage.
+        with suppress(SudokuqError):  # An outage is logged by the worker, so not again here.
             for tenant, partitions in (
                 await driver.run(webhooks.find(link.failing_fast()))
             ).items():

@@ -22,12 +22,13 @@ from sudokuq.core.board import Cells
 from sudokuq.core.kernels import IntArray, Kernel, bit_count, helper, lowest_bit_index, read_only
 from sudokuq.core.solutions import EXCLUDE, NO_SOLUTION, ONE, UNKNOWN, SearchLimits
 
-_MAX_GUESSES = 5_000  # Some sparse boards need millions, and SAT answers those at once.
-_GUESSES_PER_CALL = 2_000  # One slice of work. Each puzzle also counts as one guess.
-# Against its own limit, a puzzle pays one step per guess. The total that is reported to
-# `SearchLimits.spend`, which limits many trial puzzles on one budget, uses this cheaper rate.
+_MAX_GUESSES = 5_000  # Some sparse boards need millions, and go to the SAT solver instead.
+_GUESSES_PER_CALL = 2_000  # A call returns after about this many. Each puzzle counts as one too.
+# Against its own limit, a puzzle pays one step of the budget per guess. Some answers, such as which
+# givens are redundant, solve many changed copies of a puzzle on one shared budget. For that budget,
+# `SearchLimits.spend` is charged at this lower rate, since a guess here takes very little time.
 _GUESSES_PER_STEP = 32
-_SECONDS_PER_PUZZLE = 0.005  # The estimated time if the kernel is interpreted.
+_SECONDS_PER_PUZZLE = 0.005  # Uncompiled. This estimate decides when compiling is worth its time.
 
 _SEEN, _OPEN, _GRID_WORDS = 27, 54, 57
 _BAND, _ROW = 2**27 - 1, 2**9 - 1  # All the cells of a band, and of its first row.
@@ -67,7 +68,7 @@ _PEERS = np.array(
 def search(
     puzzles: Cells, limits: SearchLimits, answers: NDArray[np.uint8], solutions: Cells
 ) -> int:
-    """Answer the leading puzzles for about one slice of work, and return how many were started.
+    """Answer the leading puzzles until this call's guesses are used. Return how many were started.
 
     Only the last of them can be UNKNOWN.
     """

@@ -36,7 +36,7 @@ _OUTSIDE = {
 }
 # The step in rows and columns for each direction: up-left, up-right, down-left, down-right.
 _DIAGONALS = {"UL": (-1, -1), "UR": (-1, 1), "DL": (1, -1), "DR": (1, 1)}
-# For each name in `negative`, the constraint types that are said to be all given.
+# For each name in `negative`, the kinds of mark that the puzzle promises to show in full.
 _NEGATIVES = {"difference": ["white_dot"], "ratio": ["black_dot"], "xv": ["x", "v"]}
 
 
@@ -100,7 +100,7 @@ def _regions(document: Document) -> list[int]:
                 f"{cell_name(row, column)} is in no region, and sudokuq needs one for each cell"
             )
             raise MalformedJob(message, f"/grid/{row}/{column}")
-        regions.append(box if region < 0 else region)
+        regions.append(box if region < 0 else region)  # -1 means that the cell names no region.
     return regions
 
 

@@ -34,7 +34,7 @@ local args = script.args
 
 local function start_rows(task, attempts)
   local record, problem = require('open_records').load_batch(task)
-  if problem == 'newer' then tasks.leave_for_newer_worker(task) end
+  if problem == 'newer_release' then tasks.leave_for_newer_worker(task) end
   if not record then return nil end
   if record.state ~= 'running' or record.attempts < attempts then
     record.state, record.attempts = 'running', math.max(record.attempts, attempts)

@@ -9,13 +9,13 @@
 -- Arguments
 --   None.
 -- Reply
---   The number of replicas to wait for.
+--   The number of replicas to wait for, which is 0 if the server does not allow INFO.
 
 local script = require('script')
 local totals = require('totals')
 
 local MAX_LAG_SECONDS = 2
-local COUNTED_AFTER_LEAVING = 2000
+local COUNTED_AFTER_LEAVING_MS = 2000
 
 -- Returns the number of replicas that are in sync, or nil if INFO is not allowed.
 local function count_replicas_in_sync()
@@ -34,7 +34,7 @@ return script.run(function()
   if not in_sync then return 0 end
 
   local counted, left_at = totals.get('replicas'), totals.get('replica_left_at')
-  if in_sync >= counted or (left_at > 0 and script.now > left_at + COUNTED_AFTER_LEAVING) then
+  if in_sync >= counted or (left_at > 0 and script.now > left_at + COUNTED_AFTER_LEAVING_MS) then
     totals.add('replicas', in_sync - counted)
     totals.add('replica_left_at', -left_at)
     return in_sync

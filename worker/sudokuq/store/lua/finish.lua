@@ -31,7 +31,7 @@ local totals = require('totals')
 
 local TASK_BYTES = 400 -- About what Redis frees when a task is deleted.
 -- A tenant is charged this much for round trips at most. A longer lease was held up by an outage.
-local MAX_OVERHEAD = 50
+local MAX_OVERHEAD_MS = 50
 
 local args = script.args
 
@@ -139,7 +139,7 @@ end
 local function finish()
   local task = leases.task_of(args.token)
   if not task or task.id ~= args.task then return 'stale' end
-  subqueues.charge_lease(task, args.worked + MAX_OVERHEAD)
+  subqueues.charge_lease(task, args.worked + MAX_OVERHEAD_MS)
   leases.release(task)
   if task.kind == 'jobs' then return finish_jobs(task) end
   if task.kind == 'rows' then return finish_rows(task) end

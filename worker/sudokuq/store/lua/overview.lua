@@ -5,8 +5,8 @@
 -- Reply, a list of
 --   1. all counters, as a flat list of names and values
 --   2. for each queue: its name, its number of messages, and a list of pairs of a tenant and the
---      age of its oldest waiting task
---   3. the number of tasks that wait for memory
+--      age of its oldest waiting task, in milliseconds
+--   3. the number of stalled tasks, which wait because Redis had no memory for their results
 --   4. the status of each live worker, as JSON
 --   5. the dead letters
 --   6. the bounds of the histogram of the time to a result
@@ -43,7 +43,7 @@ local function describe_queue(queue)
   for _, suffix in ipairs(PRIORITY_SUFFIXES) do
     length = length + redis.call('LLEN', messages.list_of(queue) .. suffix)
   end
-  for _, tenant in ipairs(redis.call('ZRANGE', scheduler.tenants_key('both', queue), 0, -1)) do
+  for _, tenant in ipairs(redis.call('ZRANGE', scheduler.waiting_tenants_key(queue), 0, -1)) do
     table.insert(ages, {tenant, oldest_age(tenant, queue)})
   end
   return {queue, length, ages}

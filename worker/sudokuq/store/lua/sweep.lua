@@ -23,7 +23,7 @@ local webhooks = require('webhooks')
 
 local MAX_TASKS, MAX_WEBHOOKS = 100, 100
 local MAX_LEASES = 8 -- Ending one lease may rewrite hundreds of records.
-local MEMORY_CHECK_INTERVAL = 1000
+local MEMORY_CHECK_INTERVAL_MS = 1000
 local OUT_OF_MEMORY = {
   code = 'out_of_memory',
   message = 'Redis has had no room for the rest of its rows: split the batch, or raise maxmemory',
@@ -71,7 +71,7 @@ local function resume_stalled_tasks()
       batch.error = OUT_OF_MEMORY
       outcomes.end_job(task.batch, batch, 'failed')
     else
-      redis.call('ZADD', keys.stalled, now + MEMORY_CHECK_INTERVAL, id)
+      redis.call('ZADD', keys.stalled, now + MEMORY_CHECK_INTERVAL_MS, id)
     end
   end
 end
@@ -95,8 +95,8 @@ end
 
 -- With no task anywhere there is no backlog, whatever a corrupt task has left in the counters.
 local function reset_backlog_if_idle()
-  local checks = scheduler.tenants_key('both', keys.CHECKS)
-  local bulk = scheduler.tenants_key('both', keys.BULK)
+  local checks = scheduler.waiting_tenants_key(keys.CHECKS)
+  local bulk = scheduler.waiting_tenants_key(keys.BULK)
   if redis.call('EXISTS', checks, bulk, keys.timers, keys.stalled) > 0 then return end
   for _, counter in ipairs(redis.call('HKEYS', keys.totals)) do
     local without_tenant = string.gsub(counter, '^tenant:[^:]*:', '')

@@ -16,7 +16,7 @@ require('messages') -- It sends the messages for the tasks that are counted here
 
 -- A report that seems older than the last one is ignored, but only for this long. After that it is
 -- taken to come from a new primary whose clock is behind.
-local MAX_REPORT_DELAY = 1000
+local MAX_REPORT_DELAY_MS = 1000
 
 local coordinator = {
   shares = keys.prefix .. 'shares', -- hash, a partition's prefix or a reservation's ID -> its share
@@ -65,7 +65,7 @@ function coordinator.apply_reports()
     local report = cjson.decode(ARGV[i])
     local partition, charged = report.partition, report.charged
     local share = coordinator.load_share(partition)
-    if report.at > share.at or script.now > share.heard + MAX_REPORT_DELAY then
+    if report.at > share.at or script.now > share.heard + MAX_REPORT_DELAY_MS then
       coordinator.update_counters(partition, share.counters, report.counters)
       local new_share = {at = report.at, heard = script.now, counters = report.counters}
       coordinator.save_share(partition, new_share)

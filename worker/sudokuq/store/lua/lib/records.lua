@@ -23,7 +23,7 @@ function records.is_valid(record)
   return stored.are_numbers(record, {'total', 'done'}) and type(record.counts) == 'table'
 end
 
--- Returns the record or nil, the problem as `stored.decode` names it, and the stored text.
+-- Returns the record or nil, any problem ('missing', 'corrupt' or 'newer_release'), and the text.
 function records.load(name)
   local text = stored.get(keys.record .. name)
   local record, problem = stored.decode(text, records.is_valid)

@@ -14,7 +14,7 @@ local webhooks = require('webhooks')
 
 -- A failed task is split this many ways, which isolates one bad board among thousands in 3 rounds.
 local PARTS_AFTER_FAILURE = 16
-local FIRST_BACKOFF, MAX_DOUBLINGS = 250, 7
+local FIRST_BACKOFF_MS, MAX_DOUBLINGS = 250, 7
 
 local recovery = {}
 
@@ -54,7 +54,8 @@ function recovery.retry(task, reason, at_once)
   replacement.repeats = replacement.repeats + 1
   if at_once then return splitting.requeue({replacement}, 'next') end
   tasks.save(replacement)
-  tasks.set_timer(replacement, FIRST_BACKOFF * 2 ^ math.min(replacement.repeats - 1, MAX_DOUBLINGS))
+  local doublings = math.min(replacement.repeats - 1, MAX_DOUBLINGS)
+  tasks.set_timer(replacement, FIRST_BACKOFF_MS * 2 ^ doublings)
 end
 
 -- Keeps a task out of the queue until Redis has memory for results that add `growth` bytes. If they
@@ -74,7 +75,7 @@ end
 -- Deals with a task that `tasks.load` could not read. A corrupt task's single jobs get a new task.
 -- Which rows of a batch it held is unknown, so its batch fails.
 function recovery.handle_unreadable(task, problem, text)
-  if problem == 'newer' then return tasks.leave_for_newer_worker(task) end
+  if problem == 'newer_release' then return tasks.leave_for_newer_worker(task) end
   local reason = 'task ' .. task.id .. ' is corrupt'
   if text then dead_letters.add(reason, text) end
   if not task.batch then return splitting.requeue(splitting.split(task, 1), 'head') end

@@ -14,8 +14,10 @@ local keys = require('keys')
 local script = require('script')
 local totals = require('totals')
 
-local MAX_CREDIT = 500 -- How far an idle tenant's virtual time may fall behind the others'.
-local MAX_SUBQUEUE_DELAY = 10000
+local MAX_CREDIT_MS = 500 -- How far an idle tenant's virtual time may fall behind the others'.
+local MAX_SUBQUEUE_DELAY_MS = 10000
+
+local BOTH_QUEUES = 'both'
 
 local scheduler = {}
 
@@ -23,14 +25,18 @@ local scheduler = {}
 local function tenants_key(pool, queue)
   return keys.tenants .. pool .. ':' .. queue
 end
-scheduler.tenants_key = tenants_key
+
+-- Returns the key of a sorted set of all tenants that have tasks waiting in this queue.
+function scheduler.waiting_tenants_key(queue)
+  return tenants_key(BOTH_QUEUES, queue)
+end
 
 -- Schedules the task's subqueue and its tenant, unless they are scheduled already.
 function scheduler.add_subqueue(task)
   local owner = task.tenant .. '/' .. task.queue
   local added = redis.call('ZADD', keys.subqueues .. owner, 'NX', script.now, task.subqueue)
   if added == 0 then return end
-  for _, pool in ipairs({'both', task.queue}) do
+  for _, pool in ipairs({BOTH_QUEUES, task.queue}) do
     local virtual_time = totals.get(totals.of_tenant(task.tenant, 'clock:' .. pool))
     redis.call('ZADD', tenants_key(pool, task.queue), 'NX', virtual_time, task.tenant)
   end
@@ -43,7 +49,7 @@ function scheduler.remove_subqueue(task)
   redis.call('ZREM', keys.subqueues .. owner, task.subqueue)
   if task.batch then redis.call('ZREM', keys.batch_ages .. owner, task.subqueue) end
   if redis.call('EXISTS', keys.subqueues .. owner) == 0 then
-    redis.call('ZREM', tenants_key('both', task.queue), task.tenant)
+    redis.call('ZREM', tenants_key(BOTH_QUEUES, task.queue), task.tenant)
     redis.call('ZREM', tenants_key(task.queue, task.queue), task.tenant)
   end
 end
@@ -69,7 +75,7 @@ function scheduler.next_tenant(pool)
 
   local behind = totals.get('pace:' .. pool) - lowest
   if behind < 0 then totals.add('pace:' .. pool, -behind) end
-  if behind > MAX_CREDIT then advance_virtual_time(tenant, pool, behind - MAX_CREDIT) end
+  if behind > MAX_CREDIT_MS then advance_virtual_time(tenant, pool, behind - MAX_CREDIT_MS) end
   return tenant, queue
 end
 
@@ -78,7 +84,7 @@ end
 function scheduler.charge(task, time)
   advance_virtual_time(task.tenant, task.pool, time)
   local subqueues = keys.subqueues .. task.tenant .. '/' .. task.queue
-  local delay = math.min(time * redis.call('ZCARD', subqueues), MAX_SUBQUEUE_DELAY)
+  local delay = math.min(time * redis.call('ZCARD', subqueues), MAX_SUBQUEUE_DELAY_MS)
   redis.call('ZADD', subqueues, 'XX', script.now + delay, task.subqueue)
 end
 

@@ -9,8 +9,8 @@ function stored.get(key)
 end
 
 -- Returns the object in `text`, if it has this release's version and passes `is_valid`. Otherwise
--- returns nil and the problem: 'missing', 'corrupt' or 'newer'. What is newer must be left as it
--- is, for a worker of that release.
+-- returns nil and the problem: 'missing', 'corrupt' or 'newer_release'. What a newer release
+-- wrote must be left as it is, for a worker of that release.
 function stored.decode(text, is_valid)
   if not text then return nil, 'missing' end
   local is_json, value = pcall(cjson.decode, text)
@@ -18,7 +18,7 @@ function stored.decode(text, is_valid)
     return nil, 'corrupt'
   end
   if value.v == stored.VERSION and is_valid(value) then return value end
-  return nil, value.v > stored.VERSION and 'newer' or 'corrupt'
+  return nil, value.v > stored.VERSION and 'newer_release' or 'corrupt'
 end
 
 -- Returns whether each of the named fields of `object` is a number.

@@ -41,7 +41,7 @@ function task_jobs.load(task)
       text, problem = restore_header(task, name)
     end
     if text then names[#names + 1], texts[#texts + 1] = name, text end
-    if problem == 'newer' then table.insert(newer, name) end
+    if problem == 'newer_release' then table.insert(newer, name) end
   end
   return {names = names, texts = texts, newer = newer}
 end

@@ -21,6 +21,8 @@ local script = require('script')
 local stored = require('stored')
 local totals = require('totals')
 
+local NEWER_WORKER_WAIT_MS = 2000
+
 local tasks = {}
 
 -- Returns the name of the subqueue for a tenant's single jobs.
@@ -62,8 +64,8 @@ local function is_valid(task)
     or stored.are_numbers(task, {'chunk', 'start', 'stop'})
 end
 
--- Returns the task. If it cannot be read, returns what its ID says, the problem as
--- `stored.decode` names it, and the stored text.
+-- Returns the task. If it cannot be read, returns what its ID says, the problem ('missing',
+-- 'corrupt' or 'newer_release'), and the stored text.
 function tasks.load(id)
   local subqueue = string.match(id, '^[^#]*')
   local text = redis.call('HGET', keys.tasks .. subqueue, id)
@@ -104,9 +106,9 @@ function tasks.set_timer(task, delay)
   redis.call('ZADD', keys.timers, script.now + delay, task.id)
 end
 
--- Puts off a task that needs a worker of a newer release. It is offered again every two seconds.
+-- Puts off a task that needs a worker of a newer release. It is offered again later.
 function tasks.leave_for_newer_worker(task)
-  tasks.set_timer(task, 2000)
+  tasks.set_timer(task, NEWER_WORKER_WAIT_MS)
 end
 
 return tasks
