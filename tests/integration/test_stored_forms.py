@@ -45,7 +45,9 @@ def test_a_sample_of_each_format_is_read_and_its_open_jobs_end(deploy, version):
                 assert rows == sample["ended"][f"ended-{name}"]["rows"]
     with make_app(live.url) as theirs:
         assert theirs.AsyncResult("caller").get(60)["valid"]
-    assert client.status().totals.set_aside == 0
+    service = client.status()
+    assert service.totals.set_aside == 0
+    assert sum(tenant.boards_judged for tenant in service.tenants) == service.totals.boards
     assert_nothing_is_left_open(live)
 
 

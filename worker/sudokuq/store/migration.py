@@ -1,15 +1,17 @@
-"""Migrate open work from storage format 1.
+"""Everything that is needed to read storage format 1.
 
-Format 1's records and results are read as they are. Its open work differs in two ways: it is not in
-tasks, and a batch's items have no limit on their size.
+Format 1's records and results are read as they are. It differs in three ways: its open work is not in
+tasks, a batch's items have no limit on their size, and its counters belong to no tenant.
 """
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 from itertools import pairwise
 
 import numpy as np
 
 from sudokuq.models.job import MAX_ITEM_BYTES
+from sudokuq.models.status import ENDED
 from sudokuq.redis_io.steps import Operation
 from sudokuq.store.chunks import oversize_placeholder
 from sudokuq.store.keys import QUEUES, key
@@ -34,6 +36,12 @@ def migrate_open_work(link: Link) -> Operation[bool]:
         return False
     call = Call(partition, {"ttl": milliseconds(link.settings.result_ttl)})
     return bool((yield from link.run("migrate", call)).reply)
+
+
+def counts_of_no_tenant(totals: Counter[str], tenants: Collection[Counter[str]]) -> Counter[str]:
+    """Return how many boards and jobs were counted in format 1. They are the default tenant's."""
+    names = ["judged", *(f"jobs:{state}" for state in ENDED)]
+    return +Counter({name: totals[name] - sum(own[name] for own in tenants) for name in names})
 
 
 def without_oversize_items(chunk: bytes) -> bytes:

@@ -18,6 +18,7 @@ from sudokuq.models.status import (
 from sudokuq.redis_io.steps import Operation
 from sudokuq.store.keys import QUEUES
 from sudokuq.store.link import Call, Link
+from sudokuq.store.migration import counts_of_no_tenant
 from sudokuq.store.readiness import check_ready, warnings
 from sudokuq.store.records import time_of
 from sudokuq.tenants import DEFAULT_TENANT, Tenants
@@ -119,6 +120,7 @@ def _tenants(
         if field.startswith("tenant:"):
             _, name, counter = field.split(":", 2)
             counters[name][counter] = amount
+    counters[DEFAULT_TENANT].update(counts_of_no_tenant(totals, counters.values()))
     oldest = dict(sorted(ages))  # A tenant's highest age comes last, and so is kept.
     pending = defaultdict[str, list[tuple[int, int, bytes]]](list)
     for tenant, waiting, overdue, cause in chain(*(each.webhooks for each in partitions)):

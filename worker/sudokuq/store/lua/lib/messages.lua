@@ -18,9 +18,11 @@ function messages.list_of(queue)
   return keys.is_single_redis and queue or keys.prefix .. queue
 end
 
--- Returns a message in Celery's protocol 2, inside the envelope of kombu's Redis transport.
+-- Returns a message in Celery's protocol 2, inside the envelope of kombu's Redis transport. Its
+-- arguments are ignored, but its text must not change: `withdraw` finds queued messages by it.
 local function message_for(queue)
-  return '{"body":"[[],{},{}]","content-type":"application/json","content-encoding":"utf-8",'
+  return [=[{"body":"[[\"\",0],{},{}]",]=]
+    .. '"content-type":"application/json","content-encoding":"utf-8",'
     .. '"headers":{"lang":"py","task":"sudokuq.run","id":"run"},'
     .. '"properties":{"delivery_tag":"run","delivery_info":{"exchange":"","routing_key":"'
     .. queue .. '"}}}'
