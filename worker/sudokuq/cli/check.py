@@ -19,7 +19,7 @@ _BOARDS_PER_STEP = 4_000
 # For variants and for counting solutions. Smaller steps keep the progress bar moving, and limit
 # the memory taken by conflicts, of which a variant can have very many.
 _SLOW_BOARDS_PER_STEP = 250
-# For less input than this, loading the Numba kernels would take more time than it saves.
+# For less input than this, loading the code that Numba compiles would take more time than it saves.
 _MIN_BYTES_TO_COMPILE = 32 * 2**20
 
 

@@ -69,7 +69,8 @@ def join(
             first = REDIS_CLUSTER_HASH_SLOTS * index // primaries
             stop = REDIS_CLUSTER_HASH_SLOTS * (index + 1) // primaries
             node.execute("CLUSTER", "ADDSLOTSRANGE", first, stop - 1)
-        # With distinct epochs from the start, the nodes have no collisions to resolve.
+        # A config epoch is a node's version number for its claim on slots. With distinct ones from
+        # the start, the nodes have no collisions to resolve.
         for index, node in enumerate(nodes):
             node.execute("CLUSTER", "SET-CONFIG-EPOCH", index + 1)
         for node, other in combinations(nodes, 2):

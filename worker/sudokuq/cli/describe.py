@@ -1,4 +1,8 @@
-"""Describe a verdict as text for a terminal: in full with a drawn grid, or in one line."""
+"""Describe a verdict as text for a terminal: in full with a drawn grid, or in one line.
+
+The "answers" are the extras that a job asks for with `include`, such as a hint. Some of them mark
+cells, and `Mark` in `presentation/answers.py` defines each mark.
+"""
 
 from collections.abc import Iterator, Mapping
 
@@ -17,9 +21,9 @@ _MAX_CONFLICTS_PER_LINE = 2
 _MARKS: dict[answers.Mark, tuple[str, str]] = {
     "conflict": ("[{}]", "red"),
     "mistake": ("!{}!", "red"),
-    "culprit": ("<{}>", "red"),
+    "culprit": ("<{}>", "red"),  # One of some starting values that together leave no solution.
     "ambiguous": (" ? ", "yellow"),
-    "redundant": ("({})", "yellow"),
+    "redundant": ("({})", "yellow"),  # A starting value that the one solution does not need.
     "hint": ("*{}*", "green"),
 }
 # How a sentence refers to each mark, such as "marked [ ]".
@@ -62,6 +66,8 @@ def in_a_line(row: Row, case: Case | None) -> str:
 
 def _headline(verdict: Verdict) -> str:
     """Return the verdict in a few words, such as `invalid, 1 conflict`, partly in colour."""
+    # A valid board is still a "problem" if it has a mistake, or its solutions were counted and it
+    # is not known to have exactly one.
     colour = "red" if not verdict.valid else "yellow" if verdict.is_problem else "green"
     return ", ".join([paint(verdict_label(verdict), colour), *details(verdict)])
 

@@ -34,6 +34,7 @@ class Inputs:
 
     The first SMALL_INPUT_BOARDS boards are read at once, because the form of the output depends on
     how many there are. `count` is the number of boards, or None if there are more than that.
+    `kept_names` are the output's names for the columns that --keep copies from the input.
     With --explain, `explain` is called with each line of text that says how a file is read.
     """
 

@@ -1,4 +1,8 @@
-"""`sudokuq result`, `cancel` and `forget`: the commands that act on jobs by their IDs."""
+"""`sudokuq result`, `cancel` and `forget`: the commands that act on jobs by their IDs.
+
+A "problem" is a board that has an error, is invalid, has a mistake, or had its solutions counted
+and is not known to have exactly one.
+"""
 
 import json
 import sys

@@ -14,7 +14,8 @@ from sudokuq.models import ServiceStatus
 from sudokuq.models.status import WebhookStatus
 from sudokuq.presentation.text import plural, printable
 
-_MAX_DEAD_LETTERS_SHOWN = 5  # The status calls dead letters "set aside".
+# Dead letters are messages and records that could not be read. The status calls them "set aside".
+_MAX_DEAD_LETTERS_SHOWN = 5
 
 
 @click.command()

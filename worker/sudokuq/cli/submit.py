@@ -25,7 +25,7 @@ from sudokuq.judge.parsing import parse, ref_of
 from sudokuq.models import ErrorInfo, ErrorRow
 from sudokuq.models.job import MAX_BATCH
 
-_MAX_BATCH_WHEN_WAITING = 8_000  # With --wait, batches are small so that several can be in flight.
+_MAX_BATCH_WHEN_WAITING = 8_000  # With --wait, batches are small so that several can run at once.
 # Enough to keep many workers busy. No more than about this many boards are held in memory.
 _MAX_BOARDS_IN_FLIGHT = 64_000
 _BOARDS_PER_PARSE = 4_000  # When a batch is checked for malformed boards.
@@ -93,8 +93,8 @@ def submit(
 def _is_batch(file_batch: FileBatch, wanted: bool) -> bool:
     """Return whether to submit the boards as one batch, and not as one job each.
 
-    A JSON batch is always a batch, and a job with an ID of its own never is. Otherwise `wanted`
-    decides.
+    A job that the file wrote with `boards` is always a batch, and any other job with an ID of its
+    own never is. Otherwise `wanted` decides.
     """
     return file_batch.section.is_batch or (wanted and file_batch.job.id is None)
 

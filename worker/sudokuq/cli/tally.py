@@ -166,7 +166,7 @@ class Tally:
     def _write_row(
         self, file_batch: FileBatch, row: Row, job_id: str | None, index: int | None
     ) -> None:
-        """Write a board's row as `_write` does, with its line and kept cells from the file."""
+        """Write a board's row as `_write` does, with its line and its --keep columns."""
         case = partial(file_batch.case_at, row.index)
         line = file_batch.section.lines[row.index]
         kept = file_batch.section.kept.get(row.index, ())

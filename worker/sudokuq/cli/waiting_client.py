@@ -13,6 +13,7 @@ from sudokuq.store.link import Link
 class WaitingClient(Client):
     """A client whose every call, once it has reached Redis, retries for SUDOKUQ_OUTAGE_PATIENCE.
 
+    That setting is how many seconds Redis may be unreachable before the command gives up.
     `timeout` limits the whole command, and no call retries beyond it.
     """
 

@@ -33,7 +33,7 @@ class Arrow(OnCells):
         checked_cell_numbers(self.circle, size, "/circle")
 
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
-        # The shaft's values, minus the circle's number, come to 0.
+        # The values of the shaft (`cells`), minus the circle's number, come to 0.
         circle_weights = -self._place_values()[:, 0]
         weights = [*circle_weights, *[1] * len(self.cells)]
         yield Sum([*zip(self.cell_numbers(rules), map(int, weights), strict=True)])

@@ -1,4 +1,4 @@
-"""The `black_dot` constraint: a black Kropki dot, which by default means "one is double"."""
+"""The `black_dot` constraint: a dot between two cells. By default, one is double the other."""
 
 from typing import Literal
 

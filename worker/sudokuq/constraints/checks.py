@@ -59,7 +59,8 @@ def pairs_in_window(length: int, window: int) -> list[tuple[int, int]]:
 def should_track_repeats(cells: Sequence[int], rules: RuleSet) -> bool:
     """Return whether an automaton on these cells should remember which values it has read.
 
-    Remembering lets it reject a repeat early, which is right only if the cells must differ. It also
-    needs a state for each set of values, which is too many on boards larger than 9×9.
+    An automaton is the solver's state machine for a line of cells (`core/blocks.py`). Remembering
+    lets it reject a repeat early, which is right only if the cells must differ. It also needs a
+    state for each set of values, which is too many on boards larger than 9×9.
     """
     return rules.size <= 9 and rules.are_distinct(cells)

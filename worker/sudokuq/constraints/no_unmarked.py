@@ -1,7 +1,8 @@
 """The `no_unmarked` constraint, which puzzle setters call a negative constraint.
 
-It says that all marks of some type are given. With `of: ["white_dot"]`, for example, two
-neighbouring cells that have no dot between them may not hold consecutive values.
+A mark is a dot or letter between two cells. This constraint says that no mark of some type has been
+left out. With `of: ["white_dot"]`, for example, two neighbouring cells that have no dot between
+them may not hold consecutive values.
 """
 
 from collections.abc import Callable, Iterable, Iterator

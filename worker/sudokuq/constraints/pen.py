@@ -26,12 +26,12 @@ ORTHOGONAL_STEPS = ((0, 1), (1, 0), (0, -1), (-1, 0))
 DIAGONAL_STEPS = ((1, 1), (1, -1), (-1, 1), (-1, -1))
 _COLOURS = {
     "paper": "#fff",  # The background.
-    "ink": "#1b2330",  # Givens, box borders and clues.
+    "ink": "#1b2330",  # Givens (the puzzle's starting values), box borders and clues.
     "pencil": "#667085",  # Thin lines and secondary text.
     "grey": "#cdd1d8",
     "entry": "#1d55c8",  # Values that the player filled in.
     "fault": "#c4182b",  # Conflicts, mistakes, and givens that leave no solution.
-    "doubt": "#9a5b00",  # Ambiguous cells and redundant givens.
+    "doubt": "#9a5b00",  # Cells where solutions differ, and givens that could be removed.
     "help": "#13753c",  # Hints.
     "white": "#fff",
     "black": "#000",
@@ -121,7 +121,8 @@ class Pen:
     def label(self, cell: Cell, text: str, corner: Cell = (-1, -1)) -> None:
         """Write small text in a corner of a cell, on a patch of background that keeps it legible.
 
-        `corner` is the direction from the cell's centre: (-1, -1) is top left, (1, 1) bottom right.
+        Despite its type, `corner` is not a cell but a direction from the cell's centre, as (rows
+        down, columns across): (-1, -1) is top left, and (1, 1) is bottom right.
         """
         row, half_width = cell[0] + 0.33 * corner[0], 0.075 * len(text)
         column = cell[1] + (0.44 - half_width) * corner[1]
@@ -179,9 +180,9 @@ class Pen:
     ) -> Point | None:
         """Write a number outside the grid, in front of the first cell, and return its position.
 
-        That is possible only if the cells run from edge to edge in the direction of one of `steps`.
-        Otherwise this draws a dashed line through them, labels it with `noun` and the number, and
-        returns None.
+        That is possible only if the cells run from edge to edge in the direction of one of `steps`,
+        which are (rows down, columns across), not cells. Otherwise this draws a dashed line through
+        them, labels it with `noun` and the number, and returns None.
         """
         first = cells[0]
         for down, across in steps:

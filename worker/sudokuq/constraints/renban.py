@@ -33,8 +33,8 @@ class Renban(Relation):
     def blocks(self, rules: RuleSet) -> Iterable[Block]:
         cells = self.cell_numbers(rules)
         yield Distinct(cells)
-        # The automaton rules out more values than the pairs do. But it has a state for each set of
-        # values, which is too many for a long line on a large board.
+        # The automaton (a state machine, below) rules out more values than comparing pairs does.
+        # But it has a state for each set of values, too many for a long line on a large board.
         if len(cells) <= 5 or rules.size <= 9:
             yield Line(cells, _RenbanAutomaton(len(cells)))
         else:

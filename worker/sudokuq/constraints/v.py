@@ -1,4 +1,4 @@
-"""The `v` constraint of XV Sudoku: the Roman numeral V between two cells."""
+"""The `v` constraint: the Roman numeral V, drawn between two cells that add up to 5."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""The `white_dot` constraint: a white Kropki dot, which by default means "consecutive"."""
+"""The `white_dot` constraint: a dot between two cells. By default, their values differ by 1."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""The `x` constraint of XV Sudoku: the Roman numeral X between two cells."""
+"""The `x` constraint: the Roman numeral X, drawn between two cells that add up to 10."""
 
 from typing import Literal
 

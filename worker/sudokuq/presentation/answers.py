@@ -14,7 +14,13 @@ from sudokuq.models import Verdict
 from sudokuq.models.answers import LEVELS
 from sudokuq.presentation.text import join_names, plural
 
-# The reasons for which a cell can be highlighted.
+# The reasons for which a cell can be highlighted. A "given" is one of a puzzle's starting values.
+#   conflict   it breaks a rule
+#   mistake    it differs from the puzzle's one solution
+#   culprit    it is one of a set of givens that together leave no solution
+#   ambiguous  it differs between the puzzle's solutions
+#   redundant  it is a given without which the solution is still unique
+#   hint       it is the cell to fill next
 Mark: TypeAlias = Literal["conflict", "mistake", "culprit", "ambiguous", "redundant", "hint"]
 
 _MAX_CELLS_IN_BRIEF = 6
@@ -115,7 +121,8 @@ class Summary:
 
     def __init__(self) -> None:
         self._counts = Counter[str]()
-        # By canonical form: where a puzzle was first seen, and where it was seen again.
+        # Where a puzzle was first seen, and where it was seen again. The key is its canonical form,
+        # a string that stays the same if the puzzle is, say, rotated or has its digits swapped.
         self._first_seen: dict[str, str] = {}
         self._duplicates: dict[str, list[str]] = defaultdict(list)
 

@@ -73,7 +73,11 @@ def summary(counts: Counter[str]) -> str:
 
 
 def count_row(row: Row) -> Counter[str]:
-    """Return what one row adds to the counts that `summary` takes."""
+    """Return what one row adds to the counts that `summary` takes.
+
+    "problems" counts a board that is invalid, has a mistake, or had its solutions counted and is
+    not known to have exactly one.
+    """
     if isinstance(row, ErrorRow):
         return Counter(["malformed" if row.error.is_refusal else "failed"])
     counts = Counter(filter(None, ["valid" if row.valid else "invalid", row.solutions]))
