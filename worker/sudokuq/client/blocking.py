@@ -19,7 +19,7 @@ class Client:
     """Submits jobs and reads results. One client may be shared by threads and across forks.
 
     Keywords override settings: `Client(url, timeout=10)`. It connects on first use, and any call
-    raises Unavailable if Redis does not answer in time.
+    raises Unavailable if Redis does not answer in time. Timeouts are in seconds.
     """
 
     def __init__(self, redis_url: str | None = None, **settings: Any) -> None:

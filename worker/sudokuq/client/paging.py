@@ -11,9 +11,8 @@ from sudokuq.redis_io.steps import Operation
 from sudokuq.store import jobs
 from sudokuq.store.link import Link
 
-_CONFLICTS_PER_PAGE = (
-    10_000  # One large board can have thousands, so a limit on rows is not enough.
-)
+# One large board can have thousands of conflicts, so a limit on rows is not enough.
+_CONFLICTS_PER_PAGE = 10_000
 
 
 class Cursor:
@@ -31,6 +30,7 @@ class Cursor:
         status, chunks = yield from jobs.read_results(self._link, self._job_id, self.offset)
         if chunks:
             self.offset = chunks[-1].batch_indexes[-1] + 1
+        # Only a batch has `progress`.
         total = status.progress.total if status.progress else 0
         self.exhausted = status.ended and (not chunks or self.offset >= total)
         return status, chunks
@@ -98,8 +98,8 @@ def page(link: Link, job_id: str, offset: int, limit: int, only_problems: bool) 
 
 
 def _size_in_conflicts(row: VerdictRow) -> int:
-    """Estimate a row's size, counted in conflicts. Ten cells of its answers count as one."""
-    if not row.model_extra:
+    """Estimate a row's size, counted in conflicts. Ten cells in its extra answers count as one."""
+    if not row.model_extra:  # The job asked for no extras, such as mistakes.
         return len(row.conflicts)
     listed = row.mistakes, row.culprits, row.redundant, row.ambiguity and row.ambiguity.cells
     cells = sum(len(each) for each in listed if each) + len(row.board or ()) ** 2

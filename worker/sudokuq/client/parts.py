@@ -18,10 +18,11 @@ class Table:
 
     def counts(self) -> Counter[str]:
         """Count the rows that are valid, invalid, malformed or failed, and by their solutions."""
+        # The unary plus drops zero counts, and with them "solved".
         return +Counter({**self.results.tally(), "solved": 0})
 
     def problems(self) -> list[int]:
-        """Return the positions of the rows that are problems, as `Row.is_problem` defines them."""
+        """Return the positions of rows with an error, conflict, mistake, or no unique solution."""
         return self.results.problems()
 
     def rows(

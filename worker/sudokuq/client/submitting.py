@@ -44,9 +44,11 @@ def submit_many(
             job_id = None if ids is None else check_id(ids[index])
             if isinstance(job, str) and "board" not in fields:
                 parsed = template = template or _parse(link, job, fields)
-                case = template.case_of(job)
+                case = template.case_of(job)  # This job's parsed board, to replace the template's.
             else:
                 parsed, case = _parse(link, job, fields), None
+            # Spare IDs keep single jobs in one partition, to share tasks. Batches are better
+            # spread out, so `make_submission` gives each an ID of another kind.
             job_id = job_id or parsed.id or (spare_ids[index] if parsed.boards is None else None)
             submissions.append(make_submission(parsed, job_id, case))
         except MalformedJob as error:
@@ -66,7 +68,10 @@ def accept(link: Link, submissions: Sequence[Submission]) -> Operation[list[Deci
 
 
 def _parse(link: Link, job: JobLike, fields: Mapping[str, Any]) -> Job:
-    """Validate a job. Only with a tenants file can a producer check `notify` for a webhook."""
+    """Validate a job. One that sets `notify` needs its tenant to have a webhook.
+
+    Webhooks are listed in the tenants file, so a client without that file skips this check.
+    """
     parsed = parse_job(job, **fields)
     if parsed.notify and link.settings.tenants_file:
         check_notify(parsed, link.has_webhook())
@@ -90,6 +95,7 @@ def _groups(submissions: Sequence[Submission]) -> Iterator[Sequence[Submission]]
     """Split the submissions into groups that are each small enough for one call of a script."""
     start = size = 0
     for stop, submission in enumerate(submissions, 1):
+        # `record_end` is the part of the job's record that the client sends, as JSON.
         size += len(submission.record_end) + _CHUNK_COST * len(submission.chunks)
         if (
             stop - start == _JOBS_PER_SCRIPT

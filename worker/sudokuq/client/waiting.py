@@ -14,9 +14,9 @@ from sudokuq.store import jobs
 from sudokuq.store.keys import notifications_channel
 from sudokuq.store.link import Link
 
-DEFAULT_WAIT = 60.0
+DEFAULT_WAIT = 60.0  # In seconds, like every timeout.
 _IDS_PER_READ = 512
-# A notification wakes a waiter at once. It also polls, in case its connection has died silently.
+# A Pub/Sub message wakes a waiter at once. It also polls, in case its connection dies silently.
 _POLL_SECONDS = 5.0
 _POLL_SECONDS_UNSUBSCRIBED = 0.2
 

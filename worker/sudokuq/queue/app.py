@@ -66,7 +66,7 @@ app.conf.update(
         "ack_emulation": False,
         # "sudokuq" sorts before "sudokuq.bulk", so single checks never wait behind bulk work.
         "queue_order_strategy": "sorted",
-        # How soon a connection that has died silently is noticed.
+        # Within how many seconds a connection that has died silently is noticed.
         "health_check_interval": 2,
         "global_keyprefix": link.layout.celery_prefix,
     },
@@ -96,7 +96,7 @@ app.conf.update(
     worker_proc_alive_timeout=30,
     # A last resort for a frozen process. watchdog.py enforces the real time limit.
     task_time_limit=40 * settings.time_limit,
-    # A caller's own result backend that hangs must count as an outage, not as an overrun.
+    # A caller's own result backend that hangs must count as an outage, not as a slow task.
     redis_socket_timeout=settings.timeout,
     redis_socket_connect_timeout=settings.timeout,
     result_expires=max(round(settings.result_ttl), 1),

@@ -1,7 +1,8 @@
 """Record the jobs that stock Celery apps send, and reply to those callers as Celery would have.
 
 The `caller` in this module is the JSON of the parts of a Celery request that a reply needs: its
-ID, where to reply, and the tasks that are chained after it.
+ID, where to reply, and the tasks that are chained after it. A dead letter is an excerpt of an
+unreadable message, kept for an operator.
 """
 
 import json
@@ -46,6 +47,7 @@ def adopt(message: str) -> None:
     request["reply_to"] = envelope.properties.get("reply_to")
     request["correlation_id"] = headers.id
 
+    # This stand-in is recorded, as a failed job, if the message turns out to hold no valid one.
     submission, outcome = unreadable_submission(headers.id, envelope.body.encode()), None
     try:
         if headers.sudokuq_failures >= settings.max_attempts:

@@ -2,7 +2,7 @@
 
 Celery trusts its queue: a message with no ID, no content type or an odd body sends workers into
 a crash loop. So nothing is passed on as it came. A valid message is rebuilt from the few fields
-that are needed, and any other becomes a dead letter.
+that are needed, and any other becomes a dead letter: an excerpt of it is kept for an operator.
 """
 
 import json

@@ -1,4 +1,7 @@
-"""Send the heartbeat and run the sweep, on timers in every worker's main process."""
+"""Send the heartbeat and run the sweep, on timers in every worker's main process.
+
+The heartbeat lists the worker as alive. The sweep recovers lost messages and expired leases.
+"""
 
 from contextlib import suppress
 from typing import Any

@@ -1,4 +1,7 @@
-"""The two Celery tasks. `envelopes.screen` gives each the fields of a Delivery as arguments."""
+"""The two Celery tasks. `envelopes.screen` gives each the fields of a Delivery as arguments.
+
+It also keeps the text of the message, as it came, in the header ORIGINAL.
+"""
 
 from time import monotonic
 from typing import Any

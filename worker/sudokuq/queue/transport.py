@@ -73,6 +73,7 @@ class Channel(stock.Channel):
                     self.handlers["BRPOP"]()  # With no consumer, kombu restores the message.
 
     def _restore(self, message: Any, leftmost: bool = False) -> None:
+        # `screen` rebuilds each message, and keeps the text that came in the header ORIGINAL.
         if ORIGINAL in message.headers:
             _to_return.append((message.delivery_info["routing_key"], message.headers[ORIGINAL]))
             self._return_messages()

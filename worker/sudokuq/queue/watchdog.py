@@ -14,8 +14,8 @@ from sudokuq.queue.runtime import link, run, settings
 from sudokuq.store import tasks
 from sudokuq.store.tasks import Task
 
-# After this long a task stores what it has and gives back the rest. So hard puzzles spread over
-# all workers, show progress and can be cancelled, and others get their turn.
+# After this many seconds a task stores what it has and gives back the rest. So hard puzzles spread
+# over all workers, show progress and can be cancelled, and others get their turn.
 TIME_SLICE = 0.5
 _RENEWALS_PER_TIME_LIMIT = 10
 

@@ -34,7 +34,8 @@ _MAX_RESULT_BYTES = 2**20
 _CLAIM_WITHIN = 0.05
 _DEFAULT_OPTIONS = parse_shared({})
 
-# What is logged, by the status of a task whose results were not stored.
+# What is logged, by the status of a task whose results were not stored: "stale" if its lease had
+# ended, and "stalled" if Redis had no memory for them.
 _NOT_STORED = {
     "stale": "discarded work that was cancelled or done elsewhere",
     "stalled": "waiting for memory: Redis has no bytes_left for these results, found",
@@ -44,6 +45,8 @@ _NOT_STORED = {
 def work(delivery: Delivery, started: float) -> None:
     """Claim and do the next task in fair order, and further ones as long as they are quick."""
     token, message_from, queues = delivery
+    # On a Cluster, the coordinator says which partition to claim in, and is sent a report of its
+    # backlog afterwards. On a single Redis, `report` is None.
     assignments, claimed = coordinator.Assignments(), None
     try:
         while queues and (message_from or monotonic() < started + _CLAIM_WITHIN):
@@ -129,6 +132,7 @@ def _out_of_attempts(task: Task, *job_ids: str) -> ErrorInfo | None:
 
 
 def _add_dead_letter(task: Task, job_id: str, reason: str, content: bytes) -> None:
+    """Log the problem, and keep the start of `content` for an operator to look at."""
     add_dead_letter(reason, content, log_context(task.tenant, [job_id]))
 
 
@@ -136,7 +140,7 @@ def _judge_jobs(task: Task, texts: Mapping[str, bytes]) -> dict[str, bytes]:
     """Judge single jobs, and return the packed outcomes of as many as there was time for.
 
     Neighbouring jobs with the same options are judged together, like the items of a batch. Each is
-    validated again, since nothing guarantees summary wrote its record.
+    validated again, since nothing guarantees what wrote its record.
     """
     records = {job_id: read_open_record(text) for job_id, text in texts.items()}
     if error := _out_of_attempts(task, *records):
@@ -165,7 +169,7 @@ def _judge_jobs(task: Task, texts: Mapping[str, bytes]) -> dict[str, bytes]:
 
 
 def _as_item(record: Mapping[str, Any]) -> tuple[dict[str, Any], object]:
-    """Split a stored job into its options and its batch item. The item is None if it is corrupt."""
+    """Split a stored job into its options and its item (its board and puzzle; None if corrupt)."""
     try:
         fields = dict(from_json(record["job"], cache_strings="keys"))
     except (ValueError, TypeError, LookupError):
@@ -207,7 +211,7 @@ def _judge(batch: Job, items: Column, on_progress: ProgressCallback, max_bytes: 
 
 
 def _reply(task: Task) -> str:
-    """Reply to a Celery caller, and return summary to log."""
+    """Reply to a Celery caller, and return a summary to log."""
     if error := _out_of_attempts(task, task.job):
         _add_dead_letter(
             task, task.job, f"no reply for job {task.job}: {error.message}", task.caller.encode()

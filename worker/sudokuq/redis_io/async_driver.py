@@ -1,4 +1,7 @@
-"""Run operations on an event loop. However many run at once, they share a few connections."""
+"""Run operations on an event loop. However many run at once, they share a few connections.
+
+An operation is a generator that yields steps, such as `Send`, in place of doing I/O (steps.py).
+"""
 
 import asyncio
 import os
@@ -139,6 +142,7 @@ class _AsyncPool:
         # Operations queue here with no timeout, since a long queue is not an outage. In an outage
         # the ones in front time out and close the pool, and then the rest fail at once.
         self._free_connections = asyncio.Semaphore(_CONNECTIONS_PER_SERVER)
+        # When each connection last checked that its server is still a primary.
         self._role_checked_at: dict[AbstractConnection, float] = {}
         self._listener: Listener | None = None
 
@@ -153,6 +157,7 @@ class _AsyncPool:
                 self._role_checked_at[connection] = pipeline.add_checks(last_check)
                 await connection.send_packed_command(pipeline.packed())
                 replies = [await _read_reply(connection) for _ in pipeline.commands]
+                # A second WAIT is needed if some replicas that are in sync have yet to confirm.
                 if wait := pipeline.extra_wait(replies):
                     await connection.send_command(*wait)
                     replies[-1] = await _read_reply(connection)

@@ -1,4 +1,7 @@
-"""Run operations on blocking sockets. A driver may be shared by threads and across forks."""
+"""Run operations on blocking sockets. A driver may be shared by threads and across forks.
+
+An operation is a generator that yields steps, such as `Send`, in place of doing I/O (steps.py).
+"""
 
 import os
 import time
@@ -96,6 +99,7 @@ class _Pool:
         self._factory = ConnectionPool(**with_address(options, address))
         # These are kept by process ID, so that a forked child never uses its parent's sockets.
         self._idle: defaultdict[tuple[int, _Purpose], list[Connection]] = defaultdict(list)
+        # When each connection last checked that its server is still a primary.
         self._role_checked_at: dict[Connection, float] = {}
 
     def execute(self, pipeline: Pipeline) -> list[Any]:
@@ -105,6 +109,7 @@ class _Pool:
         try:
             connection.send_packed_command(pipeline.packed())
             replies = [_read_reply(connection) for _ in pipeline.commands]
+            # A second WAIT is needed if some replicas that are in sync have yet to confirm.
             if wait := pipeline.extra_wait(replies):
                 connection.send_command(*wait)
                 replies[-1] = _read_reply(connection)

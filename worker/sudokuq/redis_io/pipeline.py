@@ -19,7 +19,10 @@ _SECONDS_BETWEEN_ROLE_CHECKS = 1.0
 
 
 class Pipeline:
-    """The commands of one step that go to one server. `positions` has their indexes in the step."""
+    """The commands of one step that go to one server. `positions` has their indexes in the step.
+
+    `quorum`, if given, says how many replicas must confirm them.
+    """
 
     def __init__(
         self, address: Address | None, partition: Partition, quorum: Quorum | None
@@ -38,6 +41,7 @@ class Pipeline:
         """
         now, key = monotonic(), self._partition.unused_key
         if self._quorum:
+            # The fence script writes, which WAIT needs, and counts the replicas that are in sync.
             self.commands.append(("EVAL", self._quorum.fence, 1, key, "{}"))
             self.commands.append(("WAIT", self._quorum.replicas, self._quorum.milliseconds))
         elif role_checked_at is not None:
@@ -79,9 +83,8 @@ def pipelines_for(step: Send, primaries: Mapping[Partition, Address | None]) -> 
     for position, (partition, command) in enumerate(step.commands):
         address = primaries[partition]
         if address not in pipelines:
-            if (
-                step.quorum
-            ):  # The fence keeps its count of replicas in the server's first partition.
+            # The fence script keeps its count of replicas in the server's first partition.
+            if step.quorum:
                 partition = next(each for each in primaries if primaries[each] == address)
             pipelines[address] = Pipeline(address, partition, step.quorum)
         pipelines[address].commands.append(command)

@@ -25,10 +25,11 @@ class Receipt(NamedTuple):
     """Says that a job is recorded. `earlier_record` is None if this very call has accepted it."""
 
     submission: Submission
-    time: int
+    time: int  # In Unix milliseconds.
     earlier_record: bytes | None
 
     def status(self) -> JobStatus:
+        # `record_end` is the record's JSON without these first fields, which the script writes.
         start = b'{"v":%d,"state":"queued","attempts":0,"submitted":%d,' % (VERSION, self.time)
         record = self.earlier_record or start + self.submission.record_end
         return read_status(self.submission.id, record)
@@ -79,12 +80,12 @@ class _AdmissionCall:
         tenant_limit = link.tenants.current.queue_limit(link.tenant)
         self._limits = _Limits(link.settings.queue_limit, tenant_limit)
         self._args = {**args, "tenant": link.tenant}
-        # This names the call's uploads and its reservation, if it can have either.
+        # This names the call's uploads of boards and, on a Cluster, the capacity that it reserves.
         needs_id = link.layout.is_cluster or any(job.chunks for job in submissions)
         self._id = secrets.token_hex(16) if needs_id else ""
         self._decisions: dict[int, Decision] = {}
         self._upload_attempts: dict[int, int] = {}
-        self._reports: list[bytes | None] = []
+        self._reports: list[bytes | None] = []  # Partitions' backlogs, for the coordinator.
 
     def run(self) -> Operation[list[Decision]]:
         undecided = list(range(len(self._jobs)))

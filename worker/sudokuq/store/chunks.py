@@ -1,6 +1,7 @@
 """Split a batch's boards into chunks of JSON, and parse a chunk again in a worker.
 
-A chunk is a JSON list of items, small enough for a worker to parse in bounded time and memory.
+A chunk is a JSON list of items, small enough for a worker to parse in bounded time and memory. An
+item is a board, or an object with a board and fields of its own, such as `ref`.
 """
 
 import json
@@ -26,9 +27,8 @@ _ITEMS_PER_GROUP = 125
 
 # The usual keys of an item, in sorted order. Items with these need no sorting.
 _ORDERED_KEYS = {("board",), ("board", "puzzle"), ("board", "ref"), ("board", "puzzle", "ref")}
-_BOARD_STRIDE = 81 + len(
-    '"",'
-)  # A 9×9 board in a JSON list, with its quotation marks and its comma.
+# The length of a 9×9 board in a JSON list, with its quotation marks and its comma.
+_BOARD_STRIDE = 81 + len('"",')
 _MAX_DIGITS = 4_300  # Python refuses to read a longer number.
 
 
@@ -40,7 +40,7 @@ class Chunk(NamedTuple):
 def split(items: Sequence[Any], check: Check, on_json: Callable[[bytes], None]) -> list[Chunk]:
     """Split a batch into chunks.
 
-    For the job's digest, `on_json` is given the JSON of all items, each followed by a comma.
+    `on_json` is given the JSON of all items, each followed by a comma, so that it can hash the job.
     """
     chunks: list[Chunk] = []
     texts: list[bytes] = []
@@ -114,7 +114,7 @@ def _encoded_groups(items: Sequence[Any]) -> Iterator[tuple[bytes, Sequence[Any]
 
 
 def _in_key_order(text: bytes, items: Sequence[Any]) -> bytes:
-    """Return the JSON with its keys sorted, so that their order does not change a job's digest."""
+    """Return the JSON with its keys sorted, so that their order does not change a job's hash."""
     if b"{" not in text or len(text) > MAX_ITEM_BYTES + len("[]"):
         return text
     orders = {tuple(item) for item in items if isinstance(item, dict)}

@@ -22,7 +22,7 @@ from sudokuq.store.keys import key
 from sudokuq.store.link import Call, Link, milliseconds
 from sudokuq.store.submissions import Submission
 
-_ASSIGNMENT_SECONDS = 0.05
+_ASSIGNMENT_SECONDS = 0.05  # How long a worker claims in one partition before it asks again.
 
 Reports: TypeAlias = Sequence[bytes | None]
 
@@ -95,7 +95,7 @@ class Assignments:
         return self._current
 
     def note_report(self, report: bytes, has_more_tasks: bool) -> None:
-        """Keep the partition's latest report, with the worker time of any that it replaces."""
+        """Keep the latest report, adding the worker time `charged` in an unsent one before it."""
         if not has_more_tasks:
             self._expires_at = 0
         if self._unsent_report and (charged := from_json(self._unsent_report).get("charged")):
@@ -124,7 +124,7 @@ def sweep(link: Link, force: bool) -> Operation[set[Partition] | None]:
     Returns None if another worker has just swept the partitions, unless `force` is given.
     """
     if not link.layout.is_cluster:
-        return {link.layout.coordinator}
+        return {link.layout.coordinator}  # On a single Redis, that is the only partition.
     # This is a little short, so that a worker's own last sweep never blocks its next one.
     interval = max(milliseconds(0.9 * link.settings.sweep_interval), 1)
     busy = yield from _run(link, "sweep", {"interval": interval, "force": force}, ())

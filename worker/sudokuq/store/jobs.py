@@ -43,6 +43,7 @@ def read_lazily(link: Link, job_ids: Sequence[str]) -> Operation[Iterator[JobSta
         (partition, _read_command(link, partition, ids)) for partition, ids in groups.items()
     ]
     replies = yield from link.send(commands)
+    # A failover could undo an outcome that replicas lack, so read again and wait for them.
     if link.settings.replicas and any(any_ended_since(reply[-1], reply[:-1]) for reply in replies):
         replies = yield from link.send(commands, durably=True)
     texts: dict[str, bytes | None] = {}
@@ -63,6 +64,7 @@ def read_results(
     """
     call = _job_call(link, job_id, offset=offset, replicas=link.settings.replicas)
     record, packed, confirmed = (yield from link.run("read_rows", call)).reply
+    # `confirmed` is the time up to which replicas have everything. Anything later waits for them.
     if link.settings.replicas and record:
         may_be_unconfirmed = (
             any_ended_since(confirmed, [record]) if has_ended(record) else bool(packed)
@@ -73,6 +75,7 @@ def read_results(
         raise not_found(job_id)
     status, chunks = read_status(job_id, record), []
     has_solutions = bool(status.counts and status.counts.solutions)
+    # These are the boards' line numbers in the submitter's file, if it gave any.
     lines = read_lines(record) if packed else None
     for each in packed:
         chunk = result_chunks.unpack(job_id, each, has_solutions)
@@ -89,7 +92,7 @@ def cancel(link: Link, job_id: str) -> Operation[JobStatus]:
     text, report = yield from link.run("cancel", call, durably=True)
     if not text:
         raise not_found(job_id)
-    yield from coordinator.send_reports(link, [report])
+    yield from coordinator.send_reports(link, [report])  # A Cluster partition's new backlog.
     return read_status(job_id, text)
 
 

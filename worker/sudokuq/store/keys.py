@@ -7,6 +7,7 @@ QUEUE = "sudokuq"
 BULK_QUEUE = "sudokuq.bulk"
 QUEUES = (QUEUE, BULK_QUEUE)
 
+# The Celery tasks: one wakes a worker, and the other carries a job from a Celery app.
 RUN_TASK = "sudokuq.run"
 VALIDATE_TASK = "sudokuq.validate"
 

@@ -22,9 +22,9 @@ from sudokuq.tenants import TenantsFile
 
 log = logging.getLogger("sudokuq.store")
 
-_FIRST_BACKOFF, _MAX_BACKOFF = 0.02, 0.5
+_FIRST_BACKOFF, _MAX_BACKOFF = 0.02, 0.5  # In seconds, like the timeouts.
 _FAIL_FAST_TIMEOUT = 0.1  # This is long enough to replace a connection that had gone stale.
-# WAIT gets only this share of the timeout, because Redis sends nothing while it waits.
+# The WAIT for replicas gets this share of the timeout, because Redis sends nothing while it waits.
 _WAIT_SHARE_OF_TIMEOUT = 1 / 3
 
 
@@ -37,7 +37,7 @@ class Call(NamedTuple):
 
 
 class ScriptResult(NamedTuple):
-    """A script's reply and, on a Cluster, the partition's report for the coordinator."""
+    """A script's reply and, on a Cluster, the partition's backlog, to report to the coordinator."""
 
     reply: Any
     report: bytes | None

@@ -24,7 +24,7 @@ _IDS_PER_READ = 200
 class _ListedJob(NamedTuple):
     """A job's place in the listing. As text, it is the cursor for the page that follows it."""
 
-    position: int
+    position: int  # The microsecond of its acceptance, plus its index among jobs accepted with it.
     id: str
 
     @classmethod
@@ -44,12 +44,13 @@ class _ListedJob(NamedTuple):
 def list_jobs(
     link: Link, state: State | None, limit: int, cursor: str | None
 ) -> Operation[JobPage]:
-    """Return one page of jobs. Each pass reads twice as much of every set, until it is full."""
+    """Return one page of jobs. Until it is full, each pass reads twice as much of every set."""
     if state is not None and state not in get_args(State):
         raise MalformedJob(f"state must be one of {', '.join(get_args(State))}")
     if type(limit) is not int or not 1 <= limit <= MAX_LISTED:
         raise MalformedJob(f"limit must be 1 to {MAX_LISTED:,}")
     last = _ListedJob.parse(cursor) if cursor else _ListedJob(2**53, "")
+    # The set "listed" has batches and failed jobs, and "recent" has the latest other single jobs.
     kinds = ("listed",) if state == "failed" else ("listed", "recent")
     statuses: list[JobStatus] = []
     members, has_more = 2 + limit // len(link.layout.partitions), True

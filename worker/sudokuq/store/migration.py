@@ -1,4 +1,4 @@
-"""Everything that is needed to read storage format 1.
+"""Everything that is needed to read format 1, in which an earlier release stored its data.
 
 Format 1's records and results are read as they are. It differs in three ways: its open work is not
 in tasks, a batch's items have no limit on their size, and its counters belong to no tenant.

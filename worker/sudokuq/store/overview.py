@@ -32,14 +32,14 @@ _NO_MEMORY_WARNING = (
 
 
 class _PartitionState(NamedTuple):
-    """The reply of lua/overview.lua, whose header describes each field."""
+    """The reply of lua/overview.lua, whose header describes each field. Times are milliseconds."""
 
     totals: list[bytes]
     queues: list[tuple[bytes, int, list[tuple[bytes, int]]]]
-    stalled: int
+    stalled: int  # How many tasks wait for Redis to have memory for their results.
     workers: list[bytes]
-    dead_letters: list[bytes]
-    buckets: list[int]
+    dead_letters: list[bytes]  # Excerpts of messages and records that could not be read.
+    buckets: list[int]  # The bounds of the histogram of the time to a result.
     webhooks: list[tuple[bytes, int, int, bytes]]
 
 
@@ -120,6 +120,7 @@ def _tenants(
         if field.startswith("tenant:"):
             _, name, counter = field.split(":", 2)
             counters[name][counter] = amount
+    # An earlier release counted without tenants.
     counters[DEFAULT_TENANT].update(counts_of_no_tenant(totals, counters.values()))
     oldest = dict(sorted(ages))  # A tenant's highest age comes last, and so is kept.
     pending = defaultdict[str, list[tuple[int, int, bytes]]](list)

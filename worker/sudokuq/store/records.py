@@ -1,6 +1,7 @@
 """Write and read a job's record, whose fields lua/lib/records.lua lists.
 
-This is a stored format, so every later release must be able to read what is written here.
+This is a stored format, so every later release must be able to read what is written here. Times are
+Unix milliseconds, and a record's `digest` is a hash of its job.
 """
 
 import zlib
@@ -39,7 +40,8 @@ def pack_outcome(record: Mapping[str, Any], outcome: Findings | ErrorInfo) -> by
 
     lua/finish.lua adds those, and relies on `state` and `submitted` being the first two fields.
     The field `findings` is a string of JSON: [size, complete, [[rule, index, value, cells], ...]],
-    with two more elements if solutions were counted: their number, and the only one.
+    with two more elements if solutions were counted: their number, and the solution if unique.
+    The field `answers` is the JSON of the extras that the job asked for, such as a hint.
     """
     ended = {"state": "done", "submitted": record["submitted"], "v": VERSION}
     ended["digest"] = record["digest"]
@@ -57,7 +59,7 @@ def pack_outcome(record: Mapping[str, Any], outcome: Findings | ErrorInfo) -> by
 
 
 def pack_lines(lines: Sequence[int]) -> str:
-    """Pack a batch's line numbers as the differences between them, which compress very well."""
+    """Pack the line number of each board in its file, as differences, which compress very well."""
     return b64encode(zlib.compress(np.diff(lines, prepend=0).astype("<i8").tobytes())).decode()
 
 

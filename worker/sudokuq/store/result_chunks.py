@@ -2,7 +2,8 @@
 
 This is a stored format, so every later release must be able to read it. A chunk is compressed with
 zlib. Inside is one line of JSON, and then three little-endian arrays: a summary of each row, a
-header for each conflict, and the cells of all conflicts.
+header for each conflict, and the cells of all conflicts. In the code, the first two are `row_heads`
+and `heads`. `answers` are the extras, such as hints, that the job named in `include`.
 """
 
 import zlib

@@ -22,7 +22,7 @@ _DIGEST_LENGTH = 20
 class Submission(NamedTuple):
     """A job that is ready to be sent to Redis.
 
-    `record_end` is the JSON of its record from the digest on, since the script writes the start.
+    `record_end` is its record's JSON without the first fields, which the Lua script writes.
     A single job has a `weight`, which is how much of a task it takes up. A batch has `chunks`.
     """
 
@@ -46,7 +46,7 @@ class Submission(NamedTuple):
 
 
 def make_submission(job: Job, job_id: str | None = None, case: Case | None = None) -> Submission:
-    """Make a job's submission. `job_id` and `case`, if given, replace its own ID and board."""
+    """Make a job's submission. `job_id` and `case` (a parsed board), if given, replace its own."""
     job_id = job_id or job.id
     if job.boards is None:
         return _single(job_id or new_ids(1)[0], job, case or job.case)
@@ -65,7 +65,7 @@ def _single(job_id: str, job: Job, case: Case) -> Submission:
     stored["board"] = to_text(board)
     if givens is not None:
         stored["puzzle"] = to_text(givens)
-    # The caller's own symbols are stored only for the answer `job`, since no other shows them.
+    # The caller's own symbols are stored only if the verdict is to repeat the job, with them.
     if "job" in job.include and not SYMBOLS.startswith(symbols):
         stored |= {"board": [*board], "puzzle": givens and [*givens], "symbols": symbols}
     text = to_json(stored)

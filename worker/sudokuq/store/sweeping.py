@@ -15,7 +15,8 @@ from sudokuq.store.migration import migrate_open_work
 from sudokuq.store.replicas import note_confirmed
 from sudokuq.store.tasks import worker_call
 
-# A partition that has none of these keys has nothing to sweep.
+# A partition that has none of these keys has nothing to sweep. They hold its counts of open work,
+# tasks that are leased or backing off, tasks that wait for memory, and who has webhooks to send.
 _SIGNS_OF_WORK = ("backlog", "timers", "stalled", "webhooks")
 
 
@@ -30,9 +31,11 @@ def sweep(link: Link, saw_outage: bool, is_follow_up: bool = False) -> Operation
     `saw_outage` says that this worker could not reach Redis since its last sweep, and
     `is_follow_up` that its last sweep had more to do.
     """
+    # These are the partitions that the coordinator believes to have open work.
     busy = yield from coordinator.sweep(link, force=saw_outage or is_follow_up)
-    if busy is None:
+    if busy is None:  # Another worker has just swept.
         return SweepResult(0, False)
+    # Work that an earlier release queued in its own storage format is turned into tasks.
     results = [SweepResult(0, (yield from migrate_open_work(link)))]
     failure = None
     for partitions in (yield from link.partitions_by_primary()):
@@ -59,9 +62,11 @@ def _sweep_primary(
     except SlotIsMoving:  # Halve the list until only the partition that is moving is left out.
         if len(partitions) == 1:
             return []
-        first_half = yield from _sweep_primary(link, partitions[::2], busy, saw_outage)
-        return first_half + (yield from _sweep_primary(link, partitions[1::2], busy, saw_outage))
+        evens = yield from _sweep_primary(link, partitions[::2], busy, saw_outage)
+        return evens + (yield from _sweep_primary(link, partitions[1::2], busy, saw_outage))
+    # On a Cluster, tell the coordinator each partition's backlog.
     yield from coordinator.send_reports(link, [result.report for result in results])
+    # Store the time up to which replicas have everything, so that readers need not wait for them.
     yield from note_confirmed(link, partitions)
     return [SweepResult(*result.reply) for result in results]
 

@@ -15,7 +15,7 @@ from sudokuq.store import coordinator, result_chunks
 from sudokuq.store.keys import id_in, job_name, key
 from sudokuq.store.link import Call, Link, milliseconds
 
-_BYTES_ADDED_TO_OUTCOME = 64  # The script adds the attempts and two times.
+_BYTES_ADDED_TO_OUTCOME = 64  # lua/finish.lua adds the attempts and two times.
 _MAX_EMPTY_PARTITIONS = 8  # On a Cluster, one claim gives up after trying this many.
 _MAX_DEAD_LETTER_BYTES = 4096
 
@@ -53,9 +53,10 @@ class Claimed(NamedTuple):
 
 
 class Finished(NamedTuple):
-    """The reply of lua/finish.lua, which explains the statuses.
+    """The reply of lua/finish.lua. "stale": the lease had ended. "stalled": Redis had no memory.
 
-    On a Cluster, `has_more_tasks` covers only this partition, and `report` is for the coordinator.
+    On a Cluster, `has_more_tasks` covers only this partition, and `report` is the partition's
+    backlog, for the coordinator.
     """
 
     status: Literal["stored", "stale", "stalled"]
@@ -74,6 +75,7 @@ def claim(
 
     `message_from` is the queue from which the worker has just consumed a message, if any.
     """
+    # Fair scheduling is separate for each pool: the workers of one queue, or those of both.
     args = {"token": token, "pool": queues[0] if len(queues) == 1 else "both"}
     message = {"message_from": message_from} if message_from else {}
     for _ in range(_MAX_EMPTY_PARTITIONS):
@@ -87,7 +89,7 @@ def claim(
             return Claimed(Task.model_validate_json(task), records)
         if not report:
             return None
-        # The coordinator's view of this partition was out of date, and the report corrects it.
+        # The coordinator's view of this partition was out of date. The report has its true backlog.
         assignments.note_report(report, has_more_tasks=False)
         message = {}
     return None

@@ -16,7 +16,7 @@ class LeasedWebhook(NamedTuple):
     """A webhook that a sender has leased. The time `lease_ends` also identifies the lease."""
 
     job_id: str
-    lease_ends: int
+    lease_ends: int  # In Unix milliseconds.
 
 
 def check_notify(job: Job, has_webhook: bool) -> Job:

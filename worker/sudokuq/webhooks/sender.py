@@ -22,7 +22,7 @@ from sudokuq.webhooks.request import post
 
 log = logging.getLogger("sudokuq.webhooks")
 
-_SECONDS_TO_FINISH = 3  # At shutdown. What is cut off is sent again when its lease ends.
+_SECONDS_TO_FINISH = 3  # At shutdown. A webhook that is cut off is sent again later.
 _REQUESTS_PER_TENANT = 16
 _POLL_SECONDS, _POLL_SECONDS_ON_A_CLUSTER = 0.1, 0.5
 # After this many failures in a row, each request is followed by a pause. So a receiver that is down

@@ -17,6 +17,7 @@ return script.run(function()
   script.allow_writes_when_full()
   local task = leases.task_of(args.token)
   if not task then return nil end
+  -- A failed task's time still counts against its tenant in fair scheduling.
   if args.reason then subqueues.charge_lease(task, args.lease) end
   recovery.retry(task, args.reason, false)
   return task.id

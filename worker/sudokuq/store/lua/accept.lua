@@ -10,9 +10,9 @@
 --   queue_limit, tenant_limit  on a single Redis, the limits on open boards
 --   refusals                   on a Cluster, the limit that the coordinator found each job to
 --                              exceed, or false; left out if there are none
---   ARGV[2] and after          the end of each job's record, from "digest" on
+--   ARGV[2] and after          the end of each job's record as JSON; the script adds the start
 -- Reply
---   The time, and a list with one of these for each job:
+--   The time in Unix milliseconds, and a list with one of these for each job:
 --   'new'              it is accepted
 --   a record's text    the same job was accepted earlier
 --   'upload'           the batch fits: upload its boards, and call again

@@ -3,7 +3,7 @@
 -- Arguments
 --   Those of accept.lua, and:
 --   caller   the caller's Celery request, as JSON
---   ttl      how long an ended job is kept
+--   ttl      how many milliseconds an ended job is kept
 --   outcome  for a job that must not run, the `state` in which it ends, and any `error`
 -- Reply
 --   The same as that of accept.lua.
@@ -23,6 +23,7 @@ local function add_caller()
 end
 
 local function record_as_ended()
+  -- ARGV[2] is the end of the job's record. `digest` is a hash of the job.
   local sent = cjson.decode('{' .. ARGV[2])
   add_caller()
   totals.add_for_tenant(args.tenant, 'submitted', 1)
@@ -34,6 +35,7 @@ end
 
 local function admit()
   local reply = admission.admit()[1]
+  -- A reply that starts with a brace is the record of the same job, accepted earlier.
   local is_recorded = reply == 'new' or string.sub(reply, 1, 1) == '{'
   if not is_recorded then return reply end
 

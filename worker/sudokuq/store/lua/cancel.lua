@@ -2,7 +2,7 @@
 --
 -- Arguments
 --   name  the job's name
---   ttl   how long an ended job is kept
+--   ttl   how many milliseconds an ended job is kept
 -- Reply
 --   The text of the job's record, or nil if there is no such job.
 

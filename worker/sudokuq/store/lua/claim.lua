@@ -66,6 +66,7 @@ local function lease(task)
     if not names then return nil end
   end
   leases.grant(task, args.token, args.pool)
+  -- This tells the worker which partition the task is in.
   task.prefix = keys.prefix
   return {cjson.encode(task), names, texts}
 end

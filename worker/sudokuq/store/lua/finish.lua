@@ -6,7 +6,7 @@
 --
 -- Arguments, beside those that lib/script.lua lists for workers
 --   token, task    the lease token, and the task's ID
---   worked         how long the worker spent on the task
+--   worked         how many milliseconds the worker spent on the task
 --   names, growth  for single jobs: those that it ended, and how many bytes their records grow by
 --   rows, counts   for a batch: how many rows it judged, and their tally ('valid' and so on)
 --   ARGV[2] on     the outcome of each single job, as store/records.py packs it, or the batch's
@@ -30,13 +30,14 @@ local tasks = require('tasks')
 local totals = require('totals')
 
 local TASK_BYTES = 400 -- About what Redis frees when a task is deleted.
--- A tenant is charged this much for round trips at most. A longer lease was held up by an outage.
+-- Fair scheduling charges a tenant for `worked` and at most this much more, for round trips. A
+-- longer lease was held up by an outage.
 local MAX_OVERHEAD_MS = 50
 
 local args = script.args
 
--- Reserves memory for results that add `growth` bytes. If there is none, stalls the task and
--- returns false.
+-- Reserves memory for results that add `growth` bytes. If there is none, keeps the task out of the
+-- queue until there is, and returns false.
 local function reserve_or_stall(task, growth)
   local net_growth = growth - TASK_BYTES
   if net_growth <= 0 or require('result_memory').reserve(task, net_growth) then return true end
@@ -66,6 +67,7 @@ local function end_jobs(task)
     '{"attempts":%d,"finished":%d,"expires":%s,', task.attempts, script.now, outcomes.expires)
 
   local jobs = task_jobs.load(task)
+  -- `newer` names the jobs that a newer release stored, which stay in the task for its workers.
   local unfinished, groups = {names = {}, texts = {}, newer = jobs.newer}, {}
   for i, name in ipairs(jobs.names) do
     local outcome, text = outcome_of[name], jobs.texts[i]
@@ -119,8 +121,8 @@ local function finish_rows(task)
   local record = require('open_records').load_batch(task)
   if not record then return 'stale' end
 
-  -- A chunk of boards can be deleted early only if no other task shares it.
   local chunks, results = keys.chunks .. task.batch, ARGV[2]
+  -- A chunk of boards can be deleted early only if this task has the `whole` of it.
   local frees_chunk = task.whole and task.start + args.rows == task.stop
   local freed_bytes = frees_chunk and redis.call('HSTRLEN', chunks, task.chunk) or 0
   if not reserve_or_stall(task, #results - freed_bytes) then return 'stalled' end

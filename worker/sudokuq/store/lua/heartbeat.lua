@@ -2,7 +2,7 @@
 --
 -- Arguments
 --   name       the worker's name
---   alive_for  how long it counts as alive without another heartbeat; false if it has shut down
+--   alive_for  for how many more milliseconds it counts as alive; false if it has shut down
 --   ARGV[2]    its status, as a JSON object
 -- Reply
 --   nil.

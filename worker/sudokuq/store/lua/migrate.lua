@@ -1,4 +1,4 @@
--- Migrate some open work from storage format 1. store/migration.py says when this runs.
+-- Migrate some open work from format 1, an earlier release's way of storing it. Sweeps run this.
 --
 -- Format 1 has the same records and chunks as today's format, but keeps open work in "parcels" in
 -- place of tasks. Each parcel becomes one task of the default tenant. These are its keys:
@@ -10,7 +10,7 @@
 --   due            zset    the parcels that are leased or backing off
 --
 -- Arguments
---   ttl  how long an ended job is kept
+--   ttl  how many milliseconds an ended job is kept
 -- Reply
 --   1 if there may be more to migrate, or else 0.
 

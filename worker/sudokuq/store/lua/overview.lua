@@ -8,10 +8,10 @@
 --      age of its oldest waiting task, in milliseconds
 --   3. the number of stalled tasks, which wait because Redis had no memory for their results
 --   4. the status of each live worker, as JSON
---   5. the dead letters
---   6. the bounds of the histogram of the time to a result
---   7. for each tenant with pending webhooks: its name, their number, how overdue the first is, and
---      why the latest delivery failed
+--   5. the dead letters: excerpts of messages and records that could not be read
+--   6. the bounds of the histogram of the time to a result, in milliseconds
+--   7. for each tenant with pending webhooks: its name, their number, how many milliseconds overdue
+--      the first is, and why the latest delivery failed
 
 local keys = require('keys')
 local messages = require('messages')

@@ -3,7 +3,7 @@
 -- Arguments
 --   name      the job's name
 --   offset    the index of the first row that is wanted
---   replicas  the setting SUDOKUQ_REPLICAS
+--   replicas  how many replicas must confirm a write (SUDOKUQ_REPLICAS)
 -- Reply, a list of
 --   1. the text of the record, or nil if there is no such job
 --   2. the first chunks that have rows at `offset` or after it, up to about a megabyte of them

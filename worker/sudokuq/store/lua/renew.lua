@@ -2,7 +2,7 @@
 --
 -- Arguments
 --   token  the lease token
---   lease  how long from now the lease is to last
+--   lease  how many milliseconds from now the lease is to last
 -- Reply
 --   nil.
 

@@ -1,7 +1,7 @@
 -- Do one partition's regular housekeeping, with a bound on each step so that Redis is not held up.
 --
 -- It replaces lost messages, requeues the tasks whose lease or backoff has run out, resumes those
--- that were waiting for memory, and removes the pending webhooks of jobs that have expired.
+-- stalled for lack of memory, and removes the pending webhooks of jobs that have expired.
 --
 -- Arguments, beside those that lib/script.lua lists for workers
 --   saw_outage  whether the worker has been unable to reach Redis since its last sweep
@@ -48,7 +48,8 @@ local function requeue_due_tasks()
     redis.call('ZREM', keys.timers, id)
     local task = tasks.load(id)
     if task.token then
-      -- A lease that spanned an outage of Redis says nothing against the task.
+      -- A lease that spanned an outage of Redis says nothing against the task. The counter
+      -- `outage` holds the time at which a worker last reported one.
       local spanned_outage = task.claimed <= totals.get('outage')
       recovery.retry(task, not spanned_outage and 'its worker stopped answering' or nil, true)
       expired_leases = expired_leases + 1

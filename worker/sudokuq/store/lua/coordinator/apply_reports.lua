@@ -1,7 +1,8 @@
--- Apply partitions' reports on the coordinator of a Cluster.
+-- Update a Cluster's coordinator with the backlogs that partitions have reported.
 --
 -- Arguments
---   reservation        the ID of a reservation to end, since the reports now count its jobs, or ''
+--   reservation        the ID of capacity that reserve.lua held for jobs that the reports now
+--                      count, and which is to be released, or ''
 --   ARGV[2] and after  the reports
 -- Reply
 --   nil.

@@ -2,8 +2,8 @@
 --
 -- Arguments
 --   token, pool, message_from  as for claim.lua
---   lease                      how long to remember which partition the token was sent to
---   ARGV[2] and after          partitions' reports, which are applied first
+--   lease                      how many milliseconds to remember where the token was sent
+--   ARGV[2] and after          partitions' reports of their backlogs, which are applied first
 -- Reply
 --   nil if no task is waiting. Otherwise the partition's prefix, the tenant and the queue.
 
@@ -19,6 +19,7 @@ local args = script.args
 -- Counts one task as claimed without waiting for the partition's next report, so that the next
 -- worker is sent elsewhere if this task was the partition's last.
 local function count_as_claimed(partition, tenant, queue)
+  -- A share is the coordinator's copy of one partition's counters.
   local share = coordinator.load_share(partition)
   local counter = totals.of_tenant(tenant, 'waiting:' .. queue)
   local waiting = share.counters[counter] or 1
@@ -34,6 +35,7 @@ return script.run(function()
   local tenant, queue = scheduler.next_tenant(args.pool)
   if not tenant then return nil end
 
+  -- The coordinator schedules partitions as a single Redis does subqueues, under the same key.
   local partitions = keys.subqueues .. tenant .. '/' .. queue
   local partition = redis.call('ZRANGE', partitions, 0, 0)[1]
   redis.call('ZADD', partitions, 'GT', script.now, partition)

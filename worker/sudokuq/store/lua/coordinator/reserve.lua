@@ -3,9 +3,9 @@
 -- Arguments
 --   tenant, queue_limit, tenant_limit  as for accept.lua
 --   reservation        the reservation's ID; whatever it held before is released
---   duration           how long the reservation lasts, if its producer never ends it
+--   duration           how many milliseconds the reservation lasts, if its producer never ends it
 --   groups             groups of like jobs: their queue, the boards in each, and their number
---   ARGV[2] and after  partitions' reports, which are applied first
+--   ARGV[2] and after  partitions' reports of their backlogs, which are applied first
 -- Reply
 --   For each group: how many of its jobs fit, and the limit that one more would exceed, or ''.
 

@@ -1,10 +1,10 @@
 -- Do the coordinator's housekeeping, and decide whether the caller is to sweep the partitions.
 --
--- It ends the reservations of producers that died, and replaces lost messages. In each interval,
--- only the first worker to ask sweeps the partitions.
+-- It frees the capacity reserved by producers that died, and replaces lost Celery messages. In each
+-- interval, only the first worker to ask sweeps the partitions.
 --
 -- Arguments
---   interval  the time between sweeps of the partitions
+--   interval  the milliseconds between sweeps of the partitions
 --   force     whether the caller will sweep them even if another worker just has
 -- Reply
 --   nil if the caller is not to sweep. Otherwise the prefixes of the partitions that are believed
@@ -23,6 +23,7 @@ return script.run(function()
   local is_first = redis.call('SET', coordinator.swept, '', 'NX', 'PX', args.interval)
   if not (is_first or args.force) then return nil end
 
+  -- `shares` holds the coordinator's copy of each partition's counters, as JSON.
   local shares, busy = redis.call('HGETALL', coordinator.shares), {}
   for i = 1, #shares, 2 do
     local is_empty = string.find(shares[i + 1], '"counters":{}', 1, true)

@@ -10,10 +10,12 @@ local script = require('script')
 local stored = require('stored')
 local tasks = require('tasks')
 local totals = require('totals')
+-- On a Cluster, loading this module makes the script return its backlog for the coordinator.
 if keys.is_cluster_partition then require('reports') end
 
-local MAX_TASK_WEIGHT = 256 -- store/submissions.py gives an ordinary rule check the weight 1.
--- The producer sends only the end of a record. These two pieces of text go before it.
+-- A job's weight is how much of a task it takes up. An ordinary rule check weighs 1.
+local MAX_TASK_WEIGHT = 256
+-- The producer sends only the end of a record's JSON, `record_end`. These two pieces go before it.
 local QUEUED = '{"state":"queued","attempts":0,'
 local SUBMITTED = '"v":' .. stored.VERSION .. ',"submitted":' .. script.now .. ','
 
@@ -96,6 +98,7 @@ local function admit_batch(name, batch, record_end, capacity)
 end
 
 -- Returns the text of the existing record if it is that of the same job, or else 'conflict'.
+-- A record's `digest` is a hash of its job.
 local function compare(existing_text, record_end)
   local existing = stored.decode(existing_text, records.is_valid)
   local is_same_job = existing and existing.digest == cjson.decode('{' .. record_end).digest

@@ -1,12 +1,12 @@
 -- The coordinator of a Cluster: its view of each partition's backlog.
 --
--- It holds no jobs. But it sums the partitions' reports (reports.lua) into counters with the same
--- names as on a single Redis, and treats each partition as a subqueue. So scheduler.lua, limits.lua
--- and messages.lua work on it unchanged.
+-- It holds no jobs. But it sums the backlogs that partitions report (reports.lua) into counters
+-- with the same names as on a single Redis, and treats each partition as a subqueue. So
+-- scheduler.lua, limits.lua and messages.lua work on it unchanged.
 --
 -- A share is what one partition, or one producer's reservation, adds to those counters. It has the
 -- `counters`, and for a partition the time `at` which it made its report and the time at which the
--- coordinator `heard` it.
+-- coordinator `heard` it. A reservation counts boards that a producer is about to submit.
 
 local keys = require('keys')
 local scheduler = require('scheduler')
@@ -34,7 +34,7 @@ function coordinator.save_share(owner, share)
   redis.call('HSET', coordinator.shares, owner, cjson.encode(share))
 end
 
--- Applies the change of one counter in a share to the totals, and to the schedule.
+-- Applies the change of one counter in a share to the summed counters, and to the schedule.
 function coordinator.update_counter(owner, counter, old, new)
   local tenant, kind, queue = string.match(counter, '^tenant:([^:]*):(%l+):(.*)')
   totals.add_for_tenant(tenant, kind .. ':' .. queue, new - old)
@@ -70,6 +70,7 @@ function coordinator.apply_reports()
       local new_share = {at = report.at, heard = script.now, counters = report.counters}
       coordinator.save_share(partition, new_share)
     end
+    -- `charged` is worker time that a tenant has used, which fair scheduling must count once.
     if charged and report.at ~= share.at then
       charged.subqueue = partition
       scheduler.charge(charged, charged.time)

@@ -1,4 +1,4 @@
--- The names of all keys and queues. docs/architecture.md explains the words.
+-- The names of all keys and queues.
 --
 -- A script works on one partition: the keys that share one prefix. It is given a single key,
 -- PREFIXnothing, which never exists, and takes the prefix from that.
@@ -31,10 +31,10 @@ local keys = {
   stalled = prefix .. 'stalled', -- zset, tasks that wait for memory, scored by their next check
   favoured = prefix .. 'favoured', -- hash, the batch that may use more memory (result_memory.lua)
 
-  -- Fair scheduling
-  tenants = prefix .. 'turns:', -- POOL:QUEUE: zset, tenants with waiting tasks, by virtual time
+  -- Fair scheduling (scheduler.lua). A POOL is the workers of one queue, or those of both.
+  tenants = prefix .. 'turns:', -- POOL:QUEUE: zset, tenants with waiting tasks, by worker time used
   subqueues = prefix .. 'lines:', -- TENANT/QUEUE: zset, its subqueues, by when each is next due
-  batch_ages = prefix .. 'ages:', -- TENANT/QUEUE: zset, those of batches, by time of acceptance
+  batch_ages = prefix .. 'ages:', -- TENANT/QUEUE: zset, its batches' subqueues, oldest first
 
   -- The whole service
   totals = prefix .. 'totals', -- hash, all counters (totals.lua)
@@ -49,9 +49,10 @@ local keys = {
 }
 -- listing.lua, webhooks.lua, reports.lua and coordinator.lua name the keys that only they use.
 
+-- The order matters: the scheduler serves a tenant's rule checks first.
 keys.QUEUES = {keys.CHECKS, keys.BULK}
 keys.is_single_redis = prefix == 'sudokuq:'
--- A Cluster's partitions hold the jobs, and its coordinator holds the Celery queues.
+-- A Cluster's partitions hold the jobs, and its coordinator ({hub}) holds the Celery queues.
 keys.is_cluster_partition = not keys.is_single_redis and prefix ~= 'sudokuq:{hub}:'
 
 function keys.tenant_of(name)

@@ -7,7 +7,8 @@ local tasks = require('tasks')
 
 local leases = {}
 
--- Leases the task to the worker with this token, and saves it. No more jobs can join it after that.
+-- Leases the task to the worker with this token, and saves it. Clearing `weight` keeps more jobs
+-- from joining it. `pool` is the queue that the worker serves, or 'both'.
 function leases.grant(task, token, pool)
   task.token, task.pool, task.claimed, task.weight = token, pool, script.now, nil
   tasks.save(task)

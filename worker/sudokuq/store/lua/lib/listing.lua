@@ -48,7 +48,7 @@ function listing.add(name, position)
 end
 
 -- Removes a job from `recent`, and returns its position. A dash replaces its name in the entry, so
--- that the other jobs keep their positions.
+-- that the other jobs keep their positions. `submitted` is the millisecond of its acceptance.
 local function remove_from_recent(name, submitted)
   local recent, earliest = RECENT .. keys.tenant_of(name), submitted * 1000
   local min, max = script.digits(earliest), script.digits(earliest + 999)

@@ -7,7 +7,7 @@ local memory = {
   -- The shares, lowest first.
   NEW_BULK_JOBS = 0.75,
   BATCH_ROWS = 0.78,
-  FAVOURED_BATCH_ROWS = 0.88,
+  FAVOURED_BATCH_ROWS = 0.88, -- For one batch at a time, so that it can always finish.
   NEW_CHECKS = 0.91,
   SINGLE_RESULTS = 0.95,
 
@@ -17,7 +17,6 @@ local memory = {
 local limit, used, has_collected_garbage
 local reserved = 0 -- The bytes that this script has been granted so far.
 
--- Returns the size of this script's arguments.
 function memory.argument_bytes()
   local bytes = 0
   for i = 1, #ARGV do bytes = bytes + #ARGV[i] end

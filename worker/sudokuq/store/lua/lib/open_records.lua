@@ -8,18 +8,20 @@ local subqueues = require('subqueues')
 
 local open_records = {}
 
--- Fails a job whose record, or task, is corrupt. Returns the text of its ended record.
+-- Fails a job whose record, or task, is corrupt, and keeps an excerpt of `text` for an operator.
+-- Returns the text of its ended record.
 function open_records.fail_as_corrupt(name, text)
   dead_letters.add('the record of job ' .. name .. ' is corrupt', text)
   return outcomes.end_job_without_record(name, 'failed', {
     digest = '', -- The hash of the job is lost, so no resubmission can match this record.
     error = {code = 'corrupt_record', message = 'the record of this job could not be read'},
+    -- The job's webhook is still sent, if it seems to have asked for one.
     notify = string.find(text, '"notify":true', 1, true) and true,
   })
 end
 
 -- Returns the record if the job is open. Otherwise returns nil and the problem: 'ended',
--- 'missing', 'corrupt' or 'newer_release'. A job with a corrupt record is failed at once.
+-- 'missing', 'corrupt' or 'newer_release' (a later sudokuq wrote it). A corrupt job fails at once.
 function open_records.load(name)
   local record, problem, text = records.load(name)
   if problem == 'corrupt' then open_records.fail_as_corrupt(name, text) end

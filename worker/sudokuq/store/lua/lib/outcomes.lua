@@ -1,5 +1,5 @@
 -- Ending jobs. `outcomes.store` is the only way into an ended state, and nothing leads out of one.
--- A script that may end a job needs the argument `ttl`.
+-- A script that may end a job needs the argument `ttl`: how many milliseconds it is then kept.
 
 local keys = require('keys')
 local listing = require('listing')
@@ -12,7 +12,7 @@ local totals = require('totals')
 local webhooks = require('webhooks')
 
 local outcomes = {
-  -- The upper bounds of the histogram of the time from acceptance to result.
+  -- The upper bounds of the histogram of the time from acceptance to result, in milliseconds.
   BUCKETS = {5, 25, 100, 500, 2500, 10000, 60000, 600000},
   -- When a job that ends now will expire.
   expires = script.args.ttl and script.digits(script.now + script.args.ttl),
@@ -70,7 +70,7 @@ function outcomes.end_job(name, record, state)
   if state == 'failed' then
     script.warn('a job failed: ' .. record.error.message, tenant, {name})
   end
-  if record.total then
+  if record.total then -- Only a batch has a total.
     outcomes.clean_up_batch(name)
     subqueues.delete_batch(tasks.batch_subqueue(name, record.submitted))
   elseif state == 'failed' then

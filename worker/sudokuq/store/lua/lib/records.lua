@@ -1,6 +1,6 @@
 -- Loading and saving job records. A record is a JSON object with these fields, among others:
 --
---   state, attempts, submitted  as in the job's status
+--   state, attempts, submitted  as in the job's status; times are Unix milliseconds
 --   finished, expires           the same, once the job has ended
 --   digest                      a hash of the job, which tells a resubmission from a conflict
 --   job                         what to judge, as JSON in a string, while the job is open
@@ -45,7 +45,7 @@ function records.is_open(record)
   return record.state == 'queued' or record.state == 'running'
 end
 
--- Returns the header of the records of the task's single jobs, which task_jobs.lua explains.
+-- Returns the JSON text with which the record of each of the task's single jobs starts.
 function records.header(task, state)
   return '{"task":"' .. task.id .. '","state":"' .. state .. '","attempts":' .. task.attempts .. ','
 end

@@ -38,6 +38,7 @@ end
 --
 -- `reason` says why the task failed. It is nil if Redis was unavailable, which uses up no attempt.
 -- A failed task with several boards is split instead, so only a board that fails alone is blamed.
+-- `failures` counts the attempts used up, and `repeats` counts every retry.
 function recovery.retry(task, reason, at_once)
   leases.release(task)
   totals.add('redeliveries', 1)
@@ -59,7 +60,7 @@ function recovery.retry(task, reason, at_once)
 end
 
 -- Keeps a task out of the queue until Redis has memory for results that add `growth` bytes. If they
--- might never fit, the task is halved instead: no further, because tasks take memory too.
+-- might never fit, the task is split instead, but only in two, because tasks take memory too.
 function recovery.stall(task, growth)
   if has_several_boards(task) and result_memory.might_never_fit(task, growth) then
     return splitting.requeue(splitting.split(task, 2), 'head')

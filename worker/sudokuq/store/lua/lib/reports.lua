@@ -5,8 +5,8 @@
 --
 --   partition  the partition's prefix
 --   at         the time in microseconds, as text, by which reports are put in order
---   counters   each tenant's counters `waiting:QUEUE` and `boards:QUEUE` that are above 0
---   charged    the worker time that this script has charged, if any
+--   counters   each tenant's `waiting:QUEUE` (tasks) and `boards:QUEUE` (open boards), if above 0
+--   charged    the milliseconds of a worker's time that this script has charged to a tenant, if any
 
 local keys = require('keys')
 local script = require('script')

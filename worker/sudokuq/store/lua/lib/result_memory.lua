@@ -2,8 +2,8 @@
 --
 -- Results expire and so free their memory, but a batch's rows start to expire only once the batch
 -- has ended. If every batch could use the last of the memory, all might stall half done. So one
--- batch at a time is favoured with a higher share. The hash `keys.favoured` holds its subqueue, in
--- the field `line`, and when it last stored rows, in the field `grew`.
+-- batch at a time is favoured with a higher share of `maxmemory`. The hash `keys.favoured` holds
+-- its subqueue, in the field `line`, and when it last stored rows, in the field `grew`.
 
 local keys = require('keys')
 local memory = require('memory')
@@ -35,7 +35,6 @@ function result_memory.needed_to_retry(growth)
   return growth + 2 * memory.argument_bytes()
 end
 
--- Notes that the task's batch has stored rows.
 function result_memory.note_progress(task)
   if redis.call('HGET', keys.favoured, 'line') == task.subqueue then
     redis.call('HSET', keys.favoured, 'grew', script.now)

@@ -5,16 +5,18 @@
 --
 -- A pool is the workers that serve both queues (named 'both'), or those that serve just one (named
 -- after it). A tenant has a virtual time for each pool, so that heavy use of one pool does not set
--- it back in another. The totals hold that time as the tenant's counter `clock:POOL`, and the
--- highest virtual time that has been served as `pace:POOL`.
+-- it back in another. That time is the tenant's counter `clock:POOL` (totals.lua), and the
+-- highest virtual time that has been served is the counter `pace:POOL`.
 --
--- Where a function takes a `task`, it reads only its tenant, queue, subqueue, batch and pool.
+-- Where a function takes a `task`, it reads only its tenant, queue, subqueue, pool, `batch` (the
+-- batch's name, if any) and `submitted` (when it was accepted). Times are in milliseconds.
 
 local keys = require('keys')
 local script = require('script')
 local totals = require('totals')
 
 local MAX_CREDIT_MS = 500 -- How far an idle tenant's virtual time may fall behind the others'.
+-- The cap on the delay in `charge`, so that one slow task cannot hold its subqueue back for long.
 local MAX_SUBQUEUE_DELAY_MS = 10000
 
 local BOTH_QUEUES = 'both'
@@ -40,6 +42,7 @@ function scheduler.add_subqueue(task)
     local virtual_time = totals.get(totals.of_tenant(task.tenant, 'clock:' .. pool))
     redis.call('ZADD', tenants_key(pool, task.queue), 'NX', virtual_time, task.tenant)
   end
+  -- `batch_ages` plays no part in scheduling. overview.lua reads it to find the oldest batch.
   if task.batch then redis.call('ZADD', keys.batch_ages .. owner, task.submitted, task.subqueue) end
 end
 
@@ -62,7 +65,7 @@ local function advance_virtual_time(tenant, pool, time)
 end
 
 -- Returns the tenant with the lowest virtual time, and the first queue in which it has tasks for
--- this pool. Returns nil if no task is waiting.
+-- this pool, or nil if no task is waiting. Rule checks win because keys.QUEUES lists them first.
 function scheduler.next_tenant(pool)
   local tenant, queue, lowest = nil, nil, math.huge
   for _, candidate_queue in ipairs(keys.QUEUES) do

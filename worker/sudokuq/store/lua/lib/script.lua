@@ -18,7 +18,7 @@ local script = {
   args = cjson.decode(ARGV[1]),
   now = math.floor(microseconds / 1000),
   now_in_microseconds = microseconds,
-  report = false, -- Set by reports.lua.
+  report = false, -- On a Cluster, reports.lua sets this to the partition's backlog.
 }
 
 local exit_hooks, warnings = {}, {}
@@ -31,7 +31,7 @@ function script.run(main)
   return {reply or false, script.report, warnings}
 end
 
--- Has `hook` called after `main`, and before the hooks of the modules that its own requires.
+-- Has `hook` called after `main`. A module's hook runs before those of the modules that it loads.
 function script.on_exit(hook)
   table.insert(exit_hooks, hook)
 end

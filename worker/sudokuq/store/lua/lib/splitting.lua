@@ -1,8 +1,8 @@
 -- Replacing a task with new tasks that hold its unfinished work.
 --
--- Work that goes back into the queue always gets a new task ID, so the old task's worker cannot
--- finish it too. The new tasks are returned last first: pushing each onto the head of the subqueue
--- then leaves them in order.
+-- Jobs and rows move to a new task ID, so the old task's worker cannot finish them too. Only a
+-- reply, and jobs stored by a newer release of sudokuq, keep their task. The new tasks are returned
+-- last first: pushing each onto the head of the subqueue then leaves them in order.
 
 local keys = require('keys')
 local subqueues = require('subqueues')
@@ -25,8 +25,8 @@ local function make_parts(task, size, max_parts, fill)
 end
 
 -- Moves `jobs`, as `task_jobs.load` returns them, out of their task into up to `max_parts` new
--- ones, and returns those. The task is deleted, unless it has jobs from a newer release: their
--- records name it, and must not be rewritten.
+-- ones, and returns those. The task is deleted, unless it has jobs from a newer release
+-- (`jobs.newer`): their records name it, and must not be rewritten.
 function splitting.split_jobs(task, max_parts, jobs)
   local list = keys.task_jobs .. task.id
   tasks.count_boards(task, #jobs.newer - redis.call('LLEN', list))
@@ -56,7 +56,7 @@ function splitting.split(task, max_parts)
   end)
 end
 
--- Saves the tasks and queues them. `where` is as for `subqueues.push`.
+-- Saves the tasks and queues them. `where` is 'tail', 'head' or 'next', as in `subqueues.push`.
 function splitting.requeue(parts, where)
   for _, part in ipairs(parts) do
     tasks.save(part)

@@ -21,7 +21,6 @@ function stored.decode(text, is_valid)
   return nil, value.v > stored.VERSION and 'newer_release' or 'corrupt'
 end
 
--- Returns whether each of the named fields of `object` is a number.
 function stored.are_numbers(object, fields)
   for _, field in ipairs(fields) do
     if type(object[field]) ~= 'number' then return false end

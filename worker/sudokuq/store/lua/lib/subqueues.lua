@@ -1,7 +1,7 @@
 -- Putting tasks into their subqueues, and taking them out again.
 --
 -- These functions keep the counters `waiting:QUEUE` up to date. When the script exits, the changes
--- become Celery messages (messages.lua) or, on a Cluster, a report (reports.lua).
+-- become Celery messages (messages.lua) or, on a Cluster, a report to the coordinator.
 
 local keys = require('keys')
 local scheduler = require('scheduler')
@@ -46,7 +46,7 @@ function subqueues.pop(tenant, queue)
   return id
 end
 
--- Charges the time for which a task has been leased, up to `max_time`, to its tenant.
+-- Charges the time for which a task has been leased, up to `max_time` ms, to its tenant.
 function subqueues.charge_lease(task, max_time)
   local time = math.min(math.max(script.now - task.claimed, 0) + 1, max_time)
   scheduler.charge(task, time)
@@ -72,6 +72,7 @@ function subqueues.delete_batch(subqueue)
   count_waiting(task.tenant, task.queue, -redis.call('LLEN', keys.subqueue .. subqueue))
   redis.call('UNLINK', keys.subqueue .. subqueue, keys.tasks .. subqueue)
   scheduler.remove_subqueue(task)
+  -- If this batch was the one allowed extra memory, another may now be (result_memory.lua).
   if redis.call('HGET', keys.favoured, 'line') == subqueue then redis.call('DEL', keys.favoured) end
 end
 

@@ -18,7 +18,7 @@ local task_jobs = {}
 -- is still the task's. Otherwise returns nil and, if the record is not open, the problem.
 local function restore_header(task, name)
   local record, problem = require('open_records').load(name)
-  if not record or record.total then return nil, problem end
+  if not record or record.total then return nil, problem end -- A batch has a `total`.
   -- A stored record may name no task. It then belongs to the first task to list it and be claimed.
   local is_unassigned = not record.task and not task.claimed
   if record.task ~= task.id and not is_unassigned then return nil end
@@ -28,8 +28,8 @@ local function restore_header(task, name)
   return text
 end
 
--- Returns the task's open jobs, as a table of three lists: their `names`, the `texts` of their
--- records, and apart from those, the names of the jobs whose records are from a `newer` release.
+-- Returns the task's open jobs, as a table with their `names` and the `texts` of their records.
+-- Its third list, `newer`, names the jobs left out because a newer release wrote their records.
 function task_jobs.load(task)
   local listed = redis.call('LRANGE', keys.task_jobs .. task.id, 0, -1)
   local stored_texts = records.read_texts(listed)

@@ -9,8 +9,8 @@
 --   attempts              the number of attempts that its jobs' records show
 --   failures, reason      how often it has failed through its own fault, and why it last did
 --   repeats               how often it has been retried for any cause, which sets its backoff
---   token, pool, claimed  who leased it, and when
---   growth                the memory that it needs, while it is stalled
+--   token, pool, claimed  its lease's token, its worker's queue (or 'both'), and the lease's start
+--   growth                the bytes that it needs, while it waits for Redis to have memory
 --   weight                for jobs: how full it is, while more jobs may still join it
 --   chunk, start, stop    for rows: the first index of their chunk, and their own range
 --   whole                 for rows: whether they are the whole chunk
@@ -25,7 +25,6 @@ local NEWER_WORKER_WAIT_MS = 2000
 
 local tasks = {}
 
--- Returns the name of the subqueue for a tenant's single jobs.
 function tasks.jobs_subqueue(tenant, queue)
   return tenant .. '/' .. queue
 end
@@ -101,7 +100,7 @@ function tasks.count_boards(task, boards)
   end
 end
 
--- Has the sweeper queue the task again after `delay`, unless it has been finished by then.
+-- Has the sweeper queue the task again after `delay` ms, unless it has been finished by then.
 function tasks.set_timer(task, delay)
   redis.call('ZADD', keys.timers, script.now + delay, task.id)
 end

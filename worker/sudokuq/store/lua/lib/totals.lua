@@ -21,7 +21,6 @@ function totals.get(counter)
   return stored_values[counter] + (changes[counter] or 0)
 end
 
--- Returns the name of the tenant's own counter.
 function totals.of_tenant(tenant, counter)
   return 'tenant:' .. tenant .. ':' .. counter
 end

@@ -8,7 +8,7 @@
 --   lease_ends  as take.lua returned it; if the webhook has been leased again, nothing changes
 --   outcome     'delivered', 'failed', or 'expired' if the job's result is no longer kept
 --   cause       why the delivery failed, or ''
---   finished    when the job ended
+--   finished    when the job ended, in Unix milliseconds
 -- Reply
 --   nil.
 

@@ -4,7 +4,7 @@
 -- Arguments
 --   tenant  the tenant
 --   limit   how many webhooks to take at most
---   lease   how long the lease lasts
+--   lease   how many milliseconds the lease lasts
 -- Reply
 --   The time at which the lease ends, and the names of the webhooks' jobs.
 
