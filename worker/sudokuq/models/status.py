@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Literal, Self, TypeAlias
+from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from sudokuq.models.verdict import ErrorInfo, Verdict
 from sudokuq.schema import Reply
@@ -128,7 +128,8 @@ class WorkerStatus(Reply):
     """A running worker, as its latest heartbeat describes it."""
 
     name: str
-    queues: list[str]
+    # A heartbeat stored in format 1 has {} in place of an empty list.
+    queues: Annotated[list[str], BeforeValidator(lambda queues: queues or [])]
     processes: int
 
 

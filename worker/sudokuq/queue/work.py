@@ -38,7 +38,7 @@ _DEFAULT_OPTIONS = parse_shared({})
 # ended, and "stalled" if Redis had no memory for them.
 _NOT_STORED = {
     "stale": "discarded work that was cancelled or done elsewhere",
-    "stalled": "waiting for memory: Redis has no bytes_left for these results, found",
+    "stalled": "waiting for memory: Redis has no room for these results, found",
 }
 
 
