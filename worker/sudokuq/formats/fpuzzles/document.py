@@ -32,7 +32,7 @@ _NamedCells = Annotated[tuple[NamedCell, ...], Field(max_length=MAX_SIZE**2)]
 
 
 class _FpuzzlesModel(Request):
-    """The base of these models. It ignores unknown keys, which only set the appearance."""
+    """The base of these models. It ignores unknown keys, since `keys.py` checks those for rules."""
 
     model_config = ConfigDict(extra="ignore", defer_build=True)
 

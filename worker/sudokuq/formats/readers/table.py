@@ -37,23 +37,26 @@ def recognise(source: Source, options: ReadOptions) -> Reading | None:
 
     A single column counts as a table only if the file's name or a flag says so.
     """
-    # Spaces and colons separate columns only if a flag asks for one.
+    # Spaces and colons separate columns only if --column is given.
     delimiters = DELIMITERS + ("|" if options.column is None else "| :")
     starts = [_TableStart(source.head, delimiter, options) for delimiter in delimiters]
     start = max(starts, key=_TableStart.likelihood)
     board_columns = len(start.header.board_columns)
     is_csv = options.format == "csv" or source.suffix in (".csv", ".tsv")
+    may_hold_boards = start.is_wide and bool(start.header.candidates)
+    has_known_header = start.known_names and (is_csv or may_hold_boards)
+    expects_columns = start.header_line or options.needs_columns  # As with --ref-column or --keep.
     if not (
         options.column is not None
-        or (start.known_names and (is_csv or (start.is_wide and start.header.candidates)))
+        or has_known_header
         or 1 < board_columns < MIN_SIZE  # Four or more side by side may be the rows of one board.
-        or (board_columns == 1 and start.is_wide and (start.header_line or options.needs_columns))
+        or (board_columns == 1 and start.is_wide and expects_columns)
     ):
         return None
     is_unnamed = not (start.header_line or options.column or options.needs_columns)
     if is_unnamed and board_columns == 2 and has_pairs(source.sample, options):
         return None  # The line reader takes `puzzle,solution`, as it does `puzzle solution`.
-    rows = RowReader(start.header, start.rows, options, "column")
+    rows = RowReader(start.header, start.rows, options, noun="column")
     header = f"a header on line {start.header_line}" if start.header_line else "no header"
     form = f"a table with {header}, split at {start.delimiter!r}"
     return Reading(form, _TableReader(start, rows).read(source), rows.choices)
@@ -204,7 +207,7 @@ class _TableReader:
         return self._rows.damaged(number, error, cell)
 
     def _board_positions(self, record: Record) -> tuple[int, ...]:
-        """Return the columns in which a row has something like a board."""
+        """Return the columns whose text is as long as a board, and made of a board's characters."""
         normaliser = self._rows.normaliser
         return tuple(
             index
@@ -216,7 +219,8 @@ class _TableReader:
     def _is_shifted(self, record: Record) -> bool:
         """Whether a delimiter or a line break, lost or stray, may have moved a board."""
         if "".join(record[self._width :]).strip():
-            if any(self._rows.used) and self._names:
+            # The row is wider than the header. A board in any column but the first may have moved.
+            if any(index > 0 for index in self._rows.used) and self._names:
                 return True
         elif len(record) >= self._full_width:
             return False
@@ -235,8 +239,10 @@ class _TableReader:
         if number < self._start.header_line and not is_boilerplate(text):
             self._rows.classifier.check_title(number, " ".join(record), self._rows.normaliser.size)
         if is_header or (number < self._start.header_line and not is_boilerplate(text)):
+            # A field that is longer than any row of a grid may be a whole board, and is kept.
             return not any(len(c) > MAX_ROW_CELLS and syntax.resembles_board(c) for c in record)
         # A row with a board in the board's column is judged, even if it starts like a comment.
+        # A board in the first column does not count, since the comment's mark is then part of it.
         boards = [board_text(record[index]) for index in self._rows.used if 0 < index < len(record)]
         is_above_header = number < self._start.header_line
         is_comment = is_above_header or record[0].lstrip().startswith(_COMMENT_STARTS)

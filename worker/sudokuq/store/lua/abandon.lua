@@ -3,6 +3,7 @@
 -- Arguments
 --   token   the worker's lease token
 --   reason  why the task failed; left out if Redis was unavailable, which is nobody's fault
+--   lease   the length of a lease in milliseconds, which is the most that the tenant is charged
 -- Reply
 --   The task's ID, or nil if the token holds no task.
 
@@ -19,6 +20,6 @@ return script.run(function()
   if not task then return nil end
   -- A failed task's time still counts against its tenant in fair scheduling.
   if args.reason then subqueues.charge_lease(task, args.lease) end
-  recovery.retry(task, args.reason, false)
+  recovery.retry(task, args.reason, 'after_backoff')
   return task.id
 end)

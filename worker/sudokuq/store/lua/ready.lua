@@ -16,5 +16,6 @@ return script.run(function()
   totals.add('writes', 1)
   local exceeded = limits.exceeded_by(limits.capacity(), keys.CHECKS, 1)
   if exceeded then return exceeded end
+  -- New rule checks may fill a fixed share of `maxmemory`. The reservation ends with this script.
   if not memory.reserve(memory.RECORD_BYTES, memory.NEW_CHECKS) then return 'memory' end
 end)

@@ -51,7 +51,7 @@ local function requeue_due_tasks()
       -- A lease that spanned an outage of Redis says nothing against the task. The counter
       -- `outage` holds the time at which a worker last reported one.
       local spanned_outage = task.claimed <= totals.get('outage')
-      recovery.retry(task, not spanned_outage and 'its worker stopped answering' or nil, true)
+      recovery.retry(task, not spanned_outage and 'its worker stopped answering' or nil, 'at_once')
       expired_leases = expired_leases + 1
     elseif not tasks.has_batch_ended(task) then
       subqueues.push(task, 'next') -- If the task cannot be read, claim.lua deals with that.

@@ -1,7 +1,7 @@
 -- Reserve capacity under a Cluster's limits, for jobs that are about to be sent to its partitions.
 --
 -- Arguments
---   tenant, queue_limit, tenant_limit  as for accept.lua
+--   tenant, queue_limit, tenant_limit  the jobs' tenant, and the limits on open boards
 --   reservation        the reservation's ID; whatever it held before is released
 --   duration           how many milliseconds the reservation lasts, if its producer never ends it
 --   groups             groups of like jobs: their queue, the boards in each, and their number
@@ -33,7 +33,9 @@ return script.run(function()
     granted[i] = {fitting_jobs, limits.exceeded_by(capacity, queue, boards_per_job) or ''}
   end
 
-  coordinator.update_counters(args.reservation, {}, counters)
+  -- Add the reserved boards to the backlog, and store them so that they can be taken out again.
+  local no_earlier_counters = {}
+  coordinator.update_counters(args.reservation, no_earlier_counters, counters)
   coordinator.save_share(args.reservation, {counters = counters})
   redis.call('ZADD', coordinator.reservations, script.now + args.duration, args.reservation)
   return granted

@@ -34,12 +34,12 @@ local function has_several_boards(task)
   return redis.call('LLEN', keys.task_jobs .. task.id) > 1
 end
 
--- Ends a task's lease, and has its work done again: after a backoff, or `at_once`.
+-- Ends a task's lease, and has its work done again. `when` is 'at_once' or 'after_backoff'.
 --
 -- `reason` says why the task failed. It is nil if Redis was unavailable, which uses up no attempt.
 -- A failed task with several boards is split instead, so only a board that fails alone is blamed.
 -- `failures` counts the attempts used up, and `repeats` counts every retry.
-function recovery.retry(task, reason, at_once)
+function recovery.retry(task, reason, when)
   leases.release(task)
   totals.add('redeliveries', 1)
   local name = task.batch or task.job
@@ -53,7 +53,7 @@ function recovery.retry(task, reason, at_once)
   if not replacement then return end
   if reason then replacement.failures, replacement.reason = replacement.failures + 1, reason end
   replacement.repeats = replacement.repeats + 1
-  if at_once then return splitting.requeue({replacement}, 'next') end
+  if when == 'at_once' then return splitting.requeue({replacement}, 'next') end
   tasks.save(replacement)
   local doublings = math.min(replacement.repeats - 1, MAX_DOUBLINGS)
   tasks.set_timer(replacement, FIRST_BACKOFF_MS * 2 ^ doublings)
