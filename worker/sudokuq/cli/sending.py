@@ -51,8 +51,11 @@ class Submitter:
         """Submit a batch, splitting it in halves for as long as it is too large to be accepted.
 
         When the queue is full, `make_room` is called. It waits for earlier work of this run to
-        finish, and returns False if there is none. A batch that is refused for good is yielded as a
-        BadFile.
+        finish, and returns False if there is none.
+
+        A batch cannot be split if it has one board, or an ID of its own. Such a batch is yielded as
+        a BadFile if it has too many bytes or its ID is taken. QueueFull is raised if such a batch
+        can never fit in the queue, or if --timeout passes while any batch waits for room.
         """
         try:
             yield SentBatch(file_batch, self._submit_batch(file_batch, make_room))

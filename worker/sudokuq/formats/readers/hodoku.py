@@ -2,7 +2,11 @@
 
     :0000:x:5.+3..7....(81 cells):124 524::
 
-A `+` marks a value that the player placed. The other values are the givens.
+Each line is an example of a solving technique. Between its colons are the technique's code
+(`0000`), the values that the technique is about (`x`), the board, and further fields. Those list
+candidates (pencil marks: a possible value for one cell), which this reader skips.
+
+In the board, a `+` marks a value that the player placed. The other values are the givens.
 """
 
 import re
@@ -15,7 +19,7 @@ from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.lines import LineReader
 from sudokuq.formats.source import Source
 
-# Captures the technique's code and its candidates (used as the ref), the board, and up to five
+# Captures the technique's code and values (together used as the ref), the board, and up to five
 # further fields.
 _LINE = re.compile(r"\s*:(\d{4}[^:]{0,9}:[^:]{0,9}):((?:\+?[\d.]){81}):([^:]*+(?::[^:]*+){0,4})")
 # In the further fields, three digits are a candidate's value, row and column.

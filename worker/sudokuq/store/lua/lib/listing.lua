@@ -3,8 +3,9 @@
 --   recent:TENANT  "COUNT NAME NAME ...": single jobs that were accepted together
 --   listed:TENANT  the name of each batch and of each failed job
 --
--- An entry for every single job would slow the queue, so those share entries, and only the latest
--- are kept. COUNT is how many single jobs the tenant had submitted by then.
+-- An entry for each single job would slow the queue, so those share entries, and only the latest
+-- are kept. COUNT is the tenant's running total of single jobs, including those of the entry. An
+-- entry can be trimmed once the total has grown by RECENT_JOBS_KEPT since it was added.
 --
 -- An entry's score is the position of its first job: the microsecond of the job's acceptance, plus
 -- its index among the jobs accepted with it. Readers skip the jobs that have expired.
@@ -15,7 +16,8 @@ local totals = require('totals')
 
 local RECENT, LISTED = keys.prefix .. 'recent:', keys.prefix .. 'listed:'
 local RECENT_JOBS_KEPT, JOBS_BETWEEN_TRIMS = 1000, 64
--- Each addition to `listed` checks this many others, so at most about a third of it has expired.
+-- Each addition to `listed` picks this many entries at random, and removes those whose jobs have
+-- expired. With 3, removals keep pace with additions once a third of the entries are of such jobs.
 local SAMPLE_SIZE = 3
 
 local listing = {}
