@@ -198,6 +198,7 @@ class Cluster(Single):
     def is_settled(self):
         """All nodes give the same primary for each slot, and list all its replicas."""
         with suppress(redis.ConnectionError):
+            self._repoint_replicas_of_replicas()
             views = [
                 sorted(
                     (first, last, owner[1], sorted(each[1] for each in others))
@@ -208,6 +209,17 @@ class Cluster(Single):
             listed = {port for _, _, owner, others in views[0] for port in (owner, *others)}
             return views.count(views[0]) == len(listed) == len(self.servers)
         return False
+
+    def _repoint_replicas_of_replicas(self):
+        """A primary that restarts just as it is replaced can keep a replica of its own for good."""
+        for server in self.servers:
+            nodes = server.node.execute("CLUSTER", "NODES").splitlines()
+            fields = [line.split() for line in nodes]
+            follows = {node_id: primary_id for node_id, _, _, primary_id, *_ in fields}
+            own_id = next(node_id for node_id, _, flags, *_ in fields if "myself" in flags)
+            if (primary_id := follows.get(follows[own_id], "-")) != "-":
+                with suppress(redis.ResponseError):
+                    server.node.execute("CLUSTER", "REPLICATE", primary_id)
 
     def primary(self, slot=COORDINATOR_SLOT):
         slots = self.servers[-1].node.execute("CLUSTER", "SLOTS")
