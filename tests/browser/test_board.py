@@ -69,7 +69,7 @@ def test_a_given_that_was_not_kept_can_be_put_back(page):
 def test_a_paste_with_other_blanks_opens_the_field_for_them(page):
     paste(page, CLASHING.replace(".", "X"))
     expect(alert(page)).to_contain_text("--blanks X")
-    page.get_by_label("CellSyntax for a blank").fill("X")
+    page.get_by_label("Marks for a blank").fill("X")
     press(page, "Try again")
     expect(verdict(page)).to_contain_text("Row 1 repeats 5")
 
