@@ -16,7 +16,7 @@ class ReadOptions:
     puzzle_column: str | None = None  # The column or key of the givens, or "none".
     ref_column: str | None = None  # The column or key of the boards' names, or "none".
     keep: tuple[str, ...] = ()  # Columns to copy to the report.
-    blanks: tuple[str, ...] = ()  # CellSyntax for a blank cell, besides the usual ones.
+    blanks: tuple[str, ...] = ()  # Marks for a blank cell, besides the usual ones.
     records: str | None = None  # A JSON pointer to the one list to read, or the name of a sheet.
     ignore: tuple[str, ...] = ()  # Columns or keys that are only labels, whatever they look like.
 
