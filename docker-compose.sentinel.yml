@@ -39,7 +39,7 @@ x-sentinel: &sentinel
 
 x-environment: &environment
   SUDOKUQ_REDIS_URL: redis+sentinel://sentinel-1:26379,sentinel-2:26379,sentinel-3:26379/main
-  SUDOKUQ_REPLICAS: "1"
+  SUDOKUQ_REPLICAS: auto
 
 services:
   # Sentinels identify servers by IP address, so the servers have fixed addresses.

@@ -13,5 +13,6 @@ configMapGenerator:
   - name: sudokuq
     literals:
       - SUDOKUQ_REDIS_URL_FILE=/etc/sudokuq/redis-url
+      - SUDOKUQ_REPLICAS=auto
       - SUDOKUQ_TENANTS_FILE=/etc/sudokuq/tenants.toml
       - SUDOKUQ_LOG_FORMAT=json

@@ -25,11 +25,23 @@ from tests.support.servers import COORDINATOR_SLOT, Cluster, Replicated, Sentine
     ],
 )
 def test_no_job_is_lost_or_changed_and_work_goes_on(quick, topology, fault, slot):
-    assert drill.drill(quick(None, topology=topology, replicas=1), fault, slot).faults == {}
+    assert drill.drill(quick(None, topology=topology), fault, slot).faults == {}
+
+
+@pytest.mark.parametrize("fault", [drill.kill, drill.pause_replica_and_kill])
+@pytest.mark.parametrize("topology", ["managed-pair", "sentinel-pair", "cluster-of-pairs"])
+def test_with_one_replica_no_job_is_lost_and_work_goes_on_with_none(quick, topology, fault):
+    assert drill.drill(quick(None, topology=topology), fault).faults == {}
+
+
+def test_a_primary_that_lost_its_only_replica_to_a_promotion_accepts_nothing(quick):
+    assert (
+        drill.drill(quick(None, topology="sentinel-pair"), drill.cut_off_and_replace).faults == {}
+    )
 
 
 def test_all_leave_a_demoted_primary_that_stays_up_though_they_only_read(deploy):
-    live = deploy(topology="managed", replicas=1)
+    live = deploy(topology="managed")
     old, job_id, gateway = live.topology.primary(), live.client.submit(SMALL), live.gateway()
     with ThreadPoolExecutor() as threads:
         waits = [
@@ -57,7 +69,7 @@ def test_a_celery_caller_gets_its_reply_from_the_new_primary(deploy):
 
 @pytest.mark.parametrize("kind", [Sentinels, Cluster])
 def test_with_the_replica_stopped_a_submission_is_unavailable_and_so_is_its_retry(deploy, kind):
-    live = deploy(topology=lambda *args: kind(*args, replicas=1), replicas=1, timeout=0.5)
+    live = deploy(topology=lambda *args: kind(*args, replicas=1), timeout=0.5)
     job_id = live.client.submit({"id": "a", "board": SMALL})
     (port,) = live.holder(job_id).replicas()
     (replica,) = [server for server in live.topology.servers if server.port == port]
@@ -65,7 +77,7 @@ def test_with_the_replica_stopped_a_submission_is_unavailable_and_so_is_its_retr
     replica.freeze()
     for call in [lambda: live.client.submit(SMALL, id=neighbour), lambda: live.client.cancel("a")]:
         for _ in range(2):
-            with pytest.raises(Unavailable, match="REPLICAS is 1, and 0 replicas confirmed"):
+            with pytest.raises(Unavailable, match="REPLICAS is auto, and 0 replicas confirmed"):
                 call()
     assert not live.client.status().accepting
     replica.thaw()
@@ -74,24 +86,26 @@ def test_with_the_replica_stopped_a_submission_is_unavailable_and_so_is_its_retr
 
 
 def test_an_ending_that_a_failover_could_take_back_is_shown_to_nobody(quick, faulty_worker, gate):
-    live = quick(None, topology="managed", replicas=1, timeout=0.5)
-    client, primary, worker = live.client, live.topology.primary(), faulty_worker(live)
+    live = quick(None, topology="managed", timeout=0.5)
+    client, primary = live.client, live.topology.primary()
+    faulty_worker(live)
     old = client.wait(client.submit(CLASHING))
     job_id, batch = client.submit(GATED), client.submit({"boards": [SMALL]})
     eventually(gate.arrivals)
-    eventually(lambda: int(primary.raw.get("sudokuq:confirmed:1") or 0) > _ms(old.finished_at))
-    primary.cut_off_replicas()
+    eventually(lambda: int(primary.raw.get("sudokuq:confirmed:auto") or 0) > _ms(old.finished_at))
+    for replica in live.topology.servers[1:]:
+        replica.freeze()
     gate.open()
-    eventually(lambda: Client(live.url).get(batch).ended)  # This reader asks for no replicas.
+    eventually(lambda: Client(live.url, replicas=0).get(batch).ended)
     for read in (lambda: client.get(job_id), lambda: client.get(batch), lambda: client.page(batch)):
         with pytest.raises(Unavailable, match="replicas"):
             read()
     assert client.get(old.id) == old
 
-    worker.kill()
-    live.topology.switch_over()
+    for replica in live.topology.servers[1:]:
+        replica.thaw()
     eventually(lambda: client.status().accepting)
-    assert client.cancel(job_id).state == "cancelled"
+    assert client.get(job_id).ended
 
 
 def test_an_old_primary_that_still_has_a_replica_accepts_nothing_once_another_is_promoted(deploy):
@@ -106,25 +120,19 @@ def test_an_old_primary_that_still_has_a_replica_accepts_nothing_once_another_is
     )  # It was no failover.
 
 
-def test_without_the_setting_a_failover_can_lose_a_job_and_status_says_so(deploy):
-    live = deploy(topology="managed")
-    assert "set SUDOKUQ_REPLICAS=1" in live.run("status").stdout
+def test_a_number_of_replicas_is_a_minimum_even_where_there_are_none(deploy):
+    with pytest.raises(Unavailable, match="REPLICAS is 1, and 0 replicas confirmed"):
+        deploy(replicas=1, timeout=0.3).client.submit(SMALL)
+
+
+def test_with_confirmation_off_a_failover_can_lose_a_job_and_status_says_so(deploy):
+    live = deploy(topology="managed", replicas=0)
+    assert "set SUDOKUQ_REPLICAS=auto" in live.run("status").stdout
     live.topology.primary().cut_off_replicas()
     job_id = live.client.submit(SMALL)
     live.topology.switch_over()
     with pytest.raises(JobNotFound):
         Client(live.url).get(job_id)
-
-
-def test_sentinels_primary_must_refuse_writes_when_it_is_alone(deploy):
-    live = deploy(topology="sentinel", replicas=1)
-    assert live.client.status().warnings == []
-    live.redis.raw.config_set("min-replicas-to-write", 0)
-    assert "set min-replicas-to-write 1" in live.run("status").stdout
-
-
-def test_replicas_count_as_durability(deploy):
-    assert deploy(topology=Replicated, replicas=1).client.status().warnings == []
 
 
 def test_sentinels_get_their_own_password_or_else_the_primarys(deploy):

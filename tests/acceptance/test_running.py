@@ -104,7 +104,7 @@ def test_dev_runs_everything_and_keeps_its_data_between_runs(real_redis, tmp_pat
             )
             url = f"{scheme}://127.0.0.1:{redis_port}"
             assert f"SUDOKUQ_REDIS_URL={url}" in dev.output
-            with Client(url, replicas=len(flags)) as client:
+            with Client(url) as client:
                 assert client.status().warnings == []
                 assert client.get("run-0").result.valid is False
             family = dev.family()

@@ -135,7 +135,7 @@ def test_cancelling_an_ended_job_changes_nothing(service):
 @pytest.mark.parametrize("kind", ["blocking", "asyncio"])
 def test_a_waiter_is_woken_by_the_ending_and_does_not_poll(deploy, monkeypatch, kind):
     monkeypatch.setattr(waiting, "_POLL_SECONDS", 3600)
-    idle = deploy()
+    idle = deploy(replicas=0)  # Otherwise the outcome is read again, to wait for any replicas.
     job_id = idle.client.submit(SMALL)
     redis = idle.holder(job_id)
 

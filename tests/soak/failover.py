@@ -1,4 +1,4 @@
-"""Time each kind of failover, on default settings and SUDOKUQ_REPLICAS=1: `make failover`."""
+"""Time each kind of failover, on default settings: `make failover`."""
 
 import shutil
 import sys
@@ -13,6 +13,11 @@ from tests.support.servers import COORDINATOR_SLOT
 MOST_SECONDS = 10
 OTHER_SLOT = (COORDINATOR_SLOT + 8192) % 16384
 
+PAIRS = {
+    "behind one address": "managed-pair",
+    "Sentinel": "sentinel-pair",
+    "Cluster": "cluster-of-pairs",
+}
 DRILLS = [
     ("behind one address", "managed", drill.demote, None),
     *[("Sentinel", "sentinel", fault, None) for fault in drill.FAULTS],
@@ -21,6 +26,11 @@ DRILLS = [
         for fault in drill.FAULTS
     ],
     *[("Cluster, another", "replicated-cluster", fault, OTHER_SLOT) for fault in drill.FAULTS],
+    *[
+        (f"{name}, one replica", topology, fault, None)
+        for name, topology in PAIRS.items()
+        for fault in (drill.kill, drill.pause_replica_and_kill)
+    ],
 ]
 
 
@@ -28,7 +38,7 @@ def main():
     rows = []
     for name, topology, fault, slot in DRILLS:
         folder = Path(tempfile.mkdtemp(prefix="sudokuq-failover-"))
-        with Deployment(folder, None, topology, replicas=1) as live:
+        with Deployment(folder, None, topology) as live:
             outcome = drill.drill(live, fault, slot)
         print(name, fault.__name__, outcome, file=sys.stderr)
         if outcome.faults or outcome.seconds_to_go_on > MOST_SECONDS:

@@ -14,12 +14,29 @@ from sudokuq import AsyncClient, Unavailable, WaitTimeout
 from tests.support.boards import PUZZLE, mixed_boards
 from tests.support.ledger import Ledger
 from tests.support.processes import eventually
+from tests.support.servers import Managed
 
 BOARDS = mixed_boards(500)
 
 
-def kill(_, primary):
+def kill(live, primary):
     primary.kill()
+    if isinstance(live.topology, Managed):
+        live.topology.promote_replica()
+
+
+def pause_replica_and_kill(live, primary):
+    """The replica misses the latest writes, and is promoted all the same."""
+    (replica,) = [server for server in live.topology.servers if server.port in primary.replicas()]
+    replica.freeze()
+    time.sleep(1)
+    # Writes would wait in the replica's socket, for it to read when it wakes. This fills that.
+    for _ in range(16):
+        primary.raw.set("filler", bytes(2**20))
+    time.sleep(1)
+    primary.kill()
+    replica.thaw()
+    kill(live, primary)
 
 
 def freeze(_, primary):

@@ -30,7 +30,11 @@ class Proxy:
         with suppress(OSError):
             while True:
                 client, _ = self._sockets[0].accept()
-                server = socket.create_connection(("127.0.0.1", self.target))
+                try:
+                    server = socket.create_connection(("127.0.0.1", self.target))
+                except ConnectionRefusedError:
+                    client.close()
+                    continue
                 self._sockets += [client, server]
                 Thread(target=self._forward, args=(client, server), daemon=True).start()
                 Thread(target=self._answer, args=(server, client), daemon=True).start()
@@ -49,3 +53,5 @@ class Proxy:
         with suppress(OSError):
             while data := server.recv(65_536):
                 client.sendall(data)
+        with suppress(OSError):
+            client.shutdown(socket.SHUT_RDWR)

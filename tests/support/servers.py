@@ -68,7 +68,8 @@ class RedisServer(Process):
         """Our keys, less the few that belong to the deployment and not to any job."""
         keys = {key.decode() for key in self.raw.scan_iter("sudokuq*", count=1000)}
         untagged = {re.sub(r"{\d+}:", "", key) for key in keys if "{hub}" not in key}
-        return untagged - {"sudokuq:totals", "sudokuq:workers", "sudokuq:set-aside"}
+        shared = ("totals", "workers", "set-aside", "confirmed:auto")
+        return untagged - {f"sudokuq:{name}" for name in shared}
 
     def holds_only_results(self):
         kinds = {key.split(":")[1] for key in self.job_keys() if ":" in key}
@@ -126,6 +127,12 @@ class Managed(Replicated):
                 server.raw.replicaof("127.0.0.1", new.port)
         old.raw.execute_command("ACL", "SETUSER", "default", "+@all")
 
+    def promote_replica(self):
+        """As a hosted service does once the primary has died."""
+        new = next(server for server in self.servers if server is not self.primary())
+        new.raw.replicaof("NO", "ONE")
+        self.proxy.target = new.port
+
     def close(self):
         self.proxy.__exit__()
         super().close()
@@ -133,7 +140,7 @@ class Managed(Replicated):
 
 class Sentinels(Replicated):
     def __init__(self, folder, config, replicas=2):
-        super().__init__(folder, {"min-replicas-to-write": 1} | config, replicas)
+        super().__init__(folder, config, replicas)
         self.sentinels = [self._sentinel(folder / f"sentinel-{number}") for number in range(3)]
         hosts = ",".join(f"127.0.0.1:{sentinel.port}" for sentinel in self.sentinels)
         self.url = f"redis+sentinel://{hosts}/main"
@@ -222,7 +229,8 @@ class Cluster(Single):
                     server.node.execute("CLUSTER", "REPLICATE", primary_id)
 
     def primary(self, slot=COORDINATOR_SLOT):
-        slots = self.servers[-1].node.execute("CLUSTER", "SLOTS")
+        running = [server for server in self.servers if server.alive]
+        slots = running[-1].node.execute("CLUSTER", "SLOTS")
         port = next(owner[1] for first, last, owner, *_ in slots if first <= slot <= last)
         return next(server for server in self.servers if server.port == port)
 
@@ -233,4 +241,7 @@ TOPOLOGIES = {
     "sentinel": Sentinels,
     "cluster": partial(Cluster, replicas=0),
     "replicated-cluster": Cluster,
+    "managed-pair": partial(Managed, replicas=1),
+    "sentinel-pair": partial(Sentinels, replicas=1),
+    "cluster-of-pairs": partial(Cluster, replicas=1),
 }

@@ -5,11 +5,13 @@ from itertools import count
 
 import fakeredis
 import pytest
-from redis import RedisError
+from redis import RedisError, ResponseError
 
 from sudokuq import IdConflict, JobNotFound, Unavailable, validate, validate_many
 from sudokuq.client import waiting
 from sudokuq.models import parse_job
+from sudokuq.redis_io.pipeline import pipelines_for
+from sudokuq.redis_io.steps import FindPrimaries, Sleep
 from sudokuq.settings import Settings
 from sudokuq.store import admission, jobs, sweeping, tasks
 from sudokuq.store.coordinator import Assignments
@@ -33,25 +35,41 @@ class Store:
 
     def __init__(self):
         self.redis = fakeredis.FakeRedis(protocol=2)
+        self.connection = self.redis.connection_pool.make_connection()
         self.link = Link(Settings())
         self.tokens = map(str, count())
 
     def do(self, operation, *args, tenant="default"):
         steps = operation(self.link.for_tenant(tenant), *args)
-        connection = self.redis.connection_pool.make_connection()
         try:
             step = next(steps)
             while True:
                 try:
-                    for _, command in step.commands:
-                        connection.send_command(*command)
-                    replies = [connection.read_response() for _ in step.commands]
+                    replies = self._perform(step)
                 except RedisError as error:
                     step = steps.throw(error)
                 else:
                     step = steps.send(replies)
         except StopIteration as stop:
             return stop.value
+
+    def _perform(self, step):
+        primaries = {self.link.layout.coordinator: None}
+        if isinstance(step, Sleep):
+            return time.sleep(step.seconds)
+        if isinstance(step, FindPrimaries):
+            return primaries
+        replies = [None] * len(step.commands)
+        for pipeline in pipelines_for(step, primaries):
+            pipeline.deliver([self._reply_to(command) for command in pipeline.commands], replies)
+        return replies
+
+    def _reply_to(self, command):
+        self.connection.send_command(*command)
+        try:
+            return self.connection.read_response()
+        except ResponseError as error:
+            return error
 
     def submit(self, *job_ids, job=CLASHING, tenant="default"):
         submissions = [make_submission(parse_job(job), job_id) for job_id in job_ids]

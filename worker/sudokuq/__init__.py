@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from sudokuq.errors import (
     BadSettings,
+    CanLoseJobs,
     IdConflict,
     JobNotFound,
     MalformedJob,
@@ -61,6 +62,7 @@ __all__ = [
     "BadSettings",
     "BatchItem",
     "Cage",
+    "CanLoseJobs",
     "Client",
     "Conflict",
     "ErrorInfo",

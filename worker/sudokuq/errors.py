@@ -100,3 +100,9 @@ class NoPermission(Unavailable, BadSettings):
     """Redis's ACL forbids something that sudokuq needs, so retrying will not help."""
 
     code = "no_permission"
+
+
+class CanLoseJobs(Unavailable, BadSettings):
+    """Redis is set up in a way that can lose accepted jobs, so none is accepted."""
+
+    code = BadSettings.code

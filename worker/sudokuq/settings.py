@@ -33,7 +33,8 @@ class Settings(BaseSettings):
 
     # For clients, workers and the gateway.
     redis_url: SecretStr = SecretStr("redis://127.0.0.1:6379/0")
-    replicas: int = Field(default=0, ge=0, le=100)
+    replicas: Literal["auto"] | int = "auto"
+    allow_loss: bool = False
     tenant: TenantName = DEFAULT_TENANT
     tenants_file: Path | None = None
     timeout: float = Field(default=3, gt=0)
@@ -116,6 +117,14 @@ class Settings(BaseSettings):
     @classmethod
     def _lower_case(cls, value: object) -> object:
         return value.lower() if isinstance(value, str) else value
+
+    @field_validator("replicas", mode="before")
+    @classmethod
+    def _check_replicas(cls, value: object) -> str | int:
+        text = str(value).strip().lower()
+        if not re.fullmatch("auto|[0-9]{1,2}|100", text):
+            raise ValueError("must be auto, or a number from 0 to 100")
+        return text if text == "auto" else int(text)
 
     @field_validator("origins", mode="before")
     @classmethod

@@ -112,8 +112,6 @@ def dev(
     """Run Redis, a worker and the gateway on loopback, until Ctrl-C."""
     redis_port = redis_port or urlsplit(Settings.load().redis.redis_py_url).port or 6379
     with local.Services() as services:
-        if cluster:
-            os.environ.setdefault("SUDOKUQ_REPLICAS", "1")
         url = (services.start_cluster if cluster else services.start_redis)(redis_port, data)
         services.start_worker(url, concurrency)
         if _has_http_extra():
@@ -121,8 +119,7 @@ def dev(
             note(f"Gateway and web page: http://127.0.0.1:{port}")
         else:
             note(f"No gateway: {_NEEDS_EXTRA}")
-        replicas = f" and SUDOKUQ_REPLICAS={Settings.load().replicas}" if cluster else ""
-        note(f"Ready, with SUDOKUQ_REDIS_URL={url}{replicas}. Ctrl-C stops everything.")
+        note(f"Ready, with SUDOKUQ_REDIS_URL={url}. Ctrl-C stops everything.")
         services.run_until_stopped()
 
 

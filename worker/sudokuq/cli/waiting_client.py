@@ -1,11 +1,11 @@
 """The client for commands that wait for results, which keeps retrying through an outage."""
 
+from collections.abc import Callable
 from math import inf
 from time import monotonic
-from typing import Any
 
 from sudokuq.client import Client
-from sudokuq.redis_io.steps import Operation, Step
+from sudokuq.redis_io.steps import Operation, T
 from sudokuq.settings import Settings
 from sudokuq.store.link import Link
 
@@ -33,9 +33,9 @@ class _RetryingLink(Link):
         self._deadline = deadline
         self._has_answered = False
 
-    def perform(self, step: Step, min_timeout: float = 0) -> Operation[Any]:
+    def _retry(self, attempt: Callable[[], Operation[T]], min_timeout: float = 0) -> Operation[T]:
         if self._has_answered:
             min_timeout = min(self.settings.outage_patience, self._deadline - monotonic())
-        answer = yield from super().perform(step, min_timeout)
+        answer = yield from super()._retry(attempt, min_timeout)
         self._has_answered = True
         return answer

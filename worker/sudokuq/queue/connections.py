@@ -5,12 +5,9 @@ from typing import Any
 from redis import Connection, ResponseError, exceptions
 from redis.connection import AbstractConnection, parse_url
 
-from sudokuq.queue.runtime import link, settings
+from sudokuq.queue.runtime import link, primaries, settings
 from sudokuq.redis_io.failures import cause_of, is_transient
 from sudokuq.redis_io.options import connection_options
-from sudokuq.redis_io.primaries import primaries_of
-
-_primaries = primaries_of(settings)
 
 
 class _FollowsPrimary(AbstractConnection):
@@ -19,13 +16,21 @@ class _FollowsPrimary(AbstractConnection):
     def connect_check_health(self, *args: Any, **options: Any) -> None:
         if self.is_connected:
             return
-        if address := _primaries.find()[link.layout.coordinator]:
+        if address := primaries.find()[link.layout.coordinator]:
             self.host, self.port = address
         try:
             super().connect_check_health(*args, **options)
         except (exceptions.ConnectionError, exceptions.TimeoutError):
-            _primaries.note_failure(address)
+            primaries.note_failure(address)
             raise
+
+    def send_packed_command(self, *args: Any, **options: Any) -> None:
+        """Leave a primary that the sweeper has found to be replaced, though it still answers."""
+        address = primaries.known and primaries.known[link.layout.coordinator]
+        if self.is_connected and address and address != (self.host, self.port):
+            self.disconnect()
+            raise exceptions.ConnectionError("the primary has changed")
+        super().send_packed_command(*args, **options)
 
     def read_response(self, *args: Any, **options: Any) -> Any:
         """Turn a transient error into ConnectionError, the only kind at which Celery reconnects."""

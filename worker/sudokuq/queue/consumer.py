@@ -7,7 +7,7 @@ from celery.worker import consumer
 from celery.worker.state import maybe_shutdown
 from kombu.asynchronous.timer import Timer
 
-from sudokuq.errors import BadSettings, SubmitError
+from sudokuq.errors import BadSettings, CanLoseJobs, SubmitError
 from sudokuq.queue.runtime import link, log, run, settings
 from sudokuq.store.readiness import check_ready
 
@@ -80,6 +80,8 @@ def _check_settings() -> None:
     """Stop the worker if its settings can never work with this Redis."""
     try:
         run(check_ready(link))
+    except CanLoseJobs as error:  # The jobs that it holds already are best run at once.
+        log.warning("no job can be accepted now: %s", error)
     except BadSettings as error:
         log.error("%s", error)
         raise WorkerShutdown(_EXIT_STATUS_FOR_BAD_SETTINGS) from None

@@ -3,6 +3,7 @@
 import logging
 
 from sudokuq.redis_io.driver import Driver
+from sudokuq.redis_io.primaries import primaries_of
 from sudokuq.settings import Settings
 from sudokuq.store import tasks
 from sudokuq.store.link import Link
@@ -11,7 +12,8 @@ from sudokuq.tenants import DEFAULT_TENANT
 log = logging.getLogger("sudokuq.worker")
 settings = Settings.load()
 link = Link(settings).for_tenant(DEFAULT_TENANT)  # Celery callers' jobs belong to this tenant.
-run = Driver(settings).run
+primaries = primaries_of(settings)  # Celery's connections share what the driver finds out.
+run = Driver(settings, primaries).run
 
 
 def add_dead_letter(reason: str, content: bytes, extra: dict[str, object] | None = None) -> None:

@@ -12,7 +12,7 @@ from sudokuq.errors import SudokuqError
 from sudokuq.models.status import WorkerStatus
 from sudokuq.queue.runtime import link, log, run, settings
 from sudokuq.store import sweeping, tasks
-from sudokuq.store.readiness import warnings
+from sudokuq.store.durability import warnings
 
 _HEARTBEAT_SECONDS = 2.0
 _MISSED_HEARTBEATS = 3

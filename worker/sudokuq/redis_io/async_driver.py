@@ -17,7 +17,16 @@ from sudokuq.redis_io.listener import Listener, Subscription
 from sudokuq.redis_io.options import PubSubNames, connection_options, pubsub_names, with_address
 from sudokuq.redis_io.pipeline import Pipeline, pipelines_for
 from sudokuq.redis_io.primaries import Addresses, Primaries, primaries_of
-from sudokuq.redis_io.steps import Operation, Send, Sleep, Step, Subscribe, T
+from sudokuq.redis_io.steps import (
+    FindPrimaries,
+    Operation,
+    Reconnect,
+    Send,
+    Sleep,
+    Step,
+    Subscribe,
+    T,
+)
 from sudokuq.redis_url import Address
 from sudokuq.settings import Settings
 
@@ -89,6 +98,8 @@ class _LoopDriver:
     async def perform(self, step: Step, subscription: Subscription) -> Any:
         if isinstance(step, Sleep):
             return await subscription.sleep(step.seconds)
+        if isinstance(step, FindPrimaries):
+            self._primaries.expire(step.max_age)
         primaries, pool = self._primaries.known or await self._share_lookup(), None
         try:
             if isinstance(step, Send):
@@ -101,12 +112,17 @@ class _LoopDriver:
                 pool = self._pool_for(primaries[step.partition])
                 listener = pool.listener(self._pubsub_names)
                 return await subscription.subscribe(listener, step.channel.encode(), self._timeout)
+            if isinstance(step, Reconnect):
+                await self._leave(self._pool_for(primaries[step.partition]))
             return primaries
         except REDIS_ERRORS as error:
             if pool and not pool.is_closed and primary_may_have_changed(error):
-                self._primaries.note_failure(pool.address)
-                await pool.close()  # Otherwise each of its connections would fail once more.
+                await self._leave(pool)
             raise
+
+    async def _leave(self, pool: "_AsyncPool") -> None:
+        self._primaries.note_failure(pool.address)
+        await pool.close()  # Otherwise each of its connections would fail once more.
 
     async def close(self) -> None:
         self._is_closed = True
@@ -154,14 +170,9 @@ class _AsyncPool:
             connection = await self._pool.get_connection()
             try:
                 last_check = self._role_checked_at.get(connection)
-                self._role_checked_at[connection] = pipeline.add_checks(last_check)
+                self._role_checked_at[connection] = pipeline.add_role_check(last_check)
                 await connection.send_packed_command(pipeline.packed())
-                replies = [await _read_reply(connection) for _ in pipeline.commands]
-                # A second WAIT is needed if some replicas that are in sync have yet to confirm.
-                if wait := pipeline.extra_wait(replies):
-                    await connection.send_command(*wait)
-                    replies[-1] = await _read_reply(connection)
-                return replies
+                return [await _read_reply(connection) for _ in pipeline.commands]
             except BaseException:
                 # Replies may still come, and must not reach another caller.
                 await connection.disconnect(nowait=True)

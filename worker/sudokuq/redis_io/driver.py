@@ -15,8 +15,17 @@ from redis.connection import Connection, ConnectionPool, parse_url
 from sudokuq.redis_io.failures import REDIS_ERRORS, primary_may_have_changed
 from sudokuq.redis_io.options import PubSubNames, connection_options, pubsub_names, with_address
 from sudokuq.redis_io.pipeline import Pipeline, pipelines_for
-from sudokuq.redis_io.primaries import Addresses, primaries_of
-from sudokuq.redis_io.steps import Operation, Send, Sleep, Step, Subscribe, T
+from sudokuq.redis_io.primaries import Addresses, Primaries, primaries_of
+from sudokuq.redis_io.steps import (
+    FindPrimaries,
+    Operation,
+    Reconnect,
+    Send,
+    Sleep,
+    Step,
+    Subscribe,
+    T,
+)
 from sudokuq.redis_url import Address
 from sudokuq.settings import Settings
 
@@ -24,9 +33,9 @@ _Purpose: TypeAlias = Literal["commands", "subscriptions"]
 
 
 class Driver:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, primaries: Primaries | None = None) -> None:
         self._options = connection_options(settings, parse_url)
-        self._primaries = primaries_of(settings)
+        self._primaries = primaries or primaries_of(settings)
         self._pubsub_names = pubsub_names(settings)
         self._pools: dict[Address | None, _Pool] = {}
 
@@ -57,6 +66,8 @@ class Driver:
     def _perform(self, step: Step, subscription: "_Subscription") -> Any:
         if isinstance(step, Sleep):
             return subscription.sleep(step.seconds)
+        if isinstance(step, FindPrimaries):
+            self._primaries.expire(step.max_age)
         primaries, pool = self._primaries.known or self._find_primaries(), None
         try:
             if isinstance(step, Send):
@@ -68,12 +79,17 @@ class Driver:
             if isinstance(step, Subscribe):
                 pool = self._pool_for(primaries[step.partition])
                 return subscription.subscribe(pool, step.channel)
+            if isinstance(step, Reconnect):
+                self._leave(self._pool_for(primaries[step.partition]))
             return primaries
         except REDIS_ERRORS as error:
             if pool and not pool.is_closed and primary_may_have_changed(error):
-                pool.close()  # Otherwise each of its connections would fail once more.
-                self._primaries.note_failure(pool.address)
+                self._leave(pool)
             raise
+
+    def _leave(self, pool: "_Pool") -> None:
+        pool.close()  # Otherwise each of its connections would fail once more.
+        self._primaries.note_failure(pool.address)
 
     def _find_primaries(self) -> Addresses:
         primaries = self._primaries.find()
@@ -105,14 +121,10 @@ class _Pool:
     def execute(self, pipeline: Pipeline) -> list[Any]:
         """Send the pipeline and return its replies, with errors as exception objects among them."""
         connection = self.take("commands")
-        role_checked_at = pipeline.add_checks(self._role_checked_at.pop(connection, None))
+        role_checked_at = pipeline.add_role_check(self._role_checked_at.pop(connection, None))
         try:
             connection.send_packed_command(pipeline.packed())
             replies = [_read_reply(connection) for _ in pipeline.commands]
-            # A second WAIT is needed if some replicas that are in sync have yet to confirm.
-            if wait := pipeline.extra_wait(replies):
-                connection.send_command(*wait)
-                replies[-1] = _read_reply(connection)
         except BaseException:
             connection.disconnect()  # Replies may still come, and must not reach another caller.
             raise

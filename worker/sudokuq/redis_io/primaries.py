@@ -6,6 +6,7 @@ avoids asking a server that has just failed.
 
 from collections.abc import Mapping
 from contextlib import closing
+from time import monotonic
 from typing import Any, TypeAlias
 
 from redis import SSLConnection, exceptions
@@ -41,6 +42,9 @@ class Primaries:
     def note_failure(self, address: Address | None) -> None:
         """Note that the server at `address` has failed, and so may have been replaced."""
 
+    def expire(self, max_age: float) -> None:
+        """Forget the latest answer if it is more than `max_age` seconds old."""
+
 
 def primaries_of(settings: Settings) -> Primaries:
     kinds = {"single": Primaries, "sentinel": _SentinelPrimaries, "cluster": _ClusterPrimaries}
@@ -52,7 +56,7 @@ class _DiscoveredPrimaries(Primaries):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self.known = None
+        self.known, self._found_at = None, 0.0
         self._url = settings.redis
         self._failed: Address | None = None
         options = connection_options(settings, parse_url)
@@ -70,6 +74,14 @@ class _DiscoveredPrimaries(Primaries):
 
     def note_failure(self, address: Address | None) -> None:
         self.known, self._failed = None, address
+
+    def expire(self, max_age: float) -> None:
+        if monotonic() > self._found_at + max_age:
+            self.known = None
+
+    def _remember(self, found: Addresses) -> Addresses:
+        self.known, self._found_at = found, monotonic()
+        return found
 
 
 class _SentinelPrimaries(_DiscoveredPrimaries):
@@ -95,8 +107,7 @@ class _SentinelPrimaries(_DiscoveredPrimaries):
         if address == self._failed:  # This Sentinel may be cut off too, so ask another next time.
             first, *others = self._sentinels.sentinels
             self._sentinels.sentinels = [*others, first]
-        self.known = found = {self._layout.coordinator: address}
-        return found
+        return self._remember({self._layout.coordinator: address})
 
     def _sentinels_with(self, login: Mapping[str, str]) -> Sentinel:
         return Sentinel(self._url.addresses, sentinel_kwargs={**self._options, **login})
@@ -122,8 +133,7 @@ class _ClusterPrimaries(_DiscoveredPrimaries):
                 raise error.__cause__ from None
             raise exceptions.ConnectionError(str(error)) from None
         self._nodes = {*self._url.addresses, *map(_address_of, cluster.nodes_cache.values())}
-        self.known = found
-        return found
+        return self._remember(found)
 
 
 def _address_of(node: ClusterNode) -> Address:

@@ -10,6 +10,7 @@ asyncio client alike:
 """
 
 from collections.abc import Generator, Sequence
+from math import inf
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from sudokuq.redis_io.layout import Partition
@@ -17,30 +18,28 @@ from sudokuq.redis_io.layout import Partition
 Command: TypeAlias = tuple[str | bytes | int, ...]
 
 
-class Quorum(NamedTuple):
-    """How many replicas must confirm a step, and how long Redis is to wait for them.
-
-    `fence` is the source of the Lua script that is run before WAIT. It writes something, and
-    returns as its first value the number of replicas that are in sync, all of which must confirm.
-    """
-
-    replicas: int
-    milliseconds: int
-    fence: str
-
-
 class Send(NamedTuple):
     """Send each command to the primary of its partition. The result is the list of replies.
 
-    With a `quorum`, the step fails unless each primary's replicas confirm all its data so far.
+    The commands for one primary go in order, on one connection.
     """
 
     commands: Sequence[tuple[Partition, Command]]
-    quorum: Quorum | None = None
 
 
 class FindPrimaries(NamedTuple):
-    """The result maps each partition to the address of its primary."""
+    """The result maps each partition to the address of its primary.
+
+    An earlier answer is used again, unless it is more than `max_age` seconds old.
+    """
+
+    max_age: float = inf
+
+
+class Reconnect(NamedTuple):
+    """Close the connections to this partition's primary, and look it up again before the next."""
+
+    partition: Partition
 
 
 class Subscribe(NamedTuple):
@@ -57,5 +56,5 @@ class Sleep(NamedTuple):
 
 
 T = TypeVar("T")
-Step: TypeAlias = Send | FindPrimaries | Subscribe | Sleep
+Step: TypeAlias = Send | FindPrimaries | Reconnect | Subscribe | Sleep
 Operation: TypeAlias = Generator[Step, Any, T]

@@ -10,6 +10,7 @@ from sudokuq.models.status import State
 from sudokuq.redis_io.layout import Partition
 from sudokuq.redis_io.steps import Command, Operation
 from sudokuq.store import coordinator
+from sudokuq.store.durability import check_durable
 from sudokuq.store.keys import key
 from sudokuq.store.link import Call, Link, milliseconds
 from sudokuq.store.records import VERSION, read_status
@@ -47,7 +48,8 @@ Decision: TypeAlias = Receipt | SubmitError
 
 def accept(link: Link, submissions: Sequence[Submission]) -> Operation[list[Decision]]:
     """Record jobs and queue their tasks, and return a receipt or an error for each."""
-    return _AdmissionCall(link, "accept", {}, submissions, durably=True).run()
+    yield from check_durable(link, link.layout.group([job.id for job in submissions], submissions))
+    return (yield from _AdmissionCall(link, "accept", {}, submissions, durably=True).run())
 
 
 def adopt(

@@ -13,7 +13,7 @@ from sudokuq.store import coordinator, result_chunks
 from sudokuq.store.keys import key
 from sudokuq.store.link import Call, Link, milliseconds
 from sudokuq.store.records import read_lines, read_status
-from sudokuq.store.replicas import any_ended_since, has_ended
+from sudokuq.store.replicas import any_ended_since, confirmed_key, has_ended, has_replicas
 
 
 def not_found(job_id: str) -> JobNotFound:
@@ -65,10 +65,8 @@ def read_results(
     call = _job_call(link, job_id, offset=offset, replicas=link.settings.replicas)
     record, packed, confirmed = (yield from link.run("read_rows", call)).reply
     # `confirmed` is the time up to which replicas have everything. Anything later waits for them.
-    if link.settings.replicas and record:
-        may_be_unconfirmed = (
-            any_ended_since(confirmed, [record]) if has_ended(record) else bool(packed)
-        )
+    if link.settings.replicas and record and has_replicas(confirmed):
+        may_be_unconfirmed = any_ended_since(confirmed, [record]) if has_ended(record) else packed
         if may_be_unconfirmed:
             record, packed, _ = (yield from link.run("read_rows", call, durably=True)).reply
     if not record:
@@ -105,8 +103,8 @@ def forget(link: Link, job_id: str) -> Operation[JobStatus]:
 
 def _read_command(link: Link, partition: Partition, job_ids: Sequence[str]) -> Command:
     """Return an MGET of the records and, with replicas, of the time up to which they confirmed."""
-    start, replicas = key(partition, "job", link.name("")), link.settings.replicas
-    confirmed = [key(partition, "confirmed", replicas)] if replicas else []
+    start = key(partition, "job", link.name(""))
+    confirmed = [confirmed_key(link, partition)] if link.settings.replicas else []
     return ("MGET", *[start + job_id for job_id in job_ids], *confirmed)
 
 

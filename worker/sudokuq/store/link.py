@@ -2,8 +2,9 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
+from functools import partial
 from time import monotonic
 from typing import Any, NamedTuple, Self
 
@@ -14,8 +15,9 @@ from sudokuq.errors import QueueFull, Unavailable, WrongUrl
 from sudokuq.logs import log_context
 from sudokuq.redis_io.failures import REDIS_ERRORS, comes_from_a_cluster, is_transient, unavailable
 from sudokuq.redis_io.layout import Partition, layout_of
-from sudokuq.redis_io.steps import Command, FindPrimaries, Operation, Quorum, Send, Sleep, Step
+from sudokuq.redis_io.steps import Command, FindPrimaries, Operation, Send, Sleep, Step, T
 from sudokuq.settings import Settings
+from sudokuq.store.confirmation import Confirmer
 from sudokuq.store.keys import QUEUE, id_in, job_name
 from sudokuq.store.scripts import load_script
 from sudokuq.tenants import TenantsFile
@@ -55,10 +57,10 @@ class Link:
         self.tenants = TenantsFile(settings.tenants_file)
         self.tenant = settings.tenant
         self._timeout = settings.timeout
-        self.quorum: Quorum | None = None
-        if settings.replicas:
-            wait = max(milliseconds(settings.timeout * _WAIT_SHARE_OF_TIMEOUT), 1)
-            self.quorum = Quorum(settings.replicas, wait, load_script("fence").source)
+        self._replica_wait = max(milliseconds(settings.timeout * _WAIT_SHARE_OF_TIMEOUT), 1)
+        self.confirmer = Confirmer(settings)
+        # When the primary of each partition was last found to keep its data (durability.py).
+        self.found_durable_at: dict[Partition, float] = {}
 
     def for_tenant(self, tenant: str) -> Self:
         link = copy(self)
@@ -78,16 +80,19 @@ class Link:
         """Return the name under which this tenant's job is stored."""
         return job_name(self.tenant, job_id)
 
-    def perform(self, step: Step, min_timeout: float = 0) -> Operation[Any]:
+    def perform(self, step: Step) -> Operation[Any]:
         """Perform a step, and retry transient failures until the timeout. Raises Unavailable.
 
         If Redis refuses a command for good, its ResponseError is left for the caller to handle.
         """
+        return self._retry(partial(_perform_once, step))
+
+    def _retry(self, attempt: Callable[[], Operation[T]], min_timeout: float = 0) -> Operation[T]:
         deadline = monotonic() + max(self._timeout, min_timeout)
         backoff = _FIRST_BACKOFF
         while True:
             try:
-                return (yield step)
+                return (yield from attempt())
             except REDIS_ERRORS as error:
                 self._check_url(error)
                 if isinstance(error, exceptions.ResponseError) and not is_transient(error):
@@ -102,11 +107,13 @@ class Link:
     ) -> Operation[list[Any]]:
         """Send each command to its partition, and return the replies.
 
-        If `durably`, return only once SUDOKUQ_REPLICAS replicas have all that was read or written.
+        If `durably`, return only once the replicas have all that was read or written.
         """
-        step = Send(commands, self.quorum if durably else None)
         try:
-            replies: list[Any] = yield from self.perform(step)
+            if durably and self.settings.replicas:
+                attempt = partial(self.confirmer.send, commands, self._replica_wait)
+                return (yield from self._retry(attempt)).replies
+            replies: list[Any] = yield from self.perform(Send(commands))
         except exceptions.NoScriptError:
             raise
         except exceptions.OutOfMemoryError as error:
@@ -170,6 +177,10 @@ class Link:
 
     def _unavailable(self, error: Exception) -> Unavailable:
         return unavailable(self.settings.redis_address, error)
+
+
+def _perform_once(step: Step) -> Operation[Any]:
+    return (yield step)
 
 
 def _log_script_warning(message: bytes, tenant: bytes, names: list[bytes]) -> None:

@@ -16,10 +16,11 @@ from sudokuq.models.status import (
     WorkerStatus,
 )
 from sudokuq.redis_io.steps import Operation
+from sudokuq.store.durability import warnings
 from sudokuq.store.keys import QUEUES
 from sudokuq.store.link import Call, Link
 from sudokuq.store.migration import counts_of_no_tenant
-from sudokuq.store.readiness import check_ready, warnings
+from sudokuq.store.readiness import check_ready
 from sudokuq.store.records import time_of
 from sudokuq.tenants import DEFAULT_TENANT, Tenants
 

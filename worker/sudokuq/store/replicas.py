@@ -1,9 +1,9 @@
 """Track what replicas have confirmed, so that readers see no outcome that a failover could undo.
 
 An outcome that was undone could be followed by a different one, such as `cancelled` by `done`.
-With SUDOKUQ_REPLICAS set, a reader therefore waits for the replicas before it shows an outcome. To
-spare most readers that wait, the sweeper stores the time up to which replicas have confirmed
-everything. Jobs that ended before that time can be read at once, even while the replicas are down.
+A reader therefore waits for the replicas before it shows an outcome. To spare most readers that
+wait, the sweeper stores the time up to which replicas have confirmed everything. Jobs that ended
+before that time can be read at once, even while the replicas are down.
 """
 
 import re
@@ -18,12 +18,18 @@ from sudokuq.store.link import Link
 
 _FINISHED = re.compile(rb'"finished":(\d+)')  # Finds a record's end time without parsing it.
 _SWEEPER_WAIT_MILLISECONDS = 100  # This is short, because the worker takes no message meanwhile.
+_FOR_EVER = 2**53  # The time that is stored while there is no replica to wait for.
 
 
 def any_ended_since(confirmed_until: bytes | None, records: Iterable[bytes | None]) -> bool:
     """Return whether any of the jobs has ended too recently to be known to be on the replicas."""
     matches = (_FINISHED.search(record) for record in records if record)
     return any(int(match[1]) >= int(confirmed_until or 0) for match in matches if match)
+
+
+def has_replicas(confirmed_until: bytes | None) -> bool:
+    """Return whether the primary may have replicas, going by the time that the sweeper stored."""
+    return int(confirmed_until or 0) != _FOR_EVER
 
 
 def has_ended(record: bytes) -> bool:
@@ -35,12 +41,17 @@ def note_confirmed(link: Link, partitions: Sequence[Partition]) -> Operation[Non
 
     Nothing is retried, because after a failure the partitions may be on several primaries.
     """
-    if not link.quorum:
+    if not link.settings.replicas:
         return
-    quorum = link.quorum._replace(milliseconds=_SWEEPER_WAIT_MILLISECONDS)
+    first = partitions[0]
+    commands = [(first, ("TIME",)), (first, ("GET", confirmed_key(link, first)))]
     with suppress(*REDIS_ERRORS):
-        ((seconds, microseconds),) = yield Send([(partitions[0], ("TIME",))], quorum)
-        now = int(seconds) * 1000 + int(microseconds) // 1000
-        yield Send(
-            [(each, ("SET", key(each, "confirmed", quorum.replicas), now)) for each in partitions]
-        )
+        replies, has_replicas = yield from link.confirmer.send(commands, _SWEEPER_WAIT_MILLISECONDS)
+        (seconds, microseconds), stored = replies
+        until = int(seconds) * 1000 + int(microseconds) // 1000 if has_replicas else _FOR_EVER
+        if until != int(stored or 0):
+            yield Send([(each, ("SET", confirmed_key(link, each), until)) for each in partitions])
+
+
+def confirmed_key(link: Link, partition: Partition) -> str:
+    return key(partition, "confirmed", link.settings.replicas)

@@ -3,11 +3,11 @@
 -- Arguments
 --   name      the job's name
 --   offset    the index of the first row that is wanted
---   replicas  how many replicas must confirm a write (SUDOKUQ_REPLICAS)
+--   replicas  the setting SUDOKUQ_REPLICAS
 -- Reply, a list of
 --   1. the text of the record, or nil if there is no such job
 --   2. the first chunks that have rows at `offset` or after it, up to about a megabyte of them
---   3. the time up to which that many replicas have confirmed everything, or nil
+--   3. the time up to which replicas have confirmed everything, or nil
 
 local keys = require('keys')
 local script = require('script')

@@ -38,7 +38,7 @@ local keys = {
 
   -- The whole service
   totals = prefix .. 'totals', -- hash, all counters (totals.lua)
-  confirmed = prefix .. 'confirmed:', -- N: string, the time up to which N replicas have everything
+  confirmed = prefix .. 'confirmed:', -- SUDOKUQ_REPLICAS: string, see store/replicas.py
   workers = prefix .. 'workers', -- hash, a worker's name -> its last heartbeat, as JSON
   dead_letters = prefix .. 'set-aside', -- list, the latest things that could not be read
 
