@@ -75,6 +75,15 @@ class RedisServer(Process):
         kinds = {key.split(":")[1] for key in self.job_keys() if ":" in key}
         return kinds <= {"job", "rows", "recent", "listed"}
 
+    def evict(self, key_ending):
+        (key,) = self.raw.keys(f"sudokuq:*{key_ending}")
+        self.raw.delete(key)
+
+    def subscribers(self, job_id):
+        channels = [channel for channel in self.channels() if channel.endswith(job_id.encode())]
+        counts = self.raw.pubsub_numsub(*channels) + self.raw.pubsub_shardnumsub(*channels)
+        return sum(count for _, count in counts)
+
     def channels(self):
         return self.raw.pubsub_channels() + self.raw.pubsub_shardchannels()
 

@@ -14,13 +14,14 @@ class WaitingClient(Client):
     """A client whose every call, once it has reached Redis, retries for SUDOKUQ_OUTAGE_PATIENCE.
 
     That setting is how many seconds Redis may be unreachable before the command gives up.
-    `timeout` limits the whole command, and no call retries beyond it.
+    `timeout` limits the whole command, and no call retries beyond it. All its calls about one job
+    ID are about the same submission.
     """
 
     def __init__(self, redis_url: str | None, timeout: float | None) -> None:
         super().__init__(redis_url)
         self._deadline = inf if timeout is None else monotonic() + timeout
-        self._link = _RetryingLink(self.settings, self._deadline)
+        self._link = _RetryingLink(self.settings, self._deadline).pinning()
 
     @property
     def time_left(self) -> float:

@@ -1,6 +1,7 @@
 """The asyncio client."""
 
 from collections.abc import AsyncIterator, Iterable, Sequence
+from datetime import datetime
 from typing import Any, Self
 
 from sudokuq.client import paging, submitting, waiting
@@ -69,9 +70,17 @@ class AsyncClient:
                 yield Part.of(chunk)
 
     async def page(
-        self, job_id: str, offset: int = 0, limit: int = 1000, *, only_problems: bool = False
+        self,
+        job_id: str,
+        offset: int = 0,
+        limit: int = 1000,
+        *,
+        only_problems: bool = False,
+        submitted_at: datetime | None = None,
     ) -> Page:
-        return await self._driver.run(paging.page(self._link, job_id, offset, limit, only_problems))
+        return await self._driver.run(
+            paging.page(self._link, job_id, offset, limit, only_problems, submitted_at)
+        )
 
     async def cancel(self, job_id: str) -> JobStatus:
         return await self._driver.run(jobs.cancel(self._link, job_id))

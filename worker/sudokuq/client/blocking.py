@@ -1,6 +1,7 @@
 """The blocking client."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 from typing import Any, Self
 
 from sudokuq.client import paging, submitting, waiting
@@ -88,10 +89,22 @@ class Client:
             yield from map(Part.of, self._driver.run(cursor.wait(timeout))[1])
 
     def page(
-        self, job_id: str, offset: int = 0, limit: int = 1000, *, only_problems: bool = False
+        self,
+        job_id: str,
+        offset: int = 0,
+        limit: int = 1000,
+        *,
+        only_problems: bool = False,
+        submitted_at: datetime | None = None,
     ) -> Page:
-        """Return up to `limit` rows from input index `offset` on, without waiting for any."""
-        return self._driver.run(paging.page(self._link, job_id, offset, limit, only_problems))
+        """Return up to `limit` rows from input index `offset` on, without waiting for any.
+
+        Pass the first page's `submitted_at` for the later ones. If the ID has been given to another
+        job meanwhile, they then raise JobNotFound.
+        """
+        return self._driver.run(
+            paging.page(self._link, job_id, offset, limit, only_problems, submitted_at)
+        )
 
     def cancel(self, job_id: str) -> JobStatus:
         """Cancel the job unless it has ended, and return its status. Raises JobNotFound."""

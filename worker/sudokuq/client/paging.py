@@ -1,6 +1,7 @@
 """Reading a job's rows in input order, for both clients. A single job reads as a batch of one."""
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 
 from pydantic_core import to_json
 
@@ -16,10 +17,10 @@ _CONFLICTS_PER_PAGE = 10_000
 
 
 class Cursor:
-    """A reader's place in a job's rows."""
+    """A reader's place in the rows of one submission of a job."""
 
     def __init__(self, link: Link, job_id: str, offset: int = 0) -> None:
-        self._link = link
+        self._link = link.pinning()
         self._job_id = job_id
         self._waiter: Waiter | None = None
         self.offset = offset
@@ -79,10 +80,17 @@ def collect(link: Link, job_id: str, timeout: float | None) -> Operation[Results
     return Results.join(parts) if parts else Results.empty(has_solutions)
 
 
-def page(link: Link, job_id: str, offset: int, limit: int, only_problems: bool) -> Operation[Page]:
+def page(
+    link: Link,
+    job_id: str,
+    offset: int,
+    limit: int,
+    only_problems: bool,
+    submitted_at: datetime | None,
+) -> Operation[Page]:
     if offset < 0 or limit < 1:
         raise ValueError("offset must be 0 or more, and limit 1 or more")
-    cursor = Cursor(link, job_id, offset)
+    cursor = Cursor(link.pinning({job_id: submitted_at} if submitted_at else {}), job_id, offset)
     rows: list[Row] = []
     conflicts = 0
     while True:
@@ -90,11 +98,12 @@ def page(link: Link, job_id: str, offset: int, limit: int, only_problems: bool) 
         status, chunks = yield from cursor.read()
         for row in rows_of(status, chunks, only_problems, start):
             if len(rows) == limit or conflicts >= _CONFLICTS_PER_PAGE:
-                return Page(rows=rows, next=rows[-1].index + 1)
+                return Page(rows=rows, next=rows[-1].index + 1, submitted_at=status.submitted_at)
             rows.append(row)
             conflicts += _size_in_conflicts(row) if isinstance(row, VerdictRow) else 0
         if cursor.exhausted or not chunks:
-            return Page(rows=rows, next=None if cursor.exhausted else cursor.offset)
+            next_offset = None if cursor.exhausted else cursor.offset
+            return Page(rows=rows, next=next_offset, submitted_at=status.submitted_at)
 
 
 def _size_in_conflicts(row: VerdictRow) -> int:

@@ -90,16 +90,20 @@ def get_many(link: Link, job_ids: Iterable[str]) -> Operation[list[JobStatus | N
 
 
 def wait(link: Link, job_id: str, timeout: float | None) -> Operation[JobStatus]:
-    return _wait(link, Waiter(link, timeout), job_id)
+    return _wait(link.pinning(), Waiter(link, timeout), job_id)
 
 
 def wait_many(
     link: Link, job_ids: Iterable[str], timeout: float | None
 ) -> Operation[list[JobStatus]]:
     """Wait for all the jobs. They are read in groups, with a subscription to one job at a time."""
-    waiter = Waiter(link, timeout)
+    link, waiter, groups = link.pinning(), Waiter(link, timeout), _in_groups(job_ids)
+    for group in groups[1:]:  # Pin these now, since their turn may be long in coming.
+        records = yield from waiter.until(group[0], partial(jobs.read_records, link, group))
+        if missing := [job_id for job_id in group if job_id not in records]:
+            raise jobs.not_found(missing[0])
     statuses = []
-    for group in _in_groups(job_ids):
+    for group in groups:
         ended: dict[str, JobStatus] = {}
         pending = group
         while pending:

@@ -50,6 +50,15 @@ class GatewayClient(AsyncClient):
             client._unsent = []
         return self._by_tenant[tenant]
 
+    def pinning(self, *statuses: JobStatus) -> Self:
+        """Return a client for reading, which sees only one submission of each job ID.
+
+        That is the one in `statuses`, or else the first that it meets.
+        """
+        client = copy(self)
+        client._link = self._link.pinning({each.id: each.submitted_at for each in statuses})
+        return client
+
     def has_webhook(self) -> bool:
         return self._link.has_webhook()
 

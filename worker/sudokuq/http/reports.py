@@ -7,8 +7,9 @@ thread pool, so that a large report does not hold up the event loop.
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Sequence
 from io import BytesIO
+from itertools import chain
 
-from fastapi.concurrency import iterate_in_threadpool
+from fastapi.concurrency import iterate_in_threadpool, run_in_threadpool
 
 from sudokuq.client import AsyncClient
 from sudokuq.formats.reports import REPORT_TYPES
@@ -16,11 +17,17 @@ from sudokuq.formats.reports.jobs import ResultsReader, write_jobs
 from sudokuq.models import JobStatus, Results
 
 
-def stream_report(
+async def stream_report(
     client: AsyncClient, statuses: Sequence[JobStatus], suffix: str
 ) -> AsyncIterator[bytes]:
-    """Yield a report's bytes as they are written. `suffix`, such as `.csv`, picks its format."""
-    return iterate_in_threadpool(_report_bytes(statuses, _blocking_reader(client), suffix))
+    """Return a report's bytes as they are written. `suffix`, such as `.csv`, picks its format.
+
+    The first piece is written here, before the response starts. That reads the start of every
+    batch, so one whose rows are gone gives a 404. A later error breaks the connection.
+    """
+    pieces = _report_bytes(statuses, _blocking_reader(client), suffix)
+    first_piece = await run_in_threadpool(next, pieces, b"")
+    return iterate_in_threadpool(chain([first_piece], pieces))
 
 
 def _report_bytes(

@@ -1,6 +1,7 @@
 """Models of the result for one board: a verdict, or the error that prevented one."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Self, TypeAlias
 
@@ -194,4 +195,7 @@ class Page(Reply):
     rows: list[Row]
     next: int | None = Field(
         description="The `offset` of the next page. Null past the last row of an ended batch"
+    )
+    submitted_at: datetime = Field(
+        description="When the job was accepted. Pass it on, to get later pages of the same job only"
     )

@@ -219,7 +219,8 @@ def _reply(task: Task) -> str:
         return "dropped a reply to a Celery caller"
     status = read_status(task.job, task.record)
     if settings.replicas:  # This read waits for replicas, so a failover cannot undo the reply.
-        status = run(jobs.read(link, [task.job]))[0] or status
+        same_job = link.pinning({task.job: status.submitted_at})
+        status = run(jobs.read(same_job, [task.job]))[0] or status
     if not status.ended:
         return "dropped a reply that a failover had taken back"
     callers.reply(task.caller, status)

@@ -29,11 +29,13 @@ class Receipt(NamedTuple):
     time: int  # In Unix milliseconds.
     earlier_record: bytes | None
 
-    def status(self) -> JobStatus:
+    def record(self) -> bytes:
         # `record_end` is the record's JSON without these first fields, which the script writes.
         start = b'{"v":%d,"state":"queued","attempts":0,"submitted":%d,' % (VERSION, self.time)
-        record = self.earlier_record or start + self.submission.record_end
-        return read_status(self.submission.id, record)
+        return self.earlier_record or start + self.submission.record_end
+
+    def status(self) -> JobStatus:
+        return read_status(self.submission.id, self.record())
 
 
 class Outcome(NamedTuple):
@@ -49,7 +51,11 @@ Decision: TypeAlias = Receipt | SubmitError
 def accept(link: Link, submissions: Sequence[Submission]) -> Operation[list[Decision]]:
     """Record jobs and queue their tasks, and return a receipt or an error for each."""
     yield from check_durable(link, link.layout.group([job.id for job in submissions], submissions))
-    return (yield from _AdmissionCall(link, "accept", {}, submissions, durably=True).run())
+    decisions = yield from _AdmissionCall(link, "accept", {}, submissions, durably=True).run()
+    if link.pins is not None:
+        for receipt in (each for each in decisions if isinstance(each, Receipt)):
+            link.pins.replace(receipt.submission.id, receipt.record())
+    return decisions
 
 
 def adopt(

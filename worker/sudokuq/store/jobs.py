@@ -8,7 +8,7 @@ from sudokuq.errors import JobNotFound
 from sudokuq.models import JobStatus, Results
 from sudokuq.models.job import JOB_ID
 from sudokuq.redis_io.layout import Partition
-from sudokuq.redis_io.steps import Command, Operation
+from sudokuq.redis_io.steps import Command, Operation, Sleep
 from sudokuq.store import coordinator, result_chunks
 from sudokuq.store.keys import key
 from sudokuq.store.link import Call, Link, milliseconds
@@ -36,6 +36,14 @@ def read(link: Link, job_ids: Sequence[str]) -> Operation[list[JobStatus | None]
 
 def read_lazily(link: Link, job_ids: Sequence[str]) -> Operation[Iterator[JobStatus | None]]:
     """Fetch the records now, and build each status only when it is asked for."""
+    records = yield from read_records(link, job_ids)
+    return (
+        read_status(job_id, records[job_id]) if job_id in records else None for job_id in job_ids
+    )
+
+
+def read_records(link: Link, job_ids: Sequence[str]) -> Operation[dict[str, bytes]]:
+    """Return the text of the record of each job that is found, by its ID."""
     # An invalid ID is replaced by the empty one, which is never found.
     valid_ids = [job_id if JOB_ID.fullmatch(job_id) else "" for job_id in job_ids]
     groups = link.layout.group(valid_ids, valid_ids)
@@ -46,13 +54,12 @@ def read_lazily(link: Link, job_ids: Sequence[str]) -> Operation[Iterator[JobSta
     # A failover could undo an outcome that replicas lack, so read again and wait for them.
     if link.settings.replicas and any(any_ended_since(reply[-1], reply[:-1]) for reply in replies):
         replies = yield from link.send(commands, durably=True)
-    texts: dict[str, bytes | None] = {}
-    for ids, reply in zip(groups.values(), replies, strict=True):
-        texts.update(zip(ids, reply, strict=False))
-    return (
-        None if (text := texts.get(job_id)) is None else read_status(job_id, text)
-        for job_id in job_ids
-    )
+    return {
+        job_id: text
+        for ids, reply in zip(groups.values(), replies, strict=True)
+        for job_id, text in zip(ids, reply, strict=False)
+        if text is not None and (link.pins is None or link.pins.match(job_id, text))
+    }
 
 
 def read_results(
@@ -62,16 +69,17 @@ def read_results(
 
     Tasks end in any order, so the chunks stop at the first gap, unless the batch has ended.
     """
-    call = _job_call(link, job_id, offset=offset, replicas=link.settings.replicas)
-    record, packed, confirmed = (yield from link.run("read_rows", call)).reply
-    # `confirmed` is the time up to which replicas have everything. Anything later waits for them.
-    if link.settings.replicas and record and has_replicas(confirmed):
-        may_be_unconfirmed = any_ended_since(confirmed, [record]) if has_ended(record) else packed
-        if may_be_unconfirmed:
-            record, packed, _ = (yield from link.run("read_rows", call, durably=True)).reply
-    if not record:
+    record, has_rows, packed = yield from _read_rows(link, job_id, offset)
+    if not record or (link.pins is not None and not link.pins.match(job_id, record)):
         raise not_found(job_id)
     status, chunks = read_status(job_id, record), []
+    if not status.progress:  # A single job has no chunks. Any here were an earlier batch's.
+        return status, []
+    if status.progress.done and not has_rows:
+        raise JobNotFound(
+            f"the rows of job {job_id} are gone, though its counts are left: Redis has evicted "
+            "them. Forget the job, and submit it again"
+        )
     has_solutions = bool(status.counts and status.counts.solutions)
     # These are the boards' line numbers in the submitter's file, if it gave any.
     lines = read_lines(record) if packed else None
@@ -97,8 +105,25 @@ def cancel(link: Link, job_id: str) -> Operation[JobStatus]:
 def forget(link: Link, job_id: str) -> Operation[JobStatus]:
     """Cancel the job and then delete it. These are two scripts, so that each is safe to repeat."""
     status = yield from cancel(link, job_id)
-    yield from link.run("forget", _job_call(link, job_id), durably=True)
+    if status.finished_at == status.submitted_at:
+        yield Sleep(0.001)  # The next job with this ID must be accepted in a later millisecond.
+    submitted = milliseconds(status.submitted_at.timestamp())
+    yield from link.run("forget", _job_call(link, job_id, submitted=submitted), durably=True)
     return status
+
+
+def _read_rows(link: Link, job_id: str, offset: int) -> Operation[tuple[bytes, int, list[bytes]]]:
+    """Return the first three parts of the reply of lua/read_rows.lua, once replicas have them."""
+    call = _job_call(link, job_id, offset=offset, replicas=link.settings.replicas)
+    record, has_rows, packed, confirmed = (yield from link.run("read_rows", call)).reply
+    # `confirmed` is the time up to which replicas have everything. Anything later waits for them.
+    if link.settings.replicas and record and has_replicas(confirmed):
+        may_be_unconfirmed = any_ended_since(confirmed, [record]) if has_ended(record) else packed
+        if may_be_unconfirmed:
+            record, has_rows, packed, _ = (
+                yield from link.run("read_rows", call, durably=True)
+            ).reply
+    return record, has_rows, packed
 
 
 def _read_command(link: Link, partition: Partition, job_ids: Sequence[str]) -> Command:

@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
+from datetime import datetime
 from functools import partial
 from time import monotonic
 from typing import Any, NamedTuple, Self
@@ -19,6 +20,7 @@ from sudokuq.redis_io.steps import Command, FindPrimaries, Operation, Send, Slee
 from sudokuq.settings import Settings
 from sudokuq.store.confirmation import Confirmer
 from sudokuq.store.keys import QUEUE, id_in, job_name
+from sudokuq.store.pins import Pins
 from sudokuq.store.scripts import load_script
 from sudokuq.tenants import TenantsFile
 
@@ -58,6 +60,7 @@ class Link:
         self.tenant = settings.tenant
         self._timeout = settings.timeout
         self._replica_wait = max(milliseconds(settings.timeout * _WAIT_SHARE_OF_TIMEOUT), 1)
+        self.pins: Pins | None = None
         self.confirmer = Confirmer(settings)
         # When the primary of each partition was last found to keep its data (durability.py).
         self.found_durable_at: dict[Partition, float] = {}
@@ -71,6 +74,17 @@ class Link:
         """Return a link that hardly retries, for work that is repeated regularly anyway."""
         link = copy(self)
         link._timeout = min(self._timeout, _FAIL_FAST_TIMEOUT)
+        return link
+
+    def pinning(self, submitted_at: Mapping[str, datetime] | None = None) -> Self:
+        """Return a link that sees only one submission of each job ID. See pins.py.
+
+        That is the one accepted at its time in `submitted_at`, or else the first that it meets.
+        """
+        link = copy(self)
+        link.pins = Pins() if self.pins is None else self.pins
+        for job_id, time in (submitted_at or {}).items():
+            link.pins[job_id] = milliseconds(time.timestamp())
         return link
 
     def has_webhook(self) -> bool:

@@ -23,6 +23,8 @@ _FOR_EVER = 2**53  # The time that is stored while there is no replica to wait f
 
 def any_ended_since(confirmed_until: bytes | None, records: Iterable[bytes | None]) -> bool:
     """Return whether any of the jobs has ended too recently to be known to be on the replicas."""
+    if not has_replicas(confirmed_until):
+        return False
     matches = (_FINISHED.search(record) for record in records if record)
     return any(int(match[1]) >= int(confirmed_until or 0) for match in matches if match)
 

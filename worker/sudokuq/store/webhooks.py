@@ -8,8 +8,10 @@ from sudokuq.errors import MalformedJob, Unavailable
 from sudokuq.models import Job, JobStatus
 from sudokuq.redis_io.layout import Partition
 from sudokuq.redis_io.steps import Operation
+from sudokuq.store import jobs
 from sudokuq.store.keys import id_in, key
 from sudokuq.store.link import Call, Link, milliseconds
+from sudokuq.store.records import read_status
 
 
 class LeasedWebhook(NamedTuple):
@@ -17,6 +19,7 @@ class LeasedWebhook(NamedTuple):
 
     job_id: str
     lease_ends: int  # In Unix milliseconds.
+    record: bytes | None  # The job's, as it was when the lease began.
 
 
 def check_notify(job: Job, has_webhook: bool) -> Job:
@@ -46,8 +49,20 @@ def take(link: Link, partition: Partition, limit: int) -> Operation[list[LeasedW
     """Lease up to `limit` of the tenant's webhooks that are due in this partition."""
     lease = milliseconds(link.settings.webhook_timeout + link.settings.grace)
     call = Call(partition, {"tenant": link.tenant, "limit": limit, "lease": lease})
-    lease_ends, names = (yield from link.run("webhooks/take", call)).reply
-    return [LeasedWebhook(id_in(name.decode()), lease_ends) for name in names]
+    lease_ends, names, records = (yield from link.run("webhooks/take", call)).reply
+    return [
+        LeasedWebhook(id_in(name.decode()), lease_ends, record)
+        for name, record in zip(names, records, strict=True)
+    ]
+
+
+def read_outcome(link: Link, leased: LeasedWebhook) -> Operation[JobStatus | None]:
+    """Return the status that a webhook is to carry, or None if its job is no longer kept."""
+    if not leased.record:
+        return None
+    submitted_at = read_status(leased.job_id, leased.record).submitted_at
+    (status,) = yield from jobs.read(link.pinning({leased.job_id: submitted_at}), [leased.job_id])
+    return status if status and status.ended else None
 
 
 def settle(

@@ -14,7 +14,7 @@ from sudokuq.models import JobStatus
 from sudokuq.redis_io.async_driver import AsyncDriver
 from sudokuq.redis_io.layout import Partition
 from sudokuq.settings import Settings
-from sudokuq.store import jobs, webhooks
+from sudokuq.store import webhooks
 from sudokuq.store.link import Link
 from sudokuq.store.webhooks import LeasedWebhook
 from sudokuq.tenants import Webhook
@@ -112,8 +112,8 @@ class _TenantSender:
         if not (webhook := link.tenants.current.webhook(link.tenant)):
             return "the tenant has no webhook any more"
         # This read waits for any replicas, so a failover cannot undo the outcome that is sent.
-        (status,) = await run(jobs.read(link, [leased.job_id]))
-        if not (status and status.finished_at):
+        status = await run(webhooks.read_outcome(link, leased))
+        if not status:
             await run(webhooks.settle(link, leased, None))
             return "its job's result is no longer kept"
         cause = await self._post(webhook, status)

@@ -104,6 +104,7 @@ async function rowsFrom(jobs, start, onlyProblems, signal) {
   while (batch < jobs.length && found.length <= PAGE) {
     const job = jobs[batch];
     const query = new URLSearchParams({ offset, limit: PAGE + 1 - found.length });
+    query.set("submitted_at", job.submitted_at); // The ID may since have gone to another job.
     if (onlyProblems) query.set("only", "problems");
     const { drawings, next } =
       onlyProblems && isFlawless(job)

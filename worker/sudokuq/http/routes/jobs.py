@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 
+from sudokuq.client import AsyncClient
 from sudokuq.errors import JobNotFound, QueueFull, SubmitError, Unavailable
 from sudokuq.http import parsing
 from sudokuq.http.errors import Forbidden, PayloadTooLarge
@@ -16,6 +17,7 @@ from sudokuq.http.problems import documented
 from sudokuq.http.routes.shared import (
     IdempotencyKey,
     Offset,
+    SubmittedAt,
     bodies_of,
     client_of,
     json_body,
@@ -63,9 +65,10 @@ async def submit_job(request: Request, wait: Wait = 0, key: IdempotencyKey = Non
     submission = await bodies_of(request).parse(request, parser)
     status = (await client.accept(submission.traced(traceparent_of(request)))).status()
     if wait and not status.ended:
+        client = client.pinning(status)
         # The job was accepted, so the caller must get its ID even if the wait fails.
         with suppress(Unavailable, JobNotFound):
-            if ended := await _wait(request, status.id, wait):
+            if ended := await _wait(request, client, status.id, wait):
                 status = ended
             elif not waits_of(request).is_draining:
                 status = await client.get(status.id)
@@ -152,8 +155,9 @@ async def look_up_jobs(request: Request) -> Response:
 @router.get("/{id}", response_model=JobStatus, responses=documented(404))
 async def get_job(request: Request, id: str, wait: Wait = 0) -> Response:
     """Get a job's status. With `wait`, the reply comes as soon as the job ends."""
-    ended = await _wait(request, id, wait) if wait else None
-    return reply(ended or await client_of(request).get(id))
+    client = client_of(request).pinning() if wait else client_of(request)
+    ended = await _wait(request, client, id, wait) if wait else None
+    return reply(ended or await client.get(id))
 
 
 @router.get("/{id}/results", response_model=Page, responses=documented(404))
@@ -163,12 +167,16 @@ async def get_results(
     offset: Offset = 0,
     limit: Annotated[int, Query(ge=1, le=MAX_PAGE_ROWS)] = 1000,
     only: Literal["problems"] | None = None,
+    submitted_at: SubmittedAt = None,
 ) -> Response:
     """Get a page of the rows of a batch that are ready, in input order.
 
-    To read on, pass the reply's `next` as `offset`, until `next` is null.
+    To read on, pass the reply's `next` as `offset`, with its `submitted_at`, until `next` is null.
     """
-    return reply(await client_of(request).page(id, offset, limit, only_problems=only is not None))
+    page = await client_of(request).page(
+        id, offset, limit, only_problems=only is not None, submitted_at=submitted_at
+    )
+    return reply(page)
 
 
 @router.delete("/{id}", response_model=JobStatus, responses=documented(404))
@@ -182,10 +190,12 @@ async def cancel_job(
     return reply(await (client.forget(id) if forget else client.cancel(id)))
 
 
-async def _wait(request: Request, job_id: str, seconds: float) -> JobStatus | None:
+async def _wait(
+    request: Request, client: AsyncClient, job_id: str, seconds: float
+) -> JobStatus | None:
     """Return the job's status once it ends, or None if time runs out or the gateway shuts down."""
     async with waits_of(request).long_poll(request):
-        return await client_of(request).wait(job_id, seconds)
+        return await client.wait(job_id, seconds)
     return None
 
 

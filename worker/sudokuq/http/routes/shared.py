@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from fastapi import Header, Query, Request, Response
-from pydantic import BaseModel
+from pydantic import AwareDatetime, BaseModel
 
 from sudokuq.http.bodies import Bodies
 from sudokuq.http.client import GatewayClient
@@ -12,6 +12,10 @@ from sudokuq.http.waits import Waits
 from sudokuq.models.job import MAX_BATCH
 from sudokuq.tracing import current_traceparent
 
+SubmittedAt = Annotated[
+    AwareDatetime | None,
+    Query(description="The job's `submitted_at`. Any other job with the same ID then gives a 404"),
+]
 Offset = Annotated[
     int,
     Query(ge=0, le=MAX_BATCH, description="The index in the batch of the first board to return"),

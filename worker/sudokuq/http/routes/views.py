@@ -11,7 +11,7 @@ from sudokuq.http import parsing
 from sudokuq.http.drawings import draw_body, draw_page
 from sudokuq.http.problems import documented
 from sudokuq.http.reports import stream_report
-from sudokuq.http.routes.shared import Offset, bodies_of, client_of, json_body, reply
+from sudokuq.http.routes.shared import Offset, SubmittedAt, bodies_of, client_of, json_body, reply
 from sudokuq.http.schemas import DrawnPage, DrawnRow
 from sudokuq.store.jobs import not_found
 
@@ -39,9 +39,12 @@ async def get_drawings(
     offset: Offset = 0,
     limit: Annotated[int, Query(ge=1, le=MAX_DRAWINGS)] = 12,
     only: Literal["problems"] | None = None,
+    submitted_at: SubmittedAt = None,
 ) -> Response:
     """Describe a page of a job's rows in words, with drawings if the job has `include: ["job"]`."""
-    page = await client_of(request).page(id, offset, limit, only_problems=only is not None)
+    page = await client_of(request).page(
+        id, offset, limit, only_problems=only is not None, submitted_at=submitted_at
+    )
     return reply(await asyncio.to_thread(draw_page, page))
 
 
@@ -58,7 +61,7 @@ async def write_report(
     request: Request, format: Literal["csv", "jsonl", "html"] = "csv"
 ) -> Response:
     """Download the rows of jobs that have ended, as `sudokuq result --output` writes them."""
-    client, statuses = client_of(request), []
+    client, statuses = client_of(request).pinning(), []
     job_ids = await bodies_of(request).parse(request, parsing.parse_lookup)
     unique_ids = list(dict.fromkeys(job_ids))
     async for job_id, status in client.look_up(unique_ids):
@@ -68,7 +71,7 @@ async def write_report(
             raise MalformedJob(f"job {job_id} is {status.state}: wait until it has ended")
         statuses.append(status)
     return StreamingResponse(
-        stream_report(client, statuses, f".{format}"),
+        await stream_report(client, statuses, f".{format}"),
         media_type=_MEDIA_TYPES[format],
         headers={"Content-Disposition": f'attachment; filename="report.{format}"'},
     )

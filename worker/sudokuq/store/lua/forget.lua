@@ -1,10 +1,11 @@
 -- Delete everything that is stored for an ended job.
 --
--- The caller has cancelled the job first. So if the job under this name is open, it is a new one
--- with the same ID, and is left alone.
+-- The caller has cancelled the job first. A new job that has been given the same ID since then is
+-- left alone.
 --
 -- Arguments
---   name  the job's name
+--   name       the job's name
+--   submitted  when it was accepted
 -- Reply
 --   nil.
 
@@ -19,7 +20,8 @@ local name = script.args.name
 return script.run(function()
   script.allow_writes_when_full()
   local record = records.load(name)
-  if not record or records.is_open(record) then return end
+  local is_same_job = record and record.submitted == script.args.submitted
+  if not is_same_job or records.is_open(record) then return end
   redis.call('UNLINK', keys.record .. name, keys.rows .. name)
   listing.remove(name, record.submitted)
   webhooks.remove(name)

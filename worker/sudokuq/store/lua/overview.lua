@@ -60,7 +60,7 @@ end
 local function pending_webhooks()
   local found = {}
   for _, tenant in ipairs(redis.call('HKEYS', webhooks.tenants)) do
-    local pending = webhooks.pending .. tenant
+    local pending = keys.webhooks .. tenant
     local failure = redis.call('HGET', webhooks.tenants, tenant)
     table.insert(found, {tenant, redis.call('ZCARD', pending), now - earliest_in(pending), failure})
   end

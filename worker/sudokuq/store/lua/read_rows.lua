@@ -6,8 +6,9 @@
 --   replicas  the setting SUDOKUQ_REPLICAS
 -- Reply, a list of
 --   1. the text of the record, or nil if there is no such job
---   2. the first chunks that have rows at `offset` or after it, up to about a megabyte of them
---   3. the time up to which replicas have confirmed everything, or nil
+--   2. 1 if any of the job's rows are stored, or else 0; Redis can only evict them all together
+--   3. the first chunks that have rows at `offset` or after it, up to about a megabyte of them
+--   4. the time up to which replicas have confirmed everything, or nil
 
 local keys = require('keys')
 local script = require('script')
@@ -30,6 +31,7 @@ end
 
 return script.run(function()
   local text = redis.pcall('GET', keys.record .. args.name)
-  if type(text) ~= 'string' then return {false, {}, false} end
-  return {text, read_chunks(), redis.call('GET', keys.confirmed .. args.replicas)}
+  if type(text) ~= 'string' then return {false, 0, {}, false} end
+  local has_rows = redis.call('EXISTS', keys.rows .. args.name)
+  return {text, has_rows, read_chunks(), redis.call('GET', keys.confirmed .. args.replicas)}
 end)

@@ -82,7 +82,7 @@ local function remove_expired_webhooks()
   local removed = 0
   for _, tenant in ipairs(redis.call('HKEYS', webhooks.tenants)) do
     while true do
-      local name = redis.call('ZRANGE', webhooks.pending .. tenant, 0, 0)[1]
+      local name = redis.call('ZRANGE', keys.webhooks .. tenant, 0, 0)[1]
       if not name or redis.call('EXISTS', keys.record .. name) == 1 then break end
       if removed == MAX_WEBHOOKS then
         has_more = true

@@ -71,6 +71,8 @@ end
 
 -- Records a batch whose boards have been uploaded, with a task for each of its chunks.
 local function add_batch(name, batch, record_end)
+  -- If Redis has evicted the record of an earlier batch with this ID, its rows may be left.
+  redis.call('UNLINK', keys.rows .. name)
   redis.call('RENAME', keys.upload .. batch.upload, keys.chunks .. name)
   redis.call('PERSIST', keys.chunks .. name)
   redis.call('SET', keys.record .. name, QUEUED .. SUBMITTED .. record_end)
@@ -103,6 +105,12 @@ local function compare(existing_text, record_end)
   local existing = stored.decode(existing_text, records.is_valid)
   local is_same_job = existing and existing.digest == cjson.decode('{' .. record_end).digest
   return is_same_job and existing_text or 'conflict'
+end
+
+-- Drops any webhook that is still pending for an expired job whose ID has just been used again.
+local function drop_earlier_webhooks(accepted)
+  if redis.call('EXISTS', keys.webhooks .. args.tenant) == 0 then return end
+  for name in pairs(accepted) do require('webhooks').remove(name, 'expired') end
 end
 
 -- Accepts or refuses each job in the script's arguments, and returns a reply for each.
@@ -143,6 +151,7 @@ function admission.admit()
     end
   end
   if #single_names > 0 then listing.add_recent(args.tenant, single_names) end
+  drop_earlier_webhooks(accepted)
   totals.add_for_tenant(args.tenant, 'submitted', accepted_count)
   return replies
 end

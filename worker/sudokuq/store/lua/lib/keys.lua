@@ -20,6 +20,7 @@ local keys = {
   rows = prefix .. 'rows:', -- NAME: zset, chunks of results, scored by the index after their last
   callers = prefix .. 'callers:', -- NAME: list, the requests of Celery callers who await a reply
   notifications = prefix .. 'news:', -- NAME: channel, for when the job ends or gains rows
+  webhooks = prefix .. 'webhooks:', -- TENANT: zset, its ended jobs, by when each webhook is due
   upload = prefix .. 'upload:', -- RANDOM: hash, the chunks of a batch that is being submitted
 
   -- Tasks

@@ -5,22 +5,20 @@ local script = require('script')
 local totals = require('totals')
 
 local webhooks = {
-  -- TENANT: zset, the names of its ended jobs, scored by when each webhook is next to be sent
-  pending = keys.prefix .. 'webhooks:',
   -- hash, each tenant with pending webhooks -> why its latest delivery failed, or an empty string
   tenants = keys.prefix .. 'webhooks',
 }
 
 function webhooks.add(name)
   local tenant = keys.tenant_of(name)
-  redis.call('ZADD', webhooks.pending .. tenant, script.now, name)
+  redis.call('ZADD', keys.webhooks .. tenant, script.now, name)
   redis.call('HSETNX', webhooks.tenants, tenant, '')
 end
 
 -- Removes a job's pending webhook. If `outcome` is given, it is counted: 'delivered' or 'expired'.
 function webhooks.remove(name, outcome)
   local tenant = keys.tenant_of(name)
-  local pending = webhooks.pending .. tenant
+  local pending = keys.webhooks .. tenant
   if redis.call('ZREM', pending, name) == 0 then return end
   if outcome then totals.add(totals.of_tenant(tenant, 'webhooks:' .. outcome), 1) end
   if redis.call('EXISTS', pending) == 0 then redis.call('HDEL', webhooks.tenants, tenant) end

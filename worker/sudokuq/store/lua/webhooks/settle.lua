@@ -24,7 +24,7 @@ local args = script.args
 return script.run(function()
   script.allow_writes_when_full()
   local tenant = keys.tenant_of(args.name)
-  local pending = webhooks.pending .. tenant
+  local pending = keys.webhooks .. tenant
   if tonumber(redis.call('ZSCORE', pending, args.name)) ~= args.lease_ends then return end
 
   if args.outcome ~= 'expired' then redis.call('HSET', webhooks.tenants, tenant, args.cause) end

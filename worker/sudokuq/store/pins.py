@@ -1,0 +1,29 @@
+"""Tie a series of reads to one submission of each job.
+
+Once a job has been forgotten or has expired, its ID may be given to another job. The time of
+acceptance tells the two apart. A wait, or a reader of rows, *pins* that time when it first sees the
+job, and from then on treats any other job with the ID as not found.
+"""
+
+import re
+
+_SUBMITTED = re.compile(rb'"submitted":(\d+)')  # Finds the time without parsing the record.
+# A corrupt record is replaced by a failed one, which has a new time and an empty digest.
+_REPLACES_A_CORRUPT_RECORD = b'"digest":""'
+
+
+class Pins(dict[str, int]):
+    """The time, in Unix milliseconds, at which each job that was seen so far was accepted."""
+
+    def match(self, job_id: str, record: bytes) -> bool:
+        """Return whether the record is that of the pinned job. A job seen first is pinned."""
+        if not (found := _SUBMITTED.search(record)):
+            return True
+        submitted = int(found[1])
+        is_same = self.setdefault(job_id, submitted) == submitted
+        return is_same or _REPLACES_A_CORRUPT_RECORD in record
+
+    def replace(self, job_id: str, record: bytes) -> None:
+        """Pin the job with this record, in place of any earlier one with its ID."""
+        self.pop(job_id, None)
+        self.match(job_id, record)
