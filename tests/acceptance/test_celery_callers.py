@@ -217,12 +217,35 @@ def test_a_backend_that_hangs_delays_the_reply_and_starts_the_next_step_once(qui
     assert live.redis.raw.llen("celery") == 1
 
 
+@pytest.mark.parametrize("countdown", [None, 3])
+def test_a_message_outlives_the_worker_that_was_waiting_for_it(quick, countdown):
+    live = quick()
+    victim = live.worker()
+    with make_app(live.url) as theirs:
+        if not countdown:
+            victim.freeze()  # Redis still answers the blocking command that it had sent.
+        sent = validation(theirs, SMALL).apply_async(countdown=countdown)
+        time.sleep(1)
+        victim.kill()
+        live.worker()
+        assert sent.get(30)["solved"]
+
+
+def test_waiting_messages_count_in_the_queues_age_even_with_no_worker(deploy):
+    live = deploy()
+    with make_app(live.url) as theirs:
+        validation(theirs, SMALL).apply_async(ignore_result=True)
+    time.sleep(2.1)
+    checks, _ = live.client.status().queues
+    assert (checks.messages, checks.oldest_age >= 1) == (1, True)
+
+
 def test_a_message_held_for_a_countdown_outlives_a_restart_of_redis(deploy):
     live = deploy(DURABLE)
     live.worker()
     with make_app(live.url) as theirs:
         validation(theirs, SMALL, task_id="later").apply_async(countdown=3, ignore_result=True)
-    eventually(lambda: not live.redis.raw.llen("sudokuq"))
+    eventually(lambda: live.redis.raw.exists("sudokuq:inbox-delayed"))
     live.redis.kill()
     time.sleep(0.5)
     live.redis.start()

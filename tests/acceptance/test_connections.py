@@ -49,7 +49,7 @@ def test_a_job_goes_through_by(way, deploy, tmp_path, tmp_path_factory):
 
     with Client(url) as client:
         assert client.wait(client.submit(SMALL)).result.solved
-        assert client.status().warnings == []  # INFO and CONFIG are forbidden, which is no error.
+        assert "refuses INFO" in client.status().warnings[0]  # That is no error on this machine.
     assert asyncio.run(through_the_async_client()).result.solved
 
     plain = f"redis://127.0.0.1:{live.redis.port}/3"

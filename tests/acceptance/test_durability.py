@@ -73,12 +73,13 @@ def test_only_this_machines_addresses_count_as_its_own():
     assert [durability.is_on_this_machine(host) for host in hosts] == [True, True, False]
 
 
+@pytest.mark.usefixtures("elsewhere")
 def test_a_redis_that_hides_its_settings_is_refused(deploy):
     live = deploy()
     live.redis.raw.execute_command("ACL", "SETUSER", "default", "-info")
     with pytest.raises(BadSettings, match=r"add \+info"):
         live.client.submit(SMALL)
-    assert any("does not report maxmemory" in each for each in live.client.status().warnings)
+    assert any("refuses INFO" in each for each in live.client.status().warnings)
 
 
 @pytest.mark.parametrize("replicas", ["auto", 1])

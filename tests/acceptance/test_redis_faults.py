@@ -176,7 +176,7 @@ def test_all_jobs_end_though_the_queues_are_deleted(quick, then):
     live = quick()
     job_ids = live.client.submit_many([SMALL] * 3_000)
     job_ids.append(live.client.submit({"boards": mixed_boards(9_000)}))
-    assert live.redis.raw.delete("sudokuq", "sudokuq.bulk") == 2
+    assert live.redis.raw.delete(*live.redis.raw.keys("sudokuq:messages:*")) == 2
     job_ids += live.client.submit_many([SMALL] * then)
     live.worker()
     assert {(s.state, s.attempts) for s in live.client.wait_many(job_ids)} == {("done", 1)}

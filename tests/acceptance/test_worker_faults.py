@@ -1,5 +1,6 @@
 """Workers that freeze, die, overrun or are told to stop. See docs/reliability.md."""
 
+import json
 import os
 import signal
 import time
@@ -16,10 +17,10 @@ def lose_a_message(live):
     """Have a frozen worker's open BRPOP take a job's message, and kill that worker."""
     victim = live.worker()
     while True:
-        eventually(lambda: live.redis.raw.info("clients")["blocked_clients"])
+        eventually(lambda: live.redis.raw.info("clients")["blocked_clients"] == 2)
         victim.freeze()
         job_id = live.client.submit(CLASHING)
-        if not live.redis.raw.llen("sudokuq"):
+        if not live.redis.raw.llen("sudokuq:messages:sudokuq"):
             victim.kill()
             return job_id
         victim.thaw()  # Its BRPOP had just timed out.
@@ -55,6 +56,23 @@ def test_a_killed_workers_job_ends_within_30_seconds_on_default_settings(
     live.worker(wait=False)
     status = live.client.wait(job_id, 30)
     assert (status.state, status.attempts) == ("done", 2)
+
+
+def test_a_killed_workers_job_ends_though_the_clock_was_set_back(quick, faulty_worker, gate):
+    live = quick()
+    victim = faulty_worker(live)
+    job_id = live.client.submit(GATED)
+    eventually(gate.arrivals)
+    victim.kill()
+    # To Redis, this is the same as a clock that has gone back an hour since the lease began.
+    raw, hour = live.redis.raw, 3_600_000
+    (task_id,) = raw.zrange("sudokuq:timers", 0, -1)
+    raw.zincrby("sudokuq:timers", hour, task_id)
+    task = json.loads(raw.hget("sudokuq:tasks:default/sudokuq", task_id))
+    task |= {"claimed": task["claimed"] + hour, "submitted": task["submitted"] + hour}
+    raw.hset("sudokuq:tasks:default/sudokuq", task_id, json.dumps(task))
+    live.worker()
+    assert live.client.wait(job_id, 30).state == "done"
 
 
 def test_a_pool_process_killed_before_its_worker_is_ready_is_replaced(quick):
@@ -117,7 +135,7 @@ def test_sigterm_lets_running_jobs_end_and_gives_back_the_rest_at_once(deploy, f
     leaving = faulty_worker(live, processes=2)
     running = live.client.submit(GATED)
     eventually(gate.arrivals)
-    eventually(lambda: live.redis.raw.info("clients")["blocked_clients"])
+    eventually(lambda: live.redis.raw.info("clients")["blocked_clients"] == 2)
 
     leaving.popen.terminate()
     held = live.client.submit(SMALL)  # Caught by the BRPOP that the free process still has out.
@@ -139,7 +157,7 @@ def test_a_poison_job_fails_alone_with_its_reason(quick, faulty_worker, poison, 
     live = quick(time_limit=0.7, grace=10, max_attempts=2)
     boards = mixed_boards(12)
     job_ids = live.client.submit_many([*boards[:5], poison, *boards[5:]])
-    assert live.redis.raw.llen("sudokuq") == 1
+    assert live.redis.raw.llen("sudokuq:messages:sudokuq") == 1
     worker = faulty_worker(live)
     statuses = live.client.wait_many(job_ids)
 
@@ -183,9 +201,9 @@ def test_a_long_wait_publishes_nothing_twice_and_uses_no_attempt(
     else:
         live.worker("-Q", "sudokuq.bulk")  # It sweeps, but takes nothing from this queue.
     job_ids = live.client.submit_many([SMALL] * 50_000)
-    messages = live.redis.raw.lrange("sudokuq", 0, -1)
+    messages = live.redis.raw.llen("sudokuq:messages:sudokuq")
     time.sleep(2)
-    assert live.redis.raw.lrange("sudokuq", 0, -1) == messages
+    assert live.redis.raw.llen("sudokuq:messages:sudokuq") == messages > 0
 
     gate.open()
     if worker_is == "absent":

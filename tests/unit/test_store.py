@@ -76,7 +76,9 @@ class Store:
         return self.do(admission.accept, submissions, tenant=tenant)
 
     def take_message(self):
-        return next((queue for queue in QUEUES if self.redis.rpop(queue)), None)
+        return next(
+            (queue for queue in QUEUES if self.redis.lpop(f"sudokuq:messages:{queue}", 1)), None
+        )
 
     def claim(self, queues=QUEUES):
         return self.do(tasks.claim, next(self.tokens), queues, self.take_message(), Assignments())
@@ -97,7 +99,7 @@ class Store:
         return self.do(sweeping.sweep, saw_outage).expired_leases
 
     def messages(self):
-        return [self.redis.llen(queue) for queue in QUEUES]
+        return [self.redis.llen(f"sudokuq:messages:{queue}") for queue in QUEUES]
 
     def state(self, job_id, tenant="default"):
         status = self.do(waiting.get, job_id, tenant=tenant)

@@ -16,6 +16,7 @@ from kombu import Exchange, Queue
 from sudokuq import tracing
 from sudokuq.judge.library import warm_up
 from sudokuq.logs import set_up_logging
+from sudokuq.queue.receiver import Receiver
 from sudokuq.queue.runtime import link, log, settings
 from sudokuq.queue.sweeper import Sweeper
 from sudokuq.queue.webhooks import Webhooks
@@ -64,8 +65,6 @@ app.conf.update(
         # The sweeper recovers lost messages. kombu's way costs two more writes a message, still
         # loses some, fails when Redis is full, and shares its keys with other apps.
         "ack_emulation": False,
-        # "sudokuq" sorts before "sudokuq.bulk", so single checks never wait behind bulk work.
-        "queue_order_strategy": "sorted",
         # Within how many seconds a connection that has died silently is noticed.
         "health_check_interval": 2,
         "global_keyprefix": link.layout.celery_prefix,
@@ -101,7 +100,7 @@ app.conf.update(
     redis_socket_connect_timeout=settings.timeout,
     result_expires=max(round(settings.result_ttl), 1),
 )
-app.steps["consumer"].update({Sweeper, Webhooks})
+app.steps["consumer"].update({Receiver, Sweeper, Webhooks})
 
 
 @signals.setup_logging.connect

@@ -25,12 +25,13 @@ from sudokuq.logs import log_context
 from sudokuq.models import ErrorInfo, Job, JobStatus, parse_job
 from sudokuq.models.job import ID_RULE, JOB_ID, MAX_JOB_BYTES
 from sudokuq.queue.app import app
-from sudokuq.queue.envelopes import Envelope
+from sudokuq.queue.envelopes import BrokenMessage, Envelope
 from sudokuq.queue.runtime import add_dead_letter, link, log, run, settings
 from sudokuq.redis_io.failures import REDIS_ERRORS, is_forbidden
-from sudokuq.store import admission, chunks
+from sudokuq.store import admission, chunks, inbox
 from sudokuq.store.admission import Decision, Outcome
-from sudokuq.store.keys import QUEUE
+from sudokuq.store.inbox import LeasedMessage
+from sudokuq.store.keys import VALIDATE_TASK
 from sudokuq.store.submissions import Submission, make_submission, unreadable_submission
 from sudokuq.store.webhooks import check_notify
 from sudokuq.tracing import current_traceparent
@@ -39,9 +40,39 @@ _KEPT_HEADERS = {"id", "task", "root_id", "parent_id", "group", "group_index", "
 _KEPT_STEPS = ("chain", "chord", "callbacks", "errbacks")
 
 
-def adopt(message: str) -> None:
+def read_next_message(token: str) -> None:
+    """Lease the next message in the inbox, and delete it once its job has been recorded."""
+    try:
+        if not (message := run(inbox.take(link, token))):
+            return
+        try:
+            delay = _read(message)
+        except BrokenMessage as error:
+            add_dead_letter(str(error), message.text)
+            delay = 0
+        run(inbox.postpone(link, token, delay) if delay else inbox.delete(link, token))
+    except Unavailable as error:
+        log.warning("a caller's message will be read again: %s", error)
+        with suppress(SudokuqError):  # If Redis is down, the lease runs out instead.
+            run(inbox.postpone(link.failing_fast(), token, 0))
+
+
+def _read(message: LeasedMessage) -> float:
+    """Record the job in a message and return 0, or return the seconds left of its countdown."""
+    # At `max_attempts`, `_adopt` fails the job without decoding the message's body. If even that
+    # kills the process, nothing more can be done with the message.
+    if message.failures > settings.max_attempts:
+        raise BrokenMessage("a caller's message kills whichever process is given it")
+    envelope = Envelope.parse(message.text)
+    if (eta := envelope.headers.eta) and (delay := eta.timestamp() - time.time()) > 0:
+        return delay
+    if envelope.headers.task == VALIDATE_TASK:  # Storage formats 1 and 2 queued RUN_TASK here too.
+        _adopt(envelope, message)
+    return 0
+
+
+def _adopt(envelope: Envelope, message: LeasedMessage) -> None:
     """Record the job in a caller's message. One that cannot be run is recorded as ended."""
-    envelope = Envelope.parse(message)
     headers = envelope.headers
     request = headers.model_dump(include=_KEPT_HEADERS)
     request["reply_to"] = envelope.properties.get("reply_to")
@@ -50,7 +81,7 @@ def adopt(message: str) -> None:
     # This stand-in is recorded, as a failed job, if the message turns out to hold no valid one.
     submission, outcome = unreadable_submission(headers.id, envelope.body.encode()), None
     try:
-        if headers.sudokuq_failures >= settings.max_attempts:
+        if message.failures >= settings.max_attempts:
             raise MalformedJob("reading this message kills a worker's process: split the batch")
         args, kwargs, steps = _decode(envelope)
         request |= {name: steps.get(name) for name in _KEPT_STEPS}
@@ -58,36 +89,19 @@ def adopt(message: str) -> None:
         submission = submission.traced(current_traceparent(headers.traceparent))
     except MalformedJob as error:
         outcome = Outcome("failed", ErrorInfo.of(error))
-    if headers.expires and headers.expires.astimezone(UTC) < datetime.now(UTC):
+    if headers.expires and headers.expires < datetime.now(UTC):
         outcome = outcome or Outcome("cancelled")
     caller = json.dumps(request)
 
     if not JOB_ID.fullmatch(headers.id):
-        add_dead_letter(f"a task ID cannot be a job ID: {ID_RULE}", message.encode())
+        add_dead_letter(f"a task ID cannot be a job ID: {ID_RULE}", message.text)
         _fail(caller, JobFailed(f"malformed: the task ID is the job ID, and {ID_RULE}"))
         return
     decision = _record(submission, caller, outcome)
-    if isinstance(decision, QueueFull):  # The message has left the queue, so the job must fail.
+    if isinstance(decision, QueueFull):  # The caller cannot be told to try again, so it fails.
         decision = _record(submission, caller, Outcome("failed", ErrorInfo.of(decision)))
     if isinstance(decision, IdConflict):
         _fail(caller, JobFailed(f"{decision.code}: {decision}"))
-
-
-def read_again(message: str) -> None:
-    """Requeue a message whose process died while reading it, and count the failure in a header."""
-    envelope = json.loads(message)
-    failures = envelope["headers"].get("sudokuq_failures", 0) + 1
-    envelope["headers"]["sudokuq_failures"] = failures
-    # At `max_attempts`, `adopt` fails the job without decoding the message's body. If even that
-    # kills the process, nothing more can be done with the message.
-    with suppress(SudokuqError):
-        if failures > settings.max_attempts:
-            add_dead_letter(
-                "a caller's message kills whichever process is given it", message.encode()
-            )
-        else:
-            queue = link.layout.celery_prefix + QUEUE
-            run(link.send_one(link.layout.coordinator, "RPUSH", queue, json.dumps(envelope)))
 
 
 def reply(caller: str, status: JobStatus) -> None:
@@ -102,17 +116,10 @@ def reply(caller: str, status: JobStatus) -> None:
 
 
 def _record(submission: Submission, caller: str, outcome: Outcome | None) -> Decision:
-    """Record the job. This process has its only copy, so it retries until its time limit."""
-    while True:
-        try:
-            return run(admission.adopt(link, submission, caller, outcome))
-        except QueueFull as error:
-            return error
-        except Unavailable as error:
-            log.warning(
-                "not recorded yet: %s", error, extra=log_context(link.tenant, [submission.id])
-            )
-            time.sleep(0.5)
+    try:
+        return run(admission.adopt(link, submission, caller, outcome))
+    except QueueFull as error:
+        return error
 
 
 def _decode(envelope: Envelope) -> tuple[list[Any], dict[str, Any], dict[str, Any]]:

@@ -1,21 +1,19 @@
-"""The two Celery tasks. `envelopes.screen` gives each the fields of a Delivery as arguments.
+"""The two Celery tasks. Each gets the fields of a Delivery as its arguments."""
 
-It also keeps the text of the message, as it came, in the header ORIGINAL.
-"""
-
-from time import monotonic
+from contextlib import suppress
 from typing import Any
 
 from billiard.einfo import ExceptionWithTraceback
 from celery.exceptions import TimeLimitExceeded
 from celery.worker.request import Request
 
-from sudokuq.logs import log_context
-from sudokuq.queue import callers, work
+from sudokuq.errors import SudokuqError
+from sudokuq.queue import callers, runtime, work
 from sudokuq.queue.app import app
-from sudokuq.queue.envelopes import ORIGINAL, Delivery
+from sudokuq.queue.deliveries import Delivery
 from sudokuq.queue.runtime import link, log, settings
 from sudokuq.queue.watchdog import time_limit, was_time_limit
+from sudokuq.store import inbox
 from sudokuq.store.keys import QUEUE, RUN_TASK, VALIDATE_TASK
 
 
@@ -33,30 +31,27 @@ class RecoveringRequest(Request):
             reason = f"it ran past the time limit of {settings.time_limit:g} s"
         else:
             reason = f"its process died ({error})"
-        had_a_task = work.give_back(Delivery(*self.args).token, reason)
-        if self.name == VALIDATE_TASK and not had_a_task:
-            log.warning(
-                "a message will be read again: %s",
-                reason,
-                extra=log_context(link.tenant, [self.id]),
-            )
-            callers.read_again(self.request_dict[ORIGINAL])
+        token = Delivery(*self.args).token
+        if not work.give_back(token, reason) and self.name == VALIDATE_TASK:
+            log.warning("a caller's message will be read again: %s", reason)
+            with suppress(SudokuqError):  # If Redis is down, the lease runs out instead.
+                runtime.run(inbox.retry(link, token))
 
 
 @app.task(name=RUN_TASK, Request=RecoveringRequest, ignore_result=True, typing=False)
 def run(*delivery: Any) -> None:
     """Claim and do the next task in the store. The message itself names no task."""
     with time_limit():
-        work.work(Delivery(*delivery), monotonic())
+        work.work(Delivery(*delivery))
 
 
-@app.task(name=VALIDATE_TASK, Request=RecoveringRequest, queue=QUEUE, typing=False, bind=True)
-def validate(self: Any, *delivery: Any) -> None:
-    """Record the job that a stock Celery app sent as `args=[job]`, then do whichever task is next.
+@app.task(name=VALIDATE_TASK, Request=RecoveringRequest, queue=QUEUE, typing=False)
+def validate(*delivery: Any) -> None:
+    """Record the next job that a Celery caller has sent, and then do whichever task is next.
 
     That task may be another tenant's, so a backlog of callers' messages holds up nobody else.
     """
-    started = monotonic()
     with time_limit():
-        callers.adopt(self.request.get(ORIGINAL))
-        work.work(Delivery(*delivery), started)
+        callers.read_next_message(Delivery(*delivery).token)
+    with time_limit():
+        work.work(Delivery(*delivery))

@@ -1,15 +1,13 @@
 """kombu's Redis transport, changed in four ways.
 
 1. It connects with the store's options, and follows the primary in a failover.
-2. It checks each message before Celery sees it (envelopes.py).
+2. It waits on sudokuq's own lists of messages, and never pops a Celery caller's (store/inbox.py).
 3. It returns a message that was fetched and not started to the head of its queue.
 4. It goes on consuming when Redis is out of memory.
 
-This is the only file that uses private names of kombu: `_connparams`, `_restore` and `_in_poll`.
+This is the only file that uses private names of kombu.
 """
 
-import json
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -24,19 +22,18 @@ from redis.client import Pipeline, PubSub
 
 from sudokuq.errors import SudokuqError
 from sudokuq.queue.connections import pool_options
-from sudokuq.queue.envelopes import ORIGINAL, BrokenMessage, screen
-from sudokuq.queue.runtime import add_dead_letter
-from sudokuq.redis_io.failures import REDIS_ERRORS
-from sudokuq.store.keys import QUEUES
+from sudokuq.queue.deliveries import celery_message
+from sudokuq.queue.runtime import link, run
+from sudokuq.store.keys import INBOX, QUEUE, QUEUES, VALIDATE_TASK, messages_key
 
 _BRPOP_SECONDS = 1
 _RESUBSCRIBE_SECONDS = 5
 
-# Fetched messages that have yet to be returned to their queues. They outlive a broken connection.
-_to_return: deque[tuple[str, str]] = deque()
-
 
 class Channel(stock.Channel):
+    _in_poll: Any  # The connection on which a BRPOP is in progress, if one is.
+    _brpop_sent_at: Any
+
     def _connparams(self, asynchronous: bool = False) -> dict[str, Any]:
         options = pool_options()
         options["socket_timeout"] += _BRPOP_SECONDS
@@ -48,16 +45,23 @@ class Channel(stock.Channel):
 
     @cached_property
     def client(self) -> Redis:
-        return _Screening(self)
+        return _Delivering(self)
 
     @property
     def served(self) -> list[str]:
         """The queues of sudokuq that this channel consumes."""
-        return [queue for queue in self.active_queues if queue in QUEUES]
+        return [queue for queue in QUEUES if queue in self.active_queues]
 
-    def basic_consume(self, *args: Any, **options: Any) -> Any:
-        self._return_messages()
-        return super().basic_consume(*args, **options)
+    def _brpop_start(self, timeout: int | None = None) -> None:
+        if not self.served:  # This channel is for something else, such as `celery inspect`.
+            super()._brpop_start(timeout)
+            return
+        # BRPOP prefers the first lists, so single checks never wait behind bulk work. They do not
+        # wait behind the inbox either: a process that has read from it goes on to the next task.
+        sources = [INBOX, *self.served] if QUEUE in self.served else self.served
+        lists = [messages_key(link.layout.coordinator, source) for source in sources]
+        self._in_poll, self._brpop_sent_at = self.client.connection, monotonic()
+        self._in_poll.send_command("BRPOP", *lists, _BRPOP_SECONDS)
 
     def basic_cancel(self, consumer_tag: str) -> None:
         """Stop consuming, and return unstarted messages, even one from a BRPOP still in progress.
@@ -73,18 +77,18 @@ class Channel(stock.Channel):
                     self.handlers["BRPOP"]()  # With no consumer, kombu restores the message.
 
     def _restore(self, message: Any, leftmost: bool = False) -> None:
-        # `screen` rebuilds each message, and keeps the text that came in the header ORIGINAL.
-        if ORIGINAL in message.headers:
-            _to_return.append((message.delivery_info["routing_key"], message.headers[ORIGINAL]))
-            self._return_messages()
-        else:
+        queue = message.delivery_info["routing_key"]
+        if queue not in QUEUES:
             super()._restore(message, leftmost)
-
-    def _return_messages(self) -> None:
-        with suppress(*REDIS_ERRORS), self.conn_or_acquire() as client:
-            while _to_return:
-                client.rpush(*_to_return[0])
-                _to_return.popleft()
+            return
+        coordinator = link.layout.coordinator
+        source = INBOX if message.headers["task"] == VALIDATE_TASK else queue
+        with suppress(SudokuqError):  # A message that is lost here is replaced within a second.
+            run(
+                link.failing_fast().send_one(
+                    coordinator, "RPUSH", messages_key(coordinator, source), ""
+                )
+            )
 
     # A full Redis refuses bindings, subscriptions and, in 7.0, any transaction. A worker must be
     # able to start and drain the queue without them, at the price of remote control.
@@ -108,8 +112,8 @@ class Channel(stock.Channel):
         return _RetryingSubscriber(self.async_pool, global_keyprefix=self.global_keyprefix)
 
 
-class _Screening(stock.PrefixedStrictRedis):
-    """The Redis client on which kombu waits for messages. It passes each through `screen`."""
+class _Delivering(stock.PrefixedStrictRedis):
+    """The Redis client on which kombu waits for messages. It wraps sudokuq's for Celery."""
 
     def __init__(self, channel: Channel) -> None:
         super().__init__(
@@ -121,16 +125,10 @@ class _Screening(stock.PrefixedStrictRedis):
         response = super().parse_response(connection, command_name, **options)
         if command_name != "BRPOP" or not response:
             return response
-        key, text = response
-        queue = key.decode().partition(self._channel.sep)[0]  # A priority may follow the name.
-        if queue not in QUEUES:
+        start, _, source = response[0].decode().rpartition(":")
+        if not start.endswith("messages"):  # kombu has removed any prefix of its own.
             return response
-        try:
-            return key, json.dumps(screen(text, queue, self._channel.served))
-        except BrokenMessage as error:
-            with suppress(SudokuqError):
-                add_dead_letter(str(error), text)
-            return None
+        return celery_message(source, self._channel.served)
 
 
 class _WithoutTransactions(stock.PrefixedStrictRedis):

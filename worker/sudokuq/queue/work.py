@@ -19,7 +19,7 @@ from sudokuq.models import ErrorInfo, Job, Results
 from sudokuq.models.columns import Column
 from sudokuq.models.job import parse_shared
 from sudokuq.queue import callers
-from sudokuq.queue.envelopes import Delivery
+from sudokuq.queue.deliveries import Delivery
 from sudokuq.queue.runtime import add_dead_letter, link, log, run, settings
 from sudokuq.queue.watchdog import ProgressCallback
 from sudokuq.store import chunks, coordinator, jobs, tasks
@@ -42,12 +42,13 @@ _NOT_STORED = {
 }
 
 
-def work(delivery: Delivery, started: float) -> None:
+def work(delivery: Delivery) -> None:
     """Claim and do the next task in fair order, and further ones as long as they are quick."""
     token, message_from, queues = delivery
     # On a Cluster, the coordinator says which partition to claim in, and is sent a report of its
     # backlog afterwards. On a single Redis, `report` is None.
     assignments, claimed = coordinator.Assignments(), None
+    started = monotonic()
     try:
         while queues and (message_from or monotonic() < started + _CLAIM_WITHIN):
             if not (claimed := run(tasks.claim(link, token, queues, message_from, assignments))):

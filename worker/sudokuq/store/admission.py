@@ -65,8 +65,10 @@ def adopt(
     args: dict[str, object] = {"caller": caller, "ttl": milliseconds(link.settings.result_ttl)}
     if outcome:
         args["outcome"] = {name: value for name, value in outcome._asdict().items() if value}
-    # Nobody is waiting to be told that the job was accepted, so there is no wait for replicas.
-    return (yield from _AdmissionCall(link, "adopt", args, [submission], durably=False).run())[0]
+    # The message is deleted next. On a Cluster that is on another primary, so the job must be on
+    # its replicas first. A single Redis's replicas get the two changes in order anyway.
+    durably = link.layout.is_cluster
+    return (yield from _AdmissionCall(link, "adopt", args, [submission], durably).run())[0]
 
 
 class _AdmissionCall:

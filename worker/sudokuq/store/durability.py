@@ -9,8 +9,7 @@ from time import monotonic
 from urllib.parse import urlsplit
 
 from sudokuq.errors import CanLoseJobs
-from sudokuq.redis_io.failures import is_forbidden
-from sudokuq.redis_io.info import InfoReply, fields_of
+from sudokuq.redis_io.info import fields_of
 from sudokuq.redis_io.layout import Partition
 from sudokuq.redis_io.steps import Operation
 from sudokuq.settings import Settings
@@ -28,7 +27,7 @@ def check_durable(link: Link, partitions: Iterable[Partition]) -> Operation[None
     for group in (yield from link.partitions_by_primary()):
         if not set(group).isdisjoint(due):
             reply = yield from link.send_one(group[0], "INFO")
-            if cause := _how_jobs_are_lost(link.settings, reply):
+            if cause := _how_jobs_are_lost(link.settings, fields_of(reply)):
                 raise CanLoseJobs(
                     f"Redis at {link.settings.redis_address} {cause}. "
                     "To accept that risk, set SUDOKUQ_ALLOW_LOSS=true"
@@ -58,11 +57,8 @@ def is_on_this_machine(host: str) -> bool:
     return False
 
 
-def _how_jobs_are_lost(settings: Settings, reply: InfoReply) -> str | None:
+def _how_jobs_are_lost(settings: Settings, info: Mapping[str, str]) -> str | None:
     """Return how the server can lose jobs and which setting to change, or None if it cannot."""
-    if isinstance(reply, Exception) and is_forbidden(reply):
-        return "does not let sudokuq see whether it can lose jobs: add +info to the user's ACL"
-    info = fields_of(reply)
     policy = info.get("maxmemory_policy", "")
     if policy.startswith("allkeys-") and info.get("maxmemory") != "0":
         return f"may evict queued jobs ({policy}): set maxmemory-policy noeviction"
@@ -74,11 +70,15 @@ def _how_jobs_are_lost(settings: Settings, reply: InfoReply) -> str | None:
     host = urlsplit(settings.redis.redis_py_url).hostname  # A Unix socket has none.
     if not host or is_on_this_machine(host):
         return None
+    if not info:
+        return "does not let sudokuq see whether it can lose jobs: add +info to the user's ACL"
     return "loses all jobs when it restarts: set appendonly yes, or add a replica"
 
 
 def _warnings(settings: Settings, info: Mapping[str, str], syncs_late: bool) -> Iterator[str]:
-    if "maxmemory" not in info:
+    if not info:
+        yield "Redis refuses INFO, so its memory and replicas cannot be watched: allow +info"
+    elif "maxmemory" not in info:
         yield "Redis does not report maxmemory in INFO, so no memory is kept free for results"
     if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":
         yield f"Redis may evict jobs or results ({policy}): set maxmemory-policy noeviction"

@@ -6,8 +6,9 @@ from sudokuq.tenants import DEFAULT_TENANT
 QUEUE = "sudokuq"
 BULK_QUEUE = "sudokuq.bulk"
 QUEUES = (QUEUE, BULK_QUEUE)
+INBOX = "inbox"  # Like a queue, it has a list of messages that wake workers.
 
-# The Celery tasks: one wakes a worker, and the other carries a job from a Celery app.
+# The Celery tasks: one does the next task, and the other records a job from a Celery app.
 RUN_TASK = "sudokuq.run"
 VALIDATE_TASK = "sudokuq.validate"
 
@@ -15,6 +16,10 @@ VALIDATE_TASK = "sudokuq.validate"
 def key(partition: Partition, *parts: str | int) -> str:
     """Return a key of the partition: `key(partition, "job", name)` is PREFIXjob:NAME."""
     return partition.prefix + ":".join(map(str, parts))
+
+
+def messages_key(coordinator: Partition, queue: str) -> str:
+    return key(coordinator, "messages", queue)
 
 
 def notifications_channel(partition: Partition, name: str) -> str:

@@ -1,6 +1,7 @@
 """The state of the whole service, for `sudokuq status` and the metrics."""
 
 from collections import Counter, defaultdict
+from contextlib import suppress
 from itertools import accumulate, chain
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from sudokuq.models.status import (
     WorkerStatus,
 )
 from sudokuq.redis_io.steps import Operation
+from sudokuq.store import inbox
 from sudokuq.store.durability import warnings
 from sudokuq.store.keys import QUEUES
 from sudokuq.store.link import Call, Link
@@ -46,6 +48,9 @@ class _PartitionState(NamedTuple):
 
 def overview(link: Link) -> Operation[ServiceStatus]:
     """Read every partition, and add up what they hold."""
+    # Celery callers' messages get their age from this, if no worker is running.
+    with suppress(SubmitError):
+        yield from inbox.receive(link.failing_fast(), as_worker=False)
     calls = [Call(partition, {}) for partition in link.layout.with_coordinator]
     states = [
         _PartitionState(*result.reply) for result in (yield from link.run_each("overview", calls))
@@ -56,8 +61,8 @@ def overview(link: Link) -> Operation[ServiceStatus]:
     for each in partitions:
         for name, amount in zip(each.totals[::2], each.totals[1::2], strict=True):
             totals[name.decode()] += int(amount)
-        for queue, _, tenants_ages in each.queues:
-            ages[queue] += [(name.decode(), age) for name, age in tenants_ages]
+    for queue, _, tenants_ages in chain(*(each.queues for each in states)):
+        ages[queue] += [(name.decode(), max(age, 0)) for name, age in tenants_ages]
     stalled = sum(each.stalled for each in partitions)
     dead_letters = [_read_dead_letter(entry) for each in partitions for entry in each.dead_letters]
     dead_letters.sort(key=lambda entry: entry.at, reverse=True)

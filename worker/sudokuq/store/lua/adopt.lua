@@ -18,8 +18,10 @@ local totals = require('totals')
 local args = script.args
 local name = args.names[1]
 
+-- After a fault the same message is adopted again, which must not lead to a second reply.
 local function add_caller()
-  redis.call('RPUSH', keys.callers .. name, args.caller)
+  local callers = keys.callers .. name
+  if not redis.call('LPOS', callers, args.caller) then redis.call('RPUSH', callers, args.caller) end
 end
 
 local function record_as_ended()

@@ -13,16 +13,15 @@
 --   7. for each tenant with pending webhooks: its name, their number, how many milliseconds overdue
 --      the first is, and why the latest delivery failed
 
+local inbox = require('inbox')
 local keys = require('keys')
-local messages = require('messages')
 local outcomes = require('outcomes')
 local scheduler = require('scheduler')
 local script = require('script')
 local tasks = require('tasks')
 local webhooks = require('webhooks')
 
--- kombu keeps a Celery caller's messages of lower priority in lists with these suffixes.
-local PRIORITY_SUFFIXES = {'', '\6\22' .. 3, '\6\22' .. 6, '\6\22' .. 9}
+local MAX_HEARTBEAT_MS = 60000 -- One that lasts longer was sent before the clock was set back.
 
 local now = script.now
 
@@ -39,9 +38,11 @@ local function oldest_age(tenant, queue)
 end
 
 local function describe_queue(queue)
-  local length, ages = 0, {}
-  for _, suffix in ipairs(PRIORITY_SUFFIXES) do
-    length = length + redis.call('LLEN', messages.list_of(queue) .. suffix)
+  local length, ages = redis.call('LLEN', keys.messages .. queue), {}
+  if queue == keys.CHECKS and not keys.is_cluster_partition then
+    local callers_messages, age = inbox.backlog()
+    length = length + callers_messages
+    if age then table.insert(ages, {keys.DEFAULT_TENANT, age}) end
   end
   for _, tenant in ipairs(redis.call('ZRANGE', scheduler.waiting_tenants_key(queue), 0, -1)) do
     table.insert(ages, {tenant, oldest_age(tenant, queue)})
@@ -52,7 +53,8 @@ end
 local function live_workers()
   local workers = {}
   for _, text in ipairs(redis.call('HVALS', keys.workers)) do
-    if cjson.decode(text).alive_until >= now then table.insert(workers, text) end
+    local time_left = cjson.decode(text).alive_until - now
+    if time_left >= 0 and time_left <= MAX_HEARTBEAT_MS then table.insert(workers, text) end
   end
   return workers
 end

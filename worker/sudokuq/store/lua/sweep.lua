@@ -8,6 +8,7 @@
 -- Reply
 --   The number of leases that had run out, and then 1 if there is more to do, or else 0.
 
+local clock = require('clock')
 local keys = require('keys')
 local messages = require('messages')
 local open_records = require('open_records')
@@ -39,6 +40,17 @@ local function due_in(key)
   return ids
 end
 
+-- Brings forward whatever waits for a time that a clock which was set back has put far ahead.
+local function undo_clock_change()
+  for _, id in ipairs(clock.too_far_ahead(keys.timers, script.args.lease)) do
+    local task = tasks.load(id)
+    -- A lease that began in the past is just that of a worker with a longer time limit.
+    if not task.token or task.claimed > now then tasks.set_timer(task, script.args.lease) end
+  end
+  clock.limit_delays(keys.stalled, MEMORY_CHECK_INTERVAL_MS)
+  scheduler.limit_delays()
+end
+
 local function requeue_due_tasks()
   for _, id in ipairs(due_in(keys.timers)) do
     if expired_leases == MAX_LEASES then
@@ -50,7 +62,8 @@ local function requeue_due_tasks()
     if task.token then
       -- A lease that spanned an outage of Redis says nothing against the task. The counter
       -- `outage` holds the time at which a worker last reported one.
-      local spanned_outage = task.claimed <= totals.get('outage')
+      local outage = totals.get('outage')
+      local spanned_outage = task.claimed <= outage and outage <= now
       recovery.retry(task, not spanned_outage and 'its worker stopped answering' or nil, 'at_once')
       expired_leases = expired_leases + 1
     elseif not tasks.has_batch_ended(task) then
@@ -81,6 +94,7 @@ end
 local function remove_expired_webhooks()
   local removed = 0
   for _, tenant in ipairs(redis.call('HKEYS', webhooks.tenants)) do
+    clock.limit_delays(keys.webhooks .. tenant, webhooks.MAX_BACKOFF_MS + script.args.lease)
     while true do
       local name = redis.call('ZRANGE', keys.webhooks .. tenant, 0, 0)[1]
       if not name or redis.call('EXISTS', keys.record .. name) == 1 then break end
@@ -110,6 +124,7 @@ return script.run(function()
   script.allow_writes_when_full()
   if script.args.saw_outage then redis.call('HSET', keys.totals, 'outage', now) end
   messages.replace_lost()
+  undo_clock_change()
   requeue_due_tasks()
   resume_stalled_tasks()
   remove_expired_webhooks()

@@ -10,14 +10,23 @@
 --   nil if the caller is not to sweep. Otherwise the prefixes of the partitions that are believed
 --   to have a backlog.
 
+local clock = require('clock')
 local coordinator = require('coordinator')
 local messages = require('messages')
+local scheduler = require('scheduler')
 local script = require('script')
+
+local MAX_RESERVATION_MS = 60000
 
 local args = script.args
 
 return script.run(function()
   script.allow_writes_when_full()
+  -- These three lines undo the effects of a clock that was set back.
+  clock.limit_delays(coordinator.reservations, MAX_RESERVATION_MS)
+  scheduler.limit_delays()
+  redis.call('PEXPIRE', coordinator.swept, args.interval, 'LT')
+
   coordinator.end_expired_reservations()
   messages.replace_lost()
   local is_first = redis.call('SET', coordinator.swept, '', 'NX', 'PX', args.interval)

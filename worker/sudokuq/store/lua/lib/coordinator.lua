@@ -65,7 +65,7 @@ function coordinator.apply_reports()
     local report = cjson.decode(ARGV[i])
     local partition, charged = report.partition, report.charged
     local share = coordinator.load_share(partition)
-    if report.at > share.at or script.now > share.heard + MAX_REPORT_DELAY_MS then
+    if report.at > share.at or math.abs(script.now - share.heard) > MAX_REPORT_DELAY_MS then
       coordinator.update_counters(partition, share.counters, report.counters)
       local new_share = {at = report.at, heard = script.now, counters = report.counters}
       coordinator.save_share(partition, new_share)

@@ -43,12 +43,15 @@ local keys = {
   workers = prefix .. 'workers', -- hash, a worker's name -> its last heartbeat, as JSON
   dead_letters = prefix .. 'set-aside', -- list, the latest things that could not be read
 
-  -- The two Celery queues. Each is a list, pushed on the left and popped on the right.
+  -- The two queues, and the inbox of Celery callers' messages. Each has messages that wake workers.
   CHECKS = 'sudokuq',
   BULK = 'sudokuq.bulk',
+  INBOX = 'inbox',
+  messages = prefix .. 'messages:', -- QUEUE: list, see messages.lua
+
   DEFAULT_TENANT = 'default',
 }
--- listing.lua, webhooks.lua, reports.lua and coordinator.lua name the keys that only they use.
+-- Keys that only one module uses are named there: inbox, listing, webhooks, reports, coordinator.
 
 -- The order matters: the scheduler serves a tenant's rule checks first.
 keys.QUEUES = {keys.CHECKS, keys.BULK}

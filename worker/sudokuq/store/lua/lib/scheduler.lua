@@ -91,4 +91,13 @@ function scheduler.charge(task, time)
   redis.call('ZADD', subqueues, 'XX', script.now + delay, task.subqueue)
 end
 
+-- Keeps a clock that was set back from delaying any subqueue for longer than `charge` can.
+function scheduler.limit_delays()
+  for _, queue in ipairs(keys.QUEUES) do
+    for _, tenant in ipairs(redis.call('ZRANGE', tenants_key(BOTH_QUEUES, queue), 0, -1)) do
+      require('clock').limit_delays(keys.subqueues .. tenant .. '/' .. queue, MAX_SUBQUEUE_DELAY_MS)
+    end
+  end
+end
+
 return scheduler

@@ -5,6 +5,7 @@ local script = require('script')
 local totals = require('totals')
 
 local webhooks = {
+  MAX_BACKOFF_MS = 300000,
   -- hash, each tenant with pending webhooks -> why its latest delivery failed, or an empty string
   tenants = keys.prefix .. 'webhooks',
 }

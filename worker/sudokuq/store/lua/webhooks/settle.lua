@@ -17,7 +17,7 @@ local script = require('script')
 local totals = require('totals')
 local webhooks = require('webhooks')
 
-local MIN_BACKOFF_MS, MAX_BACKOFF_MS = 1000, 300000
+local MIN_BACKOFF_MS = 1000
 
 local args = script.args
 
@@ -30,7 +30,7 @@ return script.run(function()
   if args.outcome ~= 'expired' then redis.call('HSET', webhooks.tenants, tenant, args.cause) end
   if args.outcome ~= 'failed' then return webhooks.remove(args.name, args.outcome) end
   local half_its_age = math.floor((script.now - args.finished) / 2)
-  local backoff = math.min(math.max(half_its_age, MIN_BACKOFF_MS), MAX_BACKOFF_MS)
+  local backoff = math.min(math.max(half_its_age, MIN_BACKOFF_MS), webhooks.MAX_BACKOFF_MS)
   redis.call('ZADD', pending, script.now + backoff, args.name)
   totals.add(totals.of_tenant(tenant, 'webhooks:failed'), 1)
 end)

@@ -1,0 +1,61 @@
+"""The inbox, which holds Celery callers' messages until their jobs are recorded (lib/inbox.lua).
+
+Celery would pop a message and then keep it only in a worker's memory. Here a worker leases it.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from sudokuq.redis_io.steps import Operation
+from sudokuq.store.keys import QUEUE, key
+from sudokuq.store.link import Call, Link, milliseconds
+
+_MAX_WAIT_SECONDS = 1.0
+
+
+class LeasedMessage(NamedTuple):
+    text: bytes
+    failures: int  # How often a worker has failed, died or timed out while it held the message.
+
+
+def wait_for_arrival(link: Link) -> Operation[None]:
+    """Wait up to a second for a caller to send a message. Just one waiting worker is woken."""
+    coordinator = link.layout.coordinator
+    seconds = min(link.settings.timeout / 3, _MAX_WAIT_SECONDS)
+    lists = (link.layout.celery_prefix + QUEUE, key(coordinator, "arrived"))
+    yield from link.send_one(coordinator, "BLMOVE", *lists, "RIGHT", "LEFT", f"{seconds:.3f}")
+
+
+def receive(link: Link, as_worker: bool) -> Operation[None]:
+    """Move new messages into the inbox, and wake a worker if any is ready to be read."""
+    yield from _run(
+        link, "receive", {"lease": milliseconds(link.settings.lease)} if as_worker else {}
+    )
+
+
+def take(link: Link, token: str) -> Operation[LeasedMessage | None]:
+    """Lease the next message, or return None if none is ready."""
+    reply = yield from _run(
+        link, "take", {"token": token, "lease": milliseconds(link.settings.lease)}
+    )
+    return LeasedMessage(*reply) if reply else None
+
+
+def delete(link: Link, token: str) -> Operation[None]:
+    """Delete the leased message, which has been dealt with."""
+    yield from _run(link, "settle", {"token": token, "outcome": "done"})
+
+
+def retry(link: Link, token: str) -> Operation[None]:
+    """Count a failure against the message that the token holds, if any, and have it read again."""
+    yield from _run(link, "settle", {"token": token, "outcome": "failed"})
+
+
+def postpone(link: Link, token: str, seconds: float) -> Operation[None]:
+    """Have the leased message read again after this long, with no failure counted."""
+    args = {"token": token, "outcome": "postponed", "delay": milliseconds(seconds)}
+    yield from _run(link, "settle", args)
+
+
+def _run(link: Link, script: str, args: Mapping[str, object]) -> Operation[Any]:
+    return (yield from link.run(f"inbox/{script}", Call(link.layout.coordinator, args))).reply
