@@ -5,7 +5,7 @@ import random
 import pytest
 
 from sudokuq import Client, QueueFull, validate
-from tests.support.boards import CLASHING, SMALL, as_text, mixed_boards
+from tests.support.boards import CLASHING, PUZZLE, SMALL, as_text, mixed_boards
 from tests.support.processes import CAPPED, eventually
 
 MB = 2**20
@@ -87,6 +87,28 @@ def test_batches_that_together_outgrow_redis_all_end_as_results_expire(quick):
     eventually(lambda: not live.redis.job_keys())
 
 
+@pytest.mark.parametrize("result_ttl", [86_400, 0.3])
+def test_batches_with_large_answers_do_not_stop_each_other_on_a_full_redis(quick, result_ttl):
+    live = quick({"maxmemory": 16 * MB}, time_limit=15, result_ttl=result_ttl)
+    job = {"boards": worst_boards(3_000), "puzzle": PUZZLE, "include": ["mistakes"]}
+    job_ids = fill(live.client, job)
+    live.worker(processes=2)
+    # Unless results expire, only a few can end: their rows are several times their boards.
+    expected = len(job_ids) if result_ttl < 1 else 2
+    eventually(lambda: live.client.status().totals.jobs["done"] >= expected, 120)
+    assert live.client.status().totals.jobs["failed"] == 0
+
+
+def test_a_batch_whose_rows_do_not_fit_holds_up_no_other_batch(quick):
+    live = quick({"maxmemory": 24 * MB}, time_limit=15)
+    stuck = live.client.submit({"boards": worst_boards(100_000)})
+    live.worker()
+    eventually(lambda: live.client.status().stalled_tasks)
+    eventually(lambda: not any(queue.messages for queue in live.client.status().queues))
+    assert live.client.wait(live.client.submit({"boards": worst_boards(5_000)})).state == "done"
+    assert not live.client.get(stuck).ended
+
+
 def test_a_batch_whose_rows_can_never_fit_locks_nobody_out_and_fails_in_the_end(quick):
     live = quick({"maxmemory": 24 * MB}, time_limit=15, result_ttl=3, memory_patience=3)
     job_id = live.client.submit({"boards": worst_boards(100_000)})
@@ -98,7 +120,7 @@ def test_a_batch_whose_rows_can_never_fit_locks_nobody_out_and_fails_in_the_end(
 
     status = live.client.wait(job_id)
     assert (status.state, status.error.code) == ("failed", "out_of_memory")
-    assert sum(len(chunk.table) for chunk in live.client.parts(job_id)) == status.progress.done > 0
+    assert sum(len(chunk.table) for chunk in live.client.parts(job_id)) == status.progress.done
     eventually(lambda: not live.redis.job_keys())
 
 

@@ -36,13 +36,10 @@ local MAX_OVERHEAD_MS = 50
 
 local args = script.args
 
--- Reserves memory for results that add `growth` bytes. If there is none, keeps the task out of the
--- queue until there is, and returns false.
-local function reserve_or_stall(task, growth)
-  local net_growth = growth - TASK_BYTES
-  if net_growth <= 0 or require('result_memory').reserve(task, net_growth) then return true end
-  require('recovery').stall(task, net_growth)
-  return false
+-- Keeps the task out of the queue until Redis has the memory that it `needs`.
+local function stall(task, needs)
+  require('recovery').stall(task, needs)
+  return 'stalled'
 end
 
 -- Counts jobs that have ended. `groups` holds lists of their names, under the start of their
@@ -89,7 +86,10 @@ local function end_jobs(task)
 end
 
 local function finish_jobs(task)
-  if not reserve_or_stall(task, args.growth) then return 'stalled' end
+  local growth = args.growth - TASK_BYTES
+  if growth > 0 and not require('result_memory').reserve_for_jobs(task, growth) then
+    return stall(task, growth)
+  end
   local unfinished = end_jobs(task)
   if #unfinished.names == 0 and #unfinished.newer == 0 then
     task_jobs.delete_with_task(task)
@@ -125,13 +125,15 @@ local function finish_rows(task)
   -- A chunk of boards can be deleted early only if this task has the `whole` of it.
   local frees_chunk = task.whole and task.start + args.rows == task.stop
   local freed_bytes = frees_chunk and redis.call('HSTRLEN', chunks, task.chunk) or 0
-  if not reserve_or_stall(task, #results - freed_bytes) then return 'stalled' end
+  local row_growth = (#results - freed_bytes - TASK_BYTES) / args.rows
+  if not require('result_memory').reserve_for_rows(task, record, row_growth, args.rows) then
+    return stall(task, row_growth)
+  end
   if frees_chunk then redis.call('HDEL', chunks, task.chunk) end
 
   task.start = task.start + args.rows
   redis.call('ZADD', keys.rows .. task.batch, task.start, results)
   tasks.count_boards(task, -args.rows)
-  require('result_memory').note_progress(task)
   local splitting = require('splitting')
   splitting.requeue(splitting.split(task, 2), 'head')
   update_batch(task, record)

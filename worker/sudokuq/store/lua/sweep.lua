@@ -72,18 +72,27 @@ local function requeue_due_tasks()
   end
 end
 
+-- Returns whether Redis now has the memory for which a task has stalled. Tasks in storage format 2
+-- do not say what they need, and find out by running again.
+local function has_memory(task, batch)
+  if not batch then return result_memory.reserve_for_jobs(task, task.needs or 0) end
+  return result_memory.reserve_for_rows(task, batch, task.needs or 0, 0)
+end
+
 local function resume_stalled_tasks()
   for _, id in ipairs(due_in(keys.stalled)) do
     local task = tasks.load(id)
     local batch = task.batch and open_records.load_batch(task)
     if tasks.has_batch_ended(task) then
       redis.call('ZREM', keys.stalled, id)
-    elseif result_memory.reserve(task, task.growth or 0) then
+    elseif has_memory(task, batch) then
       redis.call('ZREM', keys.stalled, id)
       subqueues.push(task, 'head')
-    elseif batch and result_memory.has_waited_too_long(task) then
+      if batch then result_memory.note_progress() end
+    elseif batch and result_memory.has_waited_too_long(task, batch) then
       batch.error = OUT_OF_MEMORY
       outcomes.end_job(task.batch, batch, 'failed')
+      result_memory.note_progress()
     else
       redis.call('ZADD', keys.stalled, now + MEMORY_CHECK_INTERVAL_MS, id)
     end
@@ -116,7 +125,9 @@ local function reset_backlog_if_idle()
   for _, counter in ipairs(redis.call('HKEYS', keys.totals)) do
     local without_tenant = string.gsub(counter, '^tenant:[^:]*:', '')
     local kind = string.match(without_tenant, '^[^:]*')
-    if kind == 'boards' or kind == 'waiting' then totals.add(counter, -totals.get(counter)) end
+    if kind == 'boards' or kind == 'waiting' or kind == 'promised' then
+      totals.add(counter, -totals.get(counter))
+    end
   end
 end
 

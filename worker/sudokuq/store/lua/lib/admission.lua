@@ -27,7 +27,10 @@ local function reserve(capacity, queue, boards, bytes)
   local exceeded = limits.exceeded_by(capacity, queue, boards)
   if exceeded then return exceeded end
   local share = queue == keys.BULK and memory.NEW_BULK_JOBS or memory.NEW_CHECKS
-  if not memory.reserve(memory.RECORD_BYTES + bytes, share) then
+  -- New bulk work must not take what is promised to batches for their rows (result_memory.lua).
+  local promised = queue == keys.BULK and totals.get('promised') or 0
+  local breaks_promise = promised > 0 and not memory.fits(promised + bytes, memory.BATCH_ROWS)
+  if breaks_promise or not memory.reserve(memory.RECORD_BYTES + bytes, share) then
     return bytes > memory.bytes_in(share) and 'size' or 'memory'
   end
   limits.use(capacity, queue, boards)

@@ -30,7 +30,6 @@ local keys = {
   lease = prefix .. 'lease:', -- TOKEN: string, the ID of the task that a worker holds
   timers = prefix .. 'timers', -- zset, tasks that run or back off, scored by when that ends
   stalled = prefix .. 'stalled', -- zset, tasks that wait for memory, scored by their next check
-  favoured = prefix .. 'favoured', -- hash, the batch that may use more memory (result_memory.lua)
 
   -- Fair scheduling (scheduler.lua). A POOL is the workers of one queue, or those of both.
   tenants = prefix .. 'turns:', -- POOL:QUEUE: zset, tenants with waiting tasks, by worker time used

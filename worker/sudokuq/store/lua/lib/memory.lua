@@ -6,8 +6,7 @@
 local memory = {
   -- The shares, lowest first.
   NEW_BULK_JOBS = 0.75,
-  BATCH_ROWS = 0.78,
-  FAVOURED_BATCH_ROWS = 0.88, -- For one batch at a time, so that it can always finish.
+  BATCH_ROWS = 0.88,
   NEW_CHECKS = 0.91,
   SINGLE_RESULTS = 0.95,
 
@@ -47,20 +46,24 @@ function memory.bytes_in(share)
   return limit * share
 end
 
--- Reserves `bytes` and returns true, if Redis then stays within `share` of its memory.
-function memory.reserve(bytes, share)
+-- Returns whether Redis would stay within `share` of its memory, with `bytes` more.
+function memory.fits(bytes, share)
   if not limit then measure() end
-  if used + reserved + bytes <= limit * share then
-    reserved = reserved + bytes
-    return true
-  end
+  if used + reserved + bytes <= limit * share then return true end
   if has_collected_garbage then return false end
 
   -- Some servers count Lua's garbage as used, and it holds the arguments of earlier scripts.
   collectgarbage()
   has_collected_garbage = true
   measure()
-  return memory.reserve(bytes, share)
+  return memory.fits(bytes, share)
+end
+
+-- Reserves `bytes` for the rest of this script and returns true, if they fit.
+function memory.reserve(bytes, share)
+  if not memory.fits(bytes, share) then return false end
+  reserved = reserved + bytes
+  return true
 end
 
 return memory

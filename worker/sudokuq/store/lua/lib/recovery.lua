@@ -59,15 +59,16 @@ function recovery.retry(task, reason, when)
   tasks.set_timer(replacement, FIRST_BACKOFF_MS * 2 ^ doublings)
 end
 
--- Keeps a task out of the queue until Redis has memory for results that add `growth` bytes. If they
--- might never fit, the task is split instead, but only in two, because tasks take memory too.
-function recovery.stall(task, growth)
-  if has_several_boards(task) and result_memory.might_never_fit(task, growth) then
+-- Keeps a task out of the queue until Redis has the bytes that it `needs`, which for a batch are
+-- those of each row. Single jobs whose results might never fit together are split instead, but only
+-- in two, because tasks take memory too.
+function recovery.stall(task, needs)
+  if not task.batch and has_several_boards(task) and result_memory.might_never_fit(needs) then
     return splitting.requeue(splitting.split(task, 2), 'head')
   end
   local replacement = replace(task)
   if not replacement then return end
-  replacement.growth = result_memory.needed_to_retry(growth)
+  replacement.stalled, replacement.needs = script.now, needs
   tasks.save(replacement)
   redis.call('ZREM', keys.timers, replacement.id)
   redis.call('ZADD', keys.stalled, script.now, replacement.id)

@@ -1,60 +1,70 @@
 -- Finding memory for a task's results. `growth` is how many bytes larger they are than its input.
 --
 -- Results expire and so free their memory, but a batch's rows start to expire only once the batch
--- has ended. If every batch could use the last of the memory, all might stall half done. So one
--- batch at a time is favoured with a higher share of `maxmemory`. The hash `keys.favoured` holds
--- its subqueue, in the field `line`, and when it last stored rows, in the field `grew`.
+-- has ended. If batches took whatever was free, all might stall half done. So a batch stores rows
+-- only while all its remaining rows would fit, beside those that are promised to other batches.
+-- What the remaining rows need is estimated from the latest ones.
+--
+-- The field `promised` of a batch's hash of tasks holds the bytes promised to it, and the counter
+-- `promised` holds their sum.
 
 local keys = require('keys')
 local memory = require('memory')
 local script = require('script')
+local totals = require('totals')
 
 local result_memory = {}
 
--- Makes the task's batch the favoured one, unless another still is. Returns whether it is now.
-local function try_to_favour(task)
-  local favoured = redis.call('HGET', keys.favoured, 'line')
-  if favoured and redis.call('EXISTS', keys.tasks .. favoured) == 1 then
-    return favoured == task.subqueue
-  end
-  redis.call('HSET', keys.favoured, 'line', task.subqueue, 'grew', script.now)
-  return true
+local function promised_to(task)
+  return tonumber(redis.call('HGET', keys.tasks .. task.subqueue, 'promised') or 0)
 end
 
--- Reserves memory for the task's results, and returns whether there was enough.
-function result_memory.reserve(task, growth)
-  if growth <= 0 then return true end
-  if not task.batch then return memory.reserve(growth, memory.SINGLE_RESULTS) end
-  if memory.reserve(growth, memory.BATCH_ROWS) then return true end
-  return try_to_favour(task) and memory.reserve(growth, memory.FAVOURED_BATCH_ROWS)
+local function promise(task, bytes)
+  local change = math.ceil(bytes) - promised_to(task)
+  if change == 0 then return end
+  totals.add('promised', change)
+  redis.call('HINCRBY', keys.tasks .. task.subqueue, 'promised', script.digits(change))
 end
 
--- Returns how much memory must be free before it is worth computing this script's results again.
--- On their way in, they are also held in the connection's buffer and in Lua.
-function result_memory.needed_to_retry(growth)
-  return growth + 2 * memory.argument_bytes()
+-- A task that the sweeper has resumed must not stall again just because its results are on their
+-- way in, when they are also held in the connection's buffer and in Lua.
+local function slack(task)
+  return task.needs and 2 * memory.argument_bytes() or 0
 end
 
-function result_memory.note_progress(task)
-  if redis.call('HGET', keys.favoured, 'line') == task.subqueue then
-    redis.call('HSET', keys.favoured, 'grew', script.now)
-  end
+-- Reserves memory for the results of single jobs, and returns whether there was enough.
+function result_memory.reserve_for_jobs(task, growth)
+  return growth <= 0 or memory.reserve(growth - slack(task), memory.SINGLE_RESULTS)
 end
 
--- Returns whether the task's batch is the favoured one, and has had no memory for so long that
--- every other result has expired meanwhile.
-function result_memory.has_waited_too_long(task)
-  local favoured, grew = unpack(redis.call('HMGET', keys.favoured, 'line', 'grew'))
-  local max_wait = script.args.ttl + script.args.memory_patience
-  return favoured == task.subqueue and script.now - grew > max_wait
+-- Returns whether there is memory for all the unfinished rows of the batch with this `record`, if
+-- each grows by `row_growth`. If so, it is promised to the batch, less that of `rows_stored_now`.
+function result_memory.reserve_for_rows(task, record, row_growth, rows_stored_now)
+  if row_growth <= 0 then return true end
+  local rows = record.total - record.done
+  local promised_to_others = totals.get('promised') - promised_to(task)
+  local needed = row_growth * rows + promised_to_others - slack(task)
+  local fits = memory.fits(needed, memory.BATCH_ROWS)
+  promise(task, fits and row_growth * (rows - rows_stored_now) or 0)
+  return fits
 end
 
--- Returns whether the results are so large that they might not fit even when all others have
--- expired: over half of the memory that is reserved for their kind.
-function result_memory.might_never_fit(task, growth)
-  local share = memory.SINGLE_RESULTS - memory.NEW_CHECKS
-  if task.batch then share = memory.FAVOURED_BATCH_ROWS - memory.BATCH_ROWS end
-  return growth > memory.bytes_in(share) / 2
+-- Returns whether single jobs' results are so large that they might not fit even when all others
+-- have expired: over a quarter of the memory that is reserved for them.
+function result_memory.might_never_fit(growth)
+  return growth > memory.bytes_in(memory.SINGLE_RESULTS - memory.NEW_CHECKS) / 4
+end
+
+-- Notes that a stalled batch has gone on or failed, so that the others may yet get memory too.
+function result_memory.note_progress()
+  totals.add('unstalled', script.now - totals.get('unstalled'))
+end
+
+-- Returns whether a batch's stalled task has waited until every other result has expired.
+function result_memory.has_waited_too_long(task, record)
+  local can_fit = task.needs * (record.total - record.done) <= memory.bytes_in(memory.BATCH_ROWS)
+  local since = math.max(task.stalled, can_fit and totals.get('unstalled') or 0)
+  return script.now - since > script.args.ttl + script.args.memory_patience
 end
 
 return result_memory

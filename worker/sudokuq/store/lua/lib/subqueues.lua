@@ -67,13 +67,12 @@ end
 -- timers of those tasks stay, and the sweeper drops them when they are due.
 function subqueues.delete_batch(subqueue)
   local task = tasks.from_id(subqueue)
-  local boards = tonumber(redis.call('HGET', keys.tasks .. subqueue, 'boards') or 0)
-  tasks.count_boards(task, 0 - boards) -- Not -boards: Redis refuses to add a negative zero.
+  local boards, promised = unpack(redis.call('HMGET', keys.tasks .. subqueue, 'boards', 'promised'))
+  tasks.count_boards(task, 0 - (boards or 0)) -- Redis would refuse to add a negative zero.
+  totals.add('promised', 0 - (promised or 0)) -- See result_memory.lua.
   count_waiting(task.tenant, task.queue, -redis.call('LLEN', keys.subqueue .. subqueue))
   redis.call('UNLINK', keys.subqueue .. subqueue, keys.tasks .. subqueue)
   scheduler.remove_subqueue(task)
-  -- If this batch was the one allowed extra memory, another may now be (result_memory.lua).
-  if redis.call('HGET', keys.favoured, 'line') == subqueue then redis.call('DEL', keys.favoured) end
 end
 
 return subqueues
