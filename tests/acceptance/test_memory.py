@@ -7,6 +7,8 @@ import pytest
 from sudokuq import Client, QueueFull, validate
 from tests.support.boards import CLASHING, PUZZLE, SMALL, as_text, mixed_boards
 from tests.support.processes import CAPPED, eventually
+from tests.support.proxy import Proxy
+from tests.support.servers import RedisServer
 
 MB = 2**20
 
@@ -122,6 +124,22 @@ def test_a_batch_whose_rows_can_never_fit_locks_nobody_out_and_fails_in_the_end(
     assert (status.state, status.error.code) == ("failed", "out_of_memory")
     assert sum(len(chunk.table) for chunk in live.client.parts(job_id)) == status.progress.done
     eventually(lambda: not live.redis.job_keys())
+
+
+def test_memory_is_shared_out_where_scripts_may_not_call_info(deploy, tmp_path):
+    """As on Redis Enterprise. Here INFO has another name, which only the proxy knows."""
+    (tmp_path / "redis.conf").write_text('rename-command INFO INFX\nsave ""')
+    server = RedisServer(tmp_path, [str(tmp_path / "redis.conf")], maxmemory=16 * MB)
+    live = deploy()
+    live.processes.append(server)
+    with (
+        Proxy(server.port, rewrites=(b"\nINFO\r", b"\nINFX\r")) as proxy,
+        Client(proxy.url) as ours,
+    ):
+        fill(ours, {"boards": worst_boards(2_000)})
+        worker = live.worker(redis_url=proxy.url)
+        eventually(lambda: "waiting for memory" in worker.output)
+        assert ours.wait(ours.submit(SMALL)).result.solved
 
 
 def test_what_earlier_scripts_left_in_lua_does_not_count_as_full(deploy):

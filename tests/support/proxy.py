@@ -8,11 +8,11 @@ from threading import Thread
 
 
 class Proxy:
-    """Both limits are on what clients send."""
+    """Both limits are on what clients send. `rewrites` is a pair: bytes, and their stand-in."""
 
-    def __init__(self, port, bytes_a_second=inf, dies_after=inf):
+    def __init__(self, port, bytes_a_second=inf, dies_after=inf, rewrites=(b"", b"")):
         self.target, self.bytes_a_second, self.dies_after = port, bytes_a_second, dies_after
-        self.bytes_sent = 0
+        self.rewrites, self.bytes_sent = rewrites, 0
         self._sockets = [socket.create_server(("127.0.0.1", 0))]
         self.url = f"redis://127.0.0.1:{self._sockets[0].getsockname()[1]}/0"
         Thread(target=self._serve, daemon=True).start()
@@ -45,7 +45,7 @@ class Proxy:
                 data = data[: min(len(data), self.dies_after - self.bytes_sent)]
                 time.sleep(len(data) / self.bytes_a_second)
                 self.bytes_sent += len(data)
-                server.sendall(data)
+                server.sendall(data.replace(*self.rewrites))
                 if self.bytes_sent >= self.dies_after:
                     self.__exit__()
 

@@ -13,6 +13,7 @@ from sudokuq.store import coordinator
 from sudokuq.store.durability import check_durable
 from sudokuq.store.keys import key
 from sudokuq.store.link import Call, Link, milliseconds
+from sudokuq.store.memory_usage import with_memory_usage
 from sudokuq.store.records import VERSION, read_status
 from sudokuq.store.submissions import Submission
 
@@ -123,7 +124,8 @@ class _AdmissionCall:
         refused = {index: limit for index, limit in zip(indexes, exceeded, strict=True) if limit}
         groups = link.layout.group([job.id for job in jobs], indexes)
         calls = [self._call(partition, group, refused) for partition, group in groups.items()]
-        results = yield from link.run_each(self._script, calls, self._durably)
+        measured = yield from with_memory_usage(link, calls)
+        results = yield from link.run_each(self._script, measured, self._durably)
         self._reports = [result.report for result in results]
 
         to_upload, has_unused_capacity = [], False

@@ -20,7 +20,7 @@ _SECONDS_BETWEEN_CHECKS = 1.0
 
 def check_durable(link: Link, partitions: Iterable[Partition]) -> Operation[None]:
     """Raise CanLoseJobs if the primary of any of these partitions can lose an accepted job."""
-    now, passed_at = monotonic(), link.found_durable_at
+    now, passed_at = monotonic(), link.known.durable_at
     due = [each for each in partitions if passed_at.get(each, -inf) < now - _SECONDS_BETWEEN_CHECKS]
     if link.settings.allow_loss or not due:
         return

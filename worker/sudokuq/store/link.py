@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 from time import monotonic
@@ -47,6 +48,15 @@ class ScriptResult(NamedTuple):
     report: bytes | None
 
 
+@dataclass
+class _KnownOfRedis:
+    """What a link and its copies have found out about Redis, and so need not ask at every call."""
+
+    scripts_have_info: bool | None = None  # See memory_usage.py.
+    # When the primary of each partition was last found to keep its data. See durability.py.
+    durable_at: dict[Partition, float] = field(default_factory=dict)
+
+
 class Link:
     """One tenant's access to the store, with its settings, retries and translation of errors.
 
@@ -62,8 +72,7 @@ class Link:
         self._replica_wait = max(milliseconds(settings.timeout * _WAIT_SHARE_OF_TIMEOUT), 1)
         self.pins: Pins | None = None
         self.confirmer = Confirmer(settings)
-        # When the primary of each partition was last found to keep its data (durability.py).
-        self.found_durable_at: dict[Partition, float] = {}
+        self.known = _KnownOfRedis()
 
     def for_tenant(self, tenant: str) -> Self:
         link = copy(self)

@@ -4,6 +4,7 @@ from sudokuq.errors import QueueFull
 from sudokuq.redis_io.steps import Operation
 from sudokuq.store.durability import check_durable
 from sudokuq.store.link import Call, Link
+from sudokuq.store.memory_usage import with_memory_usage
 
 
 def check_ready(link: Link) -> Operation[None]:
@@ -16,7 +17,8 @@ def check_ready(link: Link) -> Operation[None]:
     }
     yield from check_durable(link, targets)
     calls = [Call(partition, {"queue_limit": limit}) for partition in targets]
-    for refusal, _ in (yield from link.run_each("ready", calls, durably=True)):
+    measured = yield from with_memory_usage(link, calls)
+    for refusal, _ in (yield from link.run_each("ready", measured, durably=True)):
         if refusal == b"queue":
             raise QueueFull(f"the queue is full: its limit is {limit:,} boards")
         if refusal:

@@ -11,6 +11,7 @@ from sudokuq.redis_io.steps import Command, Operation
 from sudokuq.store import coordinator
 from sudokuq.store.keys import key
 from sudokuq.store.link import Link
+from sudokuq.store.memory_usage import with_memory_usage
 from sudokuq.store.migration import migrate_open_work
 from sudokuq.store.replicas import note_confirmed
 from sudokuq.store.tasks import worker_call
@@ -58,7 +59,7 @@ def _sweep_primary(
         have_work = yield from link.send([(each, _has_work(each)) for each in others])
         due = [*busy.intersection(partitions), *compress(others, have_work)]
         calls = [worker_call(link, partition, {"saw_outage": saw_outage}) for partition in due]
-        results = yield from link.run_each("sweep", calls)
+        results = yield from link.run_each("sweep", (yield from with_memory_usage(link, calls)))
     except SlotIsMoving:  # Halve the list until only the partition that is moving is left out.
         if len(partitions) == 1:
             return []

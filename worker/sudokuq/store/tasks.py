@@ -14,6 +14,7 @@ from sudokuq.redis_io.steps import Operation
 from sudokuq.store import coordinator, result_chunks
 from sudokuq.store.keys import id_in, job_name, key
 from sudokuq.store.link import Call, Link, milliseconds
+from sudokuq.store.memory_usage import with_memory_usage
 
 _BYTES_ADDED_TO_OUTCOME = 64  # lua/finish.lua adds the attempts and two times.
 _MAX_EMPTY_PARTITIONS = 8  # On a Cluster, one claim gives up after trying this many.
@@ -176,6 +177,6 @@ def _finish(
 ) -> Operation[Finished]:
     worked = milliseconds(monotonic() - task.started)
     args = {**args, "token": task.token, "task": task.id, "worked": worked}
-    call = worker_call(link, task.partition, args, *values)
+    (call,) = yield from with_memory_usage(link, [worker_call(link, task.partition, args, *values)])
     (status, has_more_tasks), report = yield from link.run("finish", call)
     return Finished(status.decode(), bool(has_more_tasks), report)

@@ -2,6 +2,10 @@
 --
 -- Each kind of write may fill Redis up to its own share of `maxmemory`. The memory between one
 -- share and the next is therefore reserved for the kinds with a higher share.
+--
+-- Where INFO is not allowed in scripts, they get its fields as the argument `memory`.
+
+local script = require('script')
 
 local memory = {
   -- The shares, lowest first.
@@ -22,20 +26,22 @@ function memory.argument_bytes()
   return bytes
 end
 
--- Returns a number from the reply to INFO, or 0 if it has none or INFO is not allowed.
+-- Returns a number from the reply to INFO or from the argument `memory`, or 0 if it has none.
 local function info_field(info, field)
-  local start = type(info) == 'string' and string.find(info, '\n' .. field .. ':', 1, true)
+  if type(info) == 'table' then return tonumber(info[field]) or 0 end
+  local start = string.find(info, '\n' .. field .. ':', 1, true)
   return start and tonumber(string.match(info, '%d+', start)) or 0
 end
 
 local function measure()
-  local info = redis.pcall('INFO', 'memory')
+  local info = script.args.memory or redis.pcall('INFO', 'memory')
   limit, used = info_field(info, 'maxmemory'), 0
   if limit == 0 then
     limit = math.huge
   else
     -- The script's arguments are freed as soon as it exits, so they do not count.
-    local uncounted = info_field(info, 'mem_not_counted_for_evict') + memory.argument_bytes()
+    local arguments = script.args.memory and 0 or memory.argument_bytes()
+    local uncounted = info_field(info, 'mem_not_counted_for_evict') + arguments
     used = info_field(info, 'used_memory') - uncounted
   end
 end
