@@ -5,6 +5,7 @@ import json
 import re
 import sys
 
+import httpx
 import pytest
 import trustme
 from celery import Celery
@@ -14,10 +15,11 @@ from sudokuq import AsyncClient, BadSettings, Client, Unavailable
 from sudokuq.cli.local import free_port
 from tests.support.boards import SMALL
 from tests.support.processes import ROOT, SUDOKUQ, eventually
-from tests.support.servers import DURABLE
+from tests.support.servers import DURABLE, RedisServer
 
 DOCUMENTED = re.search(r"~sudokuq\* [^`\n]*", (ROOT / "docs" / "redis.md").read_text())[0]
 ACL = f"on >p@ss/w0rd {DOCUMENTED}"
+ALL = ("~*", "&*", "+@all")
 
 
 def tls_config(folder, port):
@@ -118,6 +120,56 @@ def test_a_wrong_password_is_said_and_not_shown(deploy):
         Client(f"redis://:hunter2@127.0.0.1:{live.redis.port}").get("a")
     assert "hunter2" not in str(refusal.value)
     assert Client(f"redis://:right@127.0.0.1:{live.redis.port}").get_many(["a"]) == [None]
+
+
+def rotate_password(server, user, password):
+    server.raw.execute_command("ACL", "SETUSER", user, "reset", "on", f">{password}", *ALL)
+    server.raw.execute_command("CLIENT", "KILL", "USER", user)
+
+
+@pytest.mark.parametrize("topology", ["single", "sentinel", "cluster"])
+def test_a_rotated_password_is_read_from_its_file(deploy, tmp_path, topology):
+    live, file = deploy(topology=topology), tmp_path / "url"
+
+    def rotate(password):
+        for server in live.topology.servers:
+            rotate_password(server, "app", password)
+        return live.url.replace("//", f"//app:{password}@")
+
+    file.write_text(rotate("first"))
+    from_file = {"redis_url": "", "redis_url_file": file}
+    _, gateway = live.worker(**from_file), live.gateway(**from_file)
+    new_url = rotate("second")
+    assert "refuses the login" in httpx.get(f"{gateway.url}/healthz").json()["detail"]
+    assert live.run("status", "--liveness", **from_file).returncode == 3
+
+    file.write_text(new_url)
+    assert httpx.get(f"{gateway.url}/healthz").status_code == 200
+    reply = httpx.post(f"{gateway.url}/v1/jobs?wait=30", json={"board": SMALL}, timeout=40)
+    assert reply.json()["result"]["solved"]
+
+
+def test_a_rotated_password_of_the_callers_backend_is_read_from_its_file(quick, tmp_path):
+    live, backend, file = quick(), RedisServer(tmp_path), tmp_path / "url"
+    live.processes.append(backend)
+    file.write_text(backend.url.replace("//", "//app:first@"))
+    live.worker(celery_result_backend_file=file)
+    rotate_password(backend, "app", "second")
+    file.write_text(backend.url.replace("//", "//app:second@"))
+    with Celery(broker=live.url, backend=backend.url, set_as_current=False) as theirs:
+        assert theirs.send_task("sudokuq.validate", [SMALL], queue="sudokuq").get(30)["solved"]
+
+
+def test_a_rotated_token_replaces_the_old_one_at_once(deploy, tmp_path):
+    file = tmp_path / "token"
+    file.write_text("first")
+    url = deploy().gateway(api_token_file=file).url + "/v1/status"
+    for text in ("second", ""):  # A file is empty for a moment while it is written.
+        file.write_text(text)
+        replies = [
+            httpx.get(url, headers={"authorization": f"Bearer {t}"}) for t in ("first", "second")
+        ]
+        assert [reply.status_code for reply in replies] == [401, 200]
 
 
 def test_a_redis_that_can_lose_jobs_is_warned_about_at_start_and_in_status(deploy):

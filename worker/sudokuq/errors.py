@@ -92,6 +92,10 @@ class Unavailable(SubmitError):
     code = "unavailable"
 
 
+class LoginRefused(Unavailable):
+    """Redis does not accept the user or the password in SUDOKUQ_REDIS_URL."""
+
+
 class WrongUrl(Unavailable, BadSettings):
     """SUDOKUQ_REDIS_URL names a node of a Redis Cluster, but lacks the `+cluster` scheme."""
 

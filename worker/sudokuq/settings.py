@@ -1,6 +1,5 @@
 """The settings of every sudokuq process, which are read from SUDOKUQ_* environment variables."""
 
-import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -11,6 +10,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from sudokuq.core.solutions import DEFAULT_BUDGET, MAX_BUDGET
 from sudokuq.errors import BadSettings
 from sudokuq.redis_url import RedisUrl
+from sudokuq.secret_files import FileSecret, reread
 from sudokuq.tenants import DEFAULT_TENANT, TenantName
 
 _TEN_YEARS = 10 * 365 * 86_400
@@ -74,7 +74,7 @@ class Settings(BaseSettings):
         """
         given = {name: value for name, value in overrides.items() if value is not None}
         for name in _SECRETS:
-            if name not in given and (secret := _from_file(f"SUDOKUQ_{name.upper()}")):
+            if name not in given and (secret := FileSecret.named_by(f"SUDOKUQ_{name.upper()}")):
                 given[name] = secret
         try:
             return cls(**given)
@@ -104,6 +104,10 @@ class Settings(BaseSettings):
     def needs_token(self) -> bool:
         """Whether the gateway requires a bearer token."""
         return bool(self.api_token or self.tenants_file)
+
+    def reread_redis_url(self) -> None:
+        """Read the URL's file again, if it has one, since the password may have been rotated."""
+        reread(self.redis_url, RedisUrl.parse)
 
     def budget_for(self, check: str, asked: int | None) -> int | None:
         """Return the solver's budget for a job, or None if the job does not count solutions.
@@ -141,21 +145,3 @@ class Settings(BaseSettings):
     def _check_url(cls, secret: SecretStr) -> SecretStr:
         RedisUrl.parse(secret.get_secret_value())
         return secret
-
-
-def _from_file(variable: str) -> str | None:
-    """Return the secret in the file that `<variable>_FILE` names, or None if that is not set."""
-    if not (path := os.environ.get(f"{variable}_FILE")):
-        return None
-    if os.environ.get(variable):
-        raise BadSettings(f"set {variable} or {variable}_FILE, not both")
-    try:
-        secret = Path(path).read_text("utf-8-sig").strip()
-    except OSError as error:
-        # The path is left out, in case the secret itself was put in this variable by mistake.
-        raise BadSettings(f"{variable}_FILE: {error.strerror}") from None
-    except UnicodeError:
-        raise BadSettings(f"{variable}_FILE: the file is not text in UTF-8") from None
-    if not secret:
-        raise BadSettings(f"{variable}_FILE: the file is empty")
-    return secret

@@ -9,7 +9,7 @@ import click
 from sudokuq.cli.exits import Exit
 from sudokuq.cli.terminal import complain, say
 from sudokuq.client import Client
-from sudokuq.errors import SudokuqError
+from sudokuq.errors import LoginRefused, SudokuqError
 from sudokuq.models import ServiceStatus
 from sudokuq.models.status import WebhookStatus
 from sudokuq.presentation.text import plural, printable
@@ -31,8 +31,8 @@ def status(as_json: bool, here: bool, liveness: bool) -> Exit:
             service = client.status()
     except SudokuqError as error:
         # A worker outlasts such errors as an outage or a typo in the tenants file. Restarting it
-        # would not help, so the liveness probe passes.
-        if not liveness:
+        # would not help, so the liveness probe passes. A restart may bring a new password, though.
+        if not liveness or isinstance(error, LoginRefused):
             raise
         complain(str(error))
         return Exit.OK

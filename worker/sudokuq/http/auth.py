@@ -7,12 +7,14 @@ import re
 from secrets import compare_digest
 from typing import NamedTuple
 
+from pydantic import SecretStr
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sudokuq.http.errors import Forbidden, Unauthorized
 from sudokuq.http.origins import LOOPBACK, LOOPBACK_HOST, is_from_another_site
 from sudokuq.http.problems import response_for
 from sudokuq.http.routes import page
+from sudokuq.secret_files import reread
 from sudokuq.settings import Settings
 from sudokuq.tenants import DEFAULT_TENANT, TenantsFile
 
@@ -50,10 +52,6 @@ class AuthMiddleware:
         # only if the gateway knows its own addresses: loopback, or those in SUDOKUQ_ORIGINS.
         self._checks_origin = (on_loopback or bool(settings.origins)) and not settings.needs_token
         self._tenants = tenants
-        self._operator_token, self._metrics_token = (
-            token.get_secret_value().strip().encode() if token else b""
-            for token in (settings.api_token, settings.metrics_token)
-        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -71,7 +69,7 @@ class AuthMiddleware:
     def _identify_caller(self, scope: Scope) -> Caller | None:
         """Return who sent the request, or None if it needs a token and has no valid one."""
         headers = dict(scope["headers"])
-        takes_metrics_token = self._metrics_token and scope["path"] == "/metrics"
+        takes_metrics_token = self._settings.metrics_token and scope["path"] == "/metrics"
         if not (self._settings.needs_token or takes_metrics_token):
             is_local = self._on_loopback and _is_local(scope, headers.get(b"host", b""))
             return Caller(self._settings.tenant, is_operator=True, may_see_ids=is_local)
@@ -79,11 +77,16 @@ class AuthMiddleware:
         token = token.strip()
         if not token or scheme.lower() != b"bearer":
             return None
-        is_scraper = takes_metrics_token and compare_digest(token, self._metrics_token)
-        if is_scraper or compare_digest(token, self._operator_token):
+        is_scraper = takes_metrics_token and _matches(token, self._settings.metrics_token)
+        if is_scraper or _matches(token, self._settings.api_token):
             return Caller(DEFAULT_TENANT, is_operator=True)
         tenant = self._tenants.current.owner_of(token)
         return Caller(tenant, is_operator=False) if tenant else None
+
+
+def _matches(token: bytes, secret: SecretStr | None) -> bool:
+    """Compare a token with a secret as its file has it now, so that an old token stops at once."""
+    return compare_digest(token, reread(secret).strip().encode())
 
 
 def _is_local(scope: Scope, host: bytes) -> bool:

@@ -12,7 +12,7 @@ from copy import copy
 from typing import Self
 
 from sudokuq.client import AsyncClient, submitting
-from sudokuq.errors import SubmitError
+from sudokuq.errors import LoginRefused, SubmitError
 from sudokuq.logs import log_context
 from sudokuq.models import JobStatus
 from sudokuq.settings import Settings
@@ -25,6 +25,7 @@ log = logging.getLogger("sudokuq.gateway")
 
 # A status can be large, so a long list of IDs is read from Redis a few at a time.
 _IDS_PER_READ = 200
+_SECONDS_TO_CHECK_LOGIN = 0.5
 
 
 class GatewayClient(AsyncClient):
@@ -108,6 +109,17 @@ class GatewayClient(AsyncClient):
     async def check_ready(self) -> None:
         """Raise an error that names the cause if a job could not be accepted right now."""
         await self._driver.run(check_ready(self._link))
+
+    async def check_login(self) -> None:
+        """Raise LoginRefused if Redis refuses this gateway's login. An outage raises nothing."""
+        link = self._link.failing_fast()
+        try:
+            async with asyncio.timeout(_SECONDS_TO_CHECK_LOGIN):
+                await self._driver.run(link.send_one(link.layout.coordinator, "PING"))
+        except LoginRefused:
+            raise
+        except (SubmitError, TimeoutError):
+            return
 
     def _log_refusals(
         self, submissions: Sequence[Submission], outcomes: Sequence[Receipt | SubmitError]

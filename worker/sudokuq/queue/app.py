@@ -20,6 +20,7 @@ from sudokuq.queue.receiver import Receiver
 from sudokuq.queue.runtime import link, log, settings
 from sudokuq.queue.sweeper import Sweeper
 from sudokuq.queue.webhooks import Webhooks
+from sudokuq.secret_files import reread
 from sudokuq.store.keys import QUEUES
 
 
@@ -45,6 +46,12 @@ class _App(Celery):
         else f"sudokuq.queue.backend:Backend+{_shown_url()}"
     )
 
+    def reread_backend_url(self) -> None:
+        """Use a new result backend if its URL's file has changed, as for a new password."""
+        if (url := reread(_callers_backend)) and url != self.backend_cls:
+            self.backend_cls = url
+            self._backend = self._get_backend()
+
     def connection_for_read(self, url: str | None = None, **options: Any) -> Any:
         return super().connection_for_read(_shown_url(), **options)
 
@@ -56,7 +63,7 @@ class _App(Celery):
 
 
 # A program that imports this may have a Celery app of its own, and Django's settings are not ours.
-app: Celery = _App("sudokuq", include=["sudokuq.queue.tasks"], set_as_current=False, fixups=[])
+app = _App("sudokuq", include=["sudokuq.queue.tasks"], set_as_current=False, fixups=[])
 app.conf.update(
     result_backend=_App.backend_cls,
     broker_url=_shown_url(),

@@ -198,6 +198,7 @@ def _replying(caller: str) -> Iterator[Any]:
     except (*REDIS_ERRORS, OperationalError, BackendError) as error:
         if is_forbidden(error):  # This is no outage, so it counts towards giving up on the reply.
             raise
+        app.reread_backend_url()
         raise Unavailable(f"could not reply to a Celery caller: {error}") from None
 
 

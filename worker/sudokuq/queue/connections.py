@@ -6,7 +6,7 @@ from redis import Connection, ResponseError, exceptions
 from redis.connection import AbstractConnection, parse_url
 
 from sudokuq.queue.runtime import link, primaries, settings
-from sudokuq.redis_io.failures import cause_of, is_transient
+from sudokuq.redis_io.failures import LOGIN_ERRORS, cause_of, is_transient
 from sudokuq.redis_io.options import connection_options
 
 
@@ -16,10 +16,14 @@ class _FollowsPrimary(AbstractConnection):
     def connect_check_health(self, *args: Any, **options: Any) -> None:
         if self.is_connected:
             return
-        if address := primaries.find()[link.layout.coordinator]:
-            self.host, self.port = address
+        address = None
         try:
+            if address := primaries.find()[link.layout.coordinator]:
+                self.host, self.port = address
             super().connect_check_health(*args, **options)
+        except LOGIN_ERRORS:
+            settings.reread_redis_url()  # Celery will try again.
+            raise
         except (exceptions.ConnectionError, exceptions.TimeoutError):
             primaries.note_failure(address)
             raise

@@ -2,12 +2,12 @@
 
 from redis import exceptions
 
-from sudokuq.errors import NoPermission, Unavailable
+from sudokuq.errors import LoginRefused, NoPermission, Unavailable
 
 REDIS_ERRORS = (exceptions.RedisError, OSError)
 
 _CONNECTION_ERRORS = (exceptions.ConnectionError, exceptions.TimeoutError, OSError)
-_LOGIN_ERRORS = (exceptions.AuthenticationError, exceptions.AuthorizationError)
+LOGIN_ERRORS = (exceptions.AuthenticationError, exceptions.AuthorizationError)
 # A server that gives one of these codes is no longer a primary, or may be about to be replaced.
 _FAILOVER_CODES = {
     "BUSY",
@@ -35,7 +35,7 @@ def primary_may_have_changed(error: BaseException) -> bool:
 
 def is_transient(error: BaseException) -> bool:
     """Return whether the same command may succeed if it is sent again."""
-    if isinstance(error, _LOGIN_ERRORS):
+    if isinstance(error, LOGIN_ERRORS):
         return False
     return primary_may_have_changed(error) or _code_of(error) in _SLOT_MIGRATION_CODES
 
@@ -58,6 +58,8 @@ def unavailable(address: str, error: Exception) -> Unavailable:
     """Return the sudokuq error to raise in place of redis-py's."""
     if is_forbidden(error):
         return NoPermission(f"Redis at {address} needs a wider ACL for sudokuq: {cause_of(error)}")
+    if isinstance(error, LOGIN_ERRORS):
+        return LoginRefused(f"Redis at {address} refuses the login: {cause_of(error)}")
     kind = SlotIsMoving if _code_of(error) in _SLOT_MIGRATION_CODES else Unavailable
     return kind(f"Redis at {address} is unavailable: {cause_of(error)}")
 

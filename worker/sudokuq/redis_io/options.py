@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from redis import Connection, RedisError
 
 from sudokuq.errors import BadSettings
+from sudokuq.redis_io.logins import Login
 from sudokuq.redis_url import Address
 from sudokuq.settings import Settings
 
@@ -44,7 +45,8 @@ def connection_options(
     return {
         "socket_timeout": settings.timeout,
         "socket_connect_timeout": settings.timeout,
-        **from_url,
+        **{name: value for name, value in from_url.items() if name not in ("username", "password")},
+        "credential_provider": Login(settings),
         # Replies are read raw, so their shape must not depend on the URL.
         "protocol": 2,
         "decode_responses": False,

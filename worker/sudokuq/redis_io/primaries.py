@@ -15,6 +15,7 @@ from redis.connection import parse_url
 from redis.sentinel import MasterNotFoundError, Sentinel
 
 from sudokuq.redis_io.layout import Partition, layout_of
+from sudokuq.redis_io.logins import Login, SentinelLogin
 from sudokuq.redis_io.options import connection_options
 from sudokuq.redis_url import Address
 from sudokuq.settings import Settings
@@ -61,9 +62,6 @@ class _DiscoveredPrimaries(Primaries):
         self._failed: Address | None = None
         options = connection_options(settings, parse_url)
         timeout = settings.timeout * _SHARE_OF_TIMEOUT
-        self._login: dict[str, Any] = {
-            name: options[name] for name in ("username", "password") if name in options
-        }
         self._options: dict[str, Any] = {
             "socket_timeout": timeout,
             "socket_connect_timeout": timeout,
@@ -89,8 +87,8 @@ class _SentinelPrimaries(_DiscoveredPrimaries):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._sentinels = self._sentinels_with(dict(self._url.sentinel_login))
-        self._has_login = bool(self._url.sentinel_login)
+        self._login, self._has_login = SentinelLogin(settings), bool(self._url.sentinel_login)
+        self._sentinels = self._sentinels_with(self._login if self._has_login else None)
 
     def find(self) -> Addresses:
         try:
@@ -109,20 +107,22 @@ class _SentinelPrimaries(_DiscoveredPrimaries):
             self._sentinels.sentinels = [*others, first]
         return self._remember({self._layout.coordinator: address})
 
-    def _sentinels_with(self, login: Mapping[str, str]) -> Sentinel:
-        return Sentinel(self._url.addresses, sentinel_kwargs={**self._options, **login})
+    def _sentinels_with(self, login: Login | None) -> Sentinel:
+        options = self._options | {"credential_provider": login}
+        return Sentinel(self._url.addresses, sentinel_kwargs=options)
 
 
 class _ClusterPrimaries(_DiscoveredPrimaries):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self._nodes = set(self._url.addresses)
+        self._options["credential_provider"] = Login(settings)
 
     def find(self) -> Addresses:
         # The node that has just failed may hang, or may not know yet that it was replaced.
         to_ask = [ClusterNode(*node) for node in self._nodes - {self._failed} or self._nodes]
         try:
-            with closing(NodesManager(to_ask, **self._options, **self._login)) as cluster:
+            with closing(NodesManager(to_ask, **self._options)) as cluster:
                 found = {
                     partition: _address_of(cluster.get_node_from_slot(partition.slot))
                     for partition in self._layout.with_coordinator

@@ -15,7 +15,13 @@ from redis import exceptions
 
 from sudokuq.errors import QueueFull, Unavailable, WrongUrl
 from sudokuq.logs import log_context
-from sudokuq.redis_io.failures import REDIS_ERRORS, comes_from_a_cluster, is_transient, unavailable
+from sudokuq.redis_io.failures import (
+    LOGIN_ERRORS,
+    REDIS_ERRORS,
+    comes_from_a_cluster,
+    is_transient,
+    unavailable,
+)
 from sudokuq.redis_io.layout import Partition, layout_of
 from sudokuq.redis_io.steps import Command, FindPrimaries, Operation, Send, Sleep, Step, T
 from sudokuq.settings import Settings
@@ -112,12 +118,16 @@ class Link:
 
     def _retry(self, attempt: Callable[[], Operation[T]], min_timeout: float = 0) -> Operation[T]:
         deadline = monotonic() + max(self._timeout, min_timeout)
-        backoff = _FIRST_BACKOFF
+        backoff, has_reread_url = _FIRST_BACKOFF, False
         while True:
             try:
                 return (yield from attempt())
             except REDIS_ERRORS as error:
                 self._check_url(error)
+                if isinstance(error, LOGIN_ERRORS) and not has_reread_url:
+                    self.settings.reread_redis_url()
+                    has_reread_url = True
+                    continue
                 if isinstance(error, exceptions.ResponseError) and not is_transient(error):
                     raise
                 if not is_transient(error) or monotonic() + backoff >= deadline:

@@ -26,9 +26,10 @@ async def get_status(request: Request) -> Response:
 
 
 @router.head("/healthz", include_in_schema=False)
-@router.get("/healthz", openapi_extra={"security": []})
-async def check_alive() -> Health:
-    """Check that the gateway is running."""
+@router.get("/healthz", responses=documented(503), openapi_extra={"security": []})
+async def check_alive(request: Request) -> Health:
+    """Check that the gateway needs no restart, which it does only if Redis refuses its login."""
+    await request.app.state.client.check_login()
     return Health()
 
 
