@@ -22,10 +22,10 @@ ACL = f"on >p@ss/w0rd {DOCUMENTED}"
 ALL = ("~*", "&*", "+@all")
 
 
-def tls_config(folder, port):
+def tls_config(folder, port, name="127.0.0.1"):
     authority = trustme.CA()
     authority.cert_pem.write_to_path(folder / "ca.pem")
-    certificate = authority.issue_cert("127.0.0.1")
+    certificate = authority.issue_cert(name)
     certificate.private_key_and_cert_chain_pem.write_to_path(folder / "server.pem")
     pem = folder / "server.pem"
     return {"tls-port": port, "tls-cert-file": pem, "tls-key-file": pem, "tls-auth-clients": "no"}
@@ -62,6 +62,28 @@ def test_a_job_goes_through_by(way, deploy, tmp_path, tmp_path_factory):
         eventually(lambda: Redis.from_url(plain).llen("labels"))
     assert "w0rd" not in worker.output
     assert live.redis.raw.dbsize() == 0
+
+
+@pytest.mark.parametrize("name", ["localhost", "127.0.0.1"])
+def test_a_cluster_node_may_have_a_certificate_for_the_urls_name_or_its_address(
+    deploy, tmp_path, name
+):
+    """The node is announced by IP address. On Azure, its certificate is only for the name."""
+    port = free_port()
+    config = tls_config(tmp_path, port, name) | {
+        "cluster-enabled": "yes",
+        "cluster-port": free_port(),
+    }
+    live = deploy(config | {"cluster-announce-ip": "127.0.0.1"})
+    live.redis.raw.execute_command("CLUSTER", "ADDSLOTSRANGE", 0, 16383)
+    eventually(lambda: live.redis.raw.execute_command("CLUSTER INFO")["cluster_state"] == "ok")
+    url = f"rediss+cluster://{name}:{port}?ssl_ca_certs={tmp_path / 'ca.pem'}"
+    live.worker(redis_url=url)
+    job_id = Client(url).submit(SMALL)
+    assert asyncio.run(AsyncClient(url).wait(job_id)).result.solved
+    other_name = "127.0.0.1" if name == "localhost" else "localhost"
+    with pytest.raises(Unavailable, match="mismatch"):
+        Client(url.replace(name, other_name), timeout=0.3).get(job_id)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from redis import Connection, RedisError
 
 from sudokuq.errors import BadSettings
 from sudokuq.redis_io.logins import Login
+from sudokuq.redis_io.tls import node_options
 from sudokuq.redis_url import Address
 from sudokuq.settings import Settings
 
@@ -46,6 +47,7 @@ def connection_options(
         "socket_timeout": settings.timeout,
         "socket_connect_timeout": settings.timeout,
         **{name: value for name, value in from_url.items() if name not in ("username", "password")},
+        **(node_options(from_url) if settings.redis.topology != "single" else {}),
         "credential_provider": Login(settings),
         # Replies are read raw, so their shape must not depend on the URL.
         "protocol": 2,

@@ -9,7 +9,7 @@ from contextlib import closing
 from time import monotonic
 from typing import Any, TypeAlias
 
-from redis import SSLConnection, exceptions
+from redis import exceptions
 from redis.cluster import ClusterNode, NodesManager
 from redis.connection import parse_url
 from redis.sentinel import MasterNotFoundError, Sentinel
@@ -66,7 +66,7 @@ class _DiscoveredPrimaries(Primaries):
             "socket_timeout": timeout,
             "socket_connect_timeout": timeout,
             "protocol": 2,
-            "ssl": options.get("connection_class") is SSLConnection,
+            "ssl": "url_host" in options,
             **{name: value for name, value in options.items() if name.startswith("ssl_")},
         }
 
@@ -116,7 +116,9 @@ class _ClusterPrimaries(_DiscoveredPrimaries):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self._nodes = set(self._url.addresses)
-        self._options["credential_provider"] = Login(settings)
+        options = connection_options(settings, parse_url)
+        names = options.keys() & {"credential_provider", "connection_class", "url_host"}
+        self._options |= {name: options[name] for name in names}
 
     def find(self) -> Addresses:
         # The node that has just failed may hang, or may not know yet that it was replaced.
