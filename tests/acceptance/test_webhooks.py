@@ -1,6 +1,7 @@
 """Webhooks, from real workers to a receiver that verifies each."""
 
 import sys
+import time
 from itertools import pairwise
 from pathlib import Path
 
@@ -126,6 +127,34 @@ def test_bad_receivers_hold_up_nobody_else_and_show_in_the_status(quick, tenants
 
     tenants(broken="ok")  # The address is mended.
     eventually(lambda: webhooks_of(live, "broken").delivered == 1)
+
+
+@pytest.mark.on_cluster
+def test_a_receiver_that_is_gone_gets_nothing_more_until_its_address_changes(
+    quick, tenants, receiver
+):
+    live = quick(tenants_file=tenants(default="gone"))
+    live.worker()
+    live.client.submit(SMALL, notify=True)
+    eventually(lambda: webhooks_of(live).failed)
+    live.client.submit(SMALL, notify=True)
+    time.sleep(3)
+    assert (len(receiver.received("gone")), webhooks_of(live).failed) == (1, 1)
+    assert "HTTP 410, so none is sent until" in webhooks_of(live).last_failure
+    tenants(default="ok")
+    eventually(lambda: webhooks_of(live).delivered == 2)
+
+
+def test_retry_after_pauses_all_of_a_tenants_webhooks(quick, tenants, receiver):
+    live = quick(tenants_file=tenants(default="busy"))
+    live.worker()
+    live.client.submit(SMALL, notify=True)
+    eventually(lambda: webhooks_of(live).failed)
+    live.client.submit(SMALL, notify=True)
+    first, second, *_ = eventually(
+        lambda: receiver.received("busy")[1:] and receiver.received("busy")
+    )
+    assert second["at"] - first["at"] >= 4
 
 
 def test_tries_grow_further_apart_and_end_with_the_result(quick, tenants, receiver):

@@ -55,11 +55,14 @@ class _Handler(BaseHTTPRequestHandler):
         with Path(sys.argv[2]).open("a") as file:
             file.write(json.dumps(seen | {"at": time.time()}) + "\n")
         time.sleep(600 if self.path == "/hangs" else 0)
-        self._answer({"/moved": 307, "/broken": 500}.get(self.path, 200))
+        self._answer(
+            {"/moved": 307, "/broken": 500, "/gone": 410, "/busy": 429}.get(self.path, 200)
+        )
 
     def _answer(self, status):
         self.send_response(status)
         self.send_header("location", "/elsewhere")
+        self.send_header("retry-after", "4" if status == 429 else "soon")
         self.send_header("content-length", "0")
         self.end_headers()
 

@@ -1,7 +1,9 @@
 """What a sender of webhooks does to the store: find pending ones, lease them, note the outcome."""
 
+import hmac
 from collections import defaultdict
 from contextlib import suppress
+from math import isinf
 from typing import Literal, NamedTuple
 
 from sudokuq.errors import MalformedJob, Unavailable
@@ -12,6 +14,7 @@ from sudokuq.store import jobs
 from sudokuq.store.keys import id_in, key
 from sudokuq.store.link import Call, Link, milliseconds
 from sudokuq.store.records import read_status
+from sudokuq.tenants import Webhook
 
 
 class LeasedWebhook(NamedTuple):
@@ -66,16 +69,37 @@ def read_outcome(link: Link, leased: LeasedWebhook) -> Operation[JobStatus | Non
 
 
 def settle(
-    link: Link, leased: LeasedWebhook, status: JobStatus | None, cause: str = ""
+    link: Link,
+    leased: LeasedWebhook,
+    outcome: Literal["delivered", "expired", "failed", "postponed"],
+    status: JobStatus | None = None,
+    cause: str = "",
 ) -> Operation[None]:
-    """Record that a webhook was delivered or, with a `cause`, that it failed and is to be retried.
-
-    A `status` of None means that the job's result has expired, so the webhook is dropped.
-    """
-    outcome: Literal["expired", "failed", "delivered"] = "expired"
+    """End the lease. A webhook that is to be tried again needs its job's `status`, and a cause."""
     args = {"name": link.name(leased.job_id), "lease_ends": leased.lease_ends, "cause": cause}
     if status and status.finished_at:
-        outcome = "failed" if cause else "delivered"
         args["finished"] = milliseconds(status.finished_at.timestamp())
     call = Call(link.layout.partition_of(leased.job_id), {**args, "outcome": outcome})
     yield from link.run("webhooks/settle", call)
+
+
+def pause(link: Link, webhook: Webhook, seconds: float, cause: str) -> Operation[None]:
+    """Have all senders leave the tenant's receiver alone, for a time that may be infinite."""
+    expiry = () if isinf(seconds) else ("PX", max(milliseconds(seconds), 1))
+    value = f"{_fingerprint(webhook)} {cause}"
+    yield from link.send_one(link.layout.coordinator, "SET", _pause_key(link), value, *expiry)
+
+
+def cause_of_pause(link: Link, webhook: Webhook) -> Operation[str]:
+    """Return why the receiver is left alone, or "" if it is not, or the webhook has changed."""
+    value = yield from link.send_one(link.layout.coordinator, "GET", _pause_key(link))
+    fingerprint, _, cause = (value or b"").decode().partition(" ")
+    return cause if fingerprint == _fingerprint(webhook) else ""
+
+
+def _pause_key(link: Link) -> str:
+    return key(link.layout.coordinator, "webhooks-paused", link.tenant)
+
+
+def _fingerprint(webhook: Webhook) -> str:
+    return hmac.digest(webhook.key, str(webhook.url.get_secret_value()).encode(), "sha256").hex()

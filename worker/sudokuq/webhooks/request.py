@@ -5,23 +5,34 @@ import hmac
 import time
 from base64 import b64encode
 from hashlib import sha256
+from math import inf
+from typing import NamedTuple
 
 import httpx
 from pydantic_core import to_json
 
 from sudokuq.models import JobStatus
+from sudokuq.retry_after import seconds_to_wait
 from sudokuq.tenants import Webhook
 
 _MAX_REPLY_BYTES = 2**16  # A reply is read only so that its connection can be used again.
+_MAX_PAUSE_SECONDS = 3_600  # A mistaken Retry-After must not outlast the results.
+
+
+class Failure(NamedTuple):
+    """Why a webhook was not delivered, and for how many seconds its receiver wants no others.
+
+    The cause never includes the URL, which may hold a secret.
+    """
+
+    cause: str
+    pause: float = 0
 
 
 async def post(
     http: httpx.AsyncClient, webhook: Webhook, tenant: str, status: JobStatus, timeout: float
-) -> str:
-    """Send the webhook, and return why it failed, or an empty string if it was delivered.
-
-    The reason never includes the URL, which may hold a secret.
-    """
+) -> Failure | None:
+    """Send the webhook, and return its failure, or None if it was delivered."""
     body = to_json({"type": "job.ended", "timestamp": status.finished_at, "data": status})
     url, headers = str(webhook.url.get_secret_value()), _headers(webhook, tenant, status, body)
     reply = None
@@ -38,10 +49,19 @@ async def post(
     except httpx.HTTPError as error:
         failure = _name_of(error)
     if reply is None:
-        return failure
+        return Failure(failure)
+    return None if reply.is_success else _failure_of(reply)
+
+
+def _failure_of(reply: httpx.Response) -> Failure:
+    code = f"HTTP {reply.status_code}"
     if reply.has_redirect_location:
-        return f"HTTP {reply.status_code}, and redirects are not followed"
-    return "" if reply.is_success else f"HTTP {reply.status_code}"
+        return Failure(f"{code}, and redirects are not followed")
+    if reply.status_code == httpx.codes.GONE:
+        return Failure(f"{code}, so none is sent until the webhook's url or secret changes", inf)
+    if pause := min(seconds_to_wait(reply.headers.get("retry-after")), _MAX_PAUSE_SECONDS):
+        return Failure(f"{code}, with a request to wait {pause:,.0f} s", pause)
+    return Failure(code)
 
 
 def _headers(webhook: Webhook, tenant: str, status: JobStatus, body: bytes) -> dict[str, str]:

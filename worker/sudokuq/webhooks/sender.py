@@ -18,7 +18,7 @@ from sudokuq.store import webhooks
 from sudokuq.store.link import Link
 from sudokuq.store.webhooks import LeasedWebhook
 from sudokuq.tenants import Webhook
-from sudokuq.webhooks.request import post
+from sudokuq.webhooks.request import Failure, post
 
 log = logging.getLogger("sudokuq.webhooks")
 
@@ -114,17 +114,26 @@ class _TenantSender:
         # This read waits for any replicas, so a failover cannot undo the outcome that is sent.
         status = await run(webhooks.read_outcome(link, leased))
         if not status:
-            await run(webhooks.settle(link, leased, None))
+            await run(webhooks.settle(link, leased, "expired"))
             return "its job's result is no longer kept"
-        cause = await self._post(webhook, status)
-        self._failures = self._failures + 1 if cause else 0
-        await run(webhooks.settle(link, leased, status, cause))
-        return cause
+        if cause := await run(webhooks.cause_of_pause(link, webhook)):
+            await run(webhooks.settle(link, leased, "postponed", status, cause))
+            return ""
+        if not (failure := await self._post(webhook, status)):
+            self._failures = 0
+            await run(webhooks.settle(link, leased, "delivered"))
+            return ""
+        self._failures += 1
+        if failure.pause:
+            await run(webhooks.pause(link, webhook, failure.pause, failure.cause))
+        await run(webhooks.settle(link, leased, "failed", status, failure.cause))
+        return failure.cause
 
-    async def _post(self, webhook: Webhook, status: JobStatus) -> str:
+    async def _post(self, webhook: Webhook, status: JobStatus) -> Failure | None:
         try:
             self._http = self._http or httpx.AsyncClient(timeout=None)
         except (OSError, ImportError, ValueError, httpx.InvalidURL) as error:
-            return f"a worker's proxy or certificate variables are unusable: {type(error).__name__}"
+            kind = type(error).__name__
+            return Failure(f"a worker's proxy or certificate variables are unusable: {kind}")
         timeout = self._link.settings.webhook_timeout
         return await post(self._http, webhook, self._link.tenant, status, timeout)

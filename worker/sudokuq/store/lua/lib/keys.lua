@@ -39,6 +39,7 @@ local keys = {
   -- The whole service
   totals = prefix .. 'totals', -- hash, all counters (totals.lua)
   confirmed = prefix .. 'confirmed:', -- SUDOKUQ_REPLICAS: string, see store/replicas.py
+  webhooks_paused = prefix .. 'webhooks-paused:', -- TENANT: string, see store/webhooks.py
   workers = prefix .. 'workers', -- hash, a worker's name -> its last heartbeat, as JSON
   dead_letters = prefix .. 'set-aside', -- list, the latest things that could not be read
 
