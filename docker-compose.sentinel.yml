@@ -11,16 +11,20 @@ x-redis: &redis
   # At each failover, Sentinel rewrites the redis.conf of every server and Sentinel. So the file is
   # written from $CONFIG on the first start only, and is then kept on the volume. Otherwise a former
   # primary would restart as a primary.
+  #
+  # The image's own entry point is left out. It adds --loadmodule, which a rewrite would save in the
+  # file, and Redis refuses to start with a module that is loaded twice.
+  user: redis
   entrypoint:
     - sh
     - -c
-    - test -f redis.conf || printf %s "$$CONFIG" > redis.conf; exec docker-entrypoint.sh redis-server redis.conf "$$@"
+    - test -f redis.conf || printf %s "$$CONFIG" > redis.conf; exec redis-server redis.conf "$$@"
     - sh
 
 x-server: &server
   <<: *redis
   command: >-
-    --appendonly yes --appendfsync always --min-replicas-to-write 1
+    --appendonly yes --appendfsync always
     --maxmemory ${SUDOKUQ_REDIS_MEMORY:-2gb} --maxmemory-policy noeviction
 
 x-replica: &replica

@@ -12,6 +12,7 @@ from pathlib import Path
 import httpx
 import pytest
 import yaml
+from redis import Redis
 
 from sudokuq import Client
 from sudokuq.cli.local import find_redis_server, free_port
@@ -177,6 +178,26 @@ def test_compose_publishes_on_loopback_only_and_runs_as_a_plain_user():
     assert {port.split(":")[0] for port in ports} == {"127.0.0.1"}
     assert not {"ports", "container_name"} & set(COMPOSE["worker"])  # Either would stop --scale.
     assert re.findall(r"^USER (.*)", (ROOT / "worker/Dockerfile").read_text(), re.M) == ["sudokuq"]
+
+
+def test_a_server_of_the_sentinel_compose_file_restarts_after_a_failover(real_redis, tmp_path):
+    """It must do without the image's entry point, whose flags would be saved and then repeated."""
+    text = (ROOT / "docker-compose.sentinel.yml").read_text().replace("!override", "")
+    service, port = yaml.safe_load(text.replace("$$", "$"))["services"]["redis-2"], unused_port()
+    flags = re.sub(r"\$\{\w+:-(.*?)\}", r"\1", service["command"]).split()
+    (tmp_path / "redis-server").symlink_to(find_redis_server())
+    env = {"PATH": f"{tmp_path}:/usr/bin:/bin", "CONFIG": "replicaof 127.0.0.1 1"}
+    command = [*service["entrypoint"], *flags, "--bind", "127.0.0.1", "--port", str(port)]
+    for role in ("slave", "master"):
+        server, raw = Process(command, tmp_path / "log", env, cwd=tmp_path), Redis("127.0.0.1", port)
+        try:
+            server.wait_until(lambda: "Ready to accept" in server.output)  # noqa: B023
+            assert raw.info("replication")["role"] == role
+            raw.replicaof("NO", "ONE")  # These two commands are how a Sentinel promotes it.
+            raw.config_rewrite()
+        finally:
+            server.kill()
+            server.log.unlink()
 
 
 def test_composes_commands_and_health_checks_work_as_plain_processes(real_redis, tmp_path):
