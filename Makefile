@@ -31,7 +31,7 @@ lint: .venv/installed ## Run ruff, mypy and import-linter
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-chaos: .venv/installed redis ## Run 100,000 jobs through random kills and freezes; ARGS="--topology sentinel" or cluster
+chaos: .venv/installed redis ## Run 100,000 jobs through random kills and freezes; ARGS="--topology sentinel", cluster or managed
 	$(BIN)/python -m tests.soak.chaos $(ARGS)
 	$(BIN)/python -m tests.soak.leaks
 

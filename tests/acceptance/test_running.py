@@ -189,7 +189,10 @@ def test_a_server_of_the_sentinel_compose_file_restarts_after_a_failover(real_re
     env = {"PATH": f"{tmp_path}:/usr/bin:/bin", "CONFIG": "replicaof 127.0.0.1 1"}
     command = [*service["entrypoint"], *flags, "--bind", "127.0.0.1", "--port", str(port)]
     for role in ("slave", "master"):
-        server, raw = Process(command, tmp_path / "log", env, cwd=tmp_path), Redis("127.0.0.1", port)
+        server, raw = (
+            Process(command, tmp_path / "log", env, cwd=tmp_path),
+            Redis("127.0.0.1", port),
+        )
         try:
             server.wait_until(lambda: "Ready to accept" in server.output)  # noqa: B023
             assert raw.info("replication")["role"] == role

@@ -1,6 +1,6 @@
 """Run jobs and batches through random kills and freezes, on default settings: `make chaos`.
 
-With `--topology sentinel` or `cluster`, primaries have two replicas, and SUDOKUQ_REPLICAS is 1.
+With `--topology sentinel`, `cluster` or `managed`, each primary has `--replicas` replicas.
 The seed fixes the jobs and the faults, though not the instant at which each fault lands.
 """
 
@@ -13,30 +13,32 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
 
 from sudokuq import Client
+from tests.soak.celery_callers import CeleryCallers
 from tests.support.boards import PUZZLE, mixed_boards
 from tests.support.deployment import Deployment
 from tests.support.ledger import Ledger
 from tests.support.processes import eventually
-from tests.support.servers import DURABLE
+from tests.support.servers import DURABLE, Cluster, Managed, Sentinels
 
 BATCH = 12_000
-MOST_SECONDS = 1800
-TOPOLOGIES = {"single": "single", "sentinel": "sentinel", "cluster": "replicated-cluster"}
+MOST_SECONDS = 3600
+TOPOLOGIES = {"sentinel": Sentinels, "cluster": Cluster, "managed": Managed}
 
 
 class Faults:
-    def __init__(self, live, rng):
-        self.live, self.rng = live, rng
+    def __init__(self, live, rng, replicas):
+        self.live, self.rng, self.replicas = live, rng, replicas
         self.workers = [live.worker(processes=2) for _ in range(3)]
         self.frozen = {}
         self.done, self.primaries = Counter(), set()
         # Twice the timeout. With replicas, most outages are to be long enough for a failover.
-        self.longest_outage = 12 if live.client.settings.replicas else 6
+        self.longest_outage = 12 if replicas else 6
 
     def strike(self):
         kinds = [self.kill_worker, self.kill_pool_process, self.freeze_worker]
@@ -73,7 +75,11 @@ class Faults:
         server = self._some_primary()
         server.kill()
         time.sleep(self.longest_outage * share**2)
+        if is_managed := isinstance(self.live.topology, Managed):
+            self.live.topology.promote_replica()
         server.start()
+        if is_managed:
+            self.live.topology.follow_primary()
         self._await_replicas()
 
     def freeze_redis(self, _, share):
@@ -90,7 +96,7 @@ class Faults:
 
     def _await_replicas(self):
         """No replica can save a job from the loss of all its copies."""
-        if self.live.client.settings.replicas:
+        if self.replicas:
             time.sleep(1)
             eventually(self.live.topology.is_settled, 120)
 
@@ -103,26 +109,43 @@ def produce(ledger, boards, batch):
         ledger.submit([{"board": board}])
 
 
+def reuse_ids(ledger, boards):
+    """Give the IDs of the oldest ended batch, and of some ended jobs, to other jobs."""
+    ended = [job_id for job_id in ledger.first_seen if not job_id.startswith("celery-")]
+    batches = [job_id for job_id in ended if len(ledger.jobs[job_id].get("boards", ())) == BATCH]
+    singles = [job_id for job_id in ended if "board" in ledger.jobs[job_id]]
+    for job_id in batches[:1]:
+        ledger.reuse(job_id, {"boards": ledger.jobs[job_id]["boards"][::-1]})
+    for job_id, board in zip(singles[:5], boards, strict=False):
+        ledger.reuse(job_id, {"board": board})
+
+
 def observe(ledgers):
     return sum(ledger.observe() for ledger in ledgers)
 
 
-def soak(live, seed, jobs, rounds):
+def soak(live, seed, jobs, rounds, replicas):
     rng = random.Random(seed)
     deadline = time.monotonic() + MOST_SECONDS
-    faults = Faults(live, rng)
+    faults = Faults(live, rng, replicas)
     clients = [Client(live.url, tenant=name, **live.settings) for name in ("default", "other")]
     ledgers = [Ledger(client, deadline) for client in clients]
     boards = mixed_boards(max(jobs, 2 * BATCH), seed)
-    with ThreadPoolExecutor(1) as producer:
+    callers = CeleryCallers(live, ledgers[0], replicas)
+    with ThreadPoolExecutor(3) as producers:
         for turn in range(rounds):
             some = boards[jobs * turn // rounds : jobs * (turn + 1) // rounds]
             ledger = ledgers[turn % len(ledgers)]
             start = rng.randrange(BATCH)
-            producing = producer.submit(produce, ledger, some, boards[start : start + BATCH])
+            producing = [
+                producers.submit(produce, ledger, some, boards[start : start + BATCH]),
+                producers.submit(callers.send, some[:50]),
+                producers.submit(reuse_ids, ledger, some),
+            ]
             time.sleep(rng.uniform(0.02, 0.3))  # So that the fault finds work under way.
             faults.strike()
-            producing.result()
+            for producer in producing:
+                producer.result()
             time.sleep(rng.uniform(0, 1.5))
             observe(ledgers)
     faults.thaw(float("inf"))
@@ -134,12 +157,15 @@ def soak(live, seed, jobs, rounds):
     found, accepted, totals = Counter(), [], live.client.status().totals
     for ledger in ledgers:
         found.update(ledger.audit())
-        accepted += ledger.jobs.values()
+        accepted += [*ledger.jobs.values(), *ledger.forgotten]
+    found["Celery callers without the right reply"] = callers.without_the_right_reply()
     found["counted twice or not at all"] = abs(totals.jobs["done"] - len(accepted))
     found["workers that died by themselves"] = sum(not w.alive for w in faults.workers)
     batches = [job["boards"] for job in accepted if "boards" in job]
     print(f"seed {seed}: {len(accepted) - len(batches):,} jobs,", end=" ")
     print(f"and {len(batches)} batches of {sum(map(len, batches)):,} boards in all")
+    reused = sum(len(ledger.forgotten) for ledger in ledgers)
+    print(f"{len(callers.sent):,} jobs came from Celery callers, and {reused:,} reused an ID")
     print(f"{faults.done.total()} faults: {dict(faults.done)}; {totals.redeliveries} redeliveries")
     print(f"{len(faults.primaries)} different servers were struck while they were primaries")
     print(", ".join(f"{count} {what}" for what, count in found.items()))
@@ -151,12 +177,16 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--jobs", type=int, default=100_000)
     parser.add_argument("--faults", type=int, default=60)
-    parser.add_argument("--topology", choices=TOPOLOGIES, default="single")
+    parser.add_argument("--topology", choices=TOPOLOGIES)
+    parser.add_argument("--replicas", type=int, default=1)
     options = parser.parse_args()
     folder = Path(tempfile.mkdtemp(prefix="sudokuq-chaos-"))
-    replicas = int(options.topology != "single")
-    with Deployment(folder, DURABLE, TOPOLOGIES[options.topology], replicas=replicas) as live:
-        passed = soak(live, options.seed, options.jobs, options.faults)
+    topology, replicas = "single", 0
+    if options.topology:
+        replicas = options.replicas
+        topology = partial(TOPOLOGIES[options.topology], replicas=replicas)
+    with Deployment(folder, DURABLE, topology) as live:
+        passed = soak(live, options.seed, options.jobs, options.faults, replicas)
     if not passed:
         sys.exit(f"FAILED. Logs and data are in {folder}")
     shutil.rmtree(folder)

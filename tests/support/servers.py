@@ -142,6 +142,14 @@ class Managed(Replicated):
         new.raw.replicaof("NO", "ONE")
         self.proxy.target = new.port
 
+    def follow_primary(self):
+        for server in self.servers:
+            if server is not self.primary():
+                server.follow(self.primary())
+
+    def is_settled(self):
+        return len(self.primary().replicas()) == len(self.servers) - 1
+
     def close(self):
         self.proxy.__exit__()
         super().close()

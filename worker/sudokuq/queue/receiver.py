@@ -21,7 +21,7 @@ class Receiver(bootsteps.StartStopStep):
     """
 
     def __init__(self, parent: Any, **options: Any) -> None:
-        super().__init__(parent, **options)  # type: ignore[no-untyped-call]
+        super().__init__(parent, **options)
         self._is_stopping = Event()
         self._thread = Thread(target=self._receive_until_stopped, daemon=True)
 
