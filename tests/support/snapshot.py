@@ -14,7 +14,7 @@ from tests.support.processes import ROOT, eventually
 from tests.support.their_app import make_app
 
 FOLDER = ROOT / "tests" / "data" / "stored"
-FORMAT = 2
+FORMAT = 3
 
 EVERY_RULE = {
     "regions": "aabb aabb ccdd ccdd",
