@@ -51,7 +51,7 @@ def test_a_job_goes_through_by(way, deploy, tmp_path, tmp_path_factory):
 
     with Client(url) as client:
         assert client.wait(client.submit(SMALL)).result.solved
-        assert "refuses INFO" in client.status().warnings[0]  # That is no error on this machine.
+        assert "INFO" not in str(client.status().warnings)
     assert asyncio.run(through_the_async_client()).result.solved
 
     plain = f"redis://127.0.0.1:{live.redis.port}/3"
