@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from uuid import uuid4
 
+from sudokuq.redis_url import Address
 from sudokuq.store.keys import INBOX, QUEUE, RUN_TASK, VALIDATE_TASK
 
 
@@ -13,18 +14,20 @@ class Delivery(NamedTuple):
 
     `token` is for the lease on whatever is claimed, and `queues` are those that this worker serves.
     `message_from` is the queue that the message came from, or None if it was about the inbox.
+    `primary` is the address of the server that it came from, where that is not just the URL's.
     """
 
     token: str
     message_from: str | None
     queues: Sequence[str]
+    primary: tuple[str, int] | None
 
 
-def celery_message(source: str, served: Sequence[str]) -> tuple[str, str]:
+def celery_message(source: str, served: Sequence[str], primary: Address | None) -> tuple[str, str]:
     """Return the Celery queue and the protocol 2 message for an entry from a queue or the inbox."""
     token = uuid4().hex
     task, queue = (VALIDATE_TASK, QUEUE) if source == INBOX else (RUN_TASK, source)
-    delivery = Delivery(token, None if source == INBOX else queue, served)
+    delivery = Delivery(token, None if source == INBOX else queue, served, primary)
     message = {
         "body": json.dumps((delivery, {}, {})),
         "content-type": "application/json",

@@ -11,7 +11,7 @@ from sudokuq.errors import SudokuqError
 from sudokuq.queue import callers, runtime, work
 from sudokuq.queue.app import app
 from sudokuq.queue.deliveries import Delivery
-from sudokuq.queue.runtime import link, log, settings
+from sudokuq.queue.runtime import link, log, primaries, settings
 from sudokuq.queue.watchdog import time_limit, was_time_limit
 from sudokuq.store import inbox
 from sudokuq.store.keys import QUEUE, RUN_TASK, VALIDATE_TASK
@@ -38,11 +38,22 @@ class RecoveringRequest(Request):
                 runtime.run(inbox.retry(link, token))
 
 
+def _receive(*fields: Any) -> Delivery:
+    """Return the delivery, and follow the main process if it has moved to another primary.
+
+    A primary that was replaced without being told gives this process no error, only no work.
+    """
+    delivery, known = Delivery(*fields), primaries.known
+    if known and delivery.primary and known[link.layout.coordinator] != tuple(delivery.primary):
+        primaries.expire(max_age=0)
+    return delivery
+
+
 @app.task(name=RUN_TASK, Request=RecoveringRequest, ignore_result=True, typing=False)
 def run(*delivery: Any) -> None:
     """Claim and do the next task in the store. The message itself names no task."""
     with time_limit():
-        work.work(Delivery(*delivery))
+        work.work(_receive(*delivery))
 
 
 @app.task(name=VALIDATE_TASK, Request=RecoveringRequest, queue=QUEUE, typing=False)
@@ -52,6 +63,6 @@ def validate(*delivery: Any) -> None:
     That task may be another tenant's, so a backlog of callers' messages holds up nobody else.
     """
     with time_limit():
-        callers.read_next_message(Delivery(*delivery).token)
+        callers.read_next_message(_receive(*delivery).token)
     with time_limit():
         work.work(Delivery(*delivery))

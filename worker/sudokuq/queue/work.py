@@ -44,7 +44,7 @@ _NOT_STORED = {
 
 def work(delivery: Delivery) -> None:
     """Claim and do the next task in fair order, and further ones as long as they are quick."""
-    token, message_from, queues = delivery
+    token, message_from, queues, _ = delivery
     # On a Cluster, the coordinator says which partition to claim in, and is sent a report of its
     # backlog afterwards. On a single Redis, `report` is None.
     assignments, claimed = coordinator.Assignments(), None
