@@ -108,6 +108,27 @@ def test_an_ending_that_a_failover_could_take_back_is_shown_to_nobody(quick, fau
     assert client.get(job_id).ended
 
 
+def test_readers_wait_for_a_replica_that_joins_later_and_is_slow(quick, faulty_worker, gate):
+    live = quick(None, topology=lambda *args: Replicated(*args, replicas=1), timeout=0.5)
+    primary, replica = live.topology.servers
+    replica.raw.replicaof("NO", "ONE")
+    worker = faulty_worker(live, time_limit=60)
+    job_id = Client(live.url).submit(GATED)
+    eventually(
+        lambda: gate.arrivals() and int(primary.raw.get("sudokuq:confirmed:auto") or 0) == 2**53
+    )
+    worker.freeze()
+    replica.follow(primary)
+    eventually(lambda: primary.raw.info("replication")["slave0"]["state"] == "online")
+    replica.freeze()
+    worker.thaw()
+    gate.open()
+    eventually(lambda: Client(live.url, replicas=0).get(job_id).ended)
+    eventually(lambda: not primary.raw.exists("sudokuq:confirmed:auto"))
+    with pytest.raises(Unavailable, match="replicas"):
+        live.client.get(job_id)
+
+
 def test_an_old_primary_that_still_has_a_replica_accepts_nothing_once_another_is_promoted(deploy):
     """As when it wakes in the middle of Sentinel's failover."""
     live = deploy(topology=Replicated, replicas=1)

@@ -48,7 +48,14 @@ def note_confirmed(link: Link, partitions: Sequence[Partition]) -> Operation[Non
     first = partitions[0]
     commands = [(first, ("TIME",)), (first, ("GET", confirmed_key(link, first)))]
     with suppress(*REDIS_ERRORS):
-        replies, has_replicas = yield from link.confirmer.send(commands, _SWEEPER_WAIT_MILLISECONDS)
+        try:
+            replies, has_replicas = yield from link.confirmer.send(
+                commands, _SWEEPER_WAIT_MILLISECONDS
+            )
+        except REDIS_ERRORS:  # There may now be a replica, which was too slow to confirm.
+            if int((yield Send(commands))[1] or 0) == _FOR_EVER:
+                yield Send([(each, ("DEL", confirmed_key(link, each))) for each in partitions])
+            raise
         (seconds, microseconds), stored = replies
         until = int(seconds) * 1000 + int(microseconds) // 1000 if has_replicas else _FOR_EVER
         if until != int(stored or 0):
