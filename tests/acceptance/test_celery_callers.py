@@ -240,6 +240,30 @@ def test_waiting_messages_count_in_the_queues_age_even_with_no_worker(deploy):
     assert (checks.messages, checks.oldest_age >= 1) == (1, True)
 
 
+def test_a_countdown_ends_in_time_though_the_clock_was_set_back(deploy):
+    live, hour = deploy(), 3_600_000
+    worker, raw = live.worker(), live.redis.raw
+    with make_app(live.url) as theirs:
+        sent = validation(theirs, SMALL).apply_async(countdown=4)
+        eventually(lambda: raw.hget("sudokuq:totals", "inbox_checked"))
+        (delayed,) = eventually(lambda: raw.zrange("sudokuq:inbox-delayed", 0, -1))
+        worker.freeze()
+        raw.zincrby("sudokuq:inbox-delayed", hour, delayed)
+        raw.hincrby("sudokuq:totals", "inbox_checked", hour)
+        worker.thaw()
+        assert sent.get(30)["solved"]
+
+
+def test_a_worker_of_the_bulk_queue_leaves_callers_messages_alone(deploy):
+    """During an upgrade, the workers that are to read them may know nothing of the inbox."""
+    live = deploy()
+    live.worker("-Q", "sudokuq.bulk")
+    with make_app(live.url) as theirs:
+        validation(theirs, SMALL).apply_async(ignore_result=True)
+    time.sleep(1.5)
+    assert live.redis.raw.llen("sudokuq") == 1
+
+
 def test_a_message_held_for_a_countdown_outlives_a_restart_of_redis(deploy):
     live = deploy(DURABLE)
     live.worker()

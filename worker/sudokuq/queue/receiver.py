@@ -1,6 +1,5 @@
-"""Move Celery callers' messages into the inbox as they arrive, in every worker's main process."""
+"""Move Celery callers' messages into the inbox as they arrive, in a worker's main process."""
 
-from contextlib import suppress
 from threading import Event, Thread
 from typing import Any
 
@@ -10,6 +9,7 @@ from sudokuq.errors import SudokuqError
 from sudokuq.queue.runtime import link, settings
 from sudokuq.redis_io.driver import Driver
 from sudokuq.store import inbox
+from sudokuq.store.keys import QUEUE
 
 _SECONDS_AFTER_AN_ERROR = 0.2
 
@@ -17,7 +17,8 @@ _SECONDS_AFTER_AN_ERROR = 0.2
 class Receiver(bootsteps.StartStopStep):
     """A Celery bootstep with a thread that spends its time blocked on Redis.
 
-    The thread outlives Celery's reconnects. It leaves the logging of outages to the sweeper.
+    It runs only in the workers that read the inbox, which are those of the queue `sudokuq`. The
+    thread outlives Celery's reconnects, and leaves the logging of outages to the sweeper.
     """
 
     def __init__(self, parent: Any, **options: Any) -> None:
@@ -26,7 +27,7 @@ class Receiver(bootsteps.StartStopStep):
         self._thread = Thread(target=self._receive_until_stopped, daemon=True)
 
     def start(self, parent: Any) -> None:
-        if not self._thread.is_alive():
+        if QUEUE in parent.app.amqp.queues.consume_from and not self._thread.is_alive():
             self._thread.start()
 
     def shutdown(self, parent: Any) -> None:
@@ -34,10 +35,13 @@ class Receiver(bootsteps.StartStopStep):
 
     def _receive_until_stopped(self) -> None:
         # The thread has its own driver, so that no forked process inherits a lock that it holds.
-        run = Driver(settings).run
+        run, saw_outage = Driver(settings).run, False
         while not self._is_stopping.is_set():
-            with suppress(SudokuqError):
-                run(inbox.receive(link, as_worker=True))
+            try:
+                run(inbox.receive(link, as_worker=True, saw_outage=saw_outage))
+                saw_outage = False
+            except SudokuqError:
+                saw_outage = True
             try:
                 run(inbox.wait_for_arrival(link))
             except SudokuqError:  # A full Redis refuses the wait, and is polled instead.

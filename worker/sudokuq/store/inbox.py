@@ -26,11 +26,10 @@ def wait_for_arrival(link: Link) -> Operation[None]:
     yield from link.send_one(coordinator, "BLMOVE", *lists, "RIGHT", "LEFT", f"{seconds:.3f}")
 
 
-def receive(link: Link, as_worker: bool) -> Operation[None]:
+def receive(link: Link, as_worker: bool, saw_outage: bool = False) -> Operation[None]:
     """Move new messages into the inbox, and wake a worker if any is ready to be read."""
-    yield from _run(
-        link, "receive", {"lease": milliseconds(link.settings.lease)} if as_worker else {}
-    )
+    lease = {"lease": milliseconds(link.settings.lease)} if as_worker else {}
+    yield from _run(link, "receive", {**lease, "saw_outage": saw_outage})
 
 
 def take(link: Link, token: str) -> Operation[LeasedMessage | None]:

@@ -19,7 +19,7 @@ from sudokuq.models.status import (
 from sudokuq.redis_io.steps import Operation
 from sudokuq.store import inbox
 from sudokuq.store.durability import warnings
-from sudokuq.store.keys import QUEUES
+from sudokuq.store.keys import QUEUE, QUEUES
 from sudokuq.store.link import Call, Link
 from sudokuq.store.migration import counts_of_no_tenant
 from sudokuq.store.readiness import check_ready
@@ -48,13 +48,13 @@ class _PartitionState(NamedTuple):
 
 def overview(link: Link) -> Operation[ServiceStatus]:
     """Read every partition, and add up what they hold."""
-    # Celery callers' messages get their age from this, if no worker is running.
-    with suppress(SubmitError):
-        yield from inbox.receive(link.failing_fast(), as_worker=False)
-    calls = [Call(partition, {}) for partition in link.layout.with_coordinator]
-    states = [
-        _PartitionState(*result.reply) for result in (yield from link.run_each("overview", calls))
-    ]
+    states = yield from _read_partitions(link)
+    workers = [WorkerStatus.model_validate_json(each) for each in states[0].workers]
+    if not any(QUEUE in worker.queues for worker in workers):
+        # Celery callers' messages get their age when they are received, which no worker is doing.
+        with suppress(SubmitError):
+            yield from inbox.receive(link.failing_fast(), as_worker=False)
+            states = yield from _read_partitions(link)
     coordinator, partitions = states[0], states[-len(link.layout.partitions) :]
     totals = Counter[str]()
     ages = defaultdict[bytes, list[tuple[str, int]]](list)
@@ -83,9 +83,7 @@ def overview(link: Link) -> Operation[ServiceStatus]:
             for name, messages, _ in coordinator.queues
         ],
         tenants=tenants,
-        workers=sorted(
-            map(WorkerStatus.model_validate_json, coordinator.workers), key=lambda w: w.name
-        ),
+        workers=sorted(workers, key=lambda worker: worker.name),
         stalled_tasks=stalled,
         totals=Totals(
             jobs={state: totals[f"jobs:{state}"] for state in ENDED},
@@ -102,6 +100,12 @@ def overview(link: Link) -> Operation[ServiceStatus]:
         set_aside=dead_letters[:_MAX_DEAD_LETTERS],
         warnings=problems + (yield from warnings(link)),
     )
+
+
+def _read_partitions(link: Link) -> Operation[list[_PartitionState]]:
+    calls = [Call(partition, {}) for partition in link.layout.with_coordinator]
+    results = yield from link.run_each("overview", calls)
+    return [_PartitionState(*result.reply) for result in results]
 
 
 def _refusal(link: Link) -> Operation[list[str]]:

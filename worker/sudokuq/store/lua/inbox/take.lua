@@ -34,5 +34,5 @@ return script.run(function()
   redis.call('ZREM', inbox.ready, args.token)
   redis.call('ZADD', inbox.leased, script.now + args.lease, args.token)
   inbox.wake_workers(2) -- Each reader wakes two more, so that all workers soon share a backlog.
-  return {message, redis.call('HGET', inbox.attempts, args.token) - 1}
+  return {message, math.max(redis.call('HGET', inbox.attempts, args.token) - 1, 0)}
 end)
