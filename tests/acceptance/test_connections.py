@@ -81,9 +81,9 @@ def test_a_cluster_node_may_have_a_certificate_for_the_urls_name_or_its_address(
     live.worker(redis_url=url)
     job_id = Client(url).submit(SMALL)
     assert asyncio.run(AsyncClient(url).wait(job_id)).result.solved
-    other_name = "127.0.0.1" if name == "localhost" else "localhost"
-    with pytest.raises(Unavailable, match="mismatch"):
-        Client(url.replace(name, other_name), timeout=0.3).get(job_id)
+    if name == "localhost":  # A certificate for neither the address nor the URL's name is refused.
+        with pytest.raises(Unavailable, match="mismatch"):
+            Client(url.replace(name, "127.0.0.1"), timeout=0.3).get(job_id)
 
 
 @pytest.mark.parametrize(
@@ -165,6 +165,8 @@ def test_a_rotated_password_is_read_from_its_file(deploy, tmp_path, topology):
     assert "refuses the login" in httpx.get(f"{gateway.url}/healthz").json()["detail"]
     assert live.run("status", "--liveness", **from_file).returncode == 3
 
+    file.write_text("redis://app:second@127.0.0.1:1")  # That password is for another server.
+    assert httpx.get(f"{gateway.url}/healthz").status_code == 503
     file.write_text(new_url)
     assert httpx.get(f"{gateway.url}/healthz").status_code == 200
     reply = httpx.post(f"{gateway.url}/v1/jobs?wait=30", json={"board": SMALL}, timeout=40)

@@ -106,8 +106,16 @@ class Settings(BaseSettings):
         return bool(self.api_token or self.tenants_file)
 
     def reread_redis_url(self) -> None:
-        """Read the URL's file again, if it has one, since the password may have been rotated."""
-        reread(self.redis_url, RedisUrl.parse)
+        """Read the URL's file again, if it has one, since the password may have been rotated.
+
+        A URL with another address is ignored, since only some connections would follow it.
+        """
+
+        def check(url: str) -> None:
+            if RedisUrl.parse(url).redacted != self.redis_address:
+                raise ValueError("the address has changed")
+
+        reread(self.redis_url, check)
 
     def budget_for(self, check: str, asked: int | None) -> int | None:
         """Return the solver's budget for a job, or None if the job does not count solutions.
