@@ -139,10 +139,14 @@ def test_a_receiver_that_is_gone_gets_nothing_more_until_its_address_changes(
     eventually(lambda: webhooks_of(live).failed)
     live.client.submit(SMALL, notify=True)
     time.sleep(3)
-    assert (len(receiver.received("gone")), webhooks_of(live).failed) == (1, 1)
+    assert len(receiver.received("gone")) == 1
+    assert webhooks_of(live).failed > 2  # The alert on failures goes on.
     assert "HTTP 410, so none is sent until" in webhooks_of(live).last_failure
     tenants(default="ok")
     eventually(lambda: webhooks_of(live).delivered == 2)
+    tenants(default="gone")  # The earlier pause has ended for good.
+    live.client.submit(SMALL, notify=True)
+    eventually(lambda: len(receiver.received("gone")) == 2)
 
 
 def test_retry_after_pauses_all_of_a_tenants_webhooks(quick, tenants, receiver):

@@ -142,7 +142,7 @@ def test_a_waiter_is_woken_by_the_ending_and_does_not_poll(deploy, monkeypatch, 
     def wait():
         if kind == "blocking":
             return idle.client.wait(job_id, None)
-        return asyncio.run(AsyncClient(idle.url).wait(job_id, None))
+        return asyncio.run(AsyncClient(idle.url, replicas=0).wait(job_id, None))
 
     def reads():
         return redis.raw.info("commandstats").get("cmdstat_mget", {}).get("calls")

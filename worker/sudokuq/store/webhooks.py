@@ -71,7 +71,7 @@ def read_outcome(link: Link, leased: LeasedWebhook) -> Operation[JobStatus | Non
 def settle(
     link: Link,
     leased: LeasedWebhook,
-    outcome: Literal["delivered", "expired", "failed", "postponed"],
+    outcome: Literal["delivered", "expired", "failed"],
     status: JobStatus | None = None,
     cause: str = "",
 ) -> Operation[None]:
@@ -85,16 +85,19 @@ def settle(
 
 def pause(link: Link, webhook: Webhook, seconds: float, cause: str) -> Operation[None]:
     """Have all senders leave the tenant's receiver alone, for a time that may be infinite."""
-    expiry = () if isinf(seconds) else ("PX", max(milliseconds(seconds), 1))
-    value = f"{_fingerprint(webhook)} {cause}"
-    yield from link.send_one(link.layout.coordinator, "SET", _pause_key(link), value, *expiry)
+    length = not isinf(seconds) and max(milliseconds(seconds), 1)
+    args = {"tenant": link.tenant, "value": f"{_fingerprint(webhook)} {cause}", "length": length}
+    yield from link.run("webhooks/pause", Call(link.layout.coordinator, args))
 
 
 def cause_of_pause(link: Link, webhook: Webhook) -> Operation[str]:
     """Return why the receiver is left alone, or "" if it is not, or the webhook has changed."""
     value = yield from link.send_one(link.layout.coordinator, "GET", _pause_key(link))
     fingerprint, _, cause = (value or b"").decode().partition(" ")
-    return cause if fingerprint == _fingerprint(webhook) else ""
+    if value and fingerprint != _fingerprint(webhook):
+        yield from link.send_one(link.layout.coordinator, "DEL", _pause_key(link))
+        return ""
+    return cause
 
 
 def _pause_key(link: Link) -> str:

@@ -117,7 +117,8 @@ class _TenantSender:
             await run(webhooks.settle(link, leased, "expired"))
             return "its job's result is no longer kept"
         if cause := await run(webhooks.cause_of_pause(link, webhook)):
-            await run(webhooks.settle(link, leased, "postponed", status, cause))
+            # This counts as a failure, so that the alerts go on for as long as the pause does.
+            await run(webhooks.settle(link, leased, "failed", status, cause))
             return ""
         if not (failure := await self._post(webhook, status)):
             self._failures = 0

@@ -6,8 +6,7 @@
 -- Arguments
 --   name        the name of the webhook's job
 --   lease_ends  as take.lua returned it; if the webhook has been leased again, nothing changes
---   outcome     'delivered', 'failed', 'postponed' if its receiver has asked for a pause, or
---               'expired' if the job's result is no longer kept
+--   outcome     'delivered', 'failed', or 'expired' if the job's result is no longer kept
 --   cause       why it was not delivered, or ''
 --   finished    when the job ended, in Unix milliseconds
 -- Reply
@@ -29,9 +28,9 @@ return script.run(function()
   if tonumber(redis.call('ZSCORE', pending, args.name)) ~= args.lease_ends then return end
 
   if args.outcome ~= 'expired' then redis.call('HSET', webhooks.tenants, tenant, args.cause) end
-  if args.cause == '' then return webhooks.remove(args.name, args.outcome) end
+  if args.outcome ~= 'failed' then return webhooks.remove(args.name, args.outcome) end
   local half_its_age = math.floor((script.now - args.finished) / 2)
   local backoff = math.min(math.max(half_its_age, MIN_BACKOFF_MS), webhooks.MAX_BACKOFF_MS)
   redis.call('ZADD', pending, script.now + backoff, args.name)
-  if args.outcome == 'failed' then totals.add(totals.of_tenant(tenant, 'webhooks:failed'), 1) end
+  totals.add(totals.of_tenant(tenant, 'webhooks:failed'), 1)
 end)
