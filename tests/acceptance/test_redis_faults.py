@@ -141,14 +141,15 @@ def test_a_producer_that_dies_in_mid_submit_leaves_a_whole_job_or_none(deploy, j
     live = deploy()
     live.worker()
     live.client.wait(live.client.submit(job))  # Redis now has the scripts.
-    with Proxy(live.redis.port) as proxy, Client(proxy.url) as client:
+    # With no check for replicas after it, the script is the last thing that a client sends.
+    with Proxy(live.redis.port) as proxy, Client(proxy.url, replicas=0) as client:
         client.submit(job, id="whole")
     for job_id, share in [("cut-a", 0.5), ("cut-b", 0.8), ("cut-c", 0.99999)]:
         with (
             Proxy(live.redis.port, dies_after=int(proxy.bytes_sent * share)) as dying,
             pytest.raises(Unavailable),
         ):
-            Client(dying.url, timeout=0.2).submit(job, id=job_id)
+            Client(dying.url, timeout=0.2, replicas=0).submit(job, id=job_id)
     assert live.client.wait("whole").state == "done"
     assert live.client.get_many(["cut-a", "cut-b", "cut-c"]) == [None] * 3
     assert live.client.status().totals.submitted == 2
@@ -240,7 +241,7 @@ def test_broken_messages_are_set_aside_and_the_next_job_runs(deploy):
     assert [process.pid for process in worker.family()] == pids
 
     live.redis.raw.lpush("sudokuq", *["junk" * 10_000] * 150)
-    live.client.wait(live.client.submit(SMALL))
+    eventually(lambda: live.client.status().totals.set_aside == len(reasons) + 150)
     kept = live.client.status().set_aside
     assert (len(kept), len(kept[0].excerpt)) == (100, 2_000)
 

@@ -7,6 +7,7 @@ import re
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import httpx
@@ -117,10 +118,14 @@ def test_dev_runs_everything_and_keeps_its_data_between_runs(real_redis, tmp_pat
             dev.kill()
 
 
+def in_a_minute():
+    return int(1000 * (time.time() + 59))
+
+
 def test_dev_is_not_ready_on_the_word_of_a_dead_worker(real_redis, tmp_path):
     redis_port = unused_port()
     command = [*SUDOKUQ, "dev", "-c1", f"--port={unused_port()}", f"--redis-port={redis_port}"]
-    dead = {"name": "dead", "queues": [], "processes": 1, "alive_until": 2**42}
+    dead = {"name": "dead", "queues": [], "processes": 1, "alive_until": in_a_minute()}
     earlier = RedisServer(tmp_path / ".sudokuq", **DURABLE)
     earlier.raw.hset("sudokuq:workers", "dead", json.dumps(dead))
     earlier.terminate()
@@ -150,7 +155,7 @@ def test_a_worker_that_crashes_says_so_by_its_exit_status(deploy):
 
 def test_a_worker_with_no_queues_is_shown_like_any_other(deploy):
     live = deploy()
-    as_lua_wrote_it = {"name": "idle", "queues": {}, "processes": 1, "alive_until": 2**42}
+    as_lua_wrote_it = {"name": "idle", "queues": {}, "processes": 1, "alive_until": in_a_minute()}
     live.redis.raw.hset("sudokuq:workers", "idle", json.dumps(as_lua_wrote_it))
     assert [worker.queues for worker in live.client.status().workers] == [[]]
     assert "idle: concurrency 1, on no queue" in live.run("status").stdout

@@ -51,7 +51,10 @@ def test_pages_join_up_to_the_rows(service, only_problems, limit):
         assert 0 < len(page.rows) <= limit
         rows, offset = rows + page.rows, page.next
     assert [row.index for row in rows] == list(range(0, 9_000, 10 if only_problems else 1))
-    assert client.page(job_id, 9_000).model_dump() == {"rows": [], "next": None}
+    assert client.page(job_id, 9_000).model_dump(exclude={"submitted_at"}) == {
+        "rows": [],
+        "next": None,
+    }
 
 
 def test_items_may_be_anything_and_spoil_only_their_own_row(service):
@@ -96,7 +99,10 @@ def test_a_single_job_reads_as_a_batch_of_one(service):
     job_id = service.client.submit(CLASHING, ref="r")
     (row,) = service.client.results(job_id)
     assert (row.index, row.ref, row.conflicts) == (0, "r", validate(CLASHING).conflicts)
-    assert service.client.page(job_id).model_dump() == {"rows": [row.model_dump()], "next": None}
+    assert service.client.page(job_id).model_dump(exclude={"submitted_at"}) == {
+        "rows": [row.model_dump()],
+        "next": None,
+    }
 
 
 def test_a_running_batch_shows_progress_pages_in_order_and_can_be_cancelled(deploy, tmp_path):
@@ -110,7 +116,10 @@ def test_a_running_batch_shows_progress_pages_in_order_and_can_be_cancelled(depl
 
     page = client.page(job_id, limit=10_000)
     assert (len(page.rows), page.next) == (4_000, 4_000)
-    assert client.page(job_id, 4_000).model_dump() == {"rows": [], "next": 4_000}
+    assert client.page(job_id, 4_000).model_dump(exclude={"submitted_at"}) == {
+        "rows": [],
+        "next": 4_000,
+    }
 
     cancelled = client.cancel(job_id)
     gate.open()

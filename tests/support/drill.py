@@ -32,7 +32,7 @@ def pause_replica_and_kill(live, primary):
     time.sleep(1)
     # Writes would wait in the replica's socket, for it to read when it wakes. This fills that.
     for _ in range(16):
-        primary.raw.set("filler", bytes(2**20))
+        primary.raw.set("{hub}filler", bytes(2**20))
     time.sleep(1)
     primary.kill()
     replica.thaw()
