@@ -9,7 +9,7 @@ local script = require('script')
 
 local memory = {
   -- The shares, lowest first.
-  NEW_BULK_JOBS = 0.75,
+  NEW_BULK_JOBS = 0.70,
   BATCH_ROWS = 0.88,
   NEW_CHECKS = 0.91,
   SINGLE_RESULTS = 0.95,
