@@ -5,7 +5,7 @@ from typing import Any
 from redis import Connection, ResponseError, exceptions
 from redis.connection import AbstractConnection, parse_url
 
-from sudokuq.queue.runtime import link, primaries, settings
+from sudokuq.queue.runtime import known_primary, link, primaries, settings
 from sudokuq.redis_io.failures import LOGIN_ERRORS, cause_of, is_transient
 from sudokuq.redis_io.options import connection_options
 
@@ -30,7 +30,7 @@ class _FollowsPrimary(AbstractConnection):
 
     def send_packed_command(self, *args: Any, **options: Any) -> None:
         """Leave a primary that the sweeper has found to be replaced, though it still answers."""
-        address = primaries.known and primaries.known[link.layout.coordinator]
+        address = known_primary()
         if self.is_connected and address and address != (self.host, self.port):
             self.disconnect()
             raise exceptions.ConnectionError("the primary has changed")

@@ -11,7 +11,7 @@ from sudokuq.errors import SudokuqError
 from sudokuq.queue import callers, runtime, work
 from sudokuq.queue.app import app
 from sudokuq.queue.deliveries import Delivery
-from sudokuq.queue.runtime import link, log, primaries, settings
+from sudokuq.queue.runtime import known_primary, link, log, primaries, settings
 from sudokuq.queue.watchdog import time_limit, was_time_limit
 from sudokuq.store import inbox
 from sudokuq.store.keys import QUEUE, RUN_TASK, VALIDATE_TASK
@@ -43,8 +43,8 @@ def _receive(*fields: Any) -> Delivery:
 
     A primary that was replaced without being told gives this process no error, only no work.
     """
-    delivery, known = Delivery(*fields), primaries.known
-    if known and delivery.primary and known[link.layout.coordinator] != tuple(delivery.primary):
+    delivery, known = Delivery(*fields), known_primary()
+    if known and delivery.primary and known != tuple(delivery.primary):
         primaries.expire(max_age=0)
     return delivery
 

@@ -23,7 +23,7 @@ from redis.client import Pipeline, PubSub
 from sudokuq.errors import SudokuqError
 from sudokuq.queue.connections import pool_options
 from sudokuq.queue.deliveries import celery_message
-from sudokuq.queue.runtime import link, primaries, run
+from sudokuq.queue.runtime import known_primary, link, run
 from sudokuq.store.keys import INBOX, QUEUE, QUEUES, VALIDATE_TASK, messages_key
 
 _BRPOP_SECONDS = 1
@@ -128,8 +128,7 @@ class _Delivering(stock.PrefixedStrictRedis):
         start, _, source = response[0].decode().rpartition(":")
         if not start.endswith("messages"):  # kombu has removed any prefix of its own.
             return response
-        primary = primaries.known and primaries.known[link.layout.coordinator]
-        return celery_message(source, self._channel.served, primary or None)
+        return celery_message(source, self._channel.served, known_primary())
 
 
 class _WithoutTransactions(stock.PrefixedStrictRedis):

@@ -66,7 +66,7 @@ class _DiscoveredPrimaries(Primaries):
             "socket_timeout": timeout,
             "socket_connect_timeout": timeout,
             "protocol": 2,
-            "ssl": "url_host" in options,
+            "ssl": "url_host" in options,  # tls.py adds that option if the URL asks for TLS.
             **{name: value for name, value in options.items() if name.startswith("ssl_")},
         }
 

@@ -49,7 +49,7 @@ def note_confirmed(link: Link, partitions: Sequence[Partition]) -> Operation[Non
     commands = [(first, ("TIME",)), (first, ("GET", confirmed_key(link, first)))]
     with suppress(*REDIS_ERRORS):
         try:
-            replies, has_replicas = yield from link.confirmer.send(
+            replies, was_confirmed = yield from link.confirmer.send(
                 commands, _SWEEPER_WAIT_MILLISECONDS
             )
         except REDIS_ERRORS:  # There may now be a replica, which was too slow to confirm.
@@ -57,7 +57,7 @@ def note_confirmed(link: Link, partitions: Sequence[Partition]) -> Operation[Non
                 yield Send([(each, ("DEL", confirmed_key(link, each))) for each in partitions])
             raise
         (seconds, microseconds), stored = replies
-        until = int(seconds) * 1000 + int(microseconds) // 1000 if has_replicas else _FOR_EVER
+        until = int(seconds) * 1000 + int(microseconds) // 1000 if was_confirmed else _FOR_EVER
         if until != int(stored or 0):
             yield Send([(each, ("SET", confirmed_key(link, each), until)) for each in partitions])
 
