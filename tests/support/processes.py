@@ -47,10 +47,16 @@ def unused_port(in_a_row=1):
 
 
 def environment(url=None, /, **settings):
-    """This process's environment with only the given settings of ours."""
+    """This process's environment with only the given settings of ours.
+
+    A name in capitals is that of another program's variable.
+    """
     env = {name: value for name, value in os.environ.items() if not name.startswith("SUDOKUQ_")}
     settings = {"redis_url": url, **settings} if url else settings
-    return env | {f"SUDOKUQ_{name.upper()}": str(value) for name, value in settings.items()}
+    return env | {
+        name if name.isupper() else f"SUDOKUQ_{name.upper()}": str(value)
+        for name, value in settings.items()
+    }
 
 
 class Process:

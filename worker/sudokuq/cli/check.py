@@ -36,7 +36,7 @@ def check(
     print_line = note if as_json else say  # With --json, standard output holds only JSON.
     inputs = Inputs(files, parse_flags(flags), _BOARDS_PER_STEP, print_line if explain else None)
     if inputs.total_bytes > _MIN_BYTES_TO_COMPILE:
-        compile_from_now_on()
+        compile_from_now_on(waits_for="cache")
     with open_tally(inputs, as_json, output) as tally:
         for file_batch in inputs:
             if isinstance(file_batch, BadFile):

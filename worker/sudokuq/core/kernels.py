@@ -6,21 +6,27 @@ functions that a kernel calls are decorated with `@helper`.
 
 The same code runs either way, so the answers are the same. Loading Numba takes longer than judging
 a few boards, so a process interprets its kernels until it has spent about as long on them as
-loading Numba would take.
+loading Numba would take. It then loads them in a thread, and never waits for the compiler
+(compiling.py).
 
 Keep a kernel and its helpers in one file. Numba's disk cache checks only the kernel's own file for
 changes, so after an edit to a helper in another file it would go on running the old code.
 """
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
-from threading import Lock
-from typing import Any, Generic, TypeAlias, TypeVar
+from math import inf
+from threading import Lock, Thread, current_thread
+from time import monotonic
+from typing import Any, ClassVar, Generic, Literal, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from sudokuq.core.compiling import have_compiled_elsewhere, load_from_cache
 
 IntArray: TypeAlias = Any
 """A flat array of integers, as a kernel receives it.
@@ -33,6 +39,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
 
 _MIN_NUMBA_VERSION = (0, 68)
+_SECONDS_BETWEEN_ATTEMPTS = 1.0
+_MAX_SECONDS_SHARED = 0.01
 _NUMBA_LOAD_SECONDS = 0.4  # About how long it takes to import Numba and load cached kernels.
 _JIT_OPTIONS = {
     "nogil": True,
@@ -45,10 +53,12 @@ _registration_lock = Lock()
 _on_check_in: ContextVar[Callable[[], object]] = ContextVar("on_check_in", default=lambda: None)
 
 
-class _ProcessTotals:
-    """Holds the estimated time of all kernel calls in this process, had they been interpreted."""
+class _Process:
+    """The state that all kernels of this process share."""
 
-    interpreted_seconds = 0.0
+    interpreted_seconds = 0.0  # The estimated time of all calls so far, had they been interpreted.
+    waits_for: Literal["nothing", "cache", "compiler"] = "nothing"
+    threads: ClassVar[list[Thread]] = []
 
 
 def helper(function: F) -> F:
@@ -96,6 +106,7 @@ class Kernel(Generic[T]):
     def __init__(self, function: Callable[..., T]) -> None:
         self._function = function
         self._compiled: Callable[..., T] | None = None
+        self._next_attempt = 0.0  # When to look in Numba's cache again.
 
     @property
     def is_compiled(self) -> bool:
@@ -103,16 +114,43 @@ class Kernel(Generic[T]):
 
     def __call__(self, *args: NDArray[Any] | int, seconds: float) -> T:
         """Run the kernel. `seconds` estimates how long this call would take if interpreted."""
-        _ProcessTotals.interpreted_seconds += seconds
-        if (
-            not self._compiled
-            and _ProcessTotals.interpreted_seconds > _NUMBA_LOAD_SECONDS
-            and has_numba()
-        ):
-            self._compiled = _compile(self._function)
+        _Process.interpreted_seconds += seconds
+        if not self._compiled and _Process.interpreted_seconds > _NUMBA_LOAD_SECONDS:
+            self._try_compiling(args, seconds)
         if self._compiled:
             return self._compiled(*args)
         return self._function(*[_as_memoryview(arg) for arg in args])
+
+    def _try_compiling(self, args: tuple[Any, ...], seconds: float) -> None:
+        if _Process.waits_for == "compiler":
+            self._compiled = _dispatcher(self._function) if has_numba() else None
+        elif loading := [thread for thread in _Process.threads if thread.is_alive()]:
+            # A thread that reads many files hardly gets the GIL from a busy one, so share the time.
+            loading[0].join(min(seconds, _MAX_SECONDS_SHARED))
+        elif monotonic() >= self._next_attempt:
+            self._next_attempt = inf
+            if _Process.waits_for == "cache" or seconds > _NUMBA_LOAD_SECONDS:
+                self._load(args)
+            else:
+                _in_thread(partial(self._load, args))
+
+    def _load(self, args: tuple[Any, ...]) -> None:
+        """Take the kernel from Numba's cache, or else have it compiled in the background."""
+        if not has_numba():
+            return
+        dispatcher = _dispatcher(self._function)
+        signature = tuple(map(dispatcher.typeof_pyval, args))
+
+        def compile_here() -> None:
+            dispatcher.compile(signature)
+            self._compiled = dispatcher
+
+        if load_from_cache(dispatcher, signature):
+            self._compiled = dispatcher
+        elif have_compiled_elsewhere(dispatcher.stats.cache_path and _cache_folder()):
+            self._next_attempt = monotonic() + _SECONDS_BETWEEN_ATTEMPTS
+        else:
+            _in_thread(compile_here)
 
 
 @cache
@@ -128,9 +166,12 @@ def has_numba() -> bool:
     return bool(numba.version_info.short >= _MIN_NUMBA_VERSION)
 
 
-def compile_from_now_on() -> None:
-    """Make every later kernel call use Numba, if installed, however small the call is."""
-    _ProcessTotals.interpreted_seconds = float("inf")
+def compile_from_now_on(waits_for: Literal["cache", "compiler"]) -> None:
+    """Make every later kernel call use Numba, if installed, however small the call is.
+
+    A call then waits for its kernel to be loaded from the cache, and perhaps for the compiler too.
+    """
+    _Process.interpreted_seconds, _Process.waits_for = inf, waits_for
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:
@@ -148,7 +189,30 @@ def _as_memoryview(arg: NDArray[Any] | int) -> object:
     return arg.data if isinstance(arg, np.ndarray) and arg.ndim == 1 else arg
 
 
-def _compile(function: Callable[..., T]) -> Callable[..., T]:
+def _in_thread(function: Callable[[], None]) -> None:
+    thread = Thread(target=function, name="sudokuq-numba")
+    thread.start()
+    _Process.threads.append(thread)
+
+
+def _join_threads() -> None:
+    """Wait for Numba before a fork, since the child would inherit its locks with no owner."""
+    while _Process.threads:
+        if (thread := _Process.threads.pop()) is not current_thread():
+            thread.join()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_join_threads)
+
+
+def _cache_folder() -> str:
+    """Return the one folder of Numba's cache that the compiling process locks."""
+    return str(_dispatcher(bit_count).stats.cache_path)
+
+
+@cache
+def _dispatcher(function: Callable[..., Any]) -> Any:
     """Return the Numba version of a kernel, which is compiled or loaded on its first call."""
     from numba import njit
     from numba.extending import register_jitable

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from importlib import import_module
-from typing import Any
+from typing import Any, Literal
 
 from sudokuq.core.kernels import compile_from_now_on, has_numba
 from sudokuq.core.solutions import DEFAULT_BUDGET
@@ -47,10 +47,10 @@ def validate_many(
     return judge(batch, items, givens, _budget(batch))
 
 
-def warm_up() -> bool:
-    """Load and compile everything that judging needs. Return whether Numba is available."""
+def warm_up(waits_for: Literal["cache", "compiler"] = "compiler") -> bool:
+    """Load everything that judging needs, and return whether Numba is available."""
     import_module("sudokuq.core.solver.sat")
-    compile_from_now_on()
+    compile_from_now_on(waits_for)
     # These two calls reach every kernel, with every array type that it is compiled for.
     validate_many(["1" * 81, "1" * 256] * 16, check="solutions")
     validate(_SOLVED, include=["canonical", "difficulty"])

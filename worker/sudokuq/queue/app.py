@@ -120,8 +120,8 @@ def _use_our_logs(**_: Any) -> None:
 
 @signals.worker_init.connect
 def _get_ready_to_judge(sender: Any, **_: Any) -> None:
-    """Compile the judging code before the pool forks, so that all processes share it at once."""
-    if sender.app is app and not warm_up():
+    """Load the judging code before the pool forks, so that all processes share it at once."""
+    if sender.app is app and not warm_up(waits_for="cache"):
         log.warning("Numba is not installed, so judging will be slower: install sudokuq[fast]")
     gc.freeze()  # Otherwise each process's collector would touch, and so copy, Numba's objects.
 
