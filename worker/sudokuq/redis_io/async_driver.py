@@ -4,7 +4,6 @@ import asyncio
 from contextlib import suppress
 from typing import Any
 
-import redis
 from redis import exceptions
 from redis.asyncio.connection import AbstractConnection, ConnectionPool, parse_url
 
@@ -20,8 +19,6 @@ from sudokuq.redis_url import Address
 from sudokuq.settings import Settings
 
 _CONNECTIONS_PER_SERVER = 16
-# Before 5.3, redis-py's `get_connection` needs an argument. Later versions warn about one.
-_COMMAND_NAME = ("",) if redis.VERSION < (5, 3) else ()
 _SECONDS_TO_CLOSE = 0.1  # A server that hangs would never acknowledge the end of TLS.
 
 
@@ -124,16 +121,21 @@ class _LoopDriver:
 
 
 class _AsyncPool:
-    """A redis-py connection pool for one server, and the one connection for its subscriptions."""
+    """The connections to one server: a few for commands, and one for all subscriptions.
+
+    As in pool.py, redis-py's pool is only used to make them. Their timeouts are applied here, since
+    redis-py would start a task for each send.
+    """
 
     def __init__(self, address: Address | None, options: dict[str, Any]) -> None:
         self.address, self.is_closed = address, False
-        self._pool = ConnectionPool(**with_address(options, address))
+        self._timeout = options["socket_timeout"]
+        self._factory = ConnectionPool(**with_address(options | {"socket_timeout": None}, address))
+        # Each idle connection, and when it last checked that its server is still a primary.
+        self._idle: list[tuple[AbstractConnection, float | None]] = []
         # Operations queue here with no timeout, since a long queue is not an outage. In an outage
         # the ones in front time out and close the pool, and then the rest fail at once.
         self._free_connections = asyncio.Semaphore(_CONNECTIONS_PER_SERVER)
-        # When each connection last checked that its server is still a primary.
-        self._role_checked_at: dict[AbstractConnection, float] = {}
         self._listener: Listener | None = None
 
     async def execute(self, pipeline: Pipeline) -> list[Any]:
@@ -141,27 +143,24 @@ class _AsyncPool:
         async with self._free_connections:
             if self.is_closed:
                 raise exceptions.ConnectionError("its connections have failed")
-            connection = await self._pool.get_connection(*_COMMAND_NAME)
+            connection, checked_at = self._idle.pop() if self._idle else (self._new(), None)
+            checked_at = pipeline.add_role_check(checked_at)
             try:
-                last_check = self._role_checked_at.get(connection)
-                self._role_checked_at[connection] = pipeline.add_role_check(last_check)
-                await connection.send_packed_command(pipeline.packed())
-                return [await _read_reply(connection) for _ in pipeline.commands]
+                replies = await self._exchange(connection, pipeline)
             except BaseException:
                 # Replies may still come, and must not reach another caller.
                 await connection.disconnect(nowait=True)
                 raise
-            finally:
-                if self.is_closed:
-                    await connection.disconnect(nowait=True)
-                await self._pool.release(connection)
+            if self.is_closed:
+                await connection.disconnect(nowait=True)
+            else:
+                self._idle.append((connection, checked_at))
+            return replies
 
     def listener(self, names: PubSubNames) -> Listener:
         if not self._listener or self._listener.is_broken:
-            # Its connection is silent for long stretches, and only the listener may read from it.
-            options: dict[str, Any] = {"socket_timeout": None, "health_check_interval": 0}
-            connection = self._pool.connection_class(**self._pool.connection_kwargs | options)
-            self._listener = Listener(connection, names)
+            # Only the listener may read from its connection, so it has no health checks.
+            self._listener = Listener(self._new(health_check_interval=0), names)
         return self._listener
 
     async def close(self) -> None:
@@ -169,9 +168,26 @@ class _AsyncPool:
         self.is_closed = True
         if self._listener:
             await self._listener.close()
-        with suppress(*REDIS_ERRORS):
-            async with asyncio.timeout(_SECONDS_TO_CLOSE):
-                await self._pool.disconnect(inuse_connections=False)
+        while self._idle:
+            with suppress(*REDIS_ERRORS):
+                async with asyncio.timeout(_SECONDS_TO_CLOSE):
+                    await self._idle.pop()[0].disconnect()
+
+    def _new(self, **options: Any) -> AbstractConnection:
+        return self._factory.connection_class(**self._factory.connection_kwargs | options)
+
+    async def _exchange(self, connection: AbstractConnection, pipeline: Pipeline) -> list[Any]:
+        """Send the commands, and allow each reply one timeout."""
+        now, replies = asyncio.get_running_loop().time, []
+        try:
+            async with asyncio.timeout(self._timeout) as timeout:
+                await connection.send_packed_command(pipeline.packed())
+                for _ in pipeline.commands:
+                    replies.append(await _read_reply(connection))
+                    timeout.reschedule(now() + self._timeout)
+                return replies
+        except TimeoutError:
+            raise exceptions.TimeoutError("Timeout reading from socket") from None
 
 
 async def _read_reply(connection: AbstractConnection) -> Any:
