@@ -26,8 +26,8 @@ local expiries = {} -- For each tenant, when the jobs that this script has ended
 -- Adds single jobs that were accepted together to `recent`.
 function listing.add_recent(tenant, names)
   local recent = RECENT .. tenant
-  local count = redis.call('HINCRBY', keys.totals, totals.of_tenant(tenant, 'recent'), #names)
-  local entry = count .. ' ' .. table.concat(names, ' ')
+  local count = totals.increment(totals.of_tenant(tenant, 'recent'), #names)
+  local entry = script.digits(count) .. ' ' .. table.concat(names, ' ')
   redis.call('ZADD', recent, script.digits(script.now_in_microseconds), entry)
   redis.call('PERSIST', recent)
 

@@ -13,12 +13,27 @@ function totals.add(counter, amount)
   changes[counter] = (changes[counter] or 0) + amount
 end
 
+-- Reads those of the counters that have not been read yet, all in one command.
+function totals.prefetch(counters)
+  local unread = {}
+  for _, counter in ipairs(counters) do
+    if not stored_values[counter] then unread[#unread + 1] = counter end
+  end
+  if #unread == 0 then return end
+  local values = redis.call('HMGET', keys.totals, unpack(unread))
+  for i = 1, #unread do stored_values[unread[i]] = tonumber(values[i] or 0) end
+end
+
 -- Returns a counter's value, with this script's changes so far.
 function totals.get(counter)
-  if not stored_values[counter] then
-    stored_values[counter] = tonumber(redis.call('HGET', keys.totals, counter) or 0)
-  end
+  if not stored_values[counter] then totals.prefetch({counter}) end
   return stored_values[counter] + (changes[counter] or 0)
+end
+
+-- Adds to a counter, and returns its new value.
+function totals.increment(counter, amount)
+  totals.add(counter, amount)
+  return totals.get(counter)
 end
 
 -- Returns the names of all stored counters. It reads their values too, for later calls of `get`.
@@ -51,9 +66,16 @@ function totals.open_boards(tenant)
 end
 
 script.on_exit(function()
+  local changed, fields = {}, {}
   for counter, amount in pairs(changes) do
-    if amount ~= 0 then redis.call('HINCRBY', keys.totals, counter, script.digits(amount)) end
+    if amount ~= 0 then changed[#changed + 1] = counter end
   end
+  if #changed == 0 then return end
+  totals.prefetch(changed)
+  for i, counter in ipairs(changed) do
+    fields[2 * i - 1], fields[2 * i] = counter, script.digits(totals.get(counter))
+  end
+  redis.call('HSET', keys.totals, unpack(fields))
 end)
 
 return totals
