@@ -66,11 +66,12 @@ class RedisServer(Process):
         return [info[f"slave{at}"]["port"] for at in range(info["connected_slaves"])]
 
     def job_keys(self):
-        """Our keys, less the few that belong to the deployment and not to any job."""
+        """Our keys, less the few that belong to the deployment or last only a second."""
         keys = {key.decode() for key in self.raw.scan_iter("sudokuq*", count=1000)}
         untagged = {re.sub(r"{\d+}:", "", key) for key in keys if "{hub}" not in key}
-        shared = ("totals", "workers", "set-aside", "confirmed:auto")
-        return untagged - {f"sudokuq:{name}" for name in shared}
+        shared = ("totals", "workers", "set-aside", "confirmed:auto", "parked")
+        signals = {key for key in untagged if ":signal:" in key and self.raw.pttl(key) != -1}
+        return untagged - signals - {f"sudokuq:{name}" for name in shared}
 
     def holds_only_results(self):
         kinds = {key.split(":")[1] for key in self.job_keys() - BYTE_COUNTS if ":" in key}

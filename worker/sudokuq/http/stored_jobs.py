@@ -49,7 +49,9 @@ def wait(link: Link, job_id: str, timeout: float) -> Operation[StoredJob]:
         job = yield from get(link, job_id)
         return job if job.has_ended else None
 
-    return Waiter(link, timeout).until(job_id, ended)
+    waiter = Waiter(link, timeout)
+    record = yield from waiter.for_signal(job_id)
+    return StoredJob(job_id, record) if record else (yield from waiter.until(job_id, ended))
 
 
 def wait_for_change(link: Link, earlier: StoredJob, timeout: float) -> Operation[StoredJob]:

@@ -36,6 +36,10 @@ def announce_shutdown() -> None:
     _is_shutting_down[0] = 1
 
 
+def is_shutting_down() -> bool:
+    return bool(_is_shutting_down[0])
+
+
 class Progress:
     """A callback for each step of a task, which returns whether the task's time slice is up.
 
@@ -58,7 +62,7 @@ class Progress:
         with self._stopwatch.paused():
             has_redis = self._renew_lease()
             self._stop_if_needed()
-            if has_redis and not _is_shutting_down[0]:
+            if has_redis and not is_shutting_down():
                 self._give_way()
         restart_time_limit()
         delay = _CHECK_IN_SECONDS if has_redis else _CHECK_IN_SECONDS_IN_AN_OUTAGE
@@ -77,5 +81,5 @@ class Progress:
         # A task with some results ends by itself after its time slice, and does not waste them.
         if not self._is_wanted and seconds > TIME_SLICE + _CHECK_IN_SECONDS:
             raise Interrupted("it was cancelled, or given to another worker")
-        if _is_shutting_down[0] and seconds > _SECONDS_AT_SHUTDOWN:
+        if is_shutting_down() and seconds > _SECONDS_AT_SHUTDOWN:
             raise Interrupted("the worker is shutting down")

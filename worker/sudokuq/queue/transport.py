@@ -25,6 +25,7 @@ from sudokuq.queue.connections import pool_options
 from sudokuq.queue.deliveries import celery_message
 from sudokuq.queue.runtime import known_primary, link, run
 from sudokuq.store.keys import INBOX, QUEUE, QUEUES, VALIDATE_TASK, messages_key
+from sudokuq.store.tasks import return_message
 
 _BRPOP_SECONDS = 1
 _RESUBSCRIBE_SECONDS = 5
@@ -81,14 +82,9 @@ class Channel(stock.Channel):
         if queue not in QUEUES:
             super()._restore(message, leftmost)
             return
-        coordinator = link.layout.coordinator
         source = INBOX if message.headers["task"] == VALIDATE_TASK else queue
         with suppress(SudokuqError):  # A message that is lost here is replaced within a second.
-            run(
-                link.failing_fast().send_one(
-                    coordinator, "RPUSH", messages_key(coordinator, source), ""
-                )
-            )
+            run(return_message(link.failing_fast(), source))
 
     # A full Redis refuses bindings, subscriptions and, in 7.0, any transaction. A worker must be
     # able to start and drain the queue without them, at the price of remote control.

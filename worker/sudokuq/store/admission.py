@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
+from time import monotonic
 from typing import NamedTuple, TypeAlias
 
 from sudokuq.errors import QueueFull, SubmitError, Unavailable
@@ -86,7 +87,8 @@ def _groups(submissions: Sequence[Submission]) -> Iterator[Sequence[Submission]]
 
 def _accept_group(link: Link, submissions: Sequence[Submission]) -> Operation[list[Decision]]:
     yield from check_durable(link, link.layout.group([job.id for job in submissions], submissions))
-    decisions = yield from _AdmissionCall(link, "accept", {}, submissions, durably=True).run()
+    args = {"stream": True} if len(submissions) == 1 and link.stream.add_job() else {}
+    decisions = yield from _AdmissionCall(link, "accept", args, submissions, durably=True).run()
     if link.pins is not None:
         for receipt in (each for each in decisions if isinstance(each, Receipt)):
             link.pins.replace(receipt.submission.id, receipt.record())
@@ -168,7 +170,10 @@ class _AdmissionCall:
 
         to_upload, has_unused_capacity = [], False
         for group, result in zip(groups.values(), results, strict=True):
-            time, replies = result.reply
+            time, replies, *handed = result.reply
+            if any(handed):
+                name, task_id = handed[0]
+                link.known.handed = {name.decode(): (task_id.decode(), monotonic())}
             for index, reply in zip(group, replies, strict=True):
                 job = self._jobs[index]
                 if reply == b"new":

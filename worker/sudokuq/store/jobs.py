@@ -33,15 +33,21 @@ def read(link: Link, job_ids: Sequence[str]) -> Operation[list[JobStatus | None]
         return [read_status(each, records[each]) if each in records else None for each in job_ids]
 
 
-def read_records(link: Link, job_ids: Sequence[str]) -> Operation[dict[str, bytes]]:
-    """Return the text of the record of each job that is found, by its ID."""
+def read_records(
+    link: Link, job_ids: Sequence[str], after: Sequence[tuple[Partition, Command]] = ()
+) -> Operation[dict[str, bytes]]:
+    """Return the text of the record of each job that is found, by its ID.
+
+    Any commands in `after` are run first, in the same round trip.
+    """
+    link.stream.end()
     # An invalid ID is replaced by the empty one, which is never found.
     valid_ids = [job_id if JOB_ID.fullmatch(job_id) else "" for job_id in job_ids]
     groups = link.layout.group(valid_ids, valid_ids)
     commands = [
         (partition, _read_command(link, partition, ids)) for partition, ids in groups.items()
     ]
-    replies = yield from link.send(commands)
+    replies = (yield from link.send([*after, *commands]))[len(after) :]
     # A failover could undo an outcome that replicas lack, so read again and wait for them.
     if link.settings.replicas and any(any_ended_since(reply[-1], reply[:-1]) for reply in replies):
         replies = yield from link.send(commands, durably=True)

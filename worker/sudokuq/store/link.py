@@ -30,6 +30,7 @@ from sudokuq.store.confirmation import Confirmer
 from sudokuq.store.keys import QUEUE, id_in, job_name
 from sudokuq.store.pins import Pins, extended
 from sudokuq.store.scripts import load_script
+from sudokuq.store.streams import Stream
 from sudokuq.tenants import TenantsFile
 
 log = logging.getLogger("sudokuq.store")
@@ -63,6 +64,8 @@ class _KnownOfRedis:
     scripts_have_info: bool | None = None  # See memory_usage.py.
     # When the primary of each partition was last found to keep its data. See durability.py.
     durable_at: dict[Partition, float] = field(default_factory=dict)
+    # For the latest job that went straight to a worker, under its name: its task, and the time.
+    handed: dict[str, tuple[str, float]] = field(default_factory=dict)
 
 
 class Link:
@@ -80,6 +83,7 @@ class Link:
         self._replica_wait = max(milliseconds(settings.timeout * _WAIT_SHARE_OF_TIMEOUT), 1)
         self.pins: Pins | None = None
         self.confirmer = Confirmer(settings)
+        self.stream = Stream()
         self.known = _KnownOfRedis()
 
     def for_tenant(self, tenant: str) -> Self:

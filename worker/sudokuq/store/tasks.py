@@ -12,12 +12,13 @@ from sudokuq.models.status import WorkerStatus
 from sudokuq.operations import Operation
 from sudokuq.redis_io.layout import Partition
 from sudokuq.store import coordinator, result_chunks
-from sudokuq.store.keys import id_in, job_name, key
+from sudokuq.store.keys import QUEUE, id_in, job_name, key, messages_key
 from sudokuq.store.link import Call, Link, milliseconds
 from sudokuq.store.memory_usage import with_memory_usage
 from sudokuq.store.records import PackedOutcome
 from sudokuq.store.stopwatch import Stopwatch
 
+PARK_SECONDS = 0.25  # How long a process waits for another rule check to be handed to it.
 _BYTES_ADDED_TO_OUTCOME = 64  # lua/finish.lua adds the attempts and two times.
 _MAX_EMPTY_PARTITIONS = 8  # On a Cluster, one claim gives up after trying this many.
 _MAX_DEAD_LETTER_BYTES = 4096
@@ -28,7 +29,8 @@ class Task(BaseModel, frozen=True, arbitrary_types_allowed=True):
 
     id: str
     token: str
-    prefix: str  # That of the task's partition.
+    pool: str
+    prefix: str = "sudokuq:"  # That of the task's partition.
     tenant: str
     queue: str
     kind: Literal["jobs", "rows", "reply"]
@@ -59,14 +61,14 @@ class Claimed(NamedTuple):
 
 
 class Finished(NamedTuple):
-    """The reply of lua/finish.lua. "stale": the lease had ended. "stalled": Redis had no memory.
+    """The reply of lua/finish.lua, whose header explains the values.
 
-    On a Cluster, `has_more_tasks` covers only this partition, and `report` is the partition's
-    backlog, for the coordinator.
+    On a Cluster, `next_step` covers only this partition, and `report` is the partition's backlog,
+    for the coordinator.
     """
 
     status: Literal["stored", "stale", "stalled"]
-    has_more_tasks: bool
+    next_step: Literal["claim", "pause", "wait", "leave"]
     report: bytes | None
 
 
@@ -107,6 +109,30 @@ def claim(
     return None
 
 
+def wait_for_handoff(
+    link: Link, token: str, sources: Sequence[str]
+) -> Operation[Claimed | str | None]:
+    """Wait as a parked process (lua/lib/handoff.lua), and return the task that is handed to it.
+
+    A message from one of `sources` ends the wait too, and then that source is returned. Without a
+    task the process is still listed, until it claims.
+    """
+    partition = link.layout.coordinator
+    lists = {messages_key(partition, source): source for source in sources}
+    mailbox = key(partition, "mailbox", token)
+    popped = yield from link.send_one(partition, "BRPOP", mailbox, *lists, str(PARK_SECONDS))
+    if not popped or popped[0].decode() != mailbox:
+        return lists[popped[0].decode()] if popped else None
+    task, name, record = popped[1].split(b"\n", 2)
+    return Claimed(Task.model_validate_json(task), {id_in(name.decode()): record})
+
+
+def return_message(link: Link, source: str) -> Operation[None]:
+    """Put a message that was taken, and will not be acted on, back at the head of its list."""
+    partition = link.layout.coordinator
+    yield from link.send_one(partition, "RPUSH", messages_key(partition, source), "")
+
+
 def read_chunk(link: Link, task: Task, job_id: str) -> Operation[bytes | None]:
     """Return the chunk with a task's boards, which is too large to pass through a script."""
     chunks = key(task.partition, "chunks", job_name(task.tenant, job_id))
@@ -125,7 +151,7 @@ def renew(link: Link, claimed: Claimed) -> Operation[bool]:
 
 
 def finish_jobs(
-    link: Link, claimed: Claimed, outcomes: Mapping[str, PackedOutcome]
+    link: Link, claimed: Claimed, outcomes: Mapping[str, PackedOutcome], may_park: bool = False
 ) -> Operation[Finished]:
     """Store the outcomes of single jobs, which are given by job ID."""
     task, records = claimed
@@ -139,6 +165,9 @@ def finish_jobs(
         "growth": growth,
         "sizes": [each.open_size for each in outcomes.values()],
     }
+    outlasts_wait = link.settings.timeout > 2 * PARK_SECONDS
+    if may_park and outlasts_wait and task.queue == QUEUE and not link.layout.is_cluster:
+        args |= {"park": milliseconds(PARK_SECONDS), "pool": task.pool}
     return _finish(link, task, args, *[each.text for each in outcomes.values()])
 
 
@@ -212,5 +241,5 @@ def _finish(
     if task.held:
         args["held"] = {task.tenant: task.held}
     (call,) = yield from with_memory_usage(link, [worker_call(link, task.partition, args, *values)])
-    (status, has_more_tasks), report = yield from link.run("finish", call)
-    return Finished(status.decode(), bool(has_more_tasks), report)
+    (status, next_step), report = yield from link.run("finish", call)
+    return Finished(status.decode(), next_step.decode(), report)

@@ -15,7 +15,7 @@ from sudokuq.operations import Operation, Sleep, T
 from sudokuq.redis_io.layout import Partition
 from sudokuq.redis_io.steps import Listen, Subscribe
 from sudokuq.store import jobs
-from sudokuq.store.keys import notifications_channel
+from sudokuq.store.keys import key, notifications_channel
 from sudokuq.store.link import Link
 from sudokuq.store.records import is_final
 
@@ -23,6 +23,9 @@ from sudokuq.store.records import is_final
 _POLL_SECONDS = 5.0
 _POLL_SECONDS_UNSUBSCRIBED = 0.2
 _IDS_PER_POLL = 200
+# An idle Redis may block for 0.1 s longer than it is asked to, or even more if its `hz` is low.
+_SIGNAL_SECONDS, _MIN_TIMEOUT_FOR_SIGNAL = "0.02", 0.5
+_MAX_AGE_FOR_SIGNAL = 0.5  # Redis keeps a signal for a second.
 
 # Returns the records of as many of the first jobs as it likes, and None for any that is not found.
 Read: TypeAlias = Callable[[Link, Sequence[str]], Operation[list[bytes | None]]]
@@ -62,6 +65,21 @@ class Waiter:
                 )
             found = yield from self.outlast_outage(check)
         return found
+
+    def for_signal(self, job_id: str) -> Operation[bytes | None]:
+        """Return the record of a job that the link has just handed off, if it ends in a moment.
+
+        See lua/lib/handoff.lua. For any other job, return None at once.
+        """
+        link, partition = self._link, self._link.layout.coordinator
+        has_time = min(self.seconds_left, link.settings.timeout) > _MIN_TIMEOUT_FOR_SIGNAL
+        task_id, time = link.known.handed.pop(link.name(job_id), ("", -inf))  # It is sent once.
+        if not has_time or monotonic() > time + _MAX_AGE_FOR_SIGNAL:
+            return None
+        block = ("BLPOP", key(partition, "signal", task_id), _SIGNAL_SECONDS)
+        read = partial(jobs.read_records, link, [job_id], [(partition, block)])
+        record = (yield from self.outlast_outage(read)).get(job_id)
+        return record if record and is_final(job_id, record) else None
 
     def outlast_outage(self, attempt: Callable[[], Operation[T]]) -> Operation[T]:
         while True:
@@ -113,6 +131,9 @@ def wait_for_all(
     This subscribes to just one job at a time, which costs far less than a `Watch`.
     """
     link, waiter = link.pinning(), Waiter(link, timeout)
+    if len(job_ids) == 1 and (record := (yield from waiter.for_signal(job_ids[0]))):
+        on_ended(job_ids[0], record)
+        return
 
     def still_open(ids: Sequence[str]) -> Operation[list[str]]:
         open_ids, start = [], 0

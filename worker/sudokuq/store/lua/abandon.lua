@@ -9,8 +9,8 @@
 
 local leases = require('leases')
 local recovery = require('recovery')
+local scheduler = require('scheduler')
 local script = require('script')
-local subqueues = require('subqueues')
 
 local args = script.args
 
@@ -19,7 +19,7 @@ return script.run(function()
   local task = leases.task_of(args.token)
   if not task then return nil end
   -- A failed task's time still counts against its tenant in fair scheduling.
-  if args.reason then subqueues.charge_lease(task, args.lease) end
+  if args.reason then scheduler.charge_lease(task, args.lease) end
   recovery.retry(task, args.reason, 'after_backoff')
   return task.id
 end)

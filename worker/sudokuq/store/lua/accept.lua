@@ -6,6 +6,8 @@
 --   weights                    how much of a task each single job takes up
 --   priorities                 each job's priority, or false for normal; left out if all are
 --   sizes                      the bytes of each single job and its ref
+--   stream                     true if the producer is submitting job after job without waiting for
+--                              any, so that its jobs should gather in tasks
 --   batches                    false for a single job; for a batch, its number of `boards`, its
 --                              size in `bytes`, the boards in each of its `chunks`, and the ID of
 --                              its `upload`
@@ -23,10 +25,12 @@
 --   'tenant', 'queue'  it would exceed that limit
 --   'memory', 'size'   Redis has no memory for it now, or never could have
 --   'tenant_memory', 'tenant_size'  the same, under the tenant's `memory_limit`
+--   Last come the name and task ID of a job that was handed off (lib/handoff.lua), or false.
 
 local admission = require('admission')
 local script = require('script')
 
 return script.run(function()
-  return {script.now, admission.admit()}
+  local replies = admission.admit()
+  return {script.now, replies, admission.handed}
 end)

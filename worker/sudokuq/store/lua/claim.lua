@@ -22,6 +22,7 @@ local script = require('script')
 local subqueues = require('subqueues')
 local task_jobs = require('task_jobs')
 local tasks = require('tasks')
+local totals = require('totals')
 
 -- A task with more rule checks than this leaves their records as 'queued'. It ends within
 -- milliseconds, and rewriting every record would add a fifth to Redis's work.
@@ -67,7 +68,8 @@ local function lease(task)
     names, texts = start(task, attempts)
     if not names then return nil end
   end
-  leases.grant(task, args.token, args.pool)
+  task.handed = nil
+  leases.grant(task, args.token, args.pool, args.lease)
   -- The worker needs these to finish the task.
   task.prefix, task.held = keys.prefix, args.held
   return {cjson.encode(task), names, texts}
@@ -75,11 +77,15 @@ end
 
 return script.run(function()
   script.allow_writes_when_full()
-  -- If the token holds a task already, the reply to this same claim was lost on its way.
+  if keys.is_single_redis then require('handoff').unpark() end
+  -- The token may hold a task already: one handed to it just now, or from a claim whose reply was
+  -- lost on its way.
   local held = leases.task_of(args.token)
+  local is_repeat = held and not held.handed
+  if args.message_from and not is_repeat then messages.note_consumed(args.message_from) end
   if held then return lease(held) end
 
-  if args.message_from then messages.note_consumed(args.message_from) end
+  totals.prefetch({'pace:' .. args.pool, 'waiting:' .. keys.CHECKS, 'waiting:' .. keys.BULK})
   for _ = 0, MAX_SKIPPED do
     local tenant, queue = args.tenant, args.queue
     if not tenant then tenant, queue = scheduler.next_tenant(args.pool, args.busy_with) end

@@ -1,8 +1,8 @@
 -- Store a task's results, and end its lease.
 --
 -- A worker whose lease has ended changes nothing, so each job and each row is stored and counted
--- once. Work that it had no time for goes back to the head of the subqueue, in two halves so that
--- another worker can help.
+-- once. Work that it had no time for goes back to the head of the subqueue, in parts, so that
+-- other workers can help.
 --
 -- Arguments, beside those that lib/script.lua lists for workers
 --   token, task    the lease token, and the task's ID
@@ -10,12 +10,18 @@
 --   names, growth  for single jobs: those that it ended, and how many bytes their records grow by
 --   sizes          for single jobs: the bytes of each one's job and ref, while it was open
 --   held, memory_limits  see lib/holdings.lua
+--   park, pool     after rule checks: how many milliseconds the worker would wait for a handoff,
+--                  if at all, and its pool (lib/handoff.lua)
 --   rows, counts   for a batch: how many rows it judged, and their tally ('valid' and so on)
 --   ARGV[2] on     the outcome of each single job, as store/records.py packs it, or the batch's
 --                  one chunk of results
 -- Reply
 --   'stored', 'stale' (the lease had ended) or 'stalled' (Redis has no memory for the results),
---   and then 1 if more tasks are waiting, or else 0.
+--   and then what the worker is to do next:
+--   'claim'   more tasks are waiting
+--   'pause'   the task was part of a stream (accept.lua), so let the next one fill, and then claim
+--   'wait'    it is parked
+--   'leave'   nothing is waiting
 --
 -- Modules that only a rare case needs are required there, since each one loaded takes time.
 
@@ -26,8 +32,8 @@ local listing = require('listing')
 local notifications = require('notifications')
 local outcomes = require('outcomes')
 local records = require('records')
+local scheduler = require('scheduler')
 local script = require('script')
-local subqueues = require('subqueues')
 local task_jobs = require('task_jobs')
 local tasks = require('tasks')
 local totals = require('totals')
@@ -67,7 +73,8 @@ local function end_jobs(task)
 
   local jobs = task_jobs.load(task)
   -- `newer` names the jobs that a newer release stored, which stay in the task for its workers.
-  local unfinished, groups = {names = {}, texts = {}, newer = jobs.newer}, {}
+  local unfinished = {names = {}, texts = {}, newer = jobs.newer, listed = jobs.listed}
+  local groups = {}
   for i, name in ipairs(jobs.names) do
     local index, text = index_of[name], jobs.texts[i]
     if index then
@@ -98,11 +105,13 @@ local function finish_jobs(task)
     return stall(task, growth)
   end
   local unfinished = end_jobs(task)
+  if task.signals then require('handoff').signal_end(task) end
   if #unfinished.names == 0 and #unfinished.newer == 0 then
-    task_jobs.delete_with_task(task)
+    task_jobs.delete_with_task(task, unfinished.listed)
   else
     local splitting = require('splitting')
-    splitting.requeue(splitting.split_jobs(task, 2, unfinished), 'head')
+    local parts = splitting.parts_for(#unfinished.names, #args.names)
+    splitting.requeue(splitting.split_jobs(task, parts, unfinished), 'head')
   end
   return 'stored'
 end
@@ -147,15 +156,34 @@ local function finish_rows(task)
   redis.call('ZADD', keys.rows .. task.batch, task.start, results)
   tasks.count_boards(task, -args.rows)
   local splitting = require('splitting')
-  splitting.requeue(splitting.split(task, 2), 'head')
+  local parts = splitting.parts_for(task.stop - task.start, args.rows)
+  splitting.requeue(splitting.split(task, parts), 'head')
   update_batch(task, record)
   return 'stored'
 end
 
-local function finish()
-  local task = leases.task_of(args.token)
-  if not task or task.id ~= args.task then return 'stale' end
-  subqueues.charge_lease(task, args.worked + MAX_OVERHEAD_MS)
+-- Reads the counters that a quick task of single jobs needs, which would be read one by one.
+local function prefetch_counters(own, task)
+  totals.prefetch({
+    'waiting:sudokuq', 'waiting:sudokuq.bulk', 'boards:' .. task.queue, 'judged', 'jobs:done',
+    'within:5', 'ms_to_result', own .. 'boards:sudokuq', own .. 'boards:sudokuq.bulk',
+    own .. 'judged', own .. 'jobs:done', own .. 'clock:' .. task.pool, own .. 'ms_worked',
+    own .. 'bytes:held', own .. 'open_bytes', own .. 'kept_until',
+  })
+end
+
+local function next_step(may_stay, is_stream)
+  local checks, bulk = totals.get('waiting:' .. keys.CHECKS), totals.get('waiting:' .. keys.BULK)
+  if may_stay and is_stream and checks <= 1 and bulk == 0 then return 'pause' end
+  if checks + bulk > 0 then return 'claim' end
+  if not may_stay then return 'leave' end
+  require('handoff').park(args.park)
+  return 'wait'
+end
+
+local function finish(task)
+  prefetch_counters(totals.of_tenant(task.tenant, ''), task)
+  scheduler.charge_lease(task, args.worked + MAX_OVERHEAD_MS)
   leases.release(task)
   if task.kind == 'jobs' then return finish_jobs(task) end
   if task.kind == 'rows' then return finish_rows(task) end
@@ -165,7 +193,9 @@ end
 
 return script.run(function()
   script.allow_writes_when_full()
-  local status = finish()
-  local waiting = totals.get('waiting:' .. keys.CHECKS) + totals.get('waiting:' .. keys.BULK)
-  return {status, waiting > 0 and 1 or 0}
+  local task = leases.task_of(args.token)
+  -- If the first reply to this call was lost, the worker may have been handed a task since.
+  if task and task.id ~= args.task then return {'stale', 'claim'} end
+  local status = task and finish(task) or 'stale'
+  return {status, next_step(args.park, task and task.stream)}
 end)

@@ -9,8 +9,8 @@
 
 local keys = require('keys')
 local leases = require('leases')
+local scheduler = require('scheduler')
 local script = require('script')
-local subqueues = require('subqueues')
 local tasks = require('tasks')
 
 local args = script.args
@@ -19,8 +19,8 @@ return script.run(function()
   script.allow_writes_when_full()
   local task = leases.task_of(args.token)
   if not task then return nil end
-  subqueues.charge_lease(task, args.worked)
-  task.charged = script.now
+  scheduler.charge_lease(task, args.worked)
+  task.charged, task.handed = script.now, nil
   tasks.save(task)
   tasks.set_timer(task, args.lease)
   redis.call('PEXPIRE', keys.lease .. args.token, args.lease)

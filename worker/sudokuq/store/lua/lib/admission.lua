@@ -21,7 +21,15 @@ local QUEUED = '{"state":"queued","attempts":0,'
 local SUBMITTED = '"v":' .. stored.VERSION .. ',"submitted":' .. script.now .. ','
 
 local args = script.args
-local admission = {}
+local admission = {handed = false} -- The name and task of a job that was handed off.
+
+-- Beside this list, the counters would be read one by one.
+local own = totals.of_tenant(args.tenant, '')
+totals.prefetch({
+  'boards:sudokuq', 'boards:sudokuq.bulk', 'waiting:sudokuq', 'submitted', 'tasks', 'pace:both',
+  own .. 'boards:sudokuq', own .. 'boards:sudokuq.bulk', own .. 'submitted', own .. 'recent',
+  own .. 'bytes:held', own .. 'open_bytes', own .. 'clock:both',
+})
 
 local memory_limit = holdings.limit(args.tenant) * (1 - holdings.KEPT_FOR_RESULTS)
 local held = holdings.of(args.tenant) -- This grows as jobs are admitted.
@@ -56,11 +64,28 @@ local function queue_new_task(task)
   require('subqueues').push(task, 'tail')
 end
 
+-- Records a lone rule check and hands it to a parked process. Returns false if there is none.
+local function hand_off(subqueue, index)
+  if args.stream or args.queues[index] ~= keys.CHECKS then return false end
+  local handoff = require('handoff')
+  local token, pool = handoff.take_process()
+  if not token then return false end
+  local task, name = tasks.new(subqueue), args.names[index]
+  local text = records.header(task, 'queued') .. SUBMITTED .. ARGV[index + 1]
+  redis.call('SET', keys.record .. name, text)
+  redis.call('RPUSH', keys.task_jobs .. task.id, name)
+  tasks.count_boards(task, 1)
+  handoff.give(task, token, pool, name, text)
+  admission.handed = {name, task.id}
+  return true
+end
+
 -- Records the single jobs at `indexes`, and puts them into tasks.
 --
 -- They join the last task of their subqueue while it has room. So jobs share tasks whenever workers
 -- are busy, even jobs from different calls, and they wait for nothing when workers are idle.
 local function add_single_jobs(subqueue, indexes)
+  if #indexes == 1 and hand_off(subqueue, indexes[1]) then return end
   local last_id = redis.call('LINDEX', keys.subqueue .. subqueue, -1)
   local task, added, weights = last_id and tasks.load(last_id), 0, args.weights
   while added < #indexes do
@@ -68,7 +93,7 @@ local function add_single_jobs(subqueue, indexes)
     local free_weight = task and task.weight and MAX_TASK_WEIGHT - task.weight or 0
     if weights[indexes[added + 1]] > free_weight then
       task = tasks.new(subqueue)
-      task.weight = 0
+      task.weight, task.stream = 0, args.stream
       queue_new_task(task)
     end
     local record_start, names, keys_and_texts = records.header(task, 'queued') .. SUBMITTED, {}, {}
@@ -169,13 +194,14 @@ function admission.admit()
     replies[index] = reply
   end
 
+  -- This comes first, since a full Redis refuses only a script whose first write needs memory.
+  if #single_names > 0 then listing.add_recent(args.tenant, single_names) end
   for subqueue, indexes in pairs(single_indexes) do add_single_jobs(subqueue, indexes) end
   for index, batch in ipairs(args.batches) do
     if batch and replies[index] ~= 'upload' then
       redis.call('UNLINK', keys.upload .. batch.upload)
     end
   end
-  if #single_names > 0 then listing.add_recent(args.tenant, single_names) end
   drop_earlier_webhooks(accepted)
   holdings.add_open(args.tenant, single_bytes)
   totals.add_for_tenant(args.tenant, 'submitted', accepted_count)

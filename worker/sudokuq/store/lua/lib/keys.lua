@@ -28,6 +28,8 @@ local keys = {
   subqueue = prefix .. 'line:', -- SUBQUEUE: list, the IDs of its waiting tasks
   task_jobs = prefix .. 'task-jobs:', -- TASK: list, the names of the task's single jobs
   lease = prefix .. 'lease:', -- TOKEN: string, the ID of the task that a worker holds
+  mailbox = prefix .. 'mailbox:', -- TOKEN: list, a task for a parked process (handoff.lua)
+  signal = prefix .. 'signal:', -- TASK: list, for a moment after a handed task ends
   timers = prefix .. 'timers', -- zset, tasks that run or back off, scored by when that ends
   stalled = prefix .. 'stalled', -- zset, tasks that wait for memory, scored by their next check
 

@@ -5,20 +5,24 @@ local keys = require('keys')
 local script = require('script')
 local tasks = require('tasks')
 
+-- A handed task's lease is short. A worker that is only slow may finish it until it is swept.
+local HANDED_KEY_MS = 60000
+
 local leases = {}
 
--- Leases the task to the worker with this token, and saves it. Clearing `weight` keeps more jobs
--- from joining it. `pool` is the queue that the worker serves, or 'both'.
-function leases.grant(task, token, pool)
+-- Leases the task for `length` ms to the worker with this token, and returns the task as it is
+-- saved. Clearing `weight` keeps more jobs from joining it. `pool` is the queue that the worker
+-- serves, or 'both'.
+function leases.grant(task, token, pool, length)
   task.token, task.pool, task.claimed, task.weight = token, pool, script.now, nil
-  tasks.save(task)
-  tasks.set_timer(task, script.args.lease)
-  redis.call('SET', keys.lease .. token, task.id, 'PX', script.args.lease)
+  tasks.set_timer(task, length)
+  redis.call('SET', keys.lease .. token, task.id, 'PX', task.handed and HANDED_KEY_MS or length)
+  return tasks.save(task)
 end
 
 function leases.release(task)
-  redis.call('DEL', keys.lease .. task.token)
-  task.token = nil
+  redis.call('DEL', keys.lease .. task.token, keys.mailbox .. task.token)
+  task.token, task.handed = nil, nil
 end
 
 -- Returns the task that the token holds, or nil. A lease on a batch that has ended is cleaned up.

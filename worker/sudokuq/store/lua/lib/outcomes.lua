@@ -7,10 +7,8 @@ local listing = require('listing')
 local notifications = require('notifications')
 local script = require('script')
 local stored = require('stored')
-local subqueues = require('subqueues')
 local tasks = require('tasks')
 local totals = require('totals')
-local webhooks = require('webhooks')
 
 local outcomes = {
   -- The upper bounds of the histogram of the time from acceptance to result, in milliseconds.
@@ -26,7 +24,7 @@ function outcomes.queue_replies(name, record_text)
     local reply = tasks.new(tasks.jobs_subqueue(keys.DEFAULT_TENANT, keys.CHECKS))
     reply.kind, reply.job, reply.caller, reply.record = 'reply', name, caller, record_text
     tasks.save(reply)
-    subqueues.push(reply, 'head')
+    require('subqueues').push(reply, 'head')
   end
   redis.call('DEL', keys.callers .. name)
 end
@@ -35,7 +33,7 @@ end
 function outcomes.store(name, text, has_callers, wants_webhook)
   redis.call('SET', keys.record .. name, text, 'PXAT', outcomes.expires)
   if has_callers then outcomes.queue_replies(name, text) end
-  if wants_webhook then webhooks.add(name) end
+  if wants_webhook then require('webhooks').add(name) end
   notifications.send(name)
 end
 
@@ -75,7 +73,8 @@ function outcomes.end_job(name, record, state)
   end
   if record.total then -- Only a batch has a total.
     outcomes.clean_up_batch(name)
-    subqueues.delete_batch(tasks.batch_subqueue(name, record.submitted, record.priority))
+    local subqueue = tasks.batch_subqueue(name, record.submitted, record.priority)
+    require('subqueues').delete_batch(subqueue)
   elseif state == 'failed' then
     listing.add_failed(name, record.submitted)
   end

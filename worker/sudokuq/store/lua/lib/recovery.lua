@@ -40,6 +40,9 @@ end
 -- A failed task with several boards is split instead, so only a board that fails alone is blamed.
 -- `failures` counts the attempts used up, and `repeats` counts every retry.
 function recovery.retry(task, reason, when)
+  -- A process that died or froze while it was parked has never seen the task that was handed to it.
+  local is_unread = task.handed and redis.call('EXISTS', keys.mailbox .. task.token) == 1
+  if is_unread or task.handed and when == 'at_once' then return recovery.put_back(task) end
   leases.release(task)
   totals.add('redeliveries', 1)
   local name = task.batch or task.job

@@ -14,7 +14,6 @@
 -- milliseconds.
 
 local keys = require('keys')
-local rotation = require('rotation')
 local script = require('script')
 local totals = require('totals')
 
@@ -46,7 +45,7 @@ end
 -- Schedules the task's subqueue and its tenant, unless they are scheduled already.
 function scheduler.add_subqueue(task)
   local owner = task.tenant .. '/' .. task.queue
-  if not rotation.add(task) then return end
+  if not require('rotation').add(task) then return end
   for _, pool in ipairs({BOTH_QUEUES, task.queue}) do
     local virtual_time = totals.get(totals.of_tenant(task.tenant, 'clock:' .. pool))
     redis.call('ZADD', tenants_key(pool, task.queue), 'NX', virtual_time, task.tenant)
@@ -60,17 +59,34 @@ end
 function scheduler.remove_subqueue(task)
   local owner = task.tenant .. '/' .. task.queue
   if task.batch then redis.call('ZREM', keys.batch_ages .. owner, task.subqueue) end
-  if not rotation.remove(task) then return false end
+  if not require('rotation').remove(task) then return false end
   redis.call('ZREM', tenants_key(BOTH_QUEUES, task.queue), task.tenant)
   redis.call('ZREM', tenants_key(task.queue, task.queue), task.tenant)
   return true
 end
 
+-- On a single Redis, an empty queue has nobody in its schedule, which saves commands.
+local function may_be_scheduled(queue)
+  return not keys.is_single_redis or totals.get('waiting:' .. queue) > 0
+end
+
 local function advance_virtual_time(tenant, pool, time)
   totals.add(totals.of_tenant(tenant, 'clock:' .. pool), time)
   for _, queue in ipairs(keys.QUEUES) do
-    redis.call('ZADD', tenants_key(pool, queue), 'XX', 'INCR', time, tenant)
+    if may_be_scheduled(queue) then
+      redis.call('ZADD', tenants_key(pool, queue), 'XX', 'INCR', time, tenant)
+    end
   end
+end
+
+-- Moves the pace up to a tenant that is served, or that tenant up to its most credit. Its virtual
+-- `time` may be left out. A `lead` that it was allowed does not move the pace, or the others would
+-- lose their claim to that time.
+function scheduler.note_served(tenant, pool, time, lead)
+  time = time or totals.get(totals.of_tenant(tenant, 'clock:' .. pool))
+  local behind = totals.get('pace:' .. pool) - time
+  totals.add('pace:' .. pool, math.max(-behind - (lead or 0), 0))
+  if behind > MAX_CREDIT_MS then advance_virtual_time(tenant, pool, behind - MAX_CREDIT_MS) end
 end
 
 -- Returns the tenant with the lowest virtual time in this queue, and that time.
@@ -137,11 +153,8 @@ function scheduler.next_tenant(pool, busy_with)
       tenant, queue, lowest = candidate, candidate_queue, tonumber(time)
     end
   end
-  if not tenant then return nil end
-
-  local behind = totals.get('pace:' .. pool) - lowest
-  if behind < 0 then totals.add('pace:' .. pool, -behind) end
-  if behind > MAX_CREDIT_MS then advance_virtual_time(tenant, pool, behind - MAX_CREDIT_MS) end
+  local lead = busy_with and queue == keys.CHECKS and CHECKS_LEAD_MS
+  if tenant then scheduler.note_served(tenant, pool, lowest, lead) end
   return tenant, queue
 end
 
@@ -149,14 +162,24 @@ end
 -- tenant's subqueues could have had as much time, so one with quick tasks is served more often.
 function scheduler.charge(task, time)
   advance_virtual_time(task.tenant, task.pool, time)
-  rotation.delay(task, time, MAX_SUBQUEUE_DELAY_MS)
+  if may_be_scheduled(task.queue) then
+    require('rotation').delay(task, time, MAX_SUBQUEUE_DELAY_MS)
+  end
+end
+
+-- Charges a task's tenant for the time since it was claimed or last charged, up to `max_time` ms.
+function scheduler.charge_lease(task, max_time)
+  local time = math.min(math.max(script.now - (task.charged or task.claimed), 0) + 1, max_time)
+  scheduler.charge(task, time)
+  totals.add(totals.of_tenant(task.tenant, 'ms_worked'), time)
+  if keys.is_cluster_partition then require('reports').note_charge(task, time) end
 end
 
 -- Keeps a clock that was set back from delaying any subqueue for longer than `charge` can.
 function scheduler.limit_delays()
   for _, queue in ipairs(keys.QUEUES) do
     for _, tenant in ipairs(redis.call('ZRANGE', tenants_key(BOTH_QUEUES, queue), 0, -1)) do
-      rotation.limit_delays(tenant, queue, MAX_SUBQUEUE_DELAY_MS)
+      require('rotation').limit_delays(tenant, queue, MAX_SUBQUEUE_DELAY_MS)
     end
   end
 end

@@ -9,7 +9,15 @@ local subqueues = require('subqueues')
 local task_jobs = require('task_jobs')
 local tasks = require('tasks')
 
+local MAX_PARTS = 16
+
 local splitting = {}
+
+-- Returns into how many tasks to split the work that is `left` after a worker has `done` some. Each
+-- should take about as long as that did, or the last of a backlog would keep few workers busy.
+function splitting.parts_for(left, done)
+  return math.min(math.max(math.ceil(left / math.max(done, 1)), 2), MAX_PARTS)
+end
 
 -- Makes up to `max_parts` new tasks that share `size` jobs or rows evenly, and calls
 -- `fill(part, start, stop)` for each with its share, counted from 0.

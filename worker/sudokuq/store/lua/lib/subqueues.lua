@@ -7,7 +7,6 @@
 local keys = require('keys')
 local rotation = require('rotation')
 local scheduler = require('scheduler')
-local script = require('script')
 local tasks = require('tasks')
 local totals = require('totals')
 local reports = keys.is_cluster_partition and require('reports')
@@ -51,14 +50,6 @@ function subqueues.pop(tenant, queue, only_high)
     reset_counts(tenant, queue)
   end
   return id
-end
-
--- Charges a task's tenant for the time since it was claimed or last charged, up to `max_time` ms.
-function subqueues.charge_lease(task, max_time)
-  local time = math.min(math.max(script.now - (task.charged or task.claimed), 0) + 1, max_time)
-  scheduler.charge(task, time)
-  totals.add(totals.of_tenant(task.tenant, 'ms_worked'), time)
-  if reports then reports.note_charge(task, time) end
 end
 
 -- Deletes a task if it is waiting. One that is leased or backing off is left alone.

@@ -30,6 +30,7 @@ end
 
 -- Returns the task's open jobs, as a table with their `names` and the `texts` of their records.
 -- Its third list, `newer`, names the jobs left out because a newer release wrote their records.
+-- `listed` counts all the jobs that the task lists, open or not.
 function task_jobs.load(task)
   local listed = redis.call('LRANGE', keys.task_jobs .. task.id, 0, -1)
   local stored_texts = records.read_texts(listed)
@@ -43,7 +44,7 @@ function task_jobs.load(task)
     if text then names[#names + 1], texts[#texts + 1] = name, text end
     if problem == 'newer_release' then table.insert(newer, name) end
   end
-  return {names = names, texts = texts, newer = newer}
+  return {names = names, texts = texts, newer = newer, listed = #listed}
 end
 
 -- Saves the records of `jobs`, from index `first` to `last`, with the header of `task` and `state`.
@@ -57,11 +58,10 @@ function task_jobs.save(task, jobs, first, last, state)
   redis.call('MSET', unpack(keys_and_texts))
 end
 
--- Deletes a task none of whose jobs is open any more, with its list of them.
-function task_jobs.delete_with_task(task)
-  local list = keys.task_jobs .. task.id
-  tasks.count_boards(task, -redis.call('LLEN', list))
-  redis.call('DEL', list)
+-- Deletes a task none of whose jobs is open any more, with its list of those `listed` jobs.
+function task_jobs.delete_with_task(task, listed)
+  tasks.count_boards(task, -listed)
+  redis.call('DEL', keys.task_jobs .. task.id)
   tasks.delete(task)
 end
 

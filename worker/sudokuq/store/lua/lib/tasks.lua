@@ -11,9 +11,12 @@
 --   failures, reason      how often it has failed through its own fault, and why it last did
 --   repeats               how often it has been retried for any cause, which sets its backoff
 --   token, pool, claimed  its lease's token, its worker's queue (or 'both'), and the lease's start
+--   handed                whether it was handed off, and its worker has not been heard from since
+--   signals               whether it was ever handed off, so that its end is signalled
 --   charged               when its lease was last renewed, and so its tenant last charged
 --   stalled, needs        when it began to wait for memory, and for how many bytes (for each row)
 --   weight                for jobs: how full it is, while more jobs may still join it
+--   stream                for jobs: whether the first was part of a stream (accept.lua)
 --   chunk, start, stop    for rows: the first index of their chunk, and their own range
 --   whole                 for rows: whether they are the whole chunk
 --   job, record, caller   for a reply: the job's name, its ended record, and the caller's request
@@ -60,7 +63,7 @@ end
 
 -- Returns a task with a new ID. It is neither saved nor queued yet.
 function tasks.new(subqueue)
-  return tasks.from_id(subqueue .. '#' .. redis.call('HINCRBY', keys.totals, 'tasks', 1))
+  return tasks.from_id(subqueue .. '#' .. script.digits(totals.increment('tasks', 1)))
 end
 
 local function is_valid(task)
@@ -82,12 +85,14 @@ function tasks.load(id)
   return task
 end
 
--- In the stored format, the field `subqueue` is called `line`.
+-- Returns the text that is stored. In it, the field `subqueue` is called `line`.
 function tasks.save(task)
   local subqueue = task.subqueue
   task.line, task.subqueue = subqueue, nil
-  redis.call('HSET', keys.tasks .. subqueue, task.id, cjson.encode(task))
+  local text = cjson.encode(task)
+  redis.call('HSET', keys.tasks .. subqueue, task.id, text)
   task.subqueue = subqueue
+  return text
 end
 
 function tasks.delete(task)
