@@ -10,10 +10,13 @@ from benchmarks import (
     core,
     gateway,
     latency,
+    one_job,
     resources,
+    scale_out,
     scaling,
     sharing,
     solver,
+    starting,
     throughput,
     transports,
     variants,
@@ -22,6 +25,7 @@ from benchmarks.harness import Bench
 
 SECTIONS = {
     "throughput": throughput.run,
+    "one-job": one_job.run,
     "latency": latency.run,
     "gateway": gateway.run,
     "transports": transports.run,
@@ -31,6 +35,8 @@ SECTIONS = {
     "answers": answers.run,
     "variants": variants.run,
     "scaling": scaling.run,
+    "scale-out": scale_out.run,
+    "starting": starting.run,
     "sharing": sharing.run,
     "cluster": cluster.run,
 }

@@ -1,16 +1,14 @@
 """Jobs over HTTP, a request each, on 64 connections."""
 
 import asyncio
-import sys
 import time
 from statistics import median
 
 import uvloop
 
 from benchmarks.harness import percentiles, table, validity
-from sudokuq.cli.local import free_port
+from benchmarks.one_job import start_fastapi
 from tests.support.boards import mixed_boards
-from tests.support.processes import answers
 from tests.support.web import Connection
 
 CONNECTIONS = 64
@@ -18,10 +16,7 @@ CONNECTIONS = 64
 
 def run(bench):
     with bench.peer("celery") as (live, celery):
-        port = free_port()
-        app = ["benchmarks.peers.with_fastapi:app", "--port", str(port), "--no-access-log"]
-        server = live.spawn([sys.executable, "-m", "uvicorn", *app])
-        server.wait_until(lambda: answers(f"http://127.0.0.1:{port}/healthz"))
+        port = start_fastapi(live)
         stock = _measure(
             bench, port, 4_000, lambda ids: celery.collect([celery.app.AsyncResult(i) for i in ids])
         )

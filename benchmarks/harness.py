@@ -67,6 +67,11 @@ class Bench:
         return median(times)
 
 
+def commands_run(live):
+    """How many commands Redis has run, those inside scripts too. It costs one on each server."""
+    return sum(each.raw.info("stats")["total_commands_processed"] for each in live.topology.servers)
+
+
 def validity(count):
     """The right answers for `mixed_boards(count)`."""
     return [index % 10 != 0 for index in range(count)]

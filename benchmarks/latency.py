@@ -1,20 +1,16 @@
-"""From submitting one job to holding its result: on an idle service, and under bulk load."""
+"""From submitting one job to holding its result, while the service is under bulk load."""
 
 import multiprocessing
-import time
 
 from benchmarks.harness import percentiles, table
+from benchmarks.one_job import JOBS_PER_RUN, time_one_job
 from benchmarks.throughput import submit_batches
 from sudokuq import Client
-from tests.support.boards import SOLVED, mixed_boards
-
-JOBS_PER_RUN = 500
+from tests.support.boards import mixed_boards
 
 
 def run(bench):
     million = mixed_boards(1_000_000)
-    with bench.peer("celery") as (_, celery):
-        stock = [_time_one_job(celery.one) for _ in range(JOBS_PER_RUN * bench.runs)]
     with bench.ours() as live:
         client = live.client
 
@@ -24,9 +20,9 @@ def run(bench):
         def times_until_judged(boards):
             while client.status().totals.boards < boards:
                 boards += 10
-                yield from (_time_one_job(one) for _ in range(10))
+                yield from (time_one_job(one) for _ in range(10))
 
-        idle = [_time_one_job(one) for _ in range(JOBS_PER_RUN * bench.runs)]
+        idle = [time_one_job(one) for _ in range(JOBS_PER_RUN * bench.runs)]
         queued, arriving = [], []
         while min(len(queued), len(arriving)) < 100 * bench.runs:
             live.pool.freeze()
@@ -44,7 +40,6 @@ def run(bench):
             producer.join()
 
     rows = {
-        "stock Celery, idle": stock,
         "sudokuq, idle": idle,
         "sudokuq, a million boards queued": queued,
         "sudokuq, while another process submits them": arriving,
@@ -57,10 +52,3 @@ def run(bench):
             for name, times in rows.items()
         ],
     )
-
-
-def _time_one_job(judge):
-    began = time.perf_counter()
-    if judge(SOLVED) is not True:
-        raise SystemExit("wrong answer")
-    return time.perf_counter() - began

@@ -18,6 +18,12 @@ async def submit(job: Job):
     return {"id": check.delay(job.board).id}
 
 
+@app.post("/v1/verdicts")
+async def submit_and_wait(job: Job):
+    # This blocks the event loop, which is the quickest way while there is only one caller.
+    return {"result": {"valid": check.delay(job.board).get(60)}}
+
+
 @app.get("/healthz")
 async def alive():
     return {}
