@@ -19,7 +19,7 @@ return script.run(function()
   local exceeded = limits.exceeded_by(limits.capacity(), keys.CHECKS, 1)
   if exceeded then return exceeded end
   local bytes = holdings.RECORD_BYTES
-  if not memory.fits(bytes, memory.NEW_CHECKS, memory.spare_for_jobs(0, bytes)) then
+  if not memory.fits(bytes, memory.NEW_CHECKS, memory.spare_for_jobs(0, 0, bytes)) then
     return 'memory'
   end
   if not memory.fits(bytes, memory.NEW_BULK_JOBS) then return 'memory_nearly' end

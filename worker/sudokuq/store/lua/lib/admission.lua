@@ -37,7 +37,7 @@ local promised = memory_limit < math.huge and holdings.promised(args.tenant) or 
 
 -- Returns whether Redis has memory for `bytes` more, for a job that counts for `size` bytes.
 local function has_memory(queue, bytes, size)
-  local spare = memory.spare_for_jobs(held + size - bytes, bytes)
+  local spare = memory.spare_for_jobs(held + size - bytes, holdings.expiring(args.tenant), bytes)
   if queue == keys.CHECKS then return memory.fits(bytes, memory.NEW_CHECKS, spare) end
   -- New bulk work must not take what is promised to batches for their rows (result_memory.lua).
   return memory.fits(bytes, memory.NEW_BULK_JOBS, spare)

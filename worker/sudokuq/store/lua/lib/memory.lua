@@ -76,14 +76,14 @@ function memory.reserve(bytes)
 end
 
 -- The next two functions return `spare` for a tenant that holds `held` and wants `bytes` more.
--- New jobs need twice as much, which leaves room for their results.
+-- For new jobs, all but what has `ended` counts twice, which leaves room for the results to come.
 
 function memory.spare_for_results(held, bytes)
   return bytes + (held + bytes)
 end
 
-function memory.spare_for_jobs(held, bytes)
-  return bytes + 2 * (held + bytes)
+function memory.spare_for_jobs(held, ended, bytes)
+  return bytes + 2 * (held + bytes) - ended
 end
 
 return memory
