@@ -5,7 +5,7 @@ That is empty lines, comments, timestamps, numeric headers and the like, which r
 
 import re
 
-from sudokuq.formats.box_drawing import is_box_line
+from sudokuq.core.box_drawing import is_box_line
 
 # A spreadsheet's error value, such as `#N/A` or `#REF!`. It starts with # but is not a comment.
 _FORMULA_ERROR = r"\#(N/A|NAME\?|(VALUE|REF|NUM|NULL|SPILL|CALC|ERROR|DIV/0)!)"

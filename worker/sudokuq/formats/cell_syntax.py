@@ -10,12 +10,10 @@ from collections.abc import Sequence
 from math import isqrt
 
 from sudokuq.core.board import BLANKS, MAX_SIZE, SIZE_OF_LENGTH, SYMBOLS
+from sudokuq.core.notation import Notation, plain_notation
 from sudokuq.formats.boilerplate import is_unix_time, without_comment, without_timestamps
-from sudokuq.formats.box_drawing import BARS
-from sudokuq.formats.notation import BRACKETS, plain_notation
 from sudokuq.formats.options import ReadOptions
 
-SEPARATORS = ",;:!/\"'" + BRACKETS + BARS
 TEXT_BLANKS = frozenset(BLANKS + "-")  # Outside JSON, a dash is a blank too.
 # The most cells that a line can have and still count as a row. It allows for a few too many.
 MAX_ROW_CELLS = MAX_SIZE + 5
@@ -52,7 +50,7 @@ def keeps_givens(puzzle: Sequence[str], answer: Sequence[str]) -> bool:
     return len(puzzle) == len(answer) and is_kept
 
 
-class CellSyntax:
+class CellSyntax(Notation):
     """Splits text into cells, and recognises rows and boards.
 
     It knows which characters are values, blanks and separators, given `--symbols` and `--blanks`.
@@ -60,17 +58,13 @@ class CellSyntax:
     """
 
     def __init__(self, options: ReadOptions) -> None:
-        self.symbols = options.symbols or ""
+        super().__init__(options.symbols or "")
         user_symbols = self.symbols + self.symbols.swapcase()
         self._plain = "0123456789" + BLANKS + user_symbols
         self._letters = "" if self.symbols else SYMBOLS + SYMBOLS.lower()
         # Tables for str.translate that delete cell characters, leaving only the unexpected ones.
         self._without_digits = dict.fromkeys(map(ord, self._plain + _OTHER_BLANKS))
         self._without_letters = self._without_digits | dict.fromkeys(map(ord, self._letters))
-        self._to_spaces = {
-            ord(char): " " for char in SEPARATORS + "\ufeff" if char not in user_symbols
-        }
-        self._separator = re.compile(f"[{re.escape(''.join(map(chr, self._to_spaces)))}]")
         blanks = sorted(options.blanks, key=len, reverse=True)
         # A numeric blank such as -1 must be a whole number, so that it does not match in -12.
         patterns = [
@@ -116,34 +110,8 @@ class CellSyntax:
         )
         return None if others else texts
 
-    def words(self, text: str) -> list[str]:
-        """Split text at white space and separators."""
-        return text.translate(self._to_spaces).split()
-
     def cells(self, text: str) -> Sequence[str]:
-        """Return the cells in the text of a grid or a row, whatever its brackets and separators.
-
-        If the text is separated numbers of up to two digits, the result is a list of them.
-        Otherwise it is a string with one character for each cell.
-        """
-        words = self.words(plain_notation(self.replace_blanks(text)))
-        lengths = set(map(len, words))
-        # A few words of two characters each are the boxes of a small grid: `12 34`.
-        are_numbers = lengths == {1, 2} or (lengths == {2} and len(words) > 6)
-        return words if are_numbers else "".join(words)
-
-    def has_separators(self, text: str) -> bool:
-        return self._separator.search(text) is not None
-
-    def normalise(self, cells: Sequence[str]) -> str | list[str]:
-        """Return cells as the core parses them, with dots for dashes and empty cells.
-
-        The result is a string, or a list if some cell has more than one character.
-        """
-        if isinstance(cells, str):
-            return cells if "-" in self.symbols else cells.replace("-", ".")
-        cells = [cell if cell in set(self.symbols) or cell.strip("-._") else "." for cell in cells]
-        return text if len(text := "".join(cells)) == len(cells) else cells
+        return super().cells(self.replace_blanks(text))
 
     def are_mostly_cells(self, cells: Sequence[str], letters: bool) -> bool:
         """Whether at least three in four of the cells are values or blanks.

@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
 
 from sudokuq.core.board import MAX_SIZE, MIN_SIZE
+from sudokuq.core.notation import SEPARATORS
 from sudokuq.errors import MalformedJob
 from sudokuq.formats import read_json
-from sudokuq.formats.cell_syntax import SEPARATORS
 from sudokuq.formats.options import FORMATS, ReadOptions
 from sudokuq.formats.readers import json_nodes
 from sudokuq.models import Rules

@@ -18,9 +18,9 @@ from itertools import groupby, starmap
 from typing import TypeAlias
 
 from sudokuq.core.board import BLANKS, MAX_SIZE, MIN_SIZE
+from sudokuq.core.box_drawing import is_box_line
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.boilerplate import is_boilerplate
-from sudokuq.formats.box_drawing import is_box_line
 from sudokuq.formats.findings import Damaged, FoundBoard, Reading, damaged, size_choice
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.grid_splitting import (

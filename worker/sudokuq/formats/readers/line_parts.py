@@ -8,9 +8,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from sudokuq.core.board import MAX_SIZE, MIN_SIZE
+from sudokuq.core.notation import plain_notation
 from sudokuq.formats.boilerplate import without_comment, without_timestamps
 from sudokuq.formats.cell_syntax import EXPONENT, CellSyntax
-from sudokuq.formats.notation import plain_notation
 
 # A word of digits up to this long, before a longer board, is an ID and not a damaged board.
 _MAX_NUMERIC_ID_LENGTH = 23

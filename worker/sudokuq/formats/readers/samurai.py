@@ -8,8 +8,8 @@ from typing import Any
 
 from sudokuq.core import samurai
 from sudokuq.core.board import parse_boards
+from sudokuq.core.box_drawing import is_box_line
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.box_drawing import is_box_line
 from sudokuq.formats.cell_syntax import CellSyntax
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.values import as_board

@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from sudokuq.core.board import MAX_SIZE, MIN_SIZE, SIZE_OF_LENGTH, SYMBOLS, symbol_values
+from sudokuq.core.box_drawing import is_box_line
+from sudokuq.core.notation import plain_notation
 from sudokuq.errors import MalformedJob
-from sudokuq.formats.box_drawing import is_box_line
 from sudokuq.formats.cell_syntax import CellSyntax
-from sudokuq.formats.notation import plain_notation
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.readers.line_parts import find_board
 

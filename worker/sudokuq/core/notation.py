@@ -1,15 +1,16 @@
-"""Remove the syntax that a programming language or an ASCII drawing puts around a board's cells.
+"""Split the text of a grid or a row into cells, whatever syntax is around them.
 
-For example, `grid = np.array([[5., None, ...` becomes `([[5, ., ...`. Brackets and commas stay,
-because the caller treats them as separators.
+`plain_notation` first removes what a programming language or an ASCII drawing has added. For
+example, `grid = np.array([[5., None, ...` becomes `([[5, ., ...`.
 """
 
 import re
+from collections.abc import Sequence
 
 from sudokuq.core.board import MAX_SIZE, MIN_SIZE, SIZE_OF_LENGTH
-from sudokuq.formats.box_drawing import is_box_line, with_blanks
+from sudokuq.core.box_drawing import BARS, is_box_line, with_blanks
 
-BRACKETS = "[]{}()"
+SEPARATORS = ",;:!/\"'[]{}()" + BARS
 
 # A quick test for program source: an opening bracket, `=`, the start of None, null or NaN, an empty
 # string, or a float such as `5.0`.
@@ -35,6 +36,45 @@ _VALUE = re.compile(r"""[\w.*-]+|''|"\"""")
 # semicolon or the end.
 _EMPTY_CELL = re.compile(r"(?<![^,;])(?=\s{0,3}([,;]|$))")
 _BETWEEN_CELLS = re.compile(r"[\s,;]+")
+
+
+class Notation:
+    """Splits text into cells. `symbols` is the user's own alphabet, or empty for the default."""
+
+    def __init__(self, symbols: str) -> None:
+        self.symbols = symbols
+        separators = set(SEPARATORS + "\ufeff") - set(symbols + symbols.swapcase())
+        self._to_spaces = dict.fromkeys(map(ord, separators), " ")
+        self._separator = re.compile(f"[{re.escape(''.join(sorted(separators)))}]")
+
+    def words(self, text: str) -> list[str]:
+        """Split text at white space and separators."""
+        return text.translate(self._to_spaces).split()
+
+    def cells(self, text: str) -> Sequence[str]:
+        """Return the cells in the text of a grid or a row, whatever its brackets and separators.
+
+        If the text is separated numbers of up to two digits, the result is a list of them.
+        Otherwise it is a string with one character for each cell.
+        """
+        words = self.words(plain_notation(text))
+        lengths = set(map(len, words))
+        # A few words of two characters each are the boxes of a small grid: `12 34`.
+        are_numbers = lengths == {1, 2} or (lengths == {2} and len(words) > 6)
+        return words if are_numbers else "".join(words)
+
+    def has_separators(self, text: str) -> bool:
+        return self._separator.search(text) is not None
+
+    def normalise(self, cells: Sequence[str]) -> str | list[str]:
+        """Return cells as `board.py` parses them, with dots for dashes and empty cells.
+
+        The result is a string, or a list if some cell has more than one character.
+        """
+        if isinstance(cells, str):
+            return cells if "-" in self.symbols else cells.replace("-", ".")
+        cells = [cell if cell in set(self.symbols) or cell.strip("-._") else "." for cell in cells]
+        return text if len(text := "".join(cells)) == len(cells) else cells
 
 
 def plain_notation(text: str) -> str:
