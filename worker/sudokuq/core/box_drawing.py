@@ -13,7 +13,7 @@ BARS = "|¦│┃║╎╏┆┇┊┋"
 _BAR = re.compile(f"[{BARS}]")
 # A line made only of drawing characters, with at least one horizontal stroke: `-`, `=`, `**`, `__`
 # or a box-drawing character (U+2500 to U+257F).
-_BOX_LINE = re.compile(r"(?=.*([-=\u2500-\u257f]|\*\*|__))[-=+*_.:'|!~\s\u2500-\u257f]+")
+_BOX_LINE = re.compile(r"(?=[-=+*_.:'|!~\s\u2500-\u257f]++$).*([-=\u2500-\u257f]|\*\*|__).*")
 
 
 def is_box_line(line: str) -> bool:

@@ -104,6 +104,8 @@ def _with_empty_cells(text: str) -> str:
 
     The text is returned unchanged unless the result looks like a whole board.
     """
+    if text.count(",") + text.count(";") < MIN_SIZE**2 - 1:
+        return text
     filled = _EMPTY_CELL.sub(".", text)
     cells = _BETWEEN_CELLS.split(filled.strip())
     # A cell is at most 4 long: two characters and their quotes.
