@@ -60,7 +60,10 @@ class ParsedItems(NamedTuple):
 
 def parse(batch: Job, items: Column, puzzles: Column | None = None) -> ParsedItems:
     """Parse `items` under the shared fields of `batch`. `puzzles` has the givens of each item."""
+    return (_parse_texts if batch.extract else _parse_grids)(batch, items, puzzles)
 
+
+def _parse_grids(batch: Job, items: Column, puzzles: Column | None) -> ParsedItems:
     def item_at(position: int) -> object:
         return with_puzzle(items[position], None if puzzles is None else puzzles[position])
 
@@ -89,6 +92,20 @@ def parse(batch: Job, items: Column, puzzles: Column | None = None) -> ParsedIte
         except MalformedJob as error:
             errors[position] = ErrorInfo.of(error)
     return ParsedItems(len(items), stacks + stack_cases(cases), job_at, refs, errors)
+
+
+def _parse_texts(batch: Job, items: Column, puzzles: Column | None) -> ParsedItems:
+    """Replace the text of each item with its grids, and then parse those as usual."""
+    plain_items, errors = [], {}
+    for position, item in enumerate(items):
+        try:
+            puzzle = None if puzzles is None else puzzles[position]
+            plain_items.append(batch.extracted(item, puzzle))
+        except MalformedJob as error:
+            errors[position] = ErrorInfo.of(error)
+            plain_items.append({"board": "", "ref": ref_of(item)})
+    parsed = _parse_grids(batch, plain_items, None)
+    return parsed._replace(errors={**parsed.errors, **errors})
 
 
 def stack_cases(cases: Mapping[int, Case]) -> list[BoardStack]:

@@ -47,14 +47,14 @@ class SolvingStage:
         spans.sort(key=itemgetter(0))
         try:
             for first, span, (rules, _, cells, givens) in spans:
-                puzzles = cells if givens is None else givens
-                self._solve(first, rules, cells[span], puzzles[span])
+                self._solve(first, rules, cells[span], None if givens is None else givens[span])
         except _TimeIsUp:
             return self.results.head(self._done)
         return self.results
 
-    def _solve(self, first: int, rules: RuleSet, boards: Cells, puzzles: Cells) -> None:
+    def _solve(self, first: int, rules: RuleSet, boards: Cells, givens: Cells | None) -> None:
         """Fill in the rows of consecutive boards, the first of which is row `first`."""
+        puzzles, has_puzzle = boards if givens is None else givens, givens is not None
         counts, solved, stored = np.zeros(len(puzzles), np.uint8), np.zeros_like(puzzles), 0
         for done in self._count(rules, puzzles, counts, solved):
             new, rows = slice(stored, done), slice(first + stored, first + done)
@@ -67,9 +67,11 @@ class SolvingStage:
                 from sudokuq.judge.answers import Question, answer_all
 
                 for index in range(stored, done):
-                    known = boards[index], puzzles[index], counts.item(index), solved[index]
+                    known = boards[index], puzzles[index], has_puzzle, counts.item(index)
                     job = partial(self.job_at, first + index)
-                    question = Question(rules, *known, self.budget, self._checkpoint, job)
+                    question = Question(
+                        rules, *known, solved[index], self.budget, self._checkpoint, job
+                    )
                     answers[first + index] = answer_all(question, self.results.include)
                     self._checkpoint(first + index + 1)
             stored = done

@@ -1,6 +1,8 @@
 """Models of the extra answers, such as a hint, that a job can ask for with `include`."""
 
 import re
+from collections.abc import Mapping
+from math import nan
 from typing import Any, Literal, TypeAlias, get_args
 
 from pydantic import ConfigDict, Field
@@ -12,6 +14,7 @@ Include: TypeAlias = Literal[
     "board",
     "job",
     "mistakes",
+    "score",
     "ambiguity",
     "culprits",
     "redundant",
@@ -67,6 +70,14 @@ class Ambiguity(Reply):
     )
 
 
+class Score(Reply):
+    """How a board has filled in its puzzle's blanks. Those not right or wrong are still blank."""
+
+    blanks: int = Field(description="How many cells the puzzle leaves blank")
+    right: int
+    wrong: int
+
+
 class Difficulty(Reply):
     """How hard a puzzle is for a person to solve."""
 
@@ -104,6 +115,10 @@ class Answers(Reply):
         default=None,
         description="For a puzzle with one solution: the filled cells that differ from it",
     )
+    score: Score | None = Field(
+        default=None,
+        description="For a job with a `puzzle`, if that has one solution or the board is solved",
+    )
     ambiguity: Ambiguity | None = Field(
         default=None, description="For a puzzle with many solutions: where they differ"
     )
@@ -133,3 +148,10 @@ class Answers(Reply):
     unanswered: list[Include] | None = Field(
         default=None, description="The answers that are null because the solver's budget ran out"
     )
+
+
+def share_of_score(score: Mapping[str, int] | None) -> float:
+    """Return the share of the blanks that are right, given the fields of a Score, or else NaN."""
+    if score is None:
+        return nan
+    return score["right"] / score["blanks"] if score["blanks"] else 1.0

@@ -32,6 +32,7 @@ _ANSWER_TYPES = {
     "board": _NUMBER_LISTS,
     "job": _TEXT,
     "mistakes": _NUMBER_LISTS,
+    "score": pa.struct(dict.fromkeys(("blanks", "right", "wrong"), pa.int16())),
     "ambiguity": pa.struct(
         {"cells": _NUMBER_LISTS, "repair": pa.large_list(pa.struct(_GIVEN_FIELDS))}
     ),

@@ -34,6 +34,7 @@ from sudokuq.core.board import (
     size_of,
     to_rows,
 )
+from sudokuq.core.extraction import extract, size_of_grid
 from sudokuq.core.rules import RuleSet
 from sudokuq.errors import MalformedJob
 from sudokuq.models.answers import INCLUDES, INCLUDES_WITHOUT_SOLVING, Include
@@ -60,10 +61,11 @@ Priority: TypeAlias = Literal["high", "normal", "low"]
 # A "spelling" is any of the ways in which a caller may write a cell or a board.
 CellSpelling: TypeAlias = int | float | str | None
 BoardSpelling: TypeAlias = str | Sequence[CellSpelling] | Sequence[Sequence[CellSpelling]]
+Chat: TypeAlias = Sequence[Mapping[str, Any]]  # Messages with `role` and `content`, for `extract`.
 
 # Pydantic does not validate boards, and uses this type only for the JSON schema. `core/board.py`
 # parses them, because its errors can name the cell at fault.
-_Board = SerializeAsAny[SkipValidation[BoardSpelling | None]]
+_Board = SerializeAsAny[SkipValidation[BoardSpelling | Chat | None]]
 _Ref = Annotated[
     StrictStr | None,
     Field(max_length=MAX_REF_LENGTH, description="Your own text, handed back untouched"),
@@ -192,6 +194,11 @@ class Job(Request):
         description="Extra answers to add to the verdict. "
         "Any but `board`, `job` and `canonical` also sets `check` to `solutions`",
     )
+    extract: StrictBool = Field(
+        default=False,
+        description="The boards and puzzles are free text or lists of chat messages, "
+        "and the last whole grid in each is the one that counts",
+    )
     symbols: _Symbols | None = Field(
         default=None, description="The characters that stand for the values 1, 2, 3 and so on"
     )
@@ -238,15 +245,55 @@ class Job(Request):
         }
         return {name: value for name, value in fields.items() if value}
 
+    def extracted(self, item: object, puzzle: object = None) -> dict[str, Any]:
+        """Return a batch item with its grids in place of its texts. Raises MalformedJob.
+
+        `puzzle` is for an item that has none of its own.
+        """
+        if type(item) is str:  # The usual item, which has no fields to validate.
+            grids = self._grids_in(item, self.puzzle if puzzle is None else puzzle, self.rules)
+            return {"board": grids[0], "puzzle": grids[1]}
+        item = with_puzzle(item, puzzle)
+        board, puzzle, _, _ = self._fields_of(item)
+        own = item.given_fields() if isinstance(item, BatchItem) else item
+        return {**(own if isinstance(own, Mapping) else {}), "board": board, "puzzle": puzzle}
+
+    def puzzle_as_item(self, item: object) -> dict[str, Any]:
+        """Return an item whose board is this one's puzzle, if it has one. Raises MalformedJob."""
+        board, puzzle, rules = self._written_fields_of(item)
+        if puzzle is not None:
+            board = self._puzzle_in(puzzle, rules) if self.extract else puzzle
+        return {"board": board} if rules is self.rules else {"board": board, "rules": rules}
+
+    def _grids_in(self, board: object, puzzle: object, rules: Rules | None) -> tuple[Any, Any]:
+        """Return the grids in the texts of a board and its puzzle. Raises MalformedJob."""
+        puzzle = self._puzzle_in(puzzle, rules)
+        size = size_of_grid(puzzle) or self._implied_size(rules)
+        return extract(board, "board", size, self.symbols), puzzle
+
+    def _puzzle_in(self, puzzle: object, rules: Rules | None) -> Any:
+        return extract(puzzle, "puzzle", self._implied_size(rules), self.symbols)
+
+    def _implied_size(self, rules: Rules | None) -> int | None:
+        """Return the size of board that the symbols or the rules call for, if they do."""
+        return len(self.symbols or "") or (rules.board_size if rules else None)
+
     def _fields_of(self, item: object) -> tuple[object, object, str | None, Rules | None]:
-        """Return the board, puzzle, symbols and rules that apply to an item.
+        """Return the board, puzzle, symbols and rules that apply to an item."""
+        board, puzzle, rules = self._written_fields_of(item)
+        if self.extract:
+            board, puzzle = self._grids_in(board, puzzle, rules)
+        return board, puzzle, self.symbols, rules
+
+    def _written_fields_of(self, item: object) -> tuple[object, object, Rules | None]:
+        """Return the board, puzzle and rules that apply to an item, as the caller wrote them.
 
         Raise MalformedJob if the item is a placeholder for a board that was too large or
         unreadable.
         """
         # A string is the usual item, and testing for it first avoids the slower isinstance.
         if type(item) is str or not isinstance(item, Mapping | BatchItem):
-            return item, self.puzzle, self.symbols, self.rules
+            return item, self.puzzle, self.rules
         if isinstance(item, Mapping) and type(size := item.get(OVERSIZE)) is int:
             limit = f"{MAX_ITEM_BYTES // 2**20} MiB"
             raise MalformedJob(f"this item is {size:,} bytes as JSON; the limit is {limit}")
@@ -254,7 +301,7 @@ class Job(Request):
             raise MalformedJob(reason[:_MAX_REASON_LENGTH])
         batch_item = BatchItem.parse(item)
         puzzle = self.puzzle if batch_item.puzzle is None else batch_item.puzzle
-        return batch_item.board, puzzle, self.symbols, batch_item.rules or self.rules
+        return batch_item.board, puzzle, batch_item.rules or self.rules
 
     @model_validator(mode="after")
     def _check_boards(self) -> Self:
@@ -270,6 +317,9 @@ class Job(Request):
                 raise MalformedJob(
                     "puzzles goes with boards; for one board, give puzzle", "/puzzles"
                 )
+            if self.extract:
+                grids = self._grids_in(self.board, self.puzzle, self.rules)
+                vars(self)["board"], vars(self)["puzzle"] = grids
             _ = self.case  # Parse the board now, so that a malformed one raises here.
         elif self.board is not None:
             raise MalformedJob("give board or boards, not both", "/boards")
@@ -277,6 +327,8 @@ class Job(Request):
             raise MalformedJob("give puzzle or puzzles, not both", "/puzzles")
         else:
             check_lengths(self.boards, self.puzzles)
+            if self.extract:  # Search the shared puzzle's text once, and not for each board.
+                vars(self)["puzzle"] = self._puzzle_in(self.puzzle, self.rules)
             self._check_shared_fields()
         return self
 
@@ -290,10 +342,8 @@ class Job(Request):
         size = min((each.max_board_size for each in rules.constraints), default=MAX_SIZE)
         if self.puzzle is not None:
             size = puzzle_size(self.puzzle, self.symbols)
-        elif rules.regions is not None:
-            size = round(len(rules.regions) ** 0.5)
-        elif rules.box is not None:
-            size = rules.box[0] * rules.box[1]
+        elif rules.board_size is not None:
+            size = rules.board_size
         if self.rules is not None:
             rule_set(self.rules, min(max(size, MIN_SIZE), MAX_SIZE))
 
@@ -308,7 +358,7 @@ def with_puzzle(item: object, puzzle: object) -> object:
     return {**fields, "puzzle": puzzle} if fields.get("puzzle") is None else item
 
 
-JobLike: TypeAlias = Job | Mapping[str, Any] | BoardSpelling
+JobLike: TypeAlias = Job | Mapping[str, Any] | BoardSpelling | Chat
 
 
 def parse_job(job: object, **fields: Any) -> Job:

@@ -17,9 +17,9 @@ from pydantic_core import from_json
 
 from sudokuq.core.board import Cells
 from sudokuq.core.conflicts import NO_CONFLICTS, NONE, Conflicts
-from sudokuq.core.rules import RULES_BY_CODE
+from sudokuq.core.rules import RULE_CODES, RULES_BY_CODE
 from sudokuq.core.solutions import ANSWERS, NOT_ASKED, ONE
-from sudokuq.models.answers import Include
+from sudokuq.models.answers import Include, share_of_score
 from sudokuq.models.status import Counts
 from sudokuq.models.verdict import ErrorInfo, ErrorRow, Findings, FlatConflict, Row, VerdictRow
 
@@ -151,6 +151,21 @@ class Results(Sequence[Row]):
             return None
         answers: NDArray[np.object_] = np.array(ANSWERS, object)[self.row_heads["solutions"]]
         return answers
+
+    @property
+    def score(self) -> NDArray[np.float64] | None:
+        """For each row, the share of its puzzle's blanks that are right, from 0 to 1.
+
+        It is 0 for a malformed row or a changed given, and otherwise NaN where the answer `score`
+        is null. The whole property is None if that answer was not included.
+        """
+        if "score" not in self.include:
+            return None
+        shares = np.array([*map(share_of_score, self.included["score"])], np.float64)
+        heads = self.conflicts.heads
+        shares[heads["board"][heads["rule"] == RULE_CODES["given"]]] = 0
+        shares[self.malformed] = 0
+        return shares
 
     @cached_property
     def included(self) -> dict[str, list[Any]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from math import isqrt
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field, StrictBool
@@ -81,6 +82,13 @@ class Rules(Request):
     constraints: tuple[AnyConstraint, ...] = Field(
         default=(), max_length=MAX_CONSTRAINTS, description="Lines, dots, arrows and other clues"
     )
+
+    @property
+    def board_size(self) -> int | None:
+        """The size of board that the regions or the boxes are for, if there are any."""
+        if self.regions is not None:
+            return isqrt(len(self.regions))
+        return self.box[0] * self.box[1] if self.box else None
 
     @property
     def max_conflict_cells(self) -> int:

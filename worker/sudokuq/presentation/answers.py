@@ -29,6 +29,7 @@ _MAX_LOCATIONS_LISTED = 20  # For one duplicated puzzle.
 _BUDGET_ADVICE = "--budget can raise it as far as SUDOKUQ_SOLVER_BUDGET_MAX."
 _APPLIES_TO = {
     "mistakes": "a puzzle with one solution",
+    "score": "a board with a puzzle that has one solution, or that it solves",
     "ambiguity": "a puzzle with many solutions",
     "culprits": "a puzzle with no solution",
     "redundant": "a puzzle with one solution",
@@ -86,6 +87,8 @@ def sentences(
         yield (
             plural(len(cells), "mistake") + cell_list(cells, "mistake") if cells else "No mistakes."
         )
+    if score := verdict.score:
+        yield f"Of {plural(score.blanks, 'blank')}, {score.right} right and {score.wrong} wrong."
     if ambiguity := verdict.ambiguity:
         where = cell_list(ambiguity.cells, "ambiguous")
         yield f"Solutions differ in {len(ambiguity.cells)} cells{where}"
@@ -134,6 +137,8 @@ class Summary:
         self._counts.update(each["level"] for each in included.get("difficulty", ()) if each)
         for name in included.keys() & {"mistakes", "redundant", "unanswered"}:
             self._counts[name] += sum(map(bool, included[name]))
+        for score in filter(None, included.get("score", ())):
+            self._counts.update(score, scored=1)
         for position, form in enumerate(included.get("canonical", ())):
             if form in self._first_seen:
                 self._duplicates[form].append(locate(position))
@@ -148,6 +153,11 @@ class Summary:
         for name, what in ("mistakes", "mistakes"), ("redundant", "redundant givens"):
             if name in counts:
                 yield f"with {what}: {plural(counts[name], 'board')}"
+        if counts["scored"]:
+            yield (
+                f"of {plural(counts['blanks'], 'blank')} in {plural(counts['scored'], 'board')}: "
+                f"{counts['right']:,} right, {counts['wrong']:,} wrong"
+            )
         if counts["unanswered"]:
             yield f"the budget ran out before some answers: {plural(counts['unanswered'], 'board')}"
         for form in [*self._duplicates][:_MAX_DUPLICATES_LISTED]:

@@ -8,7 +8,8 @@ from pydantic_core import from_json, to_json
 
 from sudokuq.core.board import SYMBOLS, to_text
 from sudokuq.errors import MalformedJob
-from sudokuq.models.job import MAX_ITEM_BYTES, Case, Job, Priority
+from sudokuq.judge.parsing import ref_of
+from sudokuq.models.job import MAX_ITEM_BYTES, UNREAD, Case, Job, Priority
 from sudokuq.store.chunks import Chunk, as_json, split, strict_json
 from sudokuq.store.ids import new_batch_id, new_ids
 from sudokuq.store.keys import BULK_QUEUE, QUEUE
@@ -106,7 +107,9 @@ def _single(job_id: str, job: Job, case: Case) -> Submission:
 
 
 def _batch(job_id: str, job: Job, items: Sequence[Any]) -> Submission:
-    shared = {"puzzle": job.puzzle, "symbols": job.symbols}
+    shared = {"puzzle": job.puzzle, "symbols": job.symbols, "extract": job.extract or None}
+    if job.extract:
+        items = [_within_limit(job, item) for item in items]
     text = as_json(_options(job) | {name: v for name, v in shared.items() if v is not None})
     if len(text) > MAX_ITEM_BYTES:
         limit = f"{MAX_ITEM_BYTES // 2**20} MiB"
@@ -125,6 +128,19 @@ def _batch(job_id: str, job: Job, items: Sequence[Any]) -> Submission:
         progress["priority"] = job.priority
     record = _record_end(digest.hexdigest(), job.ref, text, job.notify, **progress)
     return Submission(job_id, BULK_QUEUE, record, chunks=chunks, priority=job.priority)
+
+
+def _within_limit(job: Job, item: object) -> object:
+    """Return an item of a batch with `extract`, with just its grids if it is too large to store.
+
+    Each of its two texts may be as large as a whole item.
+    """
+    if len(as_json(item)) <= MAX_ITEM_BYTES:
+        return item
+    try:
+        return job.extracted(item)
+    except MalformedJob as error:
+        return {UNREAD: str(error), "ref": ref_of(item)}
 
 
 def _digest_input(job: Job, text: bytes) -> bytes:

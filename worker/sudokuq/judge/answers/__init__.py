@@ -19,6 +19,7 @@ from sudokuq.judge.answers import (
     job,
     mistakes,
     redundant,
+    score,
 )
 from sudokuq.judge.answers.question import Question
 from sudokuq.models.answers import Include
@@ -29,6 +30,7 @@ _ANSWERS: dict[Include, Callable[[Question], object]] = {
     "board": board.answer,
     "job": job.answer,
     "mistakes": mistakes.answer,
+    "score": score.answer,
     "ambiguity": ambiguity.answer,
     "culprits": culprits.answer,
     "redundant": redundant.answer,

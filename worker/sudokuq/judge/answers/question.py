@@ -15,8 +15,8 @@ from sudokuq.core.solver.trials import OutOfBudget, TrialSolver
 class Question(NamedTuple):
     """Everything that is known about one board after its solutions have been counted.
 
-    `puzzle` holds the givens, and is the board itself if the job has no puzzle. `solutions` is the
-    count, as a constant of `core.solutions`. If there are many, `solution` is one of them.
+    `puzzle` holds the givens, and is the board itself unless the job `has_puzzle`. `solutions` is
+    the count, as a constant of `core.solutions`. If there are many, `solution` is one of them.
     `checkpoint` raises an exception if judging has to stop, and `job` returns the board as the
     fields of a job.
     """
@@ -24,6 +24,7 @@ class Question(NamedTuple):
     rules: RuleSet
     board: Cells
     puzzle: Cells
+    has_puzzle: bool
     solutions: int
     solution: Cells
     budget: int
