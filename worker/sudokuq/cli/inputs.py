@@ -47,6 +47,7 @@ class Inputs:
     ) -> None:
         self.files = files
         self.kept_names = [kept_name(column) for column in flags.read_options.keep]
+        self.read_options = flags.read_options
         self._flags = flags
         self._explain = explain
         self._unread = self._read(max_boards)

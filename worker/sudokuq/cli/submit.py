@@ -62,6 +62,8 @@ def submit(
         raise click.UsageError("--output writes verdicts, so it needs --wait")
     if flags["keep"] and not wait:
         raise click.UsageError("--keep copies columns to the verdicts, so it needs --wait")
+    if flags["by"] and not wait:
+        raise click.UsageError("--by sums up the verdicts, so it needs --wait")
     if wait:
         max_boards = _MAX_BATCH_WHEN_WAITING
     elif batch:

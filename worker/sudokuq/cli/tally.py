@@ -4,6 +4,7 @@ Each verdict is printed as text or JSON, written to the --output report, and cou
 and the exit status.
 """
 
+import json
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -20,12 +21,14 @@ from sudokuq.cli.inputs import BadFile, Inputs
 from sudokuq.cli.terminal import complain, progress_bar, say
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.file_batch import FileBatch
+from sudokuq.formats.groups import groups_of
 from sudokuq.formats.reports import Report, open_report
 from sudokuq.formats.reports.text import json_line
 from sudokuq.formats.section import Kept
 from sudokuq.models import ErrorRow, Results, Row
 from sudokuq.models.job import Case
 from sudokuq.presentation import answers, verdicts
+from sudokuq.presentation.grades import Grades
 from sudokuq.presentation.text import printable
 
 # An input of up to this many boards has all of them printed. A larger one has only its problems
@@ -69,8 +72,14 @@ class Tally:
         self._with_ids = with_ids
         self._counts = Counter[str]()
         self._answers = answers.Summary()
+        options = inputs.read_options
+        self._grades = Grades(options.by) if options.by else None
+        self._find_groups = partial(groups_of, options=options)
+        self._groups: tuple[FileBatch | None, list[str]] = None, []  # Those of the latest batch.
+        if report:
+            report.grades = self._grades
         # Whether some answers of --include will be shown nowhere, which the summary points out.
-        self._hides_answers = bool(inputs.include and not self._lists_all and not report)
+        self._hides_answers = bool(inputs.include and not (self._lists_all or report or options.by))
         self.done = 0
         self._problems = 0
         self._lines: list[str] = []  # Printed at the end, by `print_summary`.
@@ -100,6 +109,9 @@ class Tally:
         """
         problems = results.problems()
         self._counts.update(results.tally(), problems=len(problems))
+        if self._grades:
+            groups = self._groups_in(file_batch)
+            self._grades.add_results(results, [groups[index] for index in results.batch_indexes])
         if results.answers and not self._as_json:
             places, refs = results.batch_indexes, results.refs or [None] * len(results)
             self._answers.add(
@@ -120,6 +132,9 @@ class Tally:
         """Add the row of a board that was its own job. It is always printed, to show its ID."""
         row = file_batch.with_advice(row)
         self._counts.update(verdicts.count_row(row))
+        if self._grades:
+            group = self._groups_in(file_batch)[row.index]
+            self._grades.add_row(row, group, is_scored="score" in file_batch.job.include)
         self._hides_answers = False
         self._write_row(file_batch, row, job_id, None)
         if not self._as_json:
@@ -153,6 +168,8 @@ class Tally:
         if self._report and (names := sorted(self._report.left_out)):
             complain(f"--output lacks answers that later jobs had: add --include {','.join(names)}")
         if self._as_json:
+            for grade in self._grades.grades() if self._grades else ():
+                say(json.dumps(grade.model_dump()))
             return
         for line in self._lines:
             say(line)
@@ -162,6 +179,13 @@ class Tally:
             say("\n".join([verdicts.summary(self._counts), *self._answers.lines()]))
             if self._hides_answers:
                 say("--output or --json gives the answers for each board")
+        if self._grades and self.done:
+            say("\n".join(self._grades.lines()))
+
+    def _groups_in(self, file_batch: FileBatch) -> list[str]:
+        if self._groups[0] is not file_batch:
+            self._groups = file_batch, self._find_groups(file_batch)
+        return self._groups[1]
 
     def _write_row(
         self, file_batch: FileBatch, row: Row, job_id: str | None, index: int | None
@@ -187,8 +211,8 @@ class Tally:
         if self._with_ids:
             extra |= {"id": job_id, "index": index}
         if self._kept_names:
-            extra.update(zip_longest(self._kept_names, kept))
-        if self._as_json:
+            extra.update(zip_longest(self._kept_names, kept[: len(self._kept_names)]))
+        if self._as_json and not self._grades:  # With --by, the objects are those of the groups.
             sys.stdout.write(json_line(row, line, extra) + "\n")
         if self._report:
             self._report.write(row, line, extra, case)

@@ -7,10 +7,12 @@ from math import isqrt
 from string import ascii_uppercase
 
 from sudokuq.core.board import BLANKS, SYMBOLS
+from sudokuq.core.extraction import is_chat
 from sudokuq.formats.cell_syntax import CellSyntax
 from sudokuq.formats.encoding import NOT_UTF8, REPLACEMENT_CHARACTER
 from sudokuq.formats.names import flag_with
 from sudokuq.formats.options import ReadOptions
+from sudokuq.formats.parts.contents import holds_grid
 from sudokuq.formats.readers.formulas import SAVE_AGAIN
 from sudokuq.formats.readers.values import flat_text
 from sudokuq.models import ErrorInfo
@@ -37,9 +39,19 @@ def add_advice(error: ErrorInfo, item: object, symbols: str | None) -> ErrorInfo
         advice = f"; {NOT_UTF8}"
     elif _QUOTES_A_FORMULA.search(error.message):
         advice = f"; {SAVE_AGAIN}"
+    elif _is_in_prose(board) and "--extract" not in error.message and "text" not in error.message:
+        advice = "; --extract takes a grid out of other text"
     elif _IS_ABOUT_A_CELL.search(error.message) and isinstance(board, str | list):
         advice = _advice_on_cells(_DEFAULT_SYNTAX.cells(flat_text(board)), symbols)
     return error.model_copy(update={"message": error.message + advice}) if advice else error
+
+
+def _is_in_prose(board: object) -> bool:
+    """Whether a board is a chat, or is words with a 9×9 grid among them."""
+    if not isinstance(board, str):
+        return is_chat(board)
+    syntax = _DEFAULT_SYNTAX
+    return len(syntax.cells(board)) > 90 and holds_grid(board, 9, syntax) and not board.isupper()
 
 
 def _advice_on_cells(cells: Sequence[str], symbols: str | None) -> str:

@@ -22,6 +22,7 @@ from sudokuq.formats.readers import (
     lines,
     npy,
     opensudoku,
+    reply_files,
     sadman,
     samurai,
     sheet,
@@ -41,8 +42,10 @@ RECOGNISERS: tuple[tuple[Recogniser, set[str] | None], ...] = (
     (npy.recognise, None),
     (unsupported.refuse_binary, None),
     (opensudoku.recognise, set()),
+    (reply_files.recognise_tagged, set()),
     (unsupported.refuse_markup, set()),
     (json_files.recognise, {"json", "jsonl"}),
+    (reply_files.recognise, {"csv"}),
     (sadman.recognise, set()),
     (hodoku.recognise, {"lines"}),
     (lines.recognise_links, {"lines", "csv"}),
@@ -85,7 +88,7 @@ def _reading(source: Source, options: ReadOptions, sheet_name: str | None = None
     reading = next(filter(None, tried), None) or lines.read(source, options)
     is_table = "--column" in reading.choices
     if options.needs_columns and not is_table:
-        flags = "--keep, --puzzle-column and --ref-column"
+        flags = "--keep, --by, --puzzle-column and --ref-column"
         raise MalformedJob(f"{flags} need columns, but this reads as {reading.form}")
     boards: Iterable[Found] = _with_long_line_errors(reading.boards, source)
     if not is_table:  # In a table, regions have a column of their own.

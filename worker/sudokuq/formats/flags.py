@@ -14,10 +14,11 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
 
-from sudokuq.core.board import MAX_SIZE, MIN_SIZE
+from sudokuq.core.board import MAX_SIZE, MIN_SIZE, SYMBOLS
 from sudokuq.core.notation import SEPARATORS
 from sudokuq.errors import MalformedJob
 from sudokuq.formats import read_json
+from sudokuq.formats.names import normalise_name
 from sudokuq.formats.options import FORMATS, ReadOptions
 from sudokuq.formats.readers import json_nodes
 from sudokuq.models import Rules
@@ -194,6 +195,20 @@ FLAGS = (
         targets=("job",),
         offered_by=("submit", "gateway"),
     ),
+    Flag(
+        "extract",
+        "switch",
+        "Take the last grid out of each text, such as a model's reply",
+        targets=("reading", "job"),
+    ),
+    Flag(
+        "by",
+        "text",
+        "Sum up for each value of this column, or of `difficulty` or `size`",
+        parse=lambda name: normalise_name(name) or None,
+        metavar="NAME",
+        offered_by=("check", "submit"),
+    ),
 )
 
 
@@ -218,6 +233,8 @@ def parse_flags(values: Mapping[str, Any]) -> ParsedFlags:
 
     read_options = ReadOptions(**parsed["reading"])
     _check_blanks(read_options)
+    if read_options.extract and read_options.size:  # A job has no size, but its symbols imply one.
+        job_fields.setdefault("symbols", SYMBOLS[: read_options.size])
     return ParsedFlags(read_options, job_fields)
 
 
@@ -228,6 +245,8 @@ def _is_given(flag: Flag, value: object) -> bool:
 
 def _check_blanks(options: ReadOptions) -> None:
     """Raise MalformedJob if a mark for a blank is also a symbol, a separator or a comment sign."""
+    if options.blanks and options.extract:
+        raise MalformedJob("--blanks cannot go with --extract, for which . 0 * _ - ? x are blanks")
     symbols = set((options.symbols or "123456789").casefold())
     for mark in options.blanks:
         if mark in {*SEPARATORS, "#"} or mark.casefold() in symbols:

@@ -29,6 +29,8 @@ class InputFile:
         """
         for section in read_sections(self.path, self.flags.read_options, max_boards, explain):
             _add_job_fields(section, self.flags.job_fields)
+            if self.flags.read_options.by and _has_puzzles(section):
+                section.fields["include"] = [*section.fields.get("include", ()), "score"]
             yield section
 
     def batch_of(self, section: Section) -> FileBatch:
@@ -37,6 +39,11 @@ class InputFile:
     def name_with(self, sheet: str | None) -> str:
         """Return the file's name, followed by the sheet if there is one: `book.xlsx[Page 2]`."""
         return f"{self.name}[{sheet}]" if sheet else self.name
+
+
+def _has_puzzles(section: Section) -> bool:
+    holders = (section.fields, *section.items)
+    return any(isinstance(holder, dict) and holder.get("puzzle") is not None for holder in holders)
 
 
 def _add_job_fields(section: Section, from_flags: dict[str, Any]) -> None:

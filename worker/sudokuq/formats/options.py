@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 FORMATS = ("lines", "grid", "cells", "csv", "json", "jsonl")
+# What --by can work out from the puzzles, in a file with no column of that name.
+PUZZLE_GROUPS = ("difficulty", "size")
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,12 @@ class ReadOptions:
     blanks: tuple[str, ...] = ()  # Marks for a blank cell, besides the usual ones.
     records: str | None = None  # A JSON pointer to the one list to read, or the name of a sheet.
     ignore: tuple[str, ...] = ()  # Columns or keys that are only labels, whatever they look like.
+    extract: bool = False  # The boards and their givens are inside free text.
+    by: str | None = None  # The column to group the summary by, or one of PUZZLE_GROUPS.
+
+    @property
+    def by_needs_column(self) -> bool:
+        return self.by not in (None, *PUZZLE_GROUPS)
 
     @property
     def known_size(self) -> int | None:
@@ -28,4 +36,4 @@ class ReadOptions:
     @property
     def needs_columns(self) -> bool:
         """Whether an option was given that makes sense only for a file with columns or keys."""
-        return bool(self.puzzle_column or self.ref_column or self.keep)
+        return bool(self.puzzle_column or self.ref_column or self.keep or self.by_needs_column)

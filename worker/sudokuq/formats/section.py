@@ -5,7 +5,7 @@ from typing import Any, Self, TypeAlias
 
 from sudokuq.models import ErrorInfo
 
-# A board's cells in the columns that --keep copies to the report.
+# A board's cells in the columns that --keep copies to the report, and then in that of --by.
 Kept: TypeAlias = tuple[str | None, ...]
 
 

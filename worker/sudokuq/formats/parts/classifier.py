@@ -18,6 +18,7 @@ from sudokuq.formats.cell_syntax import CellSyntax
 from sudokuq.formats.names import flag_with, normalise_name
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.parts import contents, layouts, rule_names
+from sudokuq.formats.parts.reply_names import extract_flags
 
 # A part's name and its value.
 NamedPart: TypeAlias = tuple[str, Any]
@@ -43,7 +44,7 @@ class Risk(Enum):
     """The ways in which a part could change a verdict. Each value is the text of its error."""
 
     GRID = "holds a grid too"
-    GRID_IN_TEXT = "holds a grid inside other text, where it cannot be judged"
+    GRID_IN_TEXT = "holds a grid inside other text"
     ANSWER = "may hold an answer that is not a whole grid, and so would not be judged"
     CELLS = "lists cells, so it may be a rule"
     MAP = "holds a map of regions; name it 'regions' to have it used"
@@ -68,7 +69,7 @@ class PartClassifier:
     def __init__(self, options: ReadOptions, noun: str) -> None:
         self._noun, self._syntax = noun, CellSyntax(options)
         self._ignored = {normalise_name(name)[:_MAX_NAME_LENGTH] for name in options.ignore}
-        self._is_column_chosen = options.column is not None
+        self._is_column_chosen = options.column is not None or options.extract
         self.labels: dict[str, None] = {}
         self.handled: set[str] = set()
 
@@ -177,6 +178,8 @@ class PartClassifier:
         remedy = f"{flag_with('--ignore', name)} if it is only a label"
         if concern.risk is Risk.GRID and name in columns:
             remedy = f"{flag_with('--column', name)} to judge it, or {remedy}"
+        if concern.risk is Risk.GRID_IN_TEXT:
+            remedy = f"{extract_flags(name, columns)} to judge such text, or {remedy}"
         return MalformedJob(f"{self._noun} {name!r} {concern.risk.value}: give {remedy}")
 
     def _is_known_harmless(self, name: str, value: Any) -> bool:

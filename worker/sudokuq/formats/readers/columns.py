@@ -9,6 +9,7 @@ import re
 import reprlib
 from collections import Counter
 from collections.abc import Sequence
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from sudokuq.errors import MalformedJob
@@ -16,8 +17,10 @@ from sudokuq.formats.cell_syntax import CellSyntax
 from sudokuq.formats.names import flag_with, normalise_name
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.parts.classifier import PartClassifier, Risk
+from sudokuq.formats.parts.reply_names import names_a_reply, names_thinking
 from sudokuq.formats.parts.rule_names import CAGE_NAMES, REGION_NAMES, name_letters
 from sudokuq.formats.readers.givens import NO_COLUMN, unnamed_givens
+from sudokuq.formats.readers.replies import prompt_column, reply_column
 from sudokuq.formats.readers.values import board_length, is_most_of_a_board, size_of_first
 
 # The roles that a column's name can suggest. If a table has columns in two roles, the one with the
@@ -58,8 +61,8 @@ def role_of(name: str) -> int | None:
 class Columns(NamedTuple):
     """The chosen columns of a table, as indexes from 0. `names` is empty if there is no header.
 
-    `kept` are the columns that `--keep` names. `others` are all but the board, the puzzle and the
-    ref, and `ignored` are those among the others that a flag says to skip.
+    `kept` are the columns that `--keep` and `--by` name. `others` are all but the board, the puzzle
+    and the ref, and `ignored` are those among the others that a flag says to skip.
     """
 
     names: Sequence[str]
@@ -134,7 +137,9 @@ class Header:
         options = self._options
         puzzle = self._optional_column(options.puzzle_column, "--puzzle-column")
         board = self._optional_column(options.column, "--column")
-        if board is None:
+        if options.extract:
+            board, givens = self._choose_replies(board)
+        elif board is None:
             board, givens = self._choose_by_name(puzzle)
         else:
             givens = self._givens_for(board) if options.puzzle_column is None else None
@@ -144,18 +149,38 @@ class Header:
                 (self.names.index(name) for name in ("ref", "id") if name in self.names), None
             )
         kept = [self._column_named(name, "--keep") for name in options.keep]
+        if options.by in self.names or (options.by and options.by_needs_column):
+            kept.append(self._column_named(options.by or "", "--by"))
         puzzle = givens if options.puzzle_column is None else puzzle
         others = [index for index in range(self._width) if index not in (board, puzzle, ref)]
         ignored = {index for index in others if self._is_ignored(index)}
         # Once the user has chosen the givens, any other column of givens is irrelevant.
         if options.puzzle_column is not None:
             ignored |= {index for index in others if self._role(index) == _PUZZLE}
+        if options.extract:  # One column of chats may hold both the replies and their puzzles.
+            ignored |= {index for index in others if _is_model_text(_name(self.names, index))}
+            return Columns(self.names, board, puzzle, ref, kept, others, ignored)
         if options.column is not None and options.puzzle_column is None and puzzle is None:
             names = {index: _name(self.names, index) for index in others if index not in ignored}
             puzzle = unnamed_givens(self._rows, board, names, self._syntax)
             others = [index for index in others if index != puzzle]
         puzzle = None if puzzle == board else puzzle
         return Columns(self.names, board, puzzle, ref, kept, others, ignored)
+
+    def _choose_replies(self, board: int | None) -> tuple[int, int | None]:
+        """Return the column of replies, unless that is `board`, and the column of their puzzles."""
+        columns = filterfalse(self._is_ignored, range(self._width))
+        names = {index: _name(self.names, index) for index in columns if not self._is_layout(index)}
+        board = reply_column(names) if board is None else board
+        if self._options.puzzle_column is not None:
+            return board, None
+        # Another model's replies may be unfinished, and would then look like puzzles.
+        names = {
+            index: name
+            for index, name in names.items()
+            if index == board or name == "messages" or not _is_model_text(name)
+        }
+        return board, prompt_column(names, self._rows, board, self._syntax)
 
     def _is_ignored(self, column: int) -> bool:
         return any(map(self._classifier.is_ignored, (_name(self.names, column), str(column + 1))))
@@ -217,7 +242,7 @@ class Header:
             )
             for concern in self._classifier.concerns(cells, size):
                 if concern.risk in (Risk.GRID_IN_TEXT, Risk.MAP):
-                    return self._classifier.error(concern)
+                    return self._classifier.error(concern, self.names)
         listed = " and ".join(
             _title(self.names, index) for index in (found or range(self._width))[:10]
         )
@@ -253,6 +278,10 @@ class Header:
             if found:
                 return found[0]
         return None
+
+
+def _is_model_text(name: str) -> bool:
+    return names_a_reply(name) or names_thinking(name)
 
 
 def _title(names: Sequence[str], column: int) -> str:

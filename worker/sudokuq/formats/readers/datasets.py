@@ -19,6 +19,7 @@ from sudokuq.formats.parts.rule_names import names_a_kind
 from sudokuq.formats.readers.columns import BOARD_NAMES, Header
 from sudokuq.formats.readers.jobs import JobReader, is_job, misspelt_field, split_job
 from sudokuq.formats.readers.json_nodes import JsonNode
+from sudokuq.formats.readers.replies import is_reply_record
 from sudokuq.formats.readers.rows import RowReader
 from sudokuq.formats.readers.values import board_length
 
@@ -37,7 +38,9 @@ def is_data_set(objects: list[dict[str, Any]], options: ReadOptions) -> bool:
     objects = [fields for fields in objects if not is_fpuzzles(fields) and "boards" not in fields]
     keys = {normalise_name(key) for fields in objects for key in fields}
     if keys and (
-        options.needs_columns or normalise_name(options.column or "") in keys - {"board", ""}
+        options.needs_columns
+        or options.by in keys
+        or normalise_name(options.column or "") in keys - {"board", ""}
     ):
         return True
     syntax = CellSyntax(options)
@@ -45,8 +48,13 @@ def is_data_set(objects: list[dict[str, Any]], options: ReadOptions) -> bool:
         fields
         for fields in objects
         if not is_job(fields)
-        and any(
-            normalise_name(k) in BOARD_NAMES or board_length(v, syntax) for k, v in fields.items()
+        and (
+            options.extract
+            or is_reply_record(fields, None)
+            or any(
+                normalise_name(k) in BOARD_NAMES or board_length(v, syntax)
+                for k, v in fields.items()
+            )
         )
     ]
     jobs = sum(map(is_job, objects))
@@ -66,7 +74,9 @@ class RecordReader:
         self._names, self._jobs = [*uses][:MAX_KEYS], jobs
         self._common_keys = {name for name in uses if 2 * uses[name] > len(records)}
         # Names for a board that the sample lacks. A later board under one would go unjudged.
-        self._unseen_board_names = BOARD_NAMES - uses.keys() if options.column is None else set()
+        self._unseen_board_names = (
+            set() if options.column or options.extract else BOARD_NAMES - uses.keys()
+        )
         rows = [[_column_value(record, name) for name in self._names] for record in records]
         self.rows = RowReader(Header(self._names, rows, options), rows, options, "key")
 

@@ -34,13 +34,13 @@ def unnamed_givens(
     for column, name in others.items():
         present = [(row[column], cells) for row, cells in answers if column < len(row)]
         pairs = [(_cells(value, syntax), cells) for value, cells in present]
-        agreements = [keeps_givens(puzzle, cells) for puzzle, cells in pairs if _is_puzzle(puzzle)]
+        agreements = [keeps_givens(puzzle, cells) for puzzle, cells in pairs if is_puzzle(puzzle)]
         if agreements and all(agreements):
             return column
         if agreements:
             suspects.append((name, f"{flag_with('--puzzle-column', name)} to use them, or "))
         elif _PROMPT.search(name) and any(_has_grid(*pair, syntax) for pair in present):
-            suspects.append((name, ""))
+            suspects.append((name, f"--extract {flag_with('--puzzle-column', name)}, or "))
     for name, remedy in suspects:
         raise MalformedJob(
             f"column {name[:80]!r} may hold the givens: give {remedy}"
@@ -54,7 +54,7 @@ def _cells(value: Any, syntax: CellSyntax) -> Sequence[str]:
     return syntax.cells(flat_text(value)) if board_length(value, syntax) else ""
 
 
-def _is_puzzle(cells: Sequence[str]) -> bool:
+def is_puzzle(cells: Sequence[str]) -> bool:
     """Whether at least a quarter of the cells are blank. A mask of 0s and 1s does not count."""
     return 4 * sum(cell in TEXT_BLANKS for cell in cells) >= len(cells) and len(set(cells)) > 2
 

@@ -21,6 +21,7 @@ from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.parts.classifier import PartClassifier
 from sudokuq.formats.readers.columns import BOARD_NAMES
 from sudokuq.formats.readers.json_nodes import JsonNode
+from sudokuq.formats.readers.replies import has_user_message
 from sudokuq.formats.readers.values import as_board, as_text, is_link
 from sudokuq.formats.section import Section
 from sudokuq.models import BatchItem, ErrorInfo, Job, Rules, parse_job
@@ -55,6 +56,7 @@ class JobReader:
 
     def __init__(self, options: ReadOptions) -> None:
         self._syntax, self.classifier = CellSyntax(options), PartClassifier(options, "key")
+        self._is_free_text = options.extract
 
     def read(self, node: JsonNode) -> Found:
         """Return the board or batch in a value, or a `Damaged` if it is malformed."""
@@ -80,12 +82,13 @@ class JobReader:
     def _read_batch(self, node: JsonNode) -> Section:
         """Return a batch as one section, with the line of each board. Raises MalformedJob."""
         job = self._normalise_item(node.value)
-        items = list(parse_job(job).items())
+        is_free_text = self._is_free_text or job.get("extract") is True
+        items = list(parse_job(job | {"extract": True} if is_free_text else job).items())
         lines = [item.line for _, item in dict(node.children())["boards"].children()]
         errors = {
             index: ErrorInfo.of(_NULL_BOARD) for index, item in enumerate(items) if item is None
         }
-        for index, item in enumerate(items):
+        for index, item in enumerate(() if is_free_text else items):
             try:
                 items[index] = self._normalise_item(item)
                 # Rules that came from a link or from pencil marks must add to the batch's rules,
@@ -106,14 +109,18 @@ class JobReader:
         if is_fpuzzles(job) or (isinstance(job, str) and is_link(job)):
             return job_fields(job, self.classifier)
         if not isinstance(job, dict):
+            if self._is_free_text:
+                return {"board": job, "puzzle": job} if has_user_message(job) else job
             return as_item(job) if are_candidates(job) else as_board(job, self._syntax)
         job = self.classifier.without_ignored(job)
+        if "ref" in job and type(job["ref"]) is not str:
+            job = job | {"ref": _normalise_ref(job["ref"])}
+        if self._is_free_text or job.get("extract") is True:
+            return job
         board = job.get("board")
         if isinstance(board, str) and (is_link(board) or are_candidates(board)):
             expanded = with_rules(self._normalise_item(board), job.get("rules"))
             job = job | (expanded if isinstance(expanded, dict) else {"board": expanded})
-        if "ref" in job and type(job["ref"]) is not str:
-            job = job | {"ref": _normalise_ref(job["ref"])}
         return job | {
             name: as_board(job[name], self._syntax) for name in ("board", "puzzle") if name in job
         }

@@ -17,8 +17,10 @@ from sudokuq.formats.names import flag_with
 from sudokuq.formats.normalising import Normaliser
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.parts.classifier import NamedPart, PartClassifier, Risk, labels_choice
+from sudokuq.formats.parts.contents import holds_grid
 from sudokuq.formats.readers.columns import Header
 from sudokuq.formats.readers.givens import NO_COLUMN
+from sudokuq.formats.readers.replies import as_reply
 from sudokuq.formats.readers.values import (
     as_board,
     as_text,
@@ -45,6 +47,7 @@ class RowReader:
         self.classifier = PartClassifier(options, noun)
         self._link_classifier = PartClassifier(options, "key")
         self._names = {index: columns.name(index) for index in columns.others}
+        self._all_names = [*dict.fromkeys([*columns.names, *self._names.values()])]
         handled = (columns.board, columns.puzzle, columns.ref, *columns.ignored)
         self.classifier.handled = {columns.name(index) for index in handled if index is not None}
         self.watched = [index for index in columns.others if index not in columns.ignored]
@@ -55,16 +58,15 @@ class RowReader:
         # If the user chose the boards but not the givens, a row with no givens is judged without
         # them.
         self._may_lack_givens = options.column is not None and options.puzzle_column is None
-        self._check_sample(sample)
+        self._is_free_text = options.extract
+        if sample:
+            self._check_sample(sample)
 
     @property
     def choices(self) -> dict[str, str]:
         """The entries of `Reading.choices` for this table, for `--explain`."""
-        return (
-            self.columns.choices
-            | size_choice(self.normaliser.size)
-            | labels_choice(self.classifier)
-        )
+        size = {} if self._is_free_text else size_choice(self.normaliser.size)
+        return self.columns.choices | size | labels_choice(self.classifier)
 
     def _check_sample(self, sample: Sequence[Sequence[Any]]) -> None:
         """Raise MalformedJob if another column holds grids, since that may be the one to judge.
@@ -83,7 +85,7 @@ class RowReader:
                 size = size_of_first([row[self.columns.board]], self.syntax, self.normaliser.size)
                 for concern in self.classifier.concerns(others, size):
                     if concern.risk in (Risk.GRID, Risk.GRID_IN_TEXT, Risk.ANSWER):
-                        raise self.classifier.error(concern, self._names.values())
+                        raise self.classifier.error(concern, self._all_names)
 
     def read_many(self, lines: Sequence[int], column: Callable[[int], list[Any]]) -> Run | None:
         """Read many rows at once, or return None if any of them needs `read_row`.
@@ -171,6 +173,8 @@ class RowReader:
 
         Raises MalformedJob. `field` is the job field that the cell is for: "board" or "puzzle".
         """
+        if self._is_free_text:
+            return as_reply(value)
         if isinstance(value, list):
             return as_board(value, self.syntax)
         text = board_text(value)
@@ -185,7 +189,9 @@ class RowReader:
         )
         if text.isascii() and text.isdigit():
             found += " (a spreadsheet drops leading zeros unless the column is text)"
-        if self.columns.puzzle is not None:
+        if holds_grid(text, self.normaliser.size, self.syntax):
+            found += "; --extract takes a grid out of other text"
+        elif self.columns.puzzle is not None:
             flag = flag_with("--column", self.columns.name(self.columns.puzzle))
             flag = flag if field == "board" else f"--puzzle-column {NO_COLUMN}"
             found += f"; {flag} judges the other column alone"

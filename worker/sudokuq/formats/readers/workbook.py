@@ -67,7 +67,7 @@ def sheets(source: Source, options: ReadOptions) -> Iterator[tuple[str | None, S
         with closing(book), closing(written):
             for sheet in _chosen_sheets(book.worksheets, options.records):
                 stored = formulas.rows(sheet, written[sheet.title])
-                sheet_source = Source(_as_csv(stored, CellSyntax(options), size), ".csv")
+                sheet_source = Source(_as_csv(stored, options, size), ".csv")
                 if sheet_source.start or sheet_source.read_error:
                     yield sheet.title if len(book.worksheets) > 1 else None, sheet_source
 
@@ -91,15 +91,17 @@ def _chosen_sheets(sheets: list[Any], name: str | None) -> list[Any]:
     return found
 
 
-def _as_csv(stored: Iterator[Sequence[object]], syntax: CellSyntax, size: int) -> Iterator[bytes]:
+def _as_csv(stored: Iterator[Sequence[object]], options: ReadOptions, size: int) -> Iterator[bytes]:
     """Yield a sheet's rows as CSV, padded to one width. `size` is the workbook's size in bytes."""
     with reporting_damage_to("workbook"):
         rows: Iterator[list[str]] = map(_texts, islice(stored, MAX_ROWS))
+        if not options.extract:  # A reply needs its line breaks, and then counts as several lines.
+            rows = ([text.replace("\r", " ").replace("\n", " ") for text in row] for row in rows)
         first = list(islice(rows, SAMPLE_SIZE))
         if len(first) < SAMPLE_SIZE and not any(first):
             return
         width = max(map(len, first))
-        if not any(map(syntax.resembles_board, chain(*first))):
+        if not options.extract and not any(map(CellSyntax(options).resembles_board, chain(*first))):
             if sum(_count_formulas(row) >= MIN_SIZE for row in first) >= MIN_SIZE:
                 raise MalformedJob(f"a sheet may hold a grid of formulas: {SAVE_AGAIN}")
             # No cell holds a whole board, so this may be a grid. A workbook does not store the
@@ -121,13 +123,13 @@ def _count_formulas(row: list[str]) -> int:
 
 
 def _texts(row: Sequence[object]) -> list[str]:
-    """Return a row's cells as single lines of text, up to the last that is not empty."""
+    """Return a row's cells as text, up to the last that is not empty."""
     if any(row[MAX_COLUMNS:]):
         raise MalformedJob(f"the sheet has more than {MAX_COLUMNS:,} columns")
     end = max(
         (index for index, value in enumerate(row[:MAX_COLUMNS], 1) if value is not None), default=0
     )
-    return [_text(value).replace("\r", " ").replace("\n", " ") for value in row[:end]]
+    return [*map(_text, row[:end])]
 
 
 def _text(value: object) -> str:

@@ -9,6 +9,7 @@ from itertools import zip_longest
 from typing import Any
 
 from sudokuq.core.board import MAX_SIZE, SIZE_OF_LENGTH
+from sudokuq.core.extraction import is_chat
 from sudokuq.core.samurai import REFUSAL
 from sudokuq.errors import MalformedJob
 from sudokuq.formats.cell_syntax import CellSyntax
@@ -17,11 +18,13 @@ from sudokuq.formats.fpuzzles import is_fpuzzles
 from sudokuq.formats.names import normalise_name
 from sudokuq.formats.options import ReadOptions
 from sudokuq.formats.parts.classifier import PartClassifier
+from sudokuq.formats.parts.reply_names import names_a_prompt, names_a_reply
 from sudokuq.formats.parts.rule_names import may_state_a_rule
 from sudokuq.formats.readers.columns import BOARD_NAMES, role_of
 from sudokuq.formats.readers.datasets import JOB_SETTINGS
 from sudokuq.formats.readers.jobs import is_job
 from sudokuq.formats.readers.json_nodes import JsonNode
+from sudokuq.formats.readers.replies import is_reply_record
 from sudokuq.formats.readers.samurai import is_samurai
 from sudokuq.formats.readers.sizes import are_rows
 from sudokuq.formats.readers.values import board_length, is_most_of_a_board
@@ -79,7 +82,9 @@ class Unwrapper:
         `is_item` says that the node is an item of a list.
         """
         value = node.value
-        if self._is_samurai(value):
+        if is_chat(value) or self._is_reply_record(value):
+            yield node
+        elif self._is_samurai(value):
             yield damaged(node.line, f"the five grids make {REFUSAL}")
         elif isinstance(value, list) and not is_item and not self._is_one_board(value):
             for _, item in node.children():
@@ -95,6 +100,12 @@ class Unwrapper:
             for key, member in node.children():
                 if self._holds_boards(member.value, key) and not self.classifier.is_ignored(key):
                     yield from self._walk(member, depth - 1)
+
+    def _is_reply_record(self, value: Any) -> bool:
+        """Whether a value is a record with a reply. Only --extract says that any text is one."""
+        column = self._options.column and normalise_name(self._options.column)
+        is_record = is_reply_record(value, column)
+        return is_record and (self._options.extract or any(map(is_chat, value.values())))
 
     def _is_samurai(self, value: Any) -> bool:
         """Whether a value is a samurai's five grids, unless `--column` has chosen one grid."""
@@ -118,6 +129,8 @@ class Unwrapper:
         record.
         """
         if type(value) is not dict or not {list, dict} & set(map(type, value.values())):
+            return False
+        if self._is_reply_record(value):
             return False
         if is_fpuzzles(value) or any(
             type(value.get(n)) is kind for n, kind in JOB_SETTINGS.items()
@@ -158,7 +171,8 @@ class Unwrapper:
             if type(column) in (list, dict) and self._is_column(normalise_name(key), column)
         }
         is_indexed = any(type(column) is dict for column in named.values())
-        if len(named) < 2 and not is_indexed and not named.keys() & self._flag_names:
+        is_asked_for = named.keys() & self._flag_names or (named and self._options.extract)
+        if len(named) < 2 and not is_indexed and not is_asked_for:
             return []
         lengths = set(map(len, named.values()))
         columns = {
@@ -190,6 +204,8 @@ class Unwrapper:
         is_record = type(cells) is dict and any(
             role_of(normalise_name(k)) is not None for k in cells
         )
+        if self._options.extract and (names_a_reply(name) or names_a_prompt(name)):
+            return type(first) is str or is_chat(first)
         is_suggestive = name in self._flag_names or role_of(name) is not None
         return (
             is_suggestive
@@ -202,7 +218,9 @@ class Unwrapper:
         """Whether a value, found under `key`, is a board or has one at any depth."""
         if type(value) is list and value and normalise_name(key) in BOARD_NAMES:
             return True
-        if self._is_board(value):
+        if self._is_board(value) or self._is_reply_record(value):
+            return True
+        if type(value) is list and value and self._options.extract and names_a_reply(key):
             return True
         if type(value) is dict:
             texts = (
@@ -223,6 +241,8 @@ class Unwrapper:
     def _is_one_board(self, items: list[Any]) -> bool:
         """Whether most of a list's items are cells or rows, and not boards or jobs."""
         sample = items[: MAX_SIZE**2 + 1]
+        if any(map(is_chat, sample)):
+            return False
         # The items that are longer than a cell, and so are rows or whole boards.
         sequences = [
             "".join(item.split()) if isinstance(item, str) else item

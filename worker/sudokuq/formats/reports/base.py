@@ -8,6 +8,7 @@ from sudokuq.errors import MalformedJob
 from sudokuq.models import Row
 from sudokuq.models.job import Case
 from sudokuq.presentation.drawing import case_of_row
+from sudokuq.presentation.grades import Grades
 
 
 class ReportRow(NamedTuple):
@@ -31,6 +32,7 @@ class Report(ABC):
         self.file = file
         self.include = include  # The answers that get a column. It may change until the first row.
         self.left_out: set[str] = set()  # Answers that rows had, but for which there is no column.
+        self.grades: Grades | None = None  # The groups of --by, for a report with a summary.
 
     def __enter__(self) -> Self:
         return self

@@ -9,7 +9,7 @@ from sudokuq.constraints import CONSTRAINT_TYPES
 from sudokuq.core.board import cell_name, to_text
 from sudokuq.core.rules import Cell
 from sudokuq.models import Conflict, ErrorRow, Row
-from sudokuq.models.answers import Ambiguity, Difficulty, Given, Hint
+from sudokuq.models.answers import Ambiguity, Difficulty, Given, Hint, Score
 from sudokuq.presentation.verdicts import verdict_label
 
 COLUMNS = ("line", "ref", "verdict", "conflicts", "solutions", "solution", "error")
@@ -70,6 +70,8 @@ def _answer_text(name: str, row: Row, symbols: str | None, row_separator: str) -
         case _, Ambiguity(cells=cells, repair=repair):
             givens = [given.with_symbols(symbols) for given in repair]
             return f"{_cell_names(cells)}; repair: {' '.join(givens)}"
+        case _, Score(blanks=blanks, right=right, wrong=wrong):
+            return f"{right} of {blanks} right, {wrong} wrong"
         case _, Difficulty(technique=technique, level=level):
             return f"{level}: {technique}"
         case _, Hint(cell=cell, value=value) as hint:

@@ -84,8 +84,19 @@ class HtmlReport(Report):
 
     def finish(self) -> None:
         page = Template(files(__package__).joinpath("report.html").read_text("utf-8"))
-        sections = f"{self._errors}{self._problems}{self._others}"
+        table = _table(self.grades.table()) if self.grades else ""
+        sections = f"{table}{self._errors}{self._problems}{self._others}"
         self.file.write(page.substitute(summary=summary(self._counts), sections=sections).encode())
+
+
+def _table(rows: list[list[str]]) -> str:
+    """Return the HTML for a table whose first row and first column are headings."""
+    head = "".join(f'<th scope="col">{escape(name)}</th>' for name in rows[0])
+    body = "".join(
+        f'<tr><th scope="row">{escape(name)}</th><td>{"</td><td>".join(cells)}</td></tr>'
+        for name, *cells in rows[1:]
+    )
+    return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
 
 
 def _is_file_or_job_error(report_row: ReportRow) -> bool:
