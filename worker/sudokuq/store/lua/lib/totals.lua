@@ -6,6 +6,8 @@
 local keys = require('keys')
 local script = require('script')
 
+local MAX_UNPACKED = 4000 -- Lua unpacks under 8,000 values. This is even, so that pairs stay whole.
+
 local changes, stored_values, stored_names = {}, {}, nil
 local totals = {changes = changes}
 
@@ -13,15 +15,22 @@ function totals.add(counter, amount)
   changes[counter] = (changes[counter] or 0) + amount
 end
 
--- Reads those of the counters that have not been read yet, all in one command.
+-- Runs a command on the hash, with as many of `arguments` from index `first` on as Lua can pass.
+local function call_with_slice(command, arguments, first)
+  local last = math.min(first + MAX_UNPACKED - 1, #arguments)
+  return redis.call(command, keys.totals, unpack(arguments, first, last))
+end
+
+-- Reads those of the counters that have not been read yet, usually in one command.
 function totals.prefetch(counters)
   local unread = {}
   for _, counter in ipairs(counters) do
     if not stored_values[counter] then unread[#unread + 1] = counter end
   end
-  if #unread == 0 then return end
-  local values = redis.call('HMGET', keys.totals, unpack(unread))
-  for i = 1, #unread do stored_values[unread[i]] = tonumber(values[i] or 0) end
+  for first = 1, #unread, MAX_UNPACKED do
+    local values = call_with_slice('HMGET', unread, first)
+    for i = 1, #values do stored_values[unread[first + i - 1]] = tonumber(values[i] or 0) end
+  end
 end
 
 -- Returns a counter's value, with this script's changes so far.
@@ -70,12 +79,11 @@ script.on_exit(function()
   for counter, amount in pairs(changes) do
     if amount ~= 0 then changed[#changed + 1] = counter end
   end
-  if #changed == 0 then return end
   totals.prefetch(changed)
   for i, counter in ipairs(changed) do
     fields[2 * i - 1], fields[2 * i] = counter, script.digits(totals.get(counter))
   end
-  redis.call('HSET', keys.totals, unpack(fields))
+  for first = 1, #fields, MAX_UNPACKED do call_with_slice('HSET', fields, first) end
 end)
 
 return totals
