@@ -52,12 +52,12 @@ def extract(
 
 def size_of_grid(grid: object) -> int | None:
     """Return the size that a value from `extract` seems to have, without checking its cells."""
-    if type(grid) is str:
+    if isinstance(grid, str):
         return isqrt(len(grid)) or None
     if not isinstance(grid, Sequence) and not getattr(grid, "ndim", 0):
         return None
     cells: Any = grid
-    has_rows = not isinstance(cells, str) and len(cells) and _is_row(cells[0])
+    has_rows = len(cells) and _is_row(cells[0])
     return len(cells) if has_rows else isqrt(len(cells)) or None
 
 

@@ -74,13 +74,7 @@ class RowFinder(Notation):
                 paragraph += 1
                 continue
             if (rows := self._shapes.rows_like(line, paragraph)) is None:
-                if is_box_line(line) and not _is_empty_row(
-                    line, lines[max(index - 1, 0) : index + 2]
-                ):
-                    continue
-                rows = self._rows_in(line, paragraph)
-                if any(rows) and not is_box_line(line):
-                    self._shapes.learn(line, self._rows_in)
+                rows = self._read_new_line(line, lines[max(index - 1, 0) : index + 2], paragraph)
             for row in reversed(rows):
                 if row:
                     block.append(row)
@@ -89,6 +83,15 @@ class RowFinder(Notation):
                     block = []
         if block:
             yield block[::-1]
+
+    def _read_new_line(self, line: str, neighbours: list[str], paragraph: int) -> list[Row | None]:
+        """Return the rows in a line of an unknown shape, and learn the shape if it has any."""
+        if is_box_line(line):  # Its neighbours decide what it is, so its shape is not learnt.
+            return self._rows_in(line, paragraph) if _is_empty_row(line, neighbours) else []
+        rows = self._rows_in(line, paragraph)
+        if any(rows):
+            self._shapes.learn(line, self._rows_in)
+        return rows
 
     def _rows_in(self, line: str, paragraph: int) -> list[Row | None]:
         """Return the rows in a line, with None wherever there is prose."""

@@ -71,12 +71,8 @@ class Shapes:
             start, stop, form, (_, text, _, label, is_beside_prose) = pattern
             cells = form % tuple(digits[start:stop]) if form else digits[start:stop]
             label = int(digits[start - 1]) if label == 1 else label
-            # A labelled row has no paragraph. `_make` is quicker than the constructor.
-            rows.append(
-                Row._make(
-                    (cells, text, 0 if label is not None else paragraph, label, is_beside_prose)
-                )
-            )
+            own_paragraph = paragraph if label is None else 0  # Labelled rows are all in one.
+            rows.append(Row(cells, text, own_paragraph, label, is_beside_prose))
         return rows
 
 
