@@ -147,7 +147,7 @@ class Kernel(Generic[T]):
 
         if load_from_cache(dispatcher, signature):
             self._compiled = dispatcher
-        elif have_compiled_elsewhere(dispatcher.stats.cache_path and _cache_folder()):
+        elif have_compiled_elsewhere(_cache_folder()):
             self._next_attempt = monotonic() + _SECONDS_BETWEEN_ATTEMPTS
         else:
             _in_thread(compile_here)
@@ -206,9 +206,10 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_join_threads)
 
 
-def _cache_folder() -> str:
-    """Return the one folder of Numba's cache that the compiling process locks."""
-    return str(_dispatcher(bit_count).stats.cache_path)
+def _cache_folder() -> str | None:
+    """Return the folder that the compiling process locks, or None if Numba has no cache."""
+    folder: str | None = _dispatcher(bit_count).stats.cache_path
+    return folder
 
 
 @cache

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from sudokuq.models import Results
 from sudokuq.models.job import Priority
@@ -30,7 +30,7 @@ class Task(BaseModel, frozen=True, arbitrary_types_allowed=True):
     id: str
     token: str
     pool: str
-    prefix: str = "sudokuq:"  # That of the task's partition.
+    prefix: str  # That of the task's partition.
     tenant: str
     queue: str
     kind: Literal["jobs", "rows", "reply"]
@@ -123,8 +123,9 @@ def wait_for_handoff(
     popped = yield from link.send_one(partition, "BRPOP", mailbox, *lists, str(PARK_SECONDS))
     if not popped or popped[0].decode() != mailbox:
         return lists[popped[0].decode()] if popped else None
-    task, name, record = popped[1].split(b"\n", 2)
-    return Claimed(Task.model_validate_json(task), {id_in(name.decode()): record})
+    text, name, record = popped[1].split(b"\n", 2)
+    task = Task.model_validate(from_json(text) | {"prefix": partition.prefix})
+    return Claimed(task, {id_in(name.decode()): record})
 
 
 def return_message(link: Link, source: str) -> Operation[None]:

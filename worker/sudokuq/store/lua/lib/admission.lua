@@ -23,7 +23,7 @@ local SUBMITTED = '"v":' .. stored.VERSION .. ',"submitted":' .. script.now .. '
 local args = script.args
 local admission = {handed = false} -- The name and task of a job that was handed off.
 
--- Beside this list, the counters would be read one by one.
+-- Read the counters that most calls need in one command, instead of one by one.
 local own = totals.of_tenant(args.tenant, '')
 totals.prefetch({
   'boards:sudokuq', 'boards:sudokuq.bulk', 'waiting:sudokuq', 'submitted', 'tasks', 'pace:both',
@@ -33,11 +33,12 @@ totals.prefetch({
 
 local memory_limit = holdings.limit(args.tenant) * (1 - holdings.KEPT_FOR_RESULTS)
 local held = holdings.of(args.tenant) -- This grows as jobs are admitted.
+local ended = holdings.expiring(args.tenant)
 local promised = memory_limit < math.huge and holdings.promised(args.tenant) or 0
 
 -- Returns whether Redis has memory for `bytes` more, for a job that counts for `size` bytes.
 local function has_memory(queue, bytes, size)
-  local spare = memory.spare_for_jobs(held + size - bytes, holdings.expiring(args.tenant), bytes)
+  local spare = memory.spare_for_jobs(held + size - bytes, ended, bytes)
   if queue == keys.CHECKS then return memory.fits(bytes, memory.NEW_CHECKS, spare) end
   -- New bulk work must not take what is promised to batches for their rows (result_memory.lua).
   return memory.fits(bytes, memory.NEW_BULK_JOBS, spare)

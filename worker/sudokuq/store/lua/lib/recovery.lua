@@ -41,8 +41,10 @@ end
 -- `failures` counts the attempts used up, and `repeats` counts every retry.
 function recovery.retry(task, reason, when)
   -- A process that died or froze while it was parked has never seen the task that was handed to it.
-  local is_unread = task.handed and redis.call('EXISTS', keys.mailbox .. task.token) == 1
-  if is_unread or task.handed and when == 'at_once' then return recovery.put_back(task) end
+  -- That is known if it is still in the mailbox, and assumed if its short first lease has run out.
+  local is_unseen = task.handed
+    and (when == 'at_once' or redis.call('EXISTS', keys.mailbox .. task.token) == 1)
+  if is_unseen then return recovery.put_back(task) end
   leases.release(task)
   totals.add('redeliveries', 1)
   local name = task.batch or task.job
