@@ -1,8 +1,8 @@
 """Compile a kernel with Numba without making anyone wait for the compiler.
 
-Compiling all kernels takes about twenty seconds, and loading them from Numba's disk cache about
-one. So a kernel that is not in the cache is compiled by another process, which fills the cache even
-if this one has ended by then. Meanwhile the kernel is interpreted.
+Compiling all kernels takes about half a minute, and loading them from Numba's disk cache about
+a second. So a kernel that is not in the cache is compiled by another process, which fills the cache
+even if this one has ended by then. Meanwhile the kernel is interpreted.
 """
 
 import os

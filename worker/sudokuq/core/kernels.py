@@ -9,8 +9,7 @@ a few boards, so a process interprets its kernels until it has spent about as lo
 loading Numba would take. It then loads them in a thread, and never waits for the compiler
 (compiling.py).
 
-Keep a kernel and its helpers in one file. Numba's disk cache checks only the kernel's own file for
-changes, so after an edit to a helper in another file it would go on running the old code.
+Keep a kernel and its helpers in one folder, since only changes there make it be compiled anew.
 """
 
 import os
@@ -19,9 +18,11 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
 from math import inf
+from pathlib import Path
 from threading import Lock, Thread, current_thread
 from time import monotonic
 from typing import Any, ClassVar, Generic, Literal, TypeAlias, TypeVar
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +30,7 @@ from numpy.typing import NDArray
 from sudokuq.core.compiling import have_compiled_elsewhere, load_from_cache
 
 IntArray: TypeAlias = Any
-"""A flat array of integers, as a kernel receives it.
+"""An array of integers, as a kernel receives it.
 
 Compiled, it is a NumPy array. Interpreted, it is a memoryview, whose items are read as Python ints
 and so cannot overflow in arithmetic.
@@ -112,7 +113,7 @@ class Kernel(Generic[T]):
     def is_compiled(self) -> bool:
         return self._compiled is not None
 
-    def __call__(self, *args: NDArray[Any] | int, seconds: float) -> T:
+    def __call__(self, *args: NDArray[Any] | int | tuple[Any, ...], seconds: float) -> T:
         """Run the kernel. `seconds` estimates how long this call would take if interpreted."""
         _Process.interpreted_seconds += seconds
         if not self._compiled and _Process.interpreted_seconds > _NUMBA_LOAD_SECONDS:
@@ -185,7 +186,9 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
     return flat
 
 
-def _as_memoryview(arg: NDArray[Any] | int) -> object:
+def _as_memoryview(arg: object) -> object:
+    if isinstance(arg, tuple):  # A NamedTuple of arrays.
+        return type(arg)(*[each.data if isinstance(each, np.ndarray) else each for each in arg])
     return arg.data if isinstance(arg, np.ndarray) and arg.ndim == 1 else arg
 
 
@@ -222,6 +225,9 @@ def _dispatcher(function: Callable[..., Any]) -> Any:
         _register_overloads()
         while _unregistered_helpers:
             register_jitable(forceinline=True, **_JIT_OPTIONS)(_unregistered_helpers.pop())
+    # Numba's cache looks for changes only in the kernel's own file, but its key has the name too.
+    sources = sorted(Path(function.__code__.co_filename).parent.glob("*.py"))
+    function.__qualname__ += f"_{crc32(b''.join(map(Path.read_bytes, sources))):x}"
     jit: Callable[..., Callable[..., T]] = partial(njit, function, **_JIT_OPTIONS)
     try:
         return jit(cache=True)

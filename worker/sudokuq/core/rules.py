@@ -16,6 +16,9 @@ from functools import cache, cached_property
 from math import isqrt
 from typing import Literal, NamedTuple, Protocol, TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 from sudokuq.core.blocks import Block, Values
 from sudokuq.core.board import cell_name
 from sudokuq.core.conflicts import Conflicts
@@ -169,6 +172,15 @@ class RuleSet:
         regions = [group for group in self.groups if group.rule in ("box", "region")]
         numbers = {cell: number for number, region in enumerate(regions) for cell in region.cells}
         return [numbers[cell] for cell in range(self.size**2)]
+
+    @cached_property
+    def sees(self) -> NDArray[np.bool_]:
+        """For each two cell numbers, whether they are different cells of one group."""
+        sees = np.zeros((self.size**2, self.size**2), np.bool_)
+        for group in self.groups:
+            sees[np.ix_(group.cells, group.cells)] = True
+        np.fill_diagonal(sees, False)
+        return sees
 
     def are_distinct(self, cells: Sequence[int]) -> bool:
         """Return whether one group contains all these cells, so that their values must differ."""
