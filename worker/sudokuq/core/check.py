@@ -18,9 +18,17 @@ def find_conflicts(rules: RuleSet, boards: Cells, givens: Cells | None = None) -
     A board's conflicts come in this order: repeated values, cage sums, constraints, changed givens,
     and blanks. `givens` holds the puzzle that each board was filled in from.
     """
-    found = [find_repeats(rules, boards)]
-    if rules.sums:
-        found.append(_wrong_sums(rules, boards))
+    found = [find_repeats(rules, boards), *find_variant_conflicts(rules, boards)]
+    if givens is not None:
+        found.append(_changed_givens(boards, givens))
+    if rules.no_blanks:
+        found.append(_blanks(boards))
+    return Conflicts.merge(found)
+
+
+def find_variant_conflicts(rules: RuleSet, boards: Cells) -> list[Conflicts]:
+    """Return the conflicts with the cages' sums, and those with each constraint."""
+    found = [_wrong_sums(rules, boards)] if rules.sums else []
     if rules.constraints:
         # Constraints take one row per cell and one column per board.
         values = np.ascontiguousarray(boards.T).astype(np.int16)
@@ -28,11 +36,7 @@ def find_conflicts(rules: RuleSet, boards: Cells, givens: Cells | None = None) -
             constraint.conflicts(values, rules, index)
             for index, constraint in enumerate(rules.constraints)
         ]
-    if givens is not None:
-        found.append(_changed_givens(boards, givens))
-    if rules.no_blanks:
-        found.append(_blanks(boards))
-    return Conflicts.merge(found)
+    return found
 
 
 def _wrong_sums(rules: RuleSet, boards: Cells) -> Conflicts:

@@ -32,6 +32,7 @@ def complete(document: dict[str, Any]) -> None:
     _, bodies = models_json_schema(models, ref_template=_REFS + "{model}")  # type: ignore[arg-type]
     schemas = document["components"]["schemas"]
     schemas |= {**bodies["$defs"], "BulkRequest": BulkRequest.model_json_schema()}
+    del schemas["Answers"]  # A verdict lists their fields as its own.
     _name_unions(schemas)
     for schema in schemas.values():
         _simplify(schema)

@@ -26,6 +26,7 @@ _ITEMS_PER_ROUND = 32_000
 _ITEMS_PER_ROUND_WITH_OWN_RULES = 25
 # The answers to `include` can be ten times the size of the board.
 _ITEMS_PER_ROUND_WITH_ANSWERS = 500
+_ITEMS_PER_ROUND_WITH_STEPS = 25  # Those of one board can take a hundred kilobytes.
 # Variants can give one board thousands of conflicts, so under a batch's rules a round is sized by
 # the number of cells that its conflicts could list.
 _CONFLICT_CELLS_PER_ROUND = 2_000_000
@@ -112,4 +113,6 @@ def _round_size(batch: Job, items: Column) -> int:
         round_size = _CONFLICT_CELLS_PER_ROUND // (
             batch.rules.max_conflict_cells + _BASE_CONFLICT_CELLS
         )
+    if "steps" in batch.include:
+        return min(round_size, _ITEMS_PER_ROUND_WITH_STEPS)
     return min(round_size, _ITEMS_PER_ROUND_WITH_ANSWERS) if batch.include else round_size

@@ -53,7 +53,7 @@ def warm_up(waits_for: Literal["cache", "compiler"] = "compiler") -> bool:
     compile_from_now_on(waits_for)
     # These two calls reach every kernel, with every array type that it is compiled for.
     validate_many(["1" * 81, "1" * 256] * 16, check="solutions")
-    validate(_SOLVED, include=["canonical", "difficulty"])
+    validate([0, *_SOLVED[1:]], include=["canonical", "difficulty", "hint"])
     return has_numba()
 
 

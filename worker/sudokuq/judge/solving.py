@@ -64,13 +64,22 @@ class SolvingStage:
                 solutions[rows, : rules.size**2] = solved[new] * (counts[new, None] == ONE)
             if answers := self.results.answers:
                 # Imported late, because building its lookup tables takes a while.
+                from sudokuq.core.techniques.basic_grades import BasicGrader
                 from sudokuq.judge.answers import Question, answer_all
 
+                grader = BasicGrader(rules, puzzles[:done])
                 for index in range(stored, done):
-                    known = boards[index], puzzles[index], has_puzzle, counts.item(index)
-                    job = partial(self.job_at, first + index)
                     question = Question(
-                        rules, *known, solved[index], self.budget, self._checkpoint, job
+                        rules,
+                        boards[index],
+                        puzzles[index],
+                        has_puzzle,
+                        counts.item(index),
+                        solved[index],
+                        self.budget,
+                        self._checkpoint,
+                        partial(self.job_at, first + index),
+                        partial(grader.grade, index),
                     )
                     answers[first + index] = answer_all(question, self.results.include)
                     self._checkpoint(first + index + 1)

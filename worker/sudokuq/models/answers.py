@@ -8,50 +8,50 @@ from typing import Any, Literal, TypeAlias, get_args
 from pydantic import ConfigDict, Field
 
 from sudokuq.core.board import SYMBOLS, cell_name
+from sudokuq.core.techniques.catalog import Technique
 from sudokuq.schema import Reply
 
 Include: TypeAlias = Literal[
     "board",
     "job",
+    "candidates",
     "mistakes",
+    "wrong_marks",
     "score",
     "ambiguity",
     "culprits",
     "redundant",
     "canonical",
+    "symmetry",
     "difficulty",
     "hint",
+    "steps",
 ]
 INCLUDES: tuple[Include, ...] = get_args(Include)
 # Asking for any answer other than these also turns on the counting of solutions.
-INCLUDES_WITHOUT_SOLVING = {"board", "job", "canonical"}
+INCLUDES_WITHOUT_SOLVING = {"board", "job", "candidates", "canonical", "symmetry"}
 
-# Human solving techniques, easiest first. "beyond" means that the others are not enough.
-Technique: TypeAlias = Literal[
-    "single",
-    "locked_candidates",
-    "pair",
-    "x_wing",
-    "triple",
-    "swordfish",
-    "xy_wing",
-    "xyz_wing",
-    "quad",
-    "jellyfish",
-    "beyond",
-]
-TECHNIQUES: tuple[Technique, ...] = get_args(Technique)
 Level: TypeAlias = Literal["easy", "medium", "hard", "expert", "extreme"]
 LEVELS: tuple[Level, ...] = get_args(Level)
+Symmetry: TypeAlias = Literal[
+    "rotate_180",
+    "rotate_90",
+    "mirror_left_right",
+    "mirror_top_bottom",
+    "mirror_diagonal",
+    "mirror_anti_diagonal",
+]
 
 _Cell: TypeAlias = tuple[int, int]
-# Matches a digit in a hint's text that is a cell's value. It skips the digits that name a place,
-# as in "r3c7", "box 2", "row 4" and "column 5".
-_VALUE_IN_HINT = re.compile(r"(?<![rc])(?<!box )(?<!row )(?<!column )[1-9]")
+# Matches a number in a step's text that is a cell's value. It skips those that name a place, as in
+# "r3c7" and "box 2".
+_VALUE_IN_TEXT = re.compile(
+    r"(?<![rc\d])(?<!box )(?<!row )(?<!column )(?<!region )(?<!diagonal )(?<!group )(?<!cage )\d+"
+)
 
 
 class Given(Reply):
-    """A value that is filled in as part of the puzzle."""
+    """A value in a cell: a given of the puzzle, or one that a step places or removes."""
 
     cell: _Cell
     value: int
@@ -83,6 +83,23 @@ class Difficulty(Reply):
 
     technique: Technique = Field(description="The hardest solving technique that is needed")
     level: Level
+    rating: float | None = Field(
+        default=None, description="On Sudoku Explainer's scale. Null for `beyond`"
+    )
+
+
+class Step(Reply):
+    """One deduction, which either places a value or removes candidates."""
+
+    technique: Technique
+    place: list[Given]
+    remove: list[Given]
+    because: list[_Cell] = Field(description="The cells of the pattern")
+    text: str = Field(description="An explanation for the player, with values written as numbers")
+
+    def with_symbols(self, symbols: str | None) -> str:
+        """Return `text` with its values written in the alphabet `symbols`."""
+        return _with_symbols(self.text, symbols)
 
 
 class Hint(Reply):
@@ -91,12 +108,19 @@ class Hint(Reply):
     cell: _Cell
     value: int
     technique: Technique
-    because: list[_Cell] = Field(description="Filled cells that together force the value")
+    because: list[_Cell] = Field(description="Filled cells that, with any marks, force the value")
     text: str = Field(description="An explanation for the player, with values written as numbers")
+    steps: list[Step] = Field(
+        default=[], description="Those that the value needs, and its placement"
+    )
 
     def with_symbols(self, symbols: str | None) -> str:
         """Return `text` with its values written in the alphabet `symbols`."""
-        return _VALUE_IN_HINT.sub(lambda value: (symbols or SYMBOLS)[int(value[0]) - 1], self.text)
+        return _with_symbols(self.text, symbols)
+
+
+def _with_symbols(text: str, symbols: str | None) -> str:
+    return _VALUE_IN_TEXT.sub(lambda value: (symbols or SYMBOLS)[int(value[0]) - 1], text)
 
 
 class Answers(Reply):
@@ -109,11 +133,19 @@ class Answers(Reply):
     )
     job: dict[str, Any] | None = Field(
         default=None,
-        description="The board with its `puzzle`, `symbols` and `rules`: enough to draw it",
+        description="The board with its `puzzle`, `marks`, `symbols` and `rules`, to draw it",
+    )
+    candidates: list[list[list[int]]] | None = Field(
+        default=None,
+        description="Rows of lists: for each blank cell, the values that would make no conflict",
     )
     mistakes: list[_Cell] | None = Field(
         default=None,
         description="For a puzzle with one solution: the filled cells that differ from it",
+    )
+    wrong_marks: list[_Cell] | None = Field(
+        default=None,
+        description="For a puzzle with one solution: the blank cells whose `marks` lack its value",
     )
     score: Score | None = Field(
         default=None,
@@ -134,16 +166,22 @@ class Answers(Reply):
     )
     canonical: str | None = Field(
         default=None,
-        description="For a classic 9×9 puzzle: a form that stays the same when the puzzle is "
-        "relabelled, transposed, or has its rows and columns validly reordered",
+        description="A form that stays the same when the puzzle is relabelled, turned or mirrored, "
+        "and for a classic 9×9 puzzle also when its rows and columns are validly reordered",
+    )
+    symmetry: list[Symmetry] | None = Field(
+        default=None, description="The rotations and reflections that keep the pattern of givens"
     )
     difficulty: Difficulty | None = Field(
-        default=None, description="For a classic 9×9 puzzle with one solution"
+        default=None,
+        description="For a puzzle with one solution, up to 16×16, with no sums or constraints",
     )
     hint: Hint | None = Field(
+        default=None, description="Like `difficulty`, if the board has a blank and no mistake"
+    )
+    steps: list[Step] | None = Field(
         default=None,
-        description="For a classic 9×9 puzzle with one solution, "
-        "if the board has a blank and no mistake",
+        description="Like `difficulty`, if the board has no mistake: the path to the solution",
     )
     unanswered: list[Include] | None = Field(
         default=None, description="The answers that are null because the solver's budget ran out"

@@ -27,22 +27,27 @@ _ERROR = pa.struct({"code": _TEXT, "message": _TEXT, "pointer": _TEXT})
 _NUMBERS = pa.large_list(pa.uint8())  # A cell as [row, column], or one row of a board.
 _NUMBER_LISTS = pa.large_list(_NUMBERS)  # A list of cells, or a whole board.
 _GIVEN_FIELDS = {"cell": _NUMBERS, "value": pa.uint8()}
+_GIVENS = pa.large_list(pa.struct(_GIVEN_FIELDS))
+_REASON_FIELDS = {"because": _NUMBER_LISTS, "text": _TEXT}
+_STEPS = pa.large_list(
+    pa.struct({"technique": _TEXT, "place": _GIVENS, "remove": _GIVENS, **_REASON_FIELDS})
+)
 # The Arrow type of each field of `Answers`.
 _ANSWER_TYPES = {
     "board": _NUMBER_LISTS,
     "job": _TEXT,
+    "candidates": pa.large_list(_NUMBER_LISTS),
     "mistakes": _NUMBER_LISTS,
+    "wrong_marks": _NUMBER_LISTS,
     "score": pa.struct(dict.fromkeys(("blanks", "right", "wrong"), pa.int16())),
-    "ambiguity": pa.struct(
-        {"cells": _NUMBER_LISTS, "repair": pa.large_list(pa.struct(_GIVEN_FIELDS))}
-    ),
+    "ambiguity": pa.struct({"cells": _NUMBER_LISTS, "repair": _GIVENS}),
     "culprits": _NUMBER_LISTS,
     "redundant": _NUMBER_LISTS,
     "canonical": _TEXT,
-    "difficulty": pa.struct({"technique": _TEXT, "level": _TEXT}),
-    "hint": pa.struct(
-        {**_GIVEN_FIELDS, "technique": _TEXT, "because": _NUMBER_LISTS, "text": _TEXT}
-    ),
+    "symmetry": pa.large_list(_TEXT),
+    "difficulty": pa.struct({"technique": _TEXT, "level": _TEXT, "rating": pa.float64()}),
+    "hint": pa.struct({**_GIVEN_FIELDS, "technique": _TEXT, **_REASON_FIELDS, "steps": _STEPS}),
+    "steps": _STEPS,
     "unanswered": pa.large_list(_TEXT),
 }
 

@@ -35,6 +35,7 @@ from sudokuq.core.board import (
     to_rows,
 )
 from sudokuq.core.extraction import extract, size_of_grid
+from sudokuq.core.marks import Marks, parse_marks
 from sudokuq.core.rules import RuleSet
 from sudokuq.errors import MalformedJob
 from sudokuq.models.answers import INCLUDES, INCLUDES_WITHOUT_SOLVING, Include
@@ -66,6 +67,10 @@ Chat: TypeAlias = Sequence[Mapping[str, Any]]  # Messages with `role` and `conte
 # Pydantic does not validate boards, and uses this type only for the JSON schema. `core/board.py`
 # parses them, because its errors can name the cell at fault.
 _Board = SerializeAsAny[SkipValidation[BoardSpelling | Chat | None]]
+_Marks = Annotated[
+    SerializeAsAny[SkipValidation[Sequence[Sequence[Sequence[int | str] | None]] | None]],
+    Field(description="The player's pencil marks, as rows of lists. They are notes, never rules"),
+]
 _Ref = Annotated[
     StrictStr | None,
     Field(max_length=MAX_REF_LENGTH, description="Your own text, handed back untouched"),
@@ -79,15 +84,25 @@ class Case(NamedTuple):
     givens: Board | None
     rules: RuleSet
     symbols: str
+    marks: Marks | None = None
 
     @classmethod
-    def parse(cls, board: object, puzzle: object, symbols: str | None, rules: Rules | None) -> Self:
+    def parse(
+        cls,
+        board: object,
+        puzzle: object,
+        symbols: str | None,
+        rules: Rules | None,
+        marks: object = None,
+    ) -> Self:
         """Parse a board and its puzzle, and build the rules for its size. Raises MalformedJob."""
         cells, givens, symbols = parse_boards(board, puzzle, symbols)
         if samurai.is_padded(cells) and not (rules and (rules.box or rules.regions)):
             advice = "if it is one 21×21 board, give its boxes (rules.box, or --box 3x7)"
             raise MalformedJob(f"board is {samurai.REFUSAL}; {advice}", "/board")
-        return cls(cells, givens, rule_set(rules, size_of(cells)), symbols)
+        return cls(
+            cells, givens, rule_set(rules, size_of(cells)), symbols, parse_marks(marks, symbols)
+        )
 
 
 def check_id(job_id: str) -> str:
@@ -121,6 +136,7 @@ class BatchItem(Request):
 
     board: _Board
     puzzle: _Board = None
+    marks: _Marks = None
     ref: _Ref = None
     rules: Rules | None = None
 
@@ -183,6 +199,7 @@ class Job(Request):
     puzzles: _Puzzles | None = Field(
         default=None, description="In place of `puzzle`: the givens of each of `boards`"
     )
+    marks: _Marks = None
     lines: _Lines | None = Field(
         default=None,
         description="For each of `boards`, its line number in your file. "
@@ -192,7 +209,7 @@ class Job(Request):
     include: _Includes = Field(
         default=(),
         description="Extra answers to add to the verdict. "
-        "Any but `board`, `job` and `canonical` also sets `check` to `solutions`",
+        "Those that need the solution also set `check` to `solutions`",
     )
     extract: StrictBool = Field(
         default=False,
@@ -219,7 +236,7 @@ class Job(Request):
     @cached_property
     def case(self) -> Case:
         """The parsed board of a job that is not a batch."""
-        return Case.parse(self.board, self.puzzle, self.symbols, self.rules)
+        return Case.parse(self.board, self.puzzle, self.symbols, self.rules, self.marks)
 
     def items(self) -> Sequence[Any]:
         """Return a batch's boards, each combined with its entry of `puzzles` by `with_puzzle`."""
@@ -228,7 +245,7 @@ class Job(Request):
 
     def case_of(self, item: object) -> Case:
         """Parse a board or a batch item, using this job's puzzle, symbols and rules as defaults."""
-        return Case.parse(*self._fields_of(item))
+        return Case.parse(*self._fields_of(item), self._marks_of(item))
 
     def as_single_job(self, item: object) -> dict[str, Any]:
         """Return a board or a batch item as the JSON fields of a single-board job.
@@ -240,6 +257,7 @@ class Job(Request):
         fields = {
             "board": to_rows(board),
             "puzzle": givens and to_rows(givens),
+            "marks": parse_marks(self._marks_of(item), symbols),
             "symbols": symbols != SYMBOLS[: len(symbols)] and symbols,
             "rules": rules and rules.model_dump(mode="json", exclude_defaults=True),
         }
@@ -285,6 +303,11 @@ class Job(Request):
             board, puzzle = self._grids_in(board, puzzle, rules)
         return board, puzzle, self.symbols, rules
 
+    def _marks_of(self, item: object) -> object:
+        if type(item) is str or not isinstance(item, Mapping | BatchItem):
+            return self.marks
+        return item.marks if isinstance(item, BatchItem) else item.get("marks")
+
     def _written_fields_of(self, item: object) -> tuple[object, object, Rules | None]:
         """Return the board, puzzle and rules that apply to an item, as the caller wrote them.
 
@@ -323,6 +346,8 @@ class Job(Request):
             _ = self.case  # Parse the board now, so that a malformed one raises here.
         elif self.board is not None:
             raise MalformedJob("give board or boards, not both", "/boards")
+        elif self.marks is not None:
+            raise MalformedJob("marks belong to one board: put them in its item", "/marks")
         elif self.puzzles is not None and self.puzzle is not None:
             raise MalformedJob("give puzzle or puzzles, not both", "/puzzles")
         else:

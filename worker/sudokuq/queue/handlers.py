@@ -70,14 +70,15 @@ def judge_jobs(
 
 
 def _as_item(record: Mapping[str, Any]) -> tuple[dict[str, Any], object]:
-    """Split a stored job into its options and its item (its board and puzzle; None if corrupt)."""
+    """Split a stored job into its options and its item (None if it is corrupt)."""
     try:
         fields = dict(from_json(record["job"], cache_strings="keys"))
     except (ValueError, TypeError, LookupError):
         return {}, None
     if len(fields) == 1:
         return {}, fields.get("board")
-    return fields, {name: fields.pop(name, None) for name in ("board", "puzzle")}
+    own = ("board", "puzzle", "marks") if "marks" in fields else ("board", "puzzle")
+    return fields, {name: fields.pop(name, None) for name in own}
 
 
 def judge_rows(task: Task, job_id: str, record: bytes, progress: Progress) -> Results:

@@ -90,11 +90,13 @@ def unreadable_submission(job_id: str, content: bytes) -> Submission:
 
 def _single(job_id: str, job: Job, case: Case) -> Submission:
     """Make a single job's submission. Its board is normalised, so any notation gives one digest."""
-    board, givens, _, symbols = case
+    board, givens, _, symbols, marks = case
     stored = _options(job)
     stored["board"] = to_text(board)
     if givens is not None:
         stored["puzzle"] = to_text(givens)
+    if marks:
+        stored["marks"] = marks
     # The caller's own symbols are stored only if the verdict is to repeat the job, with them.
     if "job" in job.include and not SYMBOLS.startswith(symbols):
         stored |= {"board": [*board], "puzzle": givens and [*givens], "symbols": symbols}

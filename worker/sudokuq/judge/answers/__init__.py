@@ -12,6 +12,7 @@ from sudokuq.core.solver.trials import OutOfBudget
 from sudokuq.judge.answers import (
     ambiguity,
     board,
+    candidates,
     canonical,
     culprits,
     difficulty,
@@ -20,6 +21,9 @@ from sudokuq.judge.answers import (
     mistakes,
     redundant,
     score,
+    steps,
+    symmetry,
+    wrong_marks,
 )
 from sudokuq.judge.answers.question import Question
 from sudokuq.models.answers import Include
@@ -29,14 +33,18 @@ __all__ = ["Question", "answer_all"]
 _ANSWERS: dict[Include, Callable[[Question], object]] = {
     "board": board.answer,
     "job": job.answer,
+    "candidates": candidates.answer,
     "mistakes": mistakes.answer,
+    "wrong_marks": wrong_marks.answer,
     "score": score.answer,
     "ambiguity": ambiguity.answer,
     "culprits": culprits.answer,
     "redundant": redundant.answer,
     "canonical": canonical.answer,
+    "symmetry": symmetry.answer,
     "difficulty": difficulty.answer,
     "hint": hint.answer,
+    "steps": steps.answer,
 }
 
 

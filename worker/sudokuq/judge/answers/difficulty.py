@@ -1,16 +1,27 @@
-"""The answer `difficulty`: the hardest technique that a classic puzzle needs, and its level."""
+"""The answer `difficulty`: the hardest technique that a puzzle needs, its level and a rating."""
 
-from sudokuq.core import techniques
-from sudokuq.core.solutions import ONE
+from sudokuq.core.techniques.catalog import Technique
 from sudokuq.judge.answers.question import Question
-from sudokuq.models.answers import TECHNIQUES
+from sudokuq.models.answers import Level
 
-# The level of each technique, in the order of TECHNIQUES.
-_LEVELS = ["easy", *["medium"] * 2, *["hard"] * 3, *["expert"] * 4, "extreme"]
+# Every other technique is "extreme".
+_LEVELS: dict[Technique, Level] = {
+    "single": "easy",
+    "locked_candidates": "medium",
+    "pair": "medium",
+    "x_wing": "hard",
+    "triple": "hard",
+    "swordfish": "hard",
+    "xy_wing": "expert",
+    "xyz_wing": "expert",
+    "quad": "expert",
+    "jellyfish": "expert",
+}
 
 
-def answer(question: Question) -> dict[str, str] | None:
-    if not question.rules.is_classic or not question.has(ONE):
+def answer(question: Question) -> dict[str, object] | None:
+    if not question.has_steps():
         return None
-    technique = techniques.apply_techniques(question.puzzle, techniques.SOLVE_FULLY).technique
-    return {"technique": TECHNIQUES[technique], "level": _LEVELS[technique]}
+    technique, tenths = question.basic_grade() or question.step_solver().grade(question.puzzle)
+    rating = None if tenths is None else tenths / 10
+    return {"technique": technique, "level": _LEVELS.get(technique, "extreme"), "rating": rating}
