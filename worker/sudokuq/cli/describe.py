@@ -45,7 +45,7 @@ def in_full(row: Row, case: Case | None) -> Iterator[str]:
     for conflict in row.conflicts:
         yield sentence(conflict, case)
     yield _headline(row)
-    yield from answers.sentences(row, case and case.symbols, _LEGEND if case else {})
+    yield from answers.sentences(row, case, _LEGEND if case else {})
     if solution := answers.solution_to_show(row):
         board = bytes(value for values in solution for value in values)
         if case:
@@ -61,7 +61,7 @@ def in_a_line(row: Row, case: Case | None) -> str:
     shown = [sentence(conflict, case) for conflict in row.conflicts[:_MAX_CONFLICTS_PER_LINE]]
     if len(row.conflicts) > len(shown):
         shown.append("...")
-    return "  ".join([_headline(row), *shown, *answers.sentences(row, case and case.symbols)])
+    return "  ".join([_headline(row), *shown, *answers.sentences(row, case)])
 
 
 def _headline(verdict: Verdict) -> str:

@@ -1,12 +1,11 @@
 """`sudokuq result`, `cancel` and `forget`: the commands that act on jobs by their IDs.
 
 A "problem" is a board that has an error, is invalid, has a mistake, or had its solutions counted
-and is not known to have exactly one.
+and is not known to have exactly one. In a batch with `canonical`, so is a duplicate.
 """
 
 import json
 import sys
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext, suppress
 from pathlib import Path
@@ -25,8 +24,8 @@ from sudokuq.errors import JobNotFound, WaitTimeout
 from sudokuq.formats.reports import Report, open_report
 from sudokuq.formats.reports.jobs import MissingJob, write_jobs
 from sudokuq.formats.reports.text import json_line
-from sudokuq.models import Counts, ErrorInfo, JobStatus, Results, Row
-from sudokuq.presentation import answers, verdicts
+from sudokuq.models import ErrorInfo, JobStatus, Results, Row
+from sudokuq.presentation.summary import Summary, locate_in, place_of
 from sudokuq.presentation.text import printable
 
 _ids_argument = click.argument("job_ids", metavar="ID...", nargs=-1, required=True)
@@ -61,7 +60,7 @@ def result(
         if output:
             to_write.append(status)
         if status.counts and status.ended:  # Only a batch has counts.
-            return _show_batch(client, status, status.counts, as_json)
+            return _show_batch(client, status, as_json)
         return _show_job(status, as_json, alone=len(job_ids) == 1 and job_ids != ("-",))
 
     with client, open_report(output) if output else nullcontext() as report:
@@ -151,41 +150,41 @@ def _show_job(status: JobStatus, as_json: bool, alone: bool) -> Exit:
     elif alone:
         say("\n".join(describe.in_full(row, None)))
     else:
-        say(f"{status.id}  {_labelled('', row)}")
-    return exit_for(verdicts.count_row(row)) if row and status.state == "done" else Exit.NO_RESULT
+        say(f"{status.id}  {_with_ref(row)}")
+    if not row or status.state != "done":
+        return Exit.NO_RESULT
+    return Exit.INVALID if row.is_problem else Exit.OK
 
 
-def _show_batch(client: Client, status: JobStatus, counts: Counts, as_json: bool) -> Exit:
+def _show_batch(client: Client, status: JobStatus, as_json: bool) -> Exit:
     """Print an ended batch's problems and summary, or all rows as JSON. Return its exit status."""
-    totals = Counter(counts.model_dump(exclude={"solutions"}, exclude_none=True))
-    totals.update(dict(counts.solutions or {}))
-    if as_json:
-        for row in client.results(status.id):
-            extra = {"id": status.id, "state": status.state, "index": row.index}
-            sys.stdout.write(json_line(row, row.line, extra) + "\n")
-            totals["problems"] += row.is_problem
-    else:
-        summary = answers.Summary()
-        for _, table in client.parts(status.id):
-            totals["problems"] += _show_chunk(table.results, totals["problems"], summary)
-        if totals["problems"] > MAX_PROBLEMS_LISTED:
-            say("... and more: --json lists them all")
-        headline = f"{status.id}  {status.state}, {verdicts.summary(totals)}"
-        say("\n".join([headline, *summary.lines()]))
-    return exit_for(totals) if status.state == "done" else Exit.NO_RESULT
+    summary, listed = Summary(), 0
+    for _, table in client.parts(status.id):
+        results = table.results
+        duplicates = summary.add_results(results, locate_in(results))
+        if as_json:
+            _print_as_json(status, results, duplicates)
+            continue
+        problems = results.problems()
+        for row in results.rows(problems[: max(0, MAX_PROBLEMS_LISTED - listed)]):
+            say(f"{place_of(row.line, row.index, row.ref)}: {describe.in_a_line(row, None)}")
+        listed += len(problems)
+    if listed > MAX_PROBLEMS_LISTED:
+        say("... and more: --json lists them all")
+    if not as_json:
+        say(f"{status.id}  {status.state}, " + "\n".join(summary.lines()))
+    return exit_for(summary.counts) if status.state == "done" else Exit.NO_RESULT
 
 
-def _show_chunk(results: Results, problems_before: int, summary: answers.Summary) -> int:
-    """Print the problems in one chunk of a batch's results, and return how many there are."""
-    problems = results.problems()
-    for row in results.rows(problems[: max(0, MAX_PROBLEMS_LISTED - problems_before)]):
-        say(_labelled(f"line {row.line}" if row.line else f"board {row.index + 1}", row))
-    summary.add(results.included, lambda position: f"board {results.batch_indexes[position] + 1}")
-    return len(problems)
+def _print_as_json(status: JobStatus, results: Results, duplicates: dict[int, str]) -> None:
+    for position, row in enumerate(results):
+        extra = {"id": status.id, "state": status.state, "index": row.index}
+        if "canonical" in results.include:
+            extra["duplicate_of"] = duplicates.get(position)
+        sys.stdout.write(json_line(row, row.line, extra) + "\n")
 
 
-def _labelled(label: str, row: Row) -> str:
-    """Return a row's verdict in one line, after the label and the row's ref if there are any."""
-    label = printable(f"{label} ({row.ref})".lstrip() if row.ref else label)
+def _with_ref(row: Row) -> str:
+    """Return a row's verdict in one line, after its ref if it has one."""
     verdict = describe.in_a_line(row, None)
-    return f"{label}: {verdict}" if label else verdict
+    return f"({printable(row.ref)}): {verdict}" if row.ref else verdict

@@ -27,9 +27,8 @@ from sudokuq.formats.reports.text import json_line
 from sudokuq.formats.section import Kept
 from sudokuq.models import ErrorRow, Results, Row
 from sudokuq.models.job import Case
-from sudokuq.presentation import answers, verdicts
 from sudokuq.presentation.grades import Grades
-from sudokuq.presentation.text import printable
+from sudokuq.presentation.summary import Summary, own_line, place_of
 
 # An input of up to this many boards has all of them printed. A larger one has only its problems
 # printed: the boards that would give an exit status other than 0.
@@ -70,8 +69,8 @@ class Tally:
         self._report = report
         self._show_progress = show_progress
         self._with_ids = with_ids
-        self._counts = Counter[str]()
-        self._answers = answers.Summary()
+        self._summary = report.summary if report else Summary()
+        self._finds_duplicates = "canonical" in inputs.include
         options = inputs.read_options
         self._grades = Grades(options.by) if options.by else None
         self._find_groups = partial(groups_of, options=options)
@@ -88,7 +87,7 @@ class Tally:
     @property
     def exit(self) -> Exit:
         """The exit status for everything that has been added so far."""
-        return max(self._exit, exit_for(self._counts))
+        return max(self._exit, exit_for(self._summary.counts))
 
     def add_error(self, message: str, status: Exit) -> None:
         """Print an error, and make the exit status at least `status`."""
@@ -108,19 +107,16 @@ class Tally:
         for a row that will be printed or written.
         """
         problems = results.problems()
-        self._counts.update(results.tally(), problems=len(problems))
+        places, refs = results.batch_indexes, results.refs
+        duplicates = self._summary.add_results(
+            results, lambda at: self._locate(file_batch, places[at], refs[at] if refs else None)
+        )
         if self._grades:
             groups = self._groups_in(file_batch)
             self._grades.add_results(results, [groups[index] for index in results.batch_indexes])
-        if results.answers and not self._as_json:
-            places, refs = results.batch_indexes, results.refs or [None] * len(results)
-            self._answers.add(
-                results.included,
-                lambda position: self._locate(file_batch, places[position], refs[position]),
-            )
         if self._as_json or self._report:
-            for row in results:
-                self._write_row(file_batch, file_batch.with_advice(row), batch_id, row.index)
+            for position, row in enumerate(map(file_batch.with_advice, results)):
+                self._write_row(file_batch, row, batch_id, row.index, duplicates.get(position))
         if not self._as_json:
             listed = problems[: MAX_PROBLEMS_LISTED - len(self._lines)]
             for row in results if self._lists_all else results.rows(listed):
@@ -131,16 +127,13 @@ class Tally:
     def add_job(self, file_batch: FileBatch, row: Row, job_id: str | None) -> None:
         """Add the row of a board that was its own job. It is always printed, to show its ID."""
         row = file_batch.with_advice(row)
-        self._counts.update(verdicts.count_row(row))
+        duplicate_of = self._summary.add_row(row, self._locate(file_batch, row.index, row.ref))
         if self._grades:
             group = self._groups_in(file_batch)[row.index]
             self._grades.add_row(row, group, is_scored="score" in file_batch.job.include)
         self._hides_answers = False
-        self._write_row(file_batch, row, job_id, None)
+        self._write_row(file_batch, row, job_id, None, duplicate_of)
         if not self._as_json:
-            extra_answers = row.model_dump(include={*(row.model_extra or ())})
-            included = {name: [value] for name, value in extra_answers.items()}
-            self._answers.add(included, lambda _: self._locate(file_batch, row.index, row.ref))
             lines = self._describe(file_batch, row)
             if self._is_single_board:
                 lines = [f"job {job_id}", *lines] if job_id else lines
@@ -175,8 +168,8 @@ class Tally:
             say(line)
         if self._problems > MAX_PROBLEMS_LISTED:
             say(f"... and {self._problems - MAX_PROBLEMS_LISTED:,} more: --output lists them all")
-        if self._counts and self.done > 1:
-            say("\n".join([verdicts.summary(self._counts), *self._answers.lines()]))
+        if self._summary.counts and self.done > 1:
+            say("\n".join(self._summary.lines()))
             if self._hides_answers:
                 say("--output or --json gives the answers for each board")
         if self._grades and self.done:
@@ -188,13 +181,18 @@ class Tally:
         return self._groups[1]
 
     def _write_row(
-        self, file_batch: FileBatch, row: Row, job_id: str | None, index: int | None
+        self,
+        file_batch: FileBatch,
+        row: Row,
+        job_id: str | None,
+        index: int | None,
+        duplicate_of: str | None,
     ) -> None:
         """Write a board's row as `_write` does, with its line and its --keep columns."""
         case = partial(file_batch.case_at, row.index)
         line = file_batch.section.lines[row.index]
         kept = file_batch.section.kept.get(row.index, ())
-        self._write(file_batch.source, line, row, job_id, index, case, kept)
+        self._write(file_batch.source, line, row, job_id, index, case, kept, duplicate_of)
 
     def _write(
         self,
@@ -205,11 +203,14 @@ class Tally:
         index: int | None = None,
         case: Callable[[], Case | None] | None = None,
         kept: Kept = (),
+        duplicate_of: str | None = None,
     ) -> None:
         """Print a row as JSON if --json was given, and add it to the report if there is one."""
         extra: dict[str, object] = {"file": source or None}
         if self._with_ids:
             extra |= {"id": job_id, "index": index}
+        if self._finds_duplicates:
+            extra["duplicate_of"] = duplicate_of
         if self._kept_names:
             extra.update(zip_longest(self._kept_names, kept[: len(self._kept_names)]))
         if self._as_json and not self._grades:  # With --by, the objects are those of the groups.
@@ -226,10 +227,10 @@ class Tally:
 
     def _locate(self, file_batch: FileBatch, index: int, ref: str | None) -> str:
         """Return where a board is in the input, such as `book.txt line 7 (its ref)`."""
-        where = f"line {file_batch.section.lines[index]}"
-        if self._shows_file_names or file_batch.section.sheet:
-            where = f"{file_batch.source} {where}".lstrip()
-        return printable(f"{where} ({ref})" if ref else where)
+        has_many_sources = self._shows_file_names or file_batch.section.sheet
+        source = file_batch.source if has_many_sources else None
+        line = own_line(file_batch.section.lines, index)
+        return place_of(line, file_batch.section.start + index, ref, source)
 
 
 @contextmanager

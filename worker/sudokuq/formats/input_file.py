@@ -27,7 +27,9 @@ class InputFile:
 
         The arguments and errors are those of `read_sections`.
         """
+        start = 0
         for section in read_sections(self.path, self.flags.read_options, max_boards, explain):
+            section.start, start = start, start + len(section.items)
             _add_job_fields(section, self.flags.job_fields)
             if self.flags.read_options.by and _has_puzzles(section):
                 section.fields["include"] = [*section.fields.get("include", ()), "score"]

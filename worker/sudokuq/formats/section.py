@@ -31,6 +31,7 @@ class Section:
     is_batch: bool = False
     kept: dict[int, Kept] = field(default_factory=dict)
     sheet: str | None = None
+    start: int = 0  # How many of the file's boards come before these.
 
     def can_join(self, other: Self) -> bool:
         """Return whether the boards of `other` could be in one batch with this section's."""
@@ -66,4 +67,5 @@ class Section:
             errors=within(self.errors),
             refs=within(self.refs),
             kept=within(self.kept),
+            start=self.start + start,
         )

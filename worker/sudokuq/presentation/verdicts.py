@@ -73,13 +73,9 @@ def summary(counts: Counter[str]) -> str:
 
 
 def count_row(row: Row) -> Counter[str]:
-    """Return what one row adds to the counts that `summary` takes.
-
-    "problems" counts a board that is invalid, has a mistake, or had its solutions counted and is
-    not known to have exactly one.
-    """
+    """Return what one row adds to the counts that `summary` takes."""
     if isinstance(row, ErrorRow):
         return Counter(["malformed" if row.error.is_refusal else "failed"])
     counts = Counter(filter(None, ["valid" if row.valid else "invalid", row.solutions]))
-    counts["solved"], counts["problems"] = int(row.solved), int(row.is_problem)
+    counts["solved"] = int(row.solved)
     return counts

@@ -1,9 +1,12 @@
 """Turn the rows of a table into batch items. The CSV, Arrow and JSON readers all use this."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import repeat
 from statistics import mode
 from typing import Any
+
+from pydantic_core import from_json
 
 from sudokuq.core.board import SIZE_OF_LENGTH
 from sudokuq.errors import MalformedJob
@@ -48,9 +51,10 @@ class RowReader:
         self._link_classifier = PartClassifier(options, "key")
         self._names = {index: columns.name(index) for index in columns.others}
         self._all_names = [*dict.fromkeys([*columns.names, *self._names.values()])]
-        handled = (columns.board, columns.puzzle, columns.ref, *columns.ignored)
-        self.classifier.handled = {columns.name(index) for index in handled if index is not None}
         self.watched = [index for index in columns.others if index not in columns.ignored]
+        self._marks = next((each for each in self.watched if self._holds_marks(each, sample)), None)
+        handled = (columns.board, columns.puzzle, columns.ref, self._marks, *columns.ignored)
+        self.classifier.handled = {columns.name(index) for index in handled if index is not None}
         self.used = [index for index in (columns.board, columns.puzzle) if index is not None]
         texts = [flat_text(row[index]) for row in sample for index in self.used if index < len(row)]
         self.syntax = CellSyntax(options)
@@ -67,6 +71,11 @@ class RowReader:
         """The entries of `Reading.choices` for this table, for `--explain`."""
         size = {} if self._is_free_text else size_choice(self.normaliser.size)
         return self.columns.choices | size | labels_choice(self.classifier)
+
+    def _holds_marks(self, column: int, sample: Sequence[Sequence[Any]]) -> bool:
+        """Whether a column has pencil marks, and not a pupil's marks under the same name."""
+        values = (as_text(row[column]).strip() for row in sample if column < len(row))
+        return self._names[column] == "marks" and next(filter(None, values), "[").startswith("[")
 
     def _check_sample(self, sample: Sequence[Sequence[Any]]) -> None:
         """Raise MalformedJob if another column holds grids, since that may be the one to judge.
@@ -92,6 +101,8 @@ class RowReader:
 
         This is the fast path. `column(index)` returns the values of one column in these rows.
         """
+        if self._marks is not None:
+            return None
         columns = self.columns
         found = [self._plain_boards(column(index)) for index in self.used]
         if not (boards := found[0]) or not (puzzles := found[-1]):
@@ -123,6 +134,8 @@ class RowReader:
             judged = self._board(cell(board), board, "board")
             givens = None if puzzle is None else self._board(cell(puzzle), puzzle, "puzzle")
             item = _item(judged, givens, self._ref(cell))
+            if self._marks is not None:
+                item = _with_marks(item, cell(self._marks))
             if others := self.others(cell) if others is None else others:
                 rules = self.classifier.rules_in(
                     others, self._size_of(judged), self._names.values()
@@ -224,6 +237,15 @@ def _item(board: Any, puzzle: Any, ref: str) -> Any:
     if isinstance(puzzle, dict):
         return puzzle | {"board": board} | named
     return as_item(board, puzzle, ref)
+
+
+def _with_marks(item: Any, value: Any) -> Any:
+    """Add pencil marks, which a CSV file has as JSON. The job refuses any that are malformed."""
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = from_json(value.strip() or "null")
+    fields = item if isinstance(item, dict) else {"board": item}
+    return item if value is None else fields | {"marks": value}
 
 
 def _texts(values: list[Any]) -> list[str]:

@@ -9,6 +9,7 @@ from sudokuq.models import Row
 from sudokuq.models.job import Case
 from sudokuq.presentation.drawing import case_of_row
 from sudokuq.presentation.grades import Grades
+from sudokuq.presentation.summary import Summary
 
 
 class ReportRow(NamedTuple):
@@ -32,7 +33,9 @@ class Report(ABC):
         self.file = file
         self.include = include  # The answers that get a column. It may change until the first row.
         self.left_out: set[str] = set()  # Answers that rows had, but for which there is no column.
-        self.grades: Grades | None = None  # The groups of --by, for a report with a summary.
+        # For a report that shows them. Whoever writes the rows also adds them to these.
+        self.summary = Summary()
+        self.grades: Grades | None = None  # The groups of --by.
 
     def __enter__(self) -> Self:
         return self

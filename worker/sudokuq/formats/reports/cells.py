@@ -1,6 +1,7 @@
 """Turn a board's verdict or error into the cells of one row of a table."""
 
 from collections.abc import Iterable, Sequence
+from math import isqrt
 from textwrap import wrap
 
 from pydantic_core import to_json
@@ -10,9 +11,11 @@ from sudokuq.core.board import cell_name, to_text
 from sudokuq.core.rules import Cell
 from sudokuq.models import Conflict, ErrorRow, Row
 from sudokuq.models.answers import Ambiguity, Difficulty, Given, Hint, Score
+from sudokuq.presentation.answers import candidates_text
 from sudokuq.presentation.verdicts import verdict_label
 
 COLUMNS = ("line", "ref", "verdict", "conflicts", "solutions", "solution", "error")
+RATING_COLUMN = "difficulty_rating"  # It comes with the answer `difficulty`.
 
 
 def cells_of(
@@ -28,7 +31,11 @@ def cells_of(
         return [line, row.ref, verdict, None, None, None, row.error.message, *[None] * len(answers)]
     conflicts = "; ".join(_conflict_text(conflict, symbols) for conflict in row.conflicts) or None
     solution = _board_text(row.solution, row_separator) if row.solution else None
-    answer_cells = [_answer_text(name, row, symbols, row_separator) for name in answers]
+    rating = row.difficulty and row.difficulty.rating
+    answer_cells = [
+        rating if name == RATING_COLUMN else _answer_text(name, row, symbols, row_separator)
+        for name in answers
+    ]
     return [
         line,
         row.ref,
@@ -63,8 +70,15 @@ def _answer_text(name: str, row: Row, symbols: str | None, row_separator: str) -
         case "job", job:
             return to_json(job).decode()
         case "canonical", form:
-            # With fewer than two dots, a spreadsheet would take the 9×9 board for a number.
-            return str(form) if form.count(".") > 1 else row_separator.join(wrap(form, 9))
+            # With fewer than two dots, a spreadsheet would take the board for a number.
+            is_text = form.count(".") > 1 or "/" in form
+            return str(form) if is_text else row_separator.join(wrap(form, isqrt(len(form))))
+        case "candidates", candidates:
+            return candidates_text(candidates, symbols) or "none"
+        case "steps", steps:
+            return " ".join(step.with_symbols(symbols) for step in steps) or "none"
+        case "symmetry", names:
+            return " ".join(names) or "none"
         case "unanswered", names:
             return " ".join(names)
         case _, Ambiguity(cells=cells, repair=repair):

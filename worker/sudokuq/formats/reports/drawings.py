@@ -1,6 +1,5 @@
 """Reports with drawings: one board as SVG, or many as a self-contained HTML page."""
 
-from collections import Counter
 from collections.abc import Sequence
 from html import escape
 from importlib.resources import files
@@ -12,7 +11,6 @@ from sudokuq.formats.reports.base import Report, ReportRow
 from sudokuq.models import ErrorRow
 from sudokuq.presentation.drawing import caption, draw_case, draw_row
 from sudokuq.presentation.text import printable
-from sudokuq.presentation.verdicts import count_row, summary
 
 SVG_HOLDS_ONE_BOARD = "--output: an .svg file holds one board; for more, write an .html file"
 
@@ -71,7 +69,6 @@ class HtmlReport(Report):
 
     def __init__(self, file: BinaryIO, include: Sequence[str]) -> None:
         super().__init__(file, include)
-        self._counts = Counter[str]()
         self._errors = _CardGroup("Not judged", 100)
         self._problems, self._others = _CardGroup("Problems", 1_000), _CardGroup("No problem", 100)
 
@@ -79,14 +76,16 @@ class HtmlReport(Report):
         if _is_file_or_job_error(report_row):
             self._errors.add(report_row)
         else:
-            self._counts.update(count_row(report_row.row))
-            (self._problems if report_row.row.is_problem else self._others).add(report_row)
+            is_problem = report_row.row.is_problem or report_row.extra.get("duplicate_of")
+            (self._problems if is_problem else self._others).add(report_row)
 
     def finish(self) -> None:
         page = Template(files(__package__).joinpath("report.html").read_text("utf-8"))
         table = _table(self.grades.table()) if self.grades else ""
-        sections = f"{table}{self._errors}{self._problems}{self._others}"
-        self.file.write(page.substitute(summary=summary(self._counts), sections=sections).encode())
+        totals, *lines = self.summary.lines()
+        details = "".join(f"<p>{_escaped(line)}</p>" for line in lines)
+        sections = f"{details}{table}{self._errors}{self._problems}{self._others}"
+        self.file.write(page.substitute(summary=totals, sections=sections).encode())
 
 
 def _table(rows: list[list[str]]) -> str:
@@ -110,6 +109,8 @@ def _card(report_row: ReportRow) -> str:
     row, case = report_row.row, report_row.case()
     svg = draw_row(row, case) or ""
     headline, sentences = caption(row, case)
+    if first_place := report_row.extra.get("duplicate_of"):
+        sentences.insert(0, f"This is the same puzzle as {first_place}.")
     source = report_row.extra.get("file") or report_row.extra.get("id")
     place = f"line {report_row.line}" if report_row.line else f"board {row.index + 1}"
     where = " · ".join(str(part) for part in (source, place) if part)

@@ -7,6 +7,7 @@ from sudokuq.client.paging import only_row
 from sudokuq.formats.reports.base import Report
 from sudokuq.models import ErrorInfo, ErrorRow, JobStatus, Results
 from sudokuq.models.answers import INCLUDES
+from sudokuq.presentation.summary import locate_in
 from sudokuq.presentation.text import plural
 
 # Given the ID of a batch that has ended, yields its results from Redis, one chunk at a time.
@@ -36,28 +37,43 @@ def write_jobs(
     A table gets a column for each answer that any job has, except for `omitted_answers`. The `file`
     column holds a batch's `ref`, which for an upload is the name of the file.
     """
-    answers: set[str] = set()
+    answers, job_count = set[str](), 0
     for job in jobs:
+        job_count += 1
         if isinstance(job, JobStatus):
             answers.update(_answers_of(job, read_results))
         yield
     report.include = [name for name in INCLUDES if name in answers and name not in omitted_answers]
 
+    summary = report.summary
     for job in jobs:
         extra: dict[str, object] = {"id": job.id, "index": None}
         if with_file_column:
             file = job.ref if isinstance(job, JobStatus) and job.counts else None
             extra = {"file": file, **extra}
+        if "canonical" in answers:
+            extra = {"duplicate_of": None, **extra}
         if isinstance(job, MissingJob):
             _write_error(report, job.error, extra)
             continue
-        if _is_ended_batch(job):
-            for results in read_results(job.id):
-                for row in results:
-                    report.write(row, row.line, extra | {"index": row.index})
-                    yield
-        _write_status(report, job, extra)
+        for results in read_results(job.id) if _is_ended_batch(job) else ():
+            locate = locate_in(results, (job.ref or job.id) if job_count > 1 else None)
+            duplicates = summary.add_results(results, locate)
+            for position, row in enumerate(results):
+                own = _with_duplicate(extra, duplicates.get(position)) | {"index": row.index}
+                report.write(row, row.line, own)
+                yield
+        if row_of_job := only_row(job):
+            report.write(
+                row_of_job, None, _with_duplicate(extra, summary.add_row(row_of_job, job.id))
+            )
+        elif job.state != "done":
+            _write_unfinished(report, job, extra)
         yield
+
+
+def _with_duplicate(extra: dict[str, object], first_place: str | None) -> dict[str, object]:
+    return extra | {"duplicate_of": first_place} if first_place else extra
 
 
 def _is_ended_batch(status: JobStatus) -> bool:
@@ -72,16 +88,13 @@ def _answers_of(status: JobStatus, read_results: ResultsReader) -> Collection[st
     return (status.result and status.result.model_extra) or ()
 
 
-def _write_status(report: Report, status: JobStatus, extra: Mapping[str, object]) -> None:
-    """Write a single job's row, or an error row if the job lacks any of its verdicts."""
-    if row := only_row(status):
-        report.write(row, None, extra)
-    elif status.state != "done":
-        message = f"the job is {status.state}"
-        if progress := status.progress:
-            remaining = progress.total - progress.done
-            message += f", with {remaining:,} of {plural(progress.total, 'board')} not judged"
-        _write_error(report, ErrorInfo(code=status.state, message=message), extra)
+def _write_unfinished(report: Report, status: JobStatus, extra: Mapping[str, object]) -> None:
+    """Write an error row for a job that lacks some of its verdicts."""
+    message = f"the job is {status.state}"
+    if progress := status.progress:
+        remaining = progress.total - progress.done
+        message += f", with {remaining:,} of {plural(progress.total, 'board')} not judged"
+    _write_error(report, ErrorInfo(code=status.state, message=message), extra)
 
 
 def _write_error(report: Report, error: ErrorInfo, extra: Mapping[str, object]) -> None:

@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sudokuq.formats.reports.base import Report, ReportRow
-from sudokuq.formats.reports.cells import COLUMNS, cells_of
+from sudokuq.formats.reports.cells import COLUMNS, RATING_COLUMN, cells_of
 from sudokuq.presentation.text import printable
 
 # Matches the position where a formula could start: before =, +, - or @, or their full-width forms,
@@ -21,6 +21,7 @@ from sudokuq.presentation.text import printable
 _BEFORE_FORMULA = re.compile('(?:^|(?<=;))(?=[ "]*[=+\\-@\uff1d\uff0b\uff0d\uff20])')
 # A negative number, such as -3, -0.5 or -1e-9.
 _NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?([eE][-+]?\d+)?")
+_ANSWERS_WITH_VALUES = ("ambiguity", "hint", "steps", "candidates")
 
 
 class TableReport(Report):
@@ -35,7 +36,7 @@ class TableReport(Report):
         answers = row.model_extra or {}
         self.left_out.update(answers.keys() - {*self._answers, "unanswered"})
         # Only these cells show values in the board's own symbols, for which it must be parsed.
-        needs_symbols = row.valid is False or answers.get("ambiguity") or answers.get("hint")
+        needs_symbols = row.valid is False or any(map(answers.get, _ANSWERS_WITH_VALUES))
         case = parse_case() if needs_symbols else None
         cells = cells_of(
             row, line, self._answers, case.symbols if case else None, self.row_separator
@@ -50,6 +51,7 @@ class TableReport(Report):
         """Choose the columns and start the file, unless that has been done."""
         if not self.header:
             self._answers = [*self.include, "unanswered"] if self.include else []
+            self._answers += [RATING_COLUMN] if "difficulty" in self.include else []
             self.header = [*COLUMNS, *self._answers, *extra]
             self._start()
 
@@ -101,7 +103,10 @@ class ParquetReport(TableReport):
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-        types = [pa.int64() if name in ("line", "index") else pa.string() for name in self.header]
+        numeric = {"line": pa.int64(), "index": pa.int64()}
+        types = [numeric.get(name, pa.string()) for name in self.header]
+        if RATING_COLUMN in self._answers:
+            types[self.header.index(RATING_COLUMN)] = pa.float64()
         self._writer = pq.ParquetWriter(self.file, pa.schema(zip(self.header, types, strict=True)))
         self._rows: list[Sequence[object]] = []
 

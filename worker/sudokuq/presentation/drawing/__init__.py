@@ -10,11 +10,21 @@ from sudokuq.models import Job, JobLike, Row, Verdict, parse_job
 from sudokuq.models.job import Case
 from sudokuq.presentation.answers import marks
 from sudokuq.presentation.drawing.captions import Caption, caption
+from sudokuq.presentation.drawing.pencil_marks import before_step
 from sudokuq.presentation.drawing.rules import draw_rules
 from sudokuq.presentation.drawing.values import draw_values
-from sudokuq.presentation.text import printable
+from sudokuq.presentation.text import plural, printable
 
-__all__ = ["Caption", "Drawing", "caption", "case_of_row", "draw", "draw_case", "draw_row"]
+__all__ = [
+    "Caption",
+    "Drawing",
+    "at_step",
+    "caption",
+    "case_of_row",
+    "draw",
+    "draw_case",
+    "draw_row",
+]
 
 # Notes are the entries of the legend under the grid.
 _NOTE_HEIGHT = 1 / 30  # As a fraction of the drawing's width.
@@ -29,18 +39,40 @@ class Drawing(str):
         return str(self)
 
 
-def draw(job: JobLike, verdict: Verdict | None = None, **fields: Any) -> Drawing:
+def draw(
+    job: JobLike, verdict: Verdict | None = None, *, step: int | None = None, **fields: Any
+) -> Drawing:
     """Draw a board with its rules, and mark what `verdict` found.
 
     If no verdict is given, the board is judged in this process. Keywords set further fields of the
-    job: `draw(board, include=["hint"])`. Raises MalformedJob.
+    job: `draw(board, include=["hint"])`. `step` is an index into the verdict's `steps`, and draws
+    the board as that step finds it. Raises MalformedJob.
     """
     parsed = parse_job(job, **fields)
+    if step is not None and not verdict:
+        parsed = parse_job(parsed, include=["steps"])
     if parsed.boards is not None:
         raise MalformedJob("draw takes one board, not a batch", "/boards")
     if verdict and not _could_belong_to(verdict, parsed):
         raise MalformedJob("the verdict is that of another board, or of other rules")
-    return draw_case(parsed.case, verdict or validate(parsed), parsed.ref)
+    case, verdict = parsed.case, verdict or validate(parsed)
+    return draw_case(
+        *((case, verdict) if step is None else at_step(case, verdict, step)), parsed.ref
+    )
+
+
+def at_step(case: Case, verdict: Verdict, index: int) -> tuple[Case, Verdict]:
+    """Return the board before one of the verdict's `steps`, and a verdict that starts with it."""
+    if (steps := verdict.steps) is None:
+        raise MalformedJob('the verdict has no steps: its job needs include: ["steps"]')
+    if not 0 <= index < len(steps):
+        raise MalformedJob(
+            f"there is no step {index}: the verdict has {plural(len(steps), 'step')}"
+        )
+    fields = {"valid": True, "complete": False, "solved": False, "conflicts": []}
+    return before_step(case, steps[:index]), Verdict.model_validate(
+        {**fields, "steps": steps[index:]}
+    )
 
 
 def draw_case(case: Case, verdict: Verdict, ref: str | None = None) -> Drawing:
@@ -100,5 +132,10 @@ def _could_belong_to(verdict: Verdict, job: Job) -> bool:
     size, conflicts = job.case.rules.size, validate(job, check="rules", include=()).conflicts
     if verdict.conflicts and verdict.conflicts != conflicts:
         return False
-    fits = all(max(cell) < size for cell in marks(verdict))
+    steps = [*(verdict.steps or ()), *(verdict.hint.steps if verdict.hint else ())]
+    changes = [each for step in steps for each in step.place + step.remove]
+    cells = [*marks(verdict), *(verdict.wrong_marks or ()), *(each.cell for each in changes)]
+    cells += [cell for step in steps for cell in step.because]
+    fits = all(max(cell) < size for cell in cells) and all(each.value <= size for each in changes)
+    fits = fits and (not verdict.candidates or len(verdict.candidates) == size)
     return fits and (not verdict.solution or len(verdict.solution) == size)

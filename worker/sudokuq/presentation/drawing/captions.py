@@ -26,5 +26,5 @@ def caption(row: Verdict | ErrorRow, case: Case | None) -> Caption:
     sentences = [sentence(conflict, case) for conflict in row.conflicts[:_MAX_CONFLICTS_DESCRIBED]]
     if remaining := len(row.conflicts) - len(sentences):
         sentences.append(f"And {plural(remaining, 'more conflict')}.")
-    sentences += answers.sentences(row, case and case.symbols, LEGEND if case else {})
+    sentences += answers.sentences(row, case, LEGEND if case else {})
     return Caption(", ".join([verdict_label(row), *details(row)]), sentences)

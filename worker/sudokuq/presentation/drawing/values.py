@@ -8,6 +8,7 @@ from sudokuq.core.rules import Cell
 from sudokuq.models import Verdict
 from sudokuq.models.job import Case
 from sudokuq.presentation.answers import Mark, marks, solution_to_show
+from sudokuq.presentation.drawing.pencil_marks import draw_pencil_marks
 
 # How each mark looks, in the words that a caption uses for it.
 LEGEND: dict[Mark, str] = {
@@ -29,7 +30,13 @@ _VALUE_HEIGHT, _SMALL_VALUE_HEIGHT = 0.62, 0.44  # In cells.
 
 
 def draw_values(pen: Pen, case: Case, verdict: Verdict) -> None:
-    marked, solution, hint = marks(verdict), solution_to_show(verdict), verdict.hint
+    marked, hint = marks(verdict), verdict.hint
+    solution = None if case.marks else solution_to_show(verdict)
+    steps = hint.steps if hint else (verdict.steps or [])[:1]
+    draw_pencil_marks(pen, case, verdict, steps)
+    placed = hint or next((each for step in steps for each in step.place), None)
+    if placed:
+        marked.setdefault(placed.cell, "hint")
     for cell in hint.because if hint else ():
         pen.shape(cell, 1, "help", roundness=0, opacity=0.14, layer="shading")
         pen.line([(cell[0] + 0.34, cell[1] + side) for side in (-0.2, 0.2)], "help", 0.04, "values")
@@ -42,8 +49,9 @@ def draw_values(pen: Pen, case: Case, verdict: Verdict) -> None:
             colour = _COLOURS[mark]
             pen.shape(cell, 1, colour, roundness=0, opacity=0.14, layer="shading")
             _draw_mark(pen, cell, mark, value)
-        if hint and mark == "hint":
-            value = hint.value
+        if placed and mark == "hint":
+            # It is small, since it is not on the board yet.
+            value, height = placed.value, _SMALL_VALUE_HEIGHT
         elif solution and not value:
             value, colour, height = solution[row][column], "pencil", _SMALL_VALUE_HEIGHT
             pen.note("small values: the solution")
