@@ -6,7 +6,7 @@ It shares no code with the core. Grids are lists of rows, and `box` is (height, 
 from itertools import combinations, islice, product
 
 
-def _units(size, box, rules):
+def units_of(size, box, rules):
     """Return the cells of every group that may not repeat a value, keyed by (rule, index)."""
     units = {}
     for row, column in product(range(size), repeat=2):
@@ -30,7 +30,7 @@ def _units(size, box, rules):
 def conflicts(grid, box, puzzle=None, rules=None):
     """Return the conflicts of a grid, as a set of (rule, index, value, cells)."""
     rules, size = rules or {}, len(grid)
-    all_cells, units = list(product(range(size), repeat=2)), _units(size, box, rules)
+    all_cells, units = list(product(range(size), repeat=2)), units_of(size, box, rules)
     found = set()
     for (rule, index), cells in units.items():
         for value in range(1, size + 1):
@@ -61,7 +61,7 @@ def conflicts(grid, box, puzzle=None, rules=None):
 def solutions(puzzle, box, rules):
     """Return up to two solutions of a puzzle, found by plain backtracking."""
     size, rules, grid = len(puzzle), rules | {"no_blanks": False}, [list(row) for row in puzzle]
-    units = _units(size, box, rules).values()
+    units = units_of(size, box, rules).values()
     blanks = [(r, c) for r, c in product(range(size), repeat=2) if not grid[r][c]]
     peers = {cell: {other for unit in units if cell in unit for other in unit} for cell in blanks}
 

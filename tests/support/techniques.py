@@ -1,4 +1,4 @@
-"""An independent grader of classic puzzles, which tests compare `core/techniques.py` with.
+"""An independent grader of classic puzzles, which tests compare `core/techniques/` with.
 
 It uses sets where the core uses bitmasks. `candidates` maps each blank (row, column) to its
 possible values. Each function in ELIMINATIONS yields the (cell, value) pairs that its technique

@@ -14,6 +14,11 @@ GRADED = corpus.cases("graded.jsonl")
 ONE_CASE_PER_TECHNIQUE = [*{case["technique"]: case for case in GRADED[::-1]}.values()]
 
 
+def basic(technique):
+    """The cases and the independent grader call every advanced technique "beyond"."""
+    return technique if technique in techniques.TECHNIQUES else "beyond"
+
+
 def random_equivalent(puzzle, rng):
     """Return `puzzle` randomly relabelled, reordered and perhaps transposed."""
 
@@ -32,9 +37,9 @@ def random_equivalent(puzzle, rng):
 def test_graded_puzzles_get_their_technique_and_canonical_form():
     rows = validate_many([case["puzzle"] for case in GRADED], include=["difficulty", "canonical"])
     for row, case in zip(rows, GRADED, strict=True):
-        assert row.difficulty.technique == case["technique"], case
+        assert basic(row.difficulty.technique) == case["technique"], case
         assert row.canonical == case.get("canonical", row.canonical), case
-    levels = {row.difficulty.technique: row.difficulty.level for row in rows}
+    levels = {basic(row.difficulty.technique): row.difficulty.level for row in rows}
     assert (levels["single"], levels["pair"], levels["x_wing"]) == ("easy", "medium", "hard")
     assert (levels["swordfish"], levels["xy_wing"], levels["beyond"]) == (
         "hard",
@@ -54,7 +59,9 @@ def test_grading_agrees_with_an_independent_grader_on_equivalent_puzzles():
             shown = rng.sample(range(81), extra_givens)
             easier = "".join((solution if index in shown else puzzle)[index] for index in range(81))
             verdict = validate(random_equivalent(easier, rng), include=["difficulty"])
-            assert verdict.difficulty.technique == techniques.hardest_technique(easier), easier
+            assert basic(verdict.difficulty.technique) == techniques.hardest_technique(easier), (
+                easier
+            )
 
 
 @pytest.mark.parametrize("case", ONE_CASE_PER_TECHNIQUE, ids=lambda case: case["technique"])
@@ -79,7 +86,7 @@ def test_following_hints_solves_a_puzzle_and_each_is_forced_by_its_cells(case):
         possible = validate_many(others, check="solutions").solutions != "none"
         assert np.flatnonzero(possible).tolist() == [hint.value - 1]
         board[hint.cell] = hint.value
-        used.add(hint.technique)
+        used.add(basic(hint.technique))
     assert verdict.solved
     assert max(used, key=techniques.TECHNIQUES.index) == case["technique"]
 
@@ -93,11 +100,11 @@ def test_a_hint_needs_a_blank_and_no_mistake_and_puts_a_given_back_first():
     assert (hint.cell, hint.value, hint.text) == ((0, 0), 5, "r1c1 is a given: put 5 back.")
 
 
-def test_difficulty_hint_and_canonical_are_for_classic_puzzles_only():
-    include = ["difficulty", "hint", "canonical"]
-    verdict = validate(PUZZLE, rules={"groups": [[(0, 0), (0, 1)]]}, include=include)
-    assert (verdict.difficulty, verdict.hint, verdict.canonical) == (None, None, None)
-    assert validate(PUZZLE, rules={"box": (3, 3), "no_blanks": True}, include=include).hint
+def test_difficulty_and_hint_need_rules_that_are_only_groups():
+    include, cells = ["difficulty", "hint"], [(0, 0), (0, 1)]
+    verdict = validate(PUZZLE, rules={"cages": [{"cells": cells, "sum": 8}]}, include=include)
+    assert (verdict.difficulty, verdict.hint) == (None, None)
+    assert validate(PUZZLE, rules={"groups": [cells], "no_blanks": True}, include=include).hint
 
 
 def test_equivalent_boards_share_a_canonical_form_and_none_is_smaller_than_it():
