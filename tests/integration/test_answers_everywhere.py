@@ -17,6 +17,7 @@ SLIP = "531" + PUZZLE[3:]
 TWO_WAYS = ".." + PUZZLE[2:71] + "." + PUZZLE[72:]
 ITEMS = [{"board": board} for board in (PUZZLE, CLASHING, TWO_WAYS, SMALL, HARD[0])]
 ITEMS.append({"board": SLIP, "puzzle": PUZZLE})
+ITEMS.append({"board": PUZZLE, "marks": [[[1, 2]] * 9] * 9})
 JOBS = [item | {"include": [*INCLUDES]} for item in ITEMS]
 
 
@@ -117,7 +118,8 @@ def test_files_get_a_column_each_and_a_summary_across_them(service, tmp_path, co
     two.write_text(f"{HARD[1]}\n{PUZZLE[::-1]}\n")
     flags = ["--include", "difficulty, canonical", "--include", "ambiguity", "--output", output]
     lines = run(*command.split(), one, two, *flags, url=service.url).splitlines()
-    assert lines[-2].startswith("difficulty: 2 easy, ")
+    assert lines[-3].startswith("difficulty: 2 easy, ")
+    assert lines[-2].startswith("not graded: 1 board.")
     assert lines[-1] == f"the same puzzle: {one} line 1 and {two} line 2"
     first, _, third, *_ = csv.DictReader(output.read_text().splitlines())
     assert (first["difficulty"], first["canonical"]) == ("easy: single", verdicts[0].canonical)
@@ -161,11 +163,6 @@ def test_a_hint_is_in_the_boards_symbols(tmp_path):
     words = "r1c6 is the only place left for 7 in box 2."
     assert words in run("check", board, "--symbols=012345678", "--include=hint", "--output", output)
     assert f"r1c6=7: {words}" in output.read_text()
-
-
-def test_an_answer_that_does_not_apply_is_explained_and_spoils_nothing():
-    lines = run("check", "12.. ..1. 2..3 .3..", "--include", "hint").splitlines()
-    assert lines[-1].startswith("(hint applies only to a classic 9×9 puzzle")
 
 
 def test_an_answer_that_came_too_late_for_a_column_is_reported(tmp_path):

@@ -16,6 +16,20 @@ def sample_of(version):
     return json.loads((snapshot.FOLDER / f"format-{version}.json").read_text())
 
 
+def with_new_fields(rows):
+    """Return a release's rows as they are read now: with no rating, and no steps in a hint."""
+    defaults = {"difficulty": {"rating": None}, "hint": {"steps": []}}
+    return [
+        row | {name: defaults[name] | row[name] for name in defaults if row.get(name)}
+        for row in rows
+    ]
+
+
+def without_advice(rows):
+    """Leave out the answers that a later release may give in another way."""
+    return [row | {"difficulty": None, "hint": None, "canonical": None} for row in rows]
+
+
 def assert_nothing_is_left_open(live):
     eventually(live.redis.holds_only_results)
     eventually(lambda: not any(queue.boards for queue in live.client.status().queues))
@@ -32,8 +46,10 @@ def test_a_sample_of_each_format_is_read_and_its_open_jobs_end(deploy, version):
         now = snapshot.read_job(client, job_id)
         if counts := then["status"]["counts"]:
             counts.setdefault("solved", None if counts["valid"] else 0)
+        if result := then["status"]["result"]:
+            (then["status"]["result"],) = with_new_fields([result])
         assert then["status"].items() <= now["status"].items()
-        assert now["rows"] == then["rows"]
+        assert now["rows"] == with_new_fields(then["rows"])
     for name, job in sample["jobs"].items():
         client.submit(job, id=f"open-{name}")  # Its digest still matches, or this would raise.
 
@@ -42,7 +58,8 @@ def test_a_sample_of_each_format_is_read_and_its_open_jobs_end(deploy, version):
         with Client(live.url, tenant=tenant) as owner:
             for name in sample["jobs"]:
                 rows = snapshot.read_job(owner, f"open-{name}")["rows"]
-                assert rows == sample["ended"][f"ended-{name}"]["rows"]
+                expected = sample["ended"][f"ended-{name}"]["rows"]
+                assert without_advice(rows) == without_advice(expected)
     with make_app(live.url) as theirs:
         assert theirs.AsyncResult("caller").get(60)["valid"]
     service = client.status()

@@ -1,7 +1,7 @@
 """A board for each thing that can be drawn. Run it to see them: it prints an HTML page."""
 
 from sudokuq import draw
-from tests.support.boards import CLASHING, PUZZLE, SOLVED
+from tests.support.boards import CLASHING, HARD, PUZZLE, SOLVED
 
 BENT = [[1, 1], [1, 2], [2, 3], [3, 3], [4, 2]]
 ROW, COLUMN = [[1, at] for at in range(6)], [[at, 4] for at in range(5, -1, -1)]
@@ -66,6 +66,8 @@ ANSWERS = {
     "culprits": {"board": "531" + PUZZLE[3:], "include": ["culprits"]},
     "redundant": {"board": PUZZLE, "include": ["redundant"]},
     "hint": {"board": SOLVED[:4] + PUZZLE[4:], "puzzle": PUZZLE, "include": ["hint"]},
+    "candidates": {"board": PUZZLE, "include": ["candidates"]},
+    "steps": {"board": HARD[0], "include": ["hint"]},
 }
 JOBS = {name: {"board": BOARD, "rules": rules} for name, rules in RULES.items()} | ANSWERS
 

@@ -45,7 +45,8 @@ _SINCE_FORMAT_2 = {
     "answers-batch": {"boards": ITEMS, "include": ["board", "mistakes", "culprits"]},
 }
 _SINCE_FORMAT_3 = {
-    "packed": {"board": "7" * 144, "rules": {"anti_king": True, "anti_knight": True}}
+    "packed": {"board": "7" * 144, "rules": {"anti_king": True, "anti_knight": True}},
+    "marks": {"board": "12.. ..1. 2..3 .3..", "marks": [[[1, 2]] * 4] * 4, "include": INCLUDES},
 }
 
 

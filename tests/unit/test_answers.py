@@ -17,6 +17,7 @@ from tests.support.constraints import TYPES, holds, true_constraints
 from tests.support.grids import all_grids
 
 ANSWERS_FOR_ANY_RULES = ["mistakes", "ambiguity", "culprits", "redundant"]
+ANSWERS_WITH_NO_SEARCH = ["board", "job", "candidates", "canonical", "symmetry"]
 
 
 def check_definitions(verdict, puzzle, board, solutions_of):
@@ -160,11 +161,14 @@ def test_two_values_that_can_be_swapped_on_a_large_board_are_open():
 
 def test_what_the_budget_does_not_cover_is_null_and_named():
     unknown = validate(HARD[0], include=INCLUDES, budget=1)
-    assert unknown.unanswered == [*ANSWERS_FOR_ANY_RULES, "difficulty", "hint"]
-    assert [name for name in INCLUDES if getattr(unknown, name)] == ["board", "job", "canonical"]
+    # A `score` needs a reply, and so does not apply.
+    assert {*unknown.unanswered} == {*INCLUDES} - {*ANSWERS_WITH_NO_SEARCH, "score"}
+    assert [
+        name for name in INCLUDES if getattr(unknown, name) is not None
+    ] == ANSWERS_WITH_NO_SEARCH
     counted = validate(PUZZLE, include=["mistakes", "redundant"], budget=1)
     assert (counted.mistakes, counted.redundant, counted.unanswered) == ([], None, ["redundant"])
-    assert validate("." * 16, include=["difficulty", "hint"], budget=1).unanswered == []
+    assert validate("." * 625, include=["difficulty", "hint"], budget=1).unanswered == []
 
 
 def test_only_what_was_asked_for_is_in_the_json():
@@ -172,7 +176,7 @@ def test_only_what_was_asked_for_is_in_the_json():
     assert plain.hint is plain.unanswered is asked.hint is asked.solutions is None
     assert json.loads(asked.model_dump_json()) == plain.model_dump(mode="json") | {
         "board": rows_of([*map(int, SMALL)], 4),
-        "canonical": None,
+        "canonical": SMALL,
         "unanswered": [],
     }
     rows, adapter = (
@@ -185,7 +189,7 @@ def test_only_what_was_asked_for_is_in_the_json():
 
 def test_include_implies_counting_unless_it_needs_none():
     checks = {name: Job(board=SOLVED, include=[name]).check for name in INCLUDES}
-    assert [name for name in checks if checks[name] == "rules"] == ["board", "job", "canonical"]
+    assert [name for name in checks if checks[name] == "rules"] == ANSWERS_WITH_NO_SEARCH
     with pytest.raises(MalformedJob, match="'mistakes'") as caught:
         validate(SOLVED, include=["board", "mistake"])
     assert caught.value.pointer == "/include/1"
