@@ -39,8 +39,8 @@ chaos: .venv/installed redis ## Run 100,000 jobs through random faults, and then
 failover: .venv/installed redis ## Time failovers behind one address, under Sentinel and on a Cluster
 	$(BIN)/python -m tests.soak.failover
 
-bench: .venv/installed-bench redis ## Measure against peers; PUZZLES="a.txt b.txt" and VARIANTS=c.jsonl name the solver's files
-	$(BIN)/python -m benchmarks $(ARGS) $(VARIANTS:%=--variants %) --puzzles $(PUZZLES)
+bench: .venv/installed-bench redis ## Measure against peers; PUZZLES="a.txt b.txt", VARIANTS=c.jsonl and RATED=d.txt name the solver's files
+	$(BIN)/python -m benchmarks $(ARGS) $(VARIANTS:%=--variants %) $(RATED:%=--rated %) --puzzles $(PUZZLES)
 
 pins: ## Move constraints.txt to the newest versions that pyproject.toml allows
 	$(PYTHON) -m venv --clear build/pins

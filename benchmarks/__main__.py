@@ -12,6 +12,7 @@ from benchmarks import (
     grading,
     latency,
     one_job,
+    rating,
     resources,
     scale_out,
     scaling,
@@ -34,6 +35,7 @@ SECTIONS = {
     "resources": resources.run,
     "solver": lambda bench: solver.run(bench.puzzles, bench.runs),
     "answers": answers.run,
+    "rating": rating.run,
     "grading": grading.run,
     "variants": variants.run,
     "scaling": scaling.run,
@@ -49,6 +51,7 @@ parser.add_argument("--runs", type=int, default=5, help="runs to take the median
 parser.add_argument("--durable", action="store_true", help="Redis with appendfsync always")
 parser.add_argument("--plot", type=Path, help="draw the throughput here")
 parser.add_argument("--variants", type=Path, help="JSON Lines of `name`, `job` and `solutions`")
+parser.add_argument("--rated", type=Path, help="lines that end in a puzzle and its rating")
 parser.add_argument(
     "--puzzles",
     nargs="*",
@@ -63,6 +66,8 @@ if {"solver", "answers", "scaling", "sharing"} & set(options.only) and not shuti
 if "core" in options.only and not shutil.which("cc"):
     parser.error("install a C compiler, or leave out core with --only")
 
-bench = Bench(options.runs, options.durable, options.puzzles, options.plot, options.variants)
+bench = Bench(
+    options.runs, options.durable, options.puzzles, options.plot, options.variants, options.rated
+)
 for name in options.only:
     print(f"## {name}\n\n{SECTIONS[name](bench)}\n", flush=True)

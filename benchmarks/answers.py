@@ -5,7 +5,6 @@ that, and converting the answers to Python values.
 """
 
 import time
-from collections import defaultdict
 from statistics import median
 
 from benchmarks.harness import table
@@ -14,26 +13,44 @@ from sudokuq import validate_many
 from sudokuq.judge.library import warm_up
 
 TIMED_ANSWERS = ["difficulty", "canonical", "redundant", "hint"]
+MIN_PUZZLES = 25
 
 
 def run(bench):
     warm_up()
     with one_core():
-        rows = [_row(name, puzzles, bench.runs) for name, puzzles in collections(bench.puzzles)]
-    return table(
-        ["puzzles a second", "qqwing", TIMED_ANSWERS[0], "× qqwing", *TIMED_ANSWERS[1:]], *rows
+        files = list(collections(bench.puzzles))
+        rows = [[name, *_rates(puzzles, bench.runs)] for name, puzzles in files]
+        basic = [_basic_row(name, puzzles, bench.runs) for name, puzzles in files]
+    return "\n\n".join(
+        [
+            table(["puzzles a second", *TIMED_ANSWERS], *rows),
+            table(
+                ["below extreme", "puzzles", "qqwing", "difficulty", "× qqwing"],
+                *filter(None, basic),
+            ),
+        ]
     )
 
 
-def _row(name, puzzles, runs):
-    """Return the table row for one collection: puzzles per second for qqwing and each answer."""
-    seconds = defaultdict(list)
-    for _ in range(runs):
-        seconds["qqwing"].append(_time_qqwing_grading(puzzles) - _time_qqwing_grading([]))
-        for answer in TIMED_ANSWERS:
-            seconds[answer].append(_time_sudokuq(puzzles, answer))
-    qqwing_rate, difficulty, *others = [len(puzzles) / median(each) for each in seconds.values()]
-    return [name, qqwing_rate, difficulty, difficulty / qqwing_rate, *others]
+def _rates(puzzles, runs):
+    return [
+        len(puzzles) / median(_time_sudokuq(puzzles, answer) for _ in range(runs))
+        for answer in TIMED_ANSWERS
+    ]
+
+
+def _basic_row(name, puzzles, runs):
+    """Compare on the puzzles below `extreme`, if there are enough. On the others qqwing guesses."""
+    grades = validate_many(puzzles, include=["difficulty"]).included["difficulty"]
+    basic = [
+        each for each, grade in zip(puzzles, grades, strict=True) if grade["level"] != "extreme"
+    ]
+    if len(basic) < MIN_PUZZLES:
+        return None
+    theirs = median(_time_qqwing_grading(basic) - _time_qqwing_grading([]) for _ in range(runs))
+    ours = median(_time_sudokuq(basic, "difficulty") for _ in range(runs))
+    return [name, len(basic), len(basic) / theirs, len(basic) / ours, theirs / ours]
 
 
 def _time_sudokuq(puzzles, answer):

@@ -23,6 +23,7 @@ class Bench:
     puzzles: list[Path]
     plot: Path | None
     variants: Path | None
+    rated: Path | None = None
 
     @contextmanager
     def deployment(self, topology="single"):
