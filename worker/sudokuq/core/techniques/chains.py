@@ -92,7 +92,7 @@ def _record(layout: Layout, grid: Grid, emptied: int) -> None:
 
 @helper
 def _rating_for_shape(layout: Layout, grid: Grid) -> int:
-    """Rate a short X-chain: 0 in parallel lines, 1 in crossing ones, 2 with a box, 3 with groups."""
+    """Rate a short X-chain: 0 in parallel lines, 1 if they cross, 2 with a box, 3 with groups."""
     directions = rating = 0
     for index in range(1, grid.premises[0] + 1):
         kind = house_of(layout, grid.premises[index]) // layout.size  # 1 is a row, and 2 a column.

@@ -15,7 +15,7 @@ BLANKS, WORK, MAX_WORK, METHOD, TECHNIQUE, RATING, PLACED, DEADLY_CELLS = range(
 
 
 class Grid(NamedTuple):
-    """Arrays for one puzzle. A *list* is an array whose first entry counts the items that follow."""
+    """Arrays for one puzzle. A *list* is an array whose first entry counts the other ones."""
 
     options: IntArray  # [requirement]: a bitmask, which is 0 once the requirement is met.
     board: IntArray  # [cell]: its value, counted from 1, or 0 for a blank.

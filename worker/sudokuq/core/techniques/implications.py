@@ -37,7 +37,7 @@ from sudokuq.core.techniques.layout import Layout, requirement_of
 
 @helper
 def refute(layout: Layout, grid: Grid, search: int, start: int, max_length: int) -> tuple[int, int]:
-    """Return the requirement that the shortest chain from `start` empties, or -1, and its length."""
+    """Return the requirement that the best chain from `start` empties, or -1, and its length."""
     _restart(layout, grid, start)
     mixes_values = search in (FORCING_CHAIN, BRANCHED_CHAIN, DYNAMIC_CHAIN)
     emptied, done = -1, 0

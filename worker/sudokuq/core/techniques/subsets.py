@@ -44,7 +44,7 @@ def list_items(layout: Layout, grid: Grid, search: int, view: int, most_options:
 
 @helper
 def combine(grid: Grid, chosen: int) -> tuple[int, int]:
-    """Return the options of the `chosen` listed items, and their indexes in the view, as bitmasks."""
+    """Return bitmasks of the `chosen` listed items' options, and of their indexes in the view."""
     grid.tally[WORK] += 1
     options = items = 0
     while chosen:

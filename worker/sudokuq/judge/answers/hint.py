@@ -1,4 +1,4 @@
-"""The answer `hint`: the next value that the easiest techniques can place, and how they get there."""
+"""The answer `hint`: the next value that the easiest techniques can place, and its steps."""
 
 from typing import Any
 
