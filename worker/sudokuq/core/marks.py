@@ -1,7 +1,8 @@
 """Pencil marks: the values that a player has noted in each cell, and those that the rules allow."""
 
 import reprlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import TypeAlias
 
 import numpy as np
@@ -52,6 +53,14 @@ def _values(raw: object, symbols: str, row: int, column: int) -> list[int]:
             raise MalformedJob(message, f"{pointer}/{position}")
         values.add(value)
     return sorted(values)
+
+
+def wrongly_marked(marks: Marks, board: Iterable[int], solution: Iterable[int]) -> list[int]:
+    """Return the number of each blank cell that has marks, but not the solution's value."""
+    cells = enumerate(zip(chain(*marks), board, solution, strict=False))
+    return [
+        cell for cell, (values, held, right) in cells if values and not held and right not in values
+    ]
 
 
 def allowed_by_groups(rules: RuleSet, board: Cells) -> NDArray[np.bool_]:

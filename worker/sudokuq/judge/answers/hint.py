@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sudokuq.core.marks import wrongly_marked
 from sudokuq.core.techniques.pruning import forcing_cells, needed_steps
 from sudokuq.core.techniques.solving import hardest
 from sudokuq.judge.answers import mistakes, steps
@@ -25,11 +26,11 @@ def answer(question: Question) -> dict[str, Any] | None:
 
 def _trusted_marks(question: Question) -> list[int] | None:
     """Return each cell's marks as a bitmask, or None if there are none or one of them is wrong."""
+    marks = question.marks()
+    if not marks or wrongly_marked(marks, question.board, question.solution):
+        return None
     everything = (1 << question.rules.size) - 1
-    masks = [sum(1 << (value - 1) for value in each) or everything for each in question.marks()]
-    cells = zip(masks, question.board.tolist(), question.solution.tolist(), strict=False)
-    are_right = all(filled or mask >> (value - 1) & 1 for mask, filled, value in cells)
-    return masks if masks and are_right else None
+    return [sum(1 << (value - 1) for value in cell) or everything for row in marks for cell in row]
 
 
 def _hint(steps: list[dict[str, Any]], technique: str, because: object) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sudokuq.core.board import Cells
+from sudokuq.core.marks import Marks
 from sudokuq.core.rules import Cell, RuleSet
 from sudokuq.core.solutions import ONE, UNKNOWN
 from sudokuq.core.solver.trials import OutOfBudget, TrialSolver
@@ -53,9 +54,10 @@ class Question(NamedTuple):
         """Return a solver that works as a person would, with a full budget of its own."""
         return StepSolver(self.rules, self.solution, self.budget, self.checkpoint)
 
-    def marks(self) -> list[list[int]]:
-        """Return the player's marks for each cell, or an empty list if the job has none."""
-        return [values for row in self.job().get("marks", ()) for values in row]
+    def marks(self) -> Marks:
+        """Return the player's pencil marks, or an empty list if the job has none."""
+        marks: Marks = self.job().get("marks", [])
+        return marks
 
     def cells(self, chosen: Cells | NDArray[np.bool_]) -> list[Cell]:
         """Return the (row, column) of each cell that is non-zero in `chosen`."""

@@ -7,7 +7,7 @@ from math import ceil, sqrt
 import numpy as np
 
 from sudokuq.constraints.pen import Pen, Point
-from sudokuq.core.marks import allowed_by_groups
+from sudokuq.core.marks import allowed_by_groups, wrongly_marked
 from sudokuq.core.rules import Cell
 from sudokuq.models import Verdict
 from sudokuq.models.answers import Step
@@ -37,7 +37,8 @@ def draw_pencil_marks(pen: Pen, case: Case, verdict: Verdict, steps: Sequence[St
     removed = {(each.cell, each.value) for step in steps for each in step.remove}
     pattern = {cell for step in steps if step.remove for cell in step.because}
     if removed:  # These cells show the candidates that the steps started from.
-        allowed, trusted = _allowed(case), notes if _are_right(case, verdict) else {}
+        wrong = wrongly_marked(case.marks or [], case.board, chain(*verdict.solution or ()))
+        allowed, trusted = _allowed(case), {} if wrong else notes
         for cell in pattern | {cell for cell, _ in removed}:
             notes[cell] = allowed[cell] & (trusted.get(cell) or allowed[cell])
         pen.note("dashed: the pattern")
@@ -57,13 +58,6 @@ def draw_pencil_marks(pen: Pen, case: Case, verdict: Verdict, steps: Sequence[St
     for cell, values in sorted(notes.items()):
         for value in () if case.board[cell[0] * pen.size + cell[1]] else sorted(values):
             _draw_mark(pen, cell, value, (cell, value) in removed)
-
-
-def _are_right(case: Case, verdict: Verdict) -> bool:
-    """Return whether no blank cell's marks lack its value in the solution, if that is known."""
-    marks, solution = chain(*case.marks or ()), chain(*verdict.solution or ())
-    cells = zip(case.board, marks, solution, strict=False)
-    return all(filled or not values or value in values for filled, values, value in cells)
 
 
 def _draw_mark(pen: Pen, cell: Cell, value: int, is_removed: bool) -> None:
