@@ -13,12 +13,11 @@ from sudokuq.core.rules import RuleSet
 from sudokuq.core.techniques.catalog import TECHNIQUES, Technique
 from sudokuq.core.techniques.grid import BLANKS, RATING, TECHNIQUE, WORK, Grid, new_grid
 from sudokuq.core.techniques.layout import Layout, layout_of
-from sudokuq.core.techniques.stepping import apply_step, find_step, set_up
+from sudokuq.core.techniques.stepping import WORK_PER_CALL, apply_step, find_step, set_up
 
 Grade: TypeAlias = tuple[Technique, int | None]  # The hardest technique, and the highest rating.
 
 _CELLS_PER_CALL = 5_000
-_WORK_PER_CALL = 200_000
 _SECONDS_PER_CELL = 0.0001  # If the kernel is interpreted.
 
 
@@ -51,7 +50,7 @@ class BasicGrader:
 def _grade(layout: Layout, grid: Grid, puzzles: IntArray, grades: IntArray) -> int:
     """Write each puzzle's technique, or -1, and its rating. Return how many there was time for."""
     done = grid.tally[WORK] = 0
-    while 2 * done < len(grades) and grid.tally[WORK] < _WORK_PER_CALL:
+    while 2 * done < len(grades) and grid.tally[WORK] < WORK_PER_CALL:
         for cell in range(layout.cell_count):
             grid.board[cell], grid.marks[cell] = puzzles[done * layout.cell_count + cell], -1
         set_up(layout, grid)

@@ -26,8 +26,8 @@ from sudokuq.core.techniques.wings import find_wing
 
 PAUSED, SOLVED, STUCK, OUT_OF_WORK = range(4)  # What `take_steps` returns.
 NOT_SET_UP = -1  # As the tally of blanks, it has `take_steps` start from the board and the marks.
+WORK_PER_CALL = 200_000  # A few milliseconds.
 
-_WORK_PER_CALL = 200_000  # A few milliseconds.
 _TECHNIQUE = np.array([TECHNIQUES.index(method.technique) for method in METHODS])
 _SEARCH, _SIZE, _RATING = np.array([method[1:] for method in METHODS]).T.copy()
 _BASIC_COUNT, _TECHNIQUE_COUNT = len(BASIC_TECHNIQUES), len(TECHNIQUES)
@@ -41,7 +41,7 @@ def take_steps(layout: Layout, grid: Grid, most_steps: int, is_basic_only: bool)
     """Take as many steps as fit into a short time. The grid then describes the last of them."""
     if grid.tally[BLANKS] == NOT_SET_UP:
         set_up(layout, grid)
-    pause_at = grid.tally[WORK] + _WORK_PER_CALL
+    pause_at = grid.tally[WORK] + WORK_PER_CALL
     while grid.tally[BLANKS]:
         if not most_steps or grid.tally[WORK] > pause_at:
             return PAUSED
