@@ -25,7 +25,7 @@ from sudokuq.formats.reports import Report, open_report
 from sudokuq.formats.reports.jobs import MissingJob, write_jobs
 from sudokuq.formats.reports.text import json_line
 from sudokuq.models import ErrorInfo, JobStatus, Results, Row
-from sudokuq.presentation.summary import Summary, locate_in, place_of
+from sudokuq.presentation.summary import Summary, locate_in
 from sudokuq.presentation.text import printable
 
 _ids_argument = click.argument("job_ids", metavar="ID...", nargs=-1, required=True)
@@ -160,14 +160,15 @@ def _show_batch(client: Client, status: JobStatus, as_json: bool) -> Exit:
     """Print an ended batch's problems and summary, or all rows as JSON. Return its exit status."""
     summary, listed = Summary(), 0
     for _, table in client.parts(status.id):
-        results = table.results
-        duplicates = summary.add_results(results, locate_in(results))
+        results, locate = table.results, locate_in(table.results)
+        duplicates = summary.add_results(results, locate)
         if as_json:
             _print_as_json(status, results, duplicates)
             continue
         problems = results.problems()
-        for row in results.rows(problems[: max(0, MAX_PROBLEMS_LISTED - listed)]):
-            say(f"{place_of(row.line, row.index, row.ref)}: {describe.in_a_line(row, None)}")
+        shown = problems[: max(0, MAX_PROBLEMS_LISTED - listed)]
+        for position, row in zip(shown, results.rows(shown), strict=True):
+            say(f"{locate(position)}: {describe.in_a_line(row, None)}")
         listed += len(problems)
     if listed > MAX_PROBLEMS_LISTED:
         say("... and more: --json lists them all")
