@@ -127,8 +127,8 @@ def test_with_no_token_ids_are_shown_only_to_a_loopback_host(gateway):
         page = http.get("/v1/jobs?limit=1&cursor=", headers={"Host": host}).json()
         assert (page.keys(), page["jobs"][0]["id"]) == ({"jobs", "next"}, job_id)
     for headers in (
-        {"Host": "sudokuq.example"},
-        {"Host": "127.0.0.1.example"},
+        {"Host": "sudokuq.internal"},
+        {"Host": "127.0.0.1.internal"},
         {"X-Forwarded-For": "192.0.2.1"},
     ):
         assert http.get("/v1/jobs", headers=headers).status_code == 403

@@ -11,7 +11,12 @@ from pydantic import SecretStr
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sudokuq.http.errors import Forbidden, Unauthorized
-from sudokuq.http.origins import LOOPBACK, LOOPBACK_HOST, is_from_another_site
+from sudokuq.http.origins import (
+    LOOPBACK,
+    LOOPBACK_HOST,
+    has_unlisted_public_name,
+    is_from_another_site,
+)
 from sudokuq.http.problems import response_for
 from sudokuq.http.routes import page
 from sudokuq.secret_files import reread
@@ -23,6 +28,10 @@ OPEN_PATHS = {"/healthz", "/readyz", *page.PATHS}
 _CROSS_SITE_MESSAGE = (
     "this gateway has no token, so a browser may use it only from its own page, at localhost or "
     "127.0.0.1. For another address, list it in SUDOKUQ_ORIGINS, or set SUDOKUQ_API_TOKEN"
+)
+_PUBLIC_NAME_MESSAGE = (
+    "this gateway has no token, so it answers to a public host name only if SUDOKUQ_ORIGINS lists "
+    "that address. List it there, or set SUDOKUQ_API_TOKEN"
 )
 
 
@@ -60,16 +69,26 @@ class AuthMiddleware:
             await response_for(Forbidden(_CROSS_SITE_MESSAGE))(scope, receive, send)
         elif scope["path"] in OPEN_PATHS:
             await self._app(scope, receive, send)
+        elif self._may_be_rebound(scope):
+            await response_for(Forbidden(_PUBLIC_NAME_MESSAGE))(scope, receive, send)
         elif caller := self._identify_caller(scope):
             await self._app({**scope, "user": caller}, receive, send)
         else:
             refusal = Unauthorized("send the header Authorization: Bearer TOKEN")
             await response_for(refusal)(scope, receive, send)
 
+    def _takes_metrics_token(self, scope: Scope) -> bool:
+        return bool(self._settings.metrics_token) and scope["path"] == "/metrics"
+
+    def _may_be_rebound(self, scope: Scope) -> bool:
+        """Return whether the request needs no token, and may come from DNS rebinding."""
+        is_unguarded = self._checks_origin and not self._takes_metrics_token(scope)
+        return is_unguarded and has_unlisted_public_name(scope, self._settings.origins)
+
     def _identify_caller(self, scope: Scope) -> Caller | None:
         """Return who sent the request, or None if it needs a token and has no valid one."""
         headers = dict(scope["headers"])
-        takes_metrics_token = self._settings.metrics_token and scope["path"] == "/metrics"
+        takes_metrics_token = self._takes_metrics_token(scope)
         if not (self._settings.needs_token or takes_metrics_token):
             is_local = self._on_loopback and _is_local(scope, headers.get(b"host", b""))
             return Caller(self._settings.tenant, is_operator=True, may_see_ids=is_local)

@@ -14,6 +14,10 @@ from starlette.types import Scope
 LOOPBACK = r"127(\.\d{1,3}){3}|::1"
 # A Host header that names loopback, with or without a port: localhost:8000, 127.0.0.1, [::1]:80.
 LOOPBACK_HOST = re.compile(rf"(localhost|{LOOPBACK}|\[::1\])(:\d+)?", re.IGNORECASE)
+# A host that no site can own: an IP address, a name with no dot, or one in a private domain. Those
+# with an underscore are Docker Compose's networks.
+_PRIVATE_DOMAIN = r"internal|local|localhost|localdomain|home\.arpa|svc|[^.]*_[^.]*"
+_PRIVATE_HOST = re.compile(rf"\[.*\]|[\d.]+|[^.]*|.*\.({_PRIVATE_DOMAIN})")
 
 
 def is_from_another_site(scope: Scope, origins: Collection[str]) -> bool:
@@ -36,6 +40,16 @@ def is_from_another_site(scope: Scope, origins: Collection[str]) -> bool:
     return origin is not None and _host_of(origin) != host
 
 
+def has_unlisted_public_name(scope: Scope, origins: Collection[str]) -> bool:
+    """Return whether the request uses a host name that another site could have pointed here.
+
+    This holds for programs too, since a page in Firefox can make a GET look just like theirs.
+    """
+    name = _name_of(Headers(scope=scope).get("host", ""))
+    is_listed = any(name == _name_of(_host_of(origin)) for origin in origins)
+    return not is_listed and not _PRIVATE_HOST.fullmatch(name)
+
+
 def _is_browser(headers: Headers) -> bool:
     """Return whether the headers look like a browser's.
 
@@ -50,3 +64,8 @@ def _is_browser(headers: Headers) -> bool:
 def _host_of(origin: str) -> str:
     """Return an origin's host and port: `a.test:81` for `http://a.test:81`."""
     return origin.partition("://")[2]
+
+
+def _name_of(host: str) -> str:
+    """Return a host without its port and its final dot: `a.test` for `A.test.:81`."""
+    return re.sub(r"\.?(:\d+)?$", "", host.lower())
