@@ -196,12 +196,16 @@ class Results(Sequence[Row]):
     def problems(self) -> list[int]:
         """Return the positions of the rows that need attention.
 
-        Those have an error, a conflict or a mistake, or were counted and lack a unique solution.
+        Those have an error, a conflict, a wrong entry or wrong pencil marks, or were counted and
+        lack a unique solution.
         """
         answers = self.row_heads["solutions"]
         found = ~self.valid | ((answers != NOT_ASKED) & (answers != ONE))
-        if "mistakes" in self.include:
-            found |= np.fromiter(map(bool, self.included["mistakes"]), np.bool_)
+        for name in {"mistakes", "wrong_marks"}.intersection(self.include):
+            found |= np.fromiter(map(bool, self.included[name]), np.bool_)
+        if "score" in self.include:
+            scores = self.included["score"]
+            found |= np.fromiter((bool(each and each["wrong"]) for each in scores), np.bool_)
         positions: list[int] = found.nonzero()[0].tolist()
         return positions
 

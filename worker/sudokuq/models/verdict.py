@@ -92,8 +92,9 @@ class Verdict(_Answered):
 
     @property
     def is_problem(self) -> bool:
-        """Whether the board has a conflict, a mistake, or a solution count other than "one"."""
-        return not self.valid or self.solutions not in (None, "one") or bool(self.mistakes)
+        """Whether it has a conflict, a wrong entry or mark, or was counted and is not unique."""
+        is_wrong = self.mistakes or self.wrong_marks or (self.score and self.score.wrong)
+        return not self.valid or self.solutions not in (None, "one") or bool(is_wrong)
 
     @classmethod
     def of(cls, findings: "Findings", **more: object) -> Self:
