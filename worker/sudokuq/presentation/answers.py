@@ -3,7 +3,7 @@
 `marks` says which cells to highlight, and `sentences` puts one board's answers into words.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal, TypeAlias
 
 from sudokuq.constraints.candidates import Candidates
@@ -75,13 +75,17 @@ def solution_to_show(verdict: Verdict) -> list[list[int]] | None:
 
 
 def sentences(
-    verdict: Verdict, case: Case | None, legend: Mapping[Mark, str] | None = None
+    verdict: Verdict,
+    case: Case | None,
+    legend: Mapping[Mark, str] | None = None,
+    unexplained: Collection[str] = (),
 ) -> Iterator[str]:
     """Yield a sentence or two for each extra answer in the verdict.
 
     `legend` says how each mark looks on the grid, such as {"hint": "circled"}, and is empty if no
     grid is shown. If it is None, the sentences are brief enough to share one line: they name only a
-    few cells, list no steps, and mention few of the answers that do not apply.
+    few cells, list no steps, and mention few of the answers that do not apply. Nor is that said of
+    the `unexplained` answers.
     """
     in_full, symbols = legend is not None, case.symbols if case else None
     max_listed = None if in_full else _MAX_CELLS_IN_BRIEF
@@ -139,7 +143,7 @@ def sentences(
         yield f"The budget ran out before {join_names(verdict.unanswered)}. {_BUDGET_ADVICE}"
     for name, answer in (verdict.model_extra or {}).items():
         is_missed = in_full or (name in _BY_TECHNIQUES and verdict.solutions == "one")
-        if answer is None and is_missed and name not in (verdict.unanswered or ()):
+        if answer is None and is_missed and name not in {*(verdict.unanswered or ()), *unexplained}:
             yield _why_not(name, verdict, case)
 
 
@@ -181,4 +185,4 @@ def _why_not(name: str, verdict: Verdict, case: Case | None) -> str:
         cause = "a puzzle with one solution"
     else:
         cause = _APPLIES_TO[name]
-    return f"({name} applies only to {cause})"
+    return f"No answer for {name}, which applies only to {cause}."

@@ -9,6 +9,7 @@ from sudokuq.models.job import Case
 from sudokuq.presentation.text import join_names, plural
 
 _MAX_BLANKS_NAMED = 9
+_KINDS = ("valid", "invalid", "malformed", "failed")  # Each board is of one.
 _ERROR_WORDS = {"malformed": "malformed", "id_conflict": "refused", "cancelled": "no verdict"}
 _SOLUTIONS = {
     "none": "no solution",
@@ -30,6 +31,15 @@ def details(verdict: Verdict) -> list[str]:
     """Return the phrases that follow `verdict_label` in a headline, such as "2 conflicts"."""
     conflicts = [plural(len(verdict.conflicts), "conflict")] if verdict.conflicts else []
     return conflicts + ([_SOLUTIONS[verdict.solutions]] if verdict.solutions else [])
+
+
+def headline(verdict: Verdict) -> str:
+    """Return the verdict in a few words. A board with a problem is never called valid."""
+    if not verdict.valid or not verdict.is_problem:
+        return ", ".join([verdict_label(verdict), *details(verdict)])
+    if mistakes := len(verdict.mistakes or ()) or (verdict.score and verdict.score.wrong):
+        return plural(mistakes, "mistake")
+    return "wrong pencil marks" if verdict.wrong_marks else ", ".join(details(verdict))
 
 
 def sentence(conflict: Conflict, case: Case | None) -> str:
@@ -60,11 +70,14 @@ def sentence(conflict: Conflict, case: Case | None) -> str:
     return f"{conflict.rule.capitalize()} {number} repeats {value} at {cells}."
 
 
+def board_count(counts: Counter[str]) -> int:
+    return sum(counts[kind] for kind in _KINDS)
+
+
 def summary(counts: Counter[str]) -> str:
     """Return a line such as "3 boards: 2 valid, 1 invalid; 1 solved"."""
-    kinds = ("valid", "invalid", "malformed", "failed")
-    text = f"{plural(sum(counts[kind] for kind in kinds), 'board')}: " + ", ".join(
-        f"{counts[kind]:,} {kind}" for kind in kinds if counts[kind] or kind == "valid"
+    text = f"{plural(board_count(counts), 'board')}: " + ", ".join(
+        f"{counts[kind]:,} {kind}" for kind in _KINDS if counts[kind] or kind == "valid"
     )
     if "solved" in counts:
         text += f"; {counts['solved']:,} solved"

@@ -26,12 +26,15 @@ _COLOURS: dict[Mark, str] = {
     "redundant": "doubt",
     "hint": "help",
 }
+# Whoever asks for one of these has not asked to see the solution.
+_WITHOUT_SOLUTION = {"difficulty", "redundant", "culprits", "ambiguity", "symmetry"}
 _VALUE_HEIGHT, _SMALL_VALUE_HEIGHT = 0.62, 0.44  # In cells.
 
 
 def draw_values(pen: Pen, case: Case, verdict: Verdict) -> None:
     marked, hint = marks(verdict), verdict.hint
-    solution = None if case.marks else solution_to_show(verdict)
+    is_spoiler = case.marks or not _WITHOUT_SOLUTION.isdisjoint(verdict.model_extra or ())
+    solution = None if is_spoiler else solution_to_show(verdict)
     steps = hint.steps if hint else (verdict.steps or [])[:1]
     draw_pencil_marks(pen, case, verdict, steps)
     placed = hint or next((each for step in steps for each in step.place), None)
