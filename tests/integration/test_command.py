@@ -82,8 +82,9 @@ def test_a_large_file_gives_a_summary_its_invalid_lines_and_a_report(judge, writ
     result = judge(write(mixed_boards(30_000)), "--output", tmp_path / "out.csv")
     lines = result.stdout.splitlines()
     assert [line.partition(":")[0] for line in lines[:2]] == ["line 1", "line 11"]
-    assert lines[-2:] == [
+    assert lines[-3:] == [
         "... and 2,900 more: --output lists them all",
+        "3,000 problems in 30,000 boards (checked: only the rules)",
         "30,000 boards: 27,000 valid, 3,000 invalid; 27,000 solved",
     ]
     report = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))

@@ -82,10 +82,17 @@ def test_symmetry_is_that_of_the_givens_pattern(board, expected):
 )
 def test_the_command_says_why_there_is_no_hint(job, cause):
     done = sudokuq("check", json.dumps(job), "--include", "hint")
-    assert f"(hint applies only to {cause}" in done.stdout
+    assert f"hint, which applies only to {cause}" in done.stdout
 
 
 def test_duplicates_that_share_a_line_are_named_by_their_numbers(tmp_path):
     (tmp_path / "book.json").write_text(json.dumps([HARD[0], PUZZLE, *[SIX] * 12_000, PUZZLE]))
     done = sudokuq("check", tmp_path / "book.json", "--include", "canonical")
     assert "the same puzzle: board 2 and board 12003" in done.stdout
+
+
+def test_a_summary_says_that_a_file_could_not_be_read(tmp_path):
+    (tmp_path / "good.txt").write_text(f"{PUZZLE}\n{PUZZLE}\n")
+    (tmp_path / "bad.pdf").write_text("%PDF-1.7")
+    printed = sudokuq("check", tmp_path / "good.txt", tmp_path / "bad.pdf").stdout
+    assert "incomplete, with 1 file not read: no problems in 2 boards" in printed

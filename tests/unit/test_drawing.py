@@ -160,8 +160,14 @@ def test_output_html_draws_the_problems_first_and_keeps_text_as_text(tmp_path):
     report = Parsed(tmp_path / "report.html")
     assert report.tags.count("svg") == 2
     assert not {"img", "b", "script", "link"} & {*report.tags}
-    shown = ["3 boards: 1 valid, 1 invalid, 1 malformed", HTML, source.name, "'<b>'", "No problem"]
+    shown = ["3 boards: 1 valid, 1 invalid, 1 malformed", source.name, "'<b>'", HTML, "No problem"]
     assert sorted(shown, key=report.text.index) == shown
+
+
+def test_output_html_numbers_the_boards_that_share_a_line(tmp_path):
+    boards = json.dumps([{"board": SOLVED}, {"board": CLASHING}])
+    sudokuq("check", "-", "--output", tmp_path / "report.html", stdin=boards)
+    assert "Problemsboard 2" in Parsed(tmp_path / "report.html").text
 
 
 def test_output_html_counts_what_it_does_not_draw(tmp_path):

@@ -159,6 +159,7 @@ def _show_job(status: JobStatus, as_json: bool, alone: bool) -> Exit:
 def _show_batch(client: Client, status: JobStatus, as_json: bool) -> Exit:
     """Print an ended batch's problems and summary, or all rows as JSON. Return its exit status."""
     summary, listed = Summary(), 0
+    summary.add_job(status)
     for _, table in client.parts(status.id):
         results, locate = table.results, locate_in(table.results)
         duplicates = summary.add_results(results, locate)
@@ -173,6 +174,7 @@ def _show_batch(client: Client, status: JobStatus, as_json: bool) -> Exit:
     if listed > MAX_PROBLEMS_LISTED:
         say("... and more: --json lists them all")
     if not as_json:
+        say(summary.headline())
         say(f"{status.id}  {status.state}, " + "\n".join(summary.lines()))
     return exit_for(summary.counts) if status.state == "done" else Exit.NO_RESULT
 

@@ -95,6 +95,7 @@ class Tally:
         self._exit = max(self._exit, status)
 
     def add_bad_file(self, bad: BadFile) -> None:
+        self._summary.unreadable_files += 1
         self.add_error(": ".join(filter(None, [bad.source, bad.error.message])), Exit.MALFORMED)
         self._write(bad.source, None, ErrorRow(index=0, error=bad.error))
 
@@ -169,7 +170,7 @@ class Tally:
         if self._problems > MAX_PROBLEMS_LISTED:
             say(f"... and {self._problems - MAX_PROBLEMS_LISTED:,} more: --output lists them all")
         if self._summary.counts and self.done > 1:
-            say("\n".join(self._summary.lines()))
+            say("\n".join([self._summary.headline(), *self._summary.lines()]))
             if self._hides_answers:
                 say("--output or --json gives the answers for each board")
         if self._grades and self.done:

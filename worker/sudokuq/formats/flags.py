@@ -207,7 +207,6 @@ FLAGS = (
         "Sum up for each value of this column, or of `difficulty` or `size`",
         parse=lambda name: normalise_name(name) or None,
         metavar="NAME",
-        offered_by=("check", "submit"),
     ),
 )
 

@@ -69,11 +69,11 @@ class HtmlReport(Report):
 
     def __init__(self, file: BinaryIO, include: Sequence[str]) -> None:
         super().__init__(file, include)
-        self._errors = _CardGroup("Not judged", 100)
+        self._errors = _CardGroup("Not judged", 1_000)
         self._problems, self._others = _CardGroup("Problems", 1_000), _CardGroup("No problem", 100)
 
     def add(self, report_row: ReportRow) -> None:
-        if _is_file_or_job_error(report_row):
+        if isinstance(report_row.row, ErrorRow):
             self._errors.add(report_row)
         else:
             is_problem = report_row.row.is_problem or report_row.extra.get("duplicate_of")
@@ -82,10 +82,10 @@ class HtmlReport(Report):
     def finish(self) -> None:
         page = Template(files(__package__).joinpath("report.html").read_text("utf-8"))
         table = _table(self.grades.table()) if self.grades else ""
-        totals, *lines = self.summary.lines()
-        details = "".join(f"<p>{_escaped(line)}</p>" for line in lines)
-        sections = f"{details}{table}{self._errors}{self._problems}{self._others}"
-        self.file.write(page.substitute(summary=totals, sections=sections).encode())
+        details = "".join(f"<li>{_escaped(line)}</li>" for line in self.summary.lines())
+        headline = self.summary.headline().capitalize()
+        sections = f"<ul>{details}</ul>{table}{self._errors}{self._problems}{self._others}"
+        self.file.write(page.substitute(summary=headline, sections=sections).encode())
 
 
 def _table(rows: list[list[str]]) -> str:
@@ -112,7 +112,9 @@ def _card(report_row: ReportRow) -> str:
     if first_place := report_row.extra.get("duplicate_of"):
         sentences.insert(0, f"This is the same puzzle as {first_place}.")
     source = report_row.extra.get("file") or report_row.extra.get("id")
-    place = f"line {report_row.line}" if report_row.line else f"board {row.index + 1}"
+    # With more boards than lines, as in compact JSON, a line does not tell them apart.
+    has_own_line = (report_row.line or 0) > row.index
+    place = f"line {report_row.line}" if has_own_line else f"board {row.index + 1}"
     where = " · ".join(str(part) for part in (source, place) if part)
     if _is_file_or_job_error(report_row):
         place, where = str(source or ""), ""

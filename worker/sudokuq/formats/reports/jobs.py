@@ -28,6 +28,7 @@ def write_jobs(
     *,
     omitted_answers: Collection[str] = (),
     with_file_column: bool = False,
+    on_results: Callable[[str, Results], None] | None = None,
 ) -> Iterator[None]:
     """Write the rows of the jobs in order, each with its job's `id` and its `index` in a batch.
 
@@ -35,7 +36,8 @@ def write_jobs(
     written. The caller must run it to its end. It goes through `jobs` twice.
 
     A table gets a column for each answer that any job has, except for `omitted_answers`. The `file`
-    column holds a batch's `ref`, which for an upload is the name of the file.
+    column holds a batch's `ref`, which for an upload is the name of the file. `on_results` gets
+    each chunk that is written, with its job's ID.
     """
     answers, job_count = set[str](), 0
     for job in jobs:
@@ -54,11 +56,15 @@ def write_jobs(
         if "canonical" in answers:
             extra = {"duplicate_of": None, **extra}
         if isinstance(job, MissingJob):
+            summary.unknown_jobs += 1
             _write_error(report, job.error, extra)
             continue
+        summary.add_job(job)
         for results in read_results(job.id) if _is_ended_batch(job) else ():
             locate = locate_in(results, (job.ref or job.id) if job_count > 1 else None)
             duplicates = summary.add_results(results, locate)
+            if on_results:
+                on_results(job.id, results)
             for position, row in enumerate(results):
                 own = _with_duplicate(extra, duplicates.get(position)) | {"index": row.index}
                 report.write(row, row.line, own)
