@@ -1,4 +1,4 @@
-"""Drawings and reports from the gateway."""
+"""Drawings, summaries and reports from the gateway."""
 
 import csv
 import json
@@ -101,3 +101,55 @@ def test_a_report_has_a_column_for_each_answer_of_any_job(http, service, tmp_pat
             {"difficulty"},
             {"hint"},
         ]
+
+
+@pytest.mark.on_cluster
+def test_a_summary_covers_several_jobs_and_finds_duplicates_among_them(http):
+    include = ["canonical", "difficulty", "culprits"]
+    ids = [
+        judged(http, boards=[PUZZLE, "531" + PUZZLE[3:]], ref="one", include=include),
+        judged(http, boards=[CLASHING, PUZZLE[::-1]], ref="two", include=include),
+    ]
+    summary = http.post("/v1/summaries", json={"ids": ids}).json()
+    assert summary["headline"] == (
+        "3 problems in 4 boards (checked: rules, solutions, duplicates and difficulty)"
+    )
+    assert (summary["duplicates"], summary["difficulty"]) == (1, {"easy": 2})
+    assert "the same puzzle: one board 1 and two board 2" in summary["lines"]
+    assert http.post("/v1/summaries", json={"ids": ids}).json() == summary
+
+
+def test_a_summary_needs_jobs_that_have_ended_and_counts_what_was_not_judged(deploy):
+    live = deploy()
+    ids = {"ids": [live.client.submit({"boards": [PUZZLE] * 3})]}
+    with connect(live.gateway()) as http:
+        assert "queued" in problem(http.post("/v1/summaries", json=ids), 422)["detail"]
+        live.client.cancel(*ids["ids"])
+        assert http.post("/v1/summaries", json=ids).json()["unjudged"] == 3
+        live.client.forget(*ids["ids"])
+        problem(http.post("/v1/summaries", json=ids), 404)
+
+
+def test_the_limit_on_a_body_can_be_read_before_one_is_sent(http):
+    limit = http.get("/v1/limits").json()["max_body"]
+    job = json.dumps({"board": PUZZLE})
+    assert http.post("/v1/jobs", content=job.ljust(limit)).status_code == 202
+    problem(http.post("/v1/jobs", content=job.ljust(limit + 1)), 413)
+
+
+def test_groups_with_long_names_stay_apart(http):
+    rows = [f"{'x' * 100}{name},{PUZZLE}\n" for name in "ab"]
+    reply = http.post("/v1/files?name=a.csv&by=model", content="".join(["model,board\n", *rows]))
+    ids = {"ids": [job["id"] for job in reply.json()["jobs"]]}
+    http.post("/v1/jobs/lookup?wait=60", json=ids)
+    table = http.post("/v1/summaries", json=ids).json()["table"]
+    assert [row[1] for row in table] == ["boards", "1", "1", "2"]
+
+
+def test_a_wrong_entry_in_a_score_and_wrong_marks_are_problems(http):
+    marks = [[[] for _ in range(9)] for _ in range(9)]
+    marks[0][2] = [1]
+    wrong = {"board": "531" + PUZZLE[3:], "puzzle": PUZZLE}
+    for board, answer in (wrong, "score"), ({"board": PUZZLE, "marks": marks}, "wrong_marks"):
+        ids = [judged(http, **job, include=[answer]) for job in (board, {"boards": [board]})]
+        assert http.post("/v1/summaries", json={"ids": ids}).json()["problems"] == 2

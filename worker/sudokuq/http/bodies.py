@@ -61,7 +61,7 @@ class Bodies:
     """Receives and parses the bodies of all requests, and enforces the limits that they share."""
 
     def __init__(self, settings: Settings, waits: Waits) -> None:
-        self._max_body = settings.max_body
+        self.max_body = settings.max_body
         self._timeout = settings.read_timeout
         self._waits = waits
         self._medium_pool = HelperPool(is_private=False, niceness=0)
@@ -166,16 +166,16 @@ class Bodies:
         self._check_size(body.size)
         if (
             body.size > _MAX_IN_MEMORY_BYTES
-            and self._unparsed_bytes[body.tenant] > self._max_body
-            and self._unparsed_bytes.total() > _MAX_FULL_SIZE_BODIES * self._max_body
+            and self._unparsed_bytes[body.tenant] > self.max_body
+            and self._unparsed_bytes.total() > _MAX_FULL_SIZE_BODIES * self.max_body
         ):
             raise Unavailable("too many large bodies are on their way in; try again")
         body.file.write(chunk)
 
     def _check_size(self, size: int) -> None:
-        if size > self._max_body:
+        if size > self.max_body:
             raise PayloadTooLarge(
-                f"the body is over the limit of {self._max_body:,} bytes: send less at once"
+                f"the body is over the limit of {self.max_body:,} bytes: send less at once"
             )
 
 

@@ -6,7 +6,7 @@ from sudokuq.http.schemas import DrawnPage, DrawnRow
 from sudokuq.judge import validate
 from sudokuq.models import Page, Row, VerdictRow, parse_job
 from sudokuq.models.job import Case
-from sudokuq.presentation.drawing import caption, case_of_row, draw_row
+from sudokuq.presentation.drawing import at_step, caption, case_of_row, draw_case, draw_row
 
 
 def draw_body(body: bytes) -> str:
@@ -24,10 +24,29 @@ def draw_body(body: bytes) -> str:
     return _with_drawing(row, job.case).model_dump_json()
 
 
-def draw_page(page: Page) -> DrawnPage:
-    """Return a page of a job's results with a drawing and a description added to each row."""
-    return DrawnPage(
-        drawings=[_with_drawing(row, case_of_row(row)) for row in page.rows], next=page.next
+def draw_page(page: Page, step: int | None = None) -> DrawnPage:
+    """Return a page of a job's results with a drawing and a description added to each row.
+
+    With `step`, they are of that one of the row's steps.
+    """
+    drawings = [
+        _with_drawing(row, case_of_row(row)) if step is None else _step_of(row, step)
+        for row in page.rows
+    ]
+    return DrawnPage(drawings=drawings, next=page.next)
+
+
+def _step_of(row: Row, index: int) -> DrawnRow:
+    case = case_of_row(row)
+    if not case or not isinstance(row, VerdictRow) or index >= len(row.steps or ()):
+        return _with_drawing(row, case)
+    steps = row.steps or []
+    return DrawnRow(
+        row=row,
+        is_problem=False,  # A step is sound, whatever the player's pencil marks are.
+        headline=f"step {index + 1} of {len(steps)}",
+        sentences=[steps[index].with_symbols(case.symbols)],
+        svg=draw_case(*at_step(case, row, index), row.ref),
     )
 
 

@@ -11,6 +11,7 @@ from time import monotonic
 from sudokuq.errors import JobNotFound, MalformedJob
 from sudokuq.formats.reports import REPORT_TYPES
 from sudokuq.formats.reports.jobs import write_jobs
+from sudokuq.http.grades import JobGrades
 from sudokuq.http.shares import Share
 from sudokuq.http.stored_jobs import Statuses, StoredJob
 from sudokuq.http.thread_client import ThreadClient
@@ -46,20 +47,27 @@ async def stream_report(
 
 def _report_bytes(client: ThreadClient, job_ids: Sequence[str], suffix: str) -> Iterator[bytes]:
     """Yield the report in pieces, and an empty piece whenever one is long in coming."""
-    statuses, buffer = Statuses(_ended_jobs(client, job_ids)), _DrainableBuffer()
+    jobs, buffer = ended_jobs(client, job_ids), _DrainableBuffer()
+    by_group = JobGrades(jobs)
     turn_ends = monotonic() + _SECONDS_PER_TURN
     with REPORT_TYPES[suffix](buffer, ()) as report:
         # The `job` answer is a copy of the board that is kept for drawings, so it gets no column.
         for _ in write_jobs(
-            report, statuses, client.chunks, omitted_answers={"job"}, with_file_column=True
+            report,
+            Statuses(jobs),
+            client.chunks,
+            omitted_answers={"job"},
+            with_file_column=True,
+            on_results=by_group.add_results if suffix == ".html" else None,
         ):
             if (is_full := buffer.tell() > _PIECE_BYTES) or monotonic() > turn_ends:
                 yield buffer.drain() if is_full else b""
                 turn_ends = monotonic() + _SECONDS_PER_TURN
+        report.grades = by_group.grades
     yield buffer.drain()
 
 
-def _ended_jobs(client: ThreadClient, job_ids: Sequence[str]) -> list[StoredJob]:
+def ended_jobs(client: ThreadClient, job_ids: Sequence[str]) -> list[StoredJob]:
     """Return each job once. Raise an error if any is unknown, or has not ended."""
     ended = []
     for job in client.look_up(list(dict.fromkeys(job_ids))):

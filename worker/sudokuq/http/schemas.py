@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import Field, StrictStr
 
-from sudokuq.models import ErrorInfo, JobStatus, Row
+from sudokuq.models import Counts, ErrorInfo, JobStatus, Row
 from sudokuq.models.gateway import MAX_BULK
 from sudokuq.schema import Reply, Request
 
@@ -78,6 +78,32 @@ class DrawnPage(Reply):
     next: int | None = Field(
         description="The next page's offset. Null once the job has ended and no rows are left"
     )
+
+
+class JobSummary(Reply):
+    """What some ended jobs, such as the batches of one file, come to."""
+
+    headline: str = Field(examples=["2 problems in 30 boards (checked: rules and duplicates)"])
+    lines: list[str] = Field(description="The details, as the command prints them")
+    checks: list[str] = Field(
+        description="Those that ran, of rules, solutions, mistakes, duplicates and difficulty"
+    )
+    problems: int = Field(description="The boards with a problem, duplicates included")
+    unjudged: int = Field(description="The boards that a cancelled or failed job left out")
+    complete: bool = Field(description="Every board was judged, and no part of a file is missing")
+    counts: Counts
+    duplicates: int = Field(description="The boards whose puzzle came earlier")
+    with_mistakes: int
+    difficulty: dict[str, int] = Field(description="The boards of each level")
+    table: list[list[str]] | None = Field(
+        description="For a file sent with `by`: a header, and a row for each of the first groups"
+    )
+
+
+class Limits(Reply):
+    """What a caller should know before it sends a large body."""
+
+    max_body: int = Field(description="The largest request body, in bytes")
 
 
 class Health(Reply):

@@ -68,11 +68,12 @@ class Submission(NamedTuple):
 
     def traced(self, traceparent: str | None) -> "Submission":
         """Add a trace context. The digest ignores it, so a retry in a new trace still matches."""
-        if not traceparent:
-            return self
-        return self._replace(
-            record_end=b'%s,"traceparent":%s}' % (self.record_end[:-1], to_json(traceparent))
-        )
+        return self.with_field("traceparent", traceparent) if traceparent else self
+
+    def with_field(self, name: str, text: str) -> "Submission":
+        """Add a field to the record, which is no part of the job's identity."""
+        field = to_json({name: text})[1:]
+        return self._replace(record_end=b"%s,%s" % (self.record_end[:-1], field))
 
 
 def make_submission(job: Job, job_id: str | None = None, case: Case | None = None) -> Submission:

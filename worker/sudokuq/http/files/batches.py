@@ -16,6 +16,7 @@ from sudokuq.formats import DEFAULT_SECTION_BOARDS, Reading, Section
 from sudokuq.formats.advice import add_advice
 from sudokuq.formats.file_batch import FileBatch
 from sudokuq.formats.flags import parse_flags
+from sudokuq.formats.groups import groups_of
 from sudokuq.formats.input_file import InputFile
 from sudokuq.http.errors import PayloadTooLarge
 from sudokuq.http.files.query import FileQuery
@@ -26,6 +27,7 @@ from sudokuq.models import ErrorInfo, parse_job
 from sudokuq.models.gateway import MAX_BULK
 from sudokuq.models.job import MAX_BATCH, MAX_JOB_BYTES, MAX_REF_LENGTH
 from sudokuq.store.chunks import as_json
+from sudokuq.store.groups import Groups
 from sudokuq.store.submissions import Submission, make_submission
 from sudokuq.store.webhooks import check_notify
 
@@ -67,7 +69,11 @@ def submissions_in(
         part = f" (part {number} of {len(pickled)})" if len(pickled) > 1 else ""
         ref = (job.ref or job.id or file_batch.source)[: MAX_REF_LENGTH - len(part)] + part
         job = check_notify(parse_job(job, ref=ref or None), uploader.has_webhook)
-        submissions.append(make_submission(job, id_for_key(uploader.idempotency_key, number)))
+        submission = make_submission(job, id_for_key(uploader.idempotency_key, number))
+        if by := upload.options.by:
+            groups = Groups(by, groups_of(file_batch, upload.options))
+            submission = submission.with_field("groups", groups.packed())
+        submissions.append(submission)
     return upload.contents(), submissions
 
 
@@ -94,7 +100,8 @@ class _Upload:
     """Reads an uploaded file within the limits of an upload, and keeps a summary for the reply."""
 
     def __init__(self, path: Path, query: FileQuery) -> None:
-        self.file = InputFile(str(path), query.name, parse_flags(dict(query)))
+        flags = parse_flags(dict(query))
+        self.file, self.options = InputFile(str(path), query.name, flags), flags.read_options
         self._readings: list[FileReading] = []
         self._boards = self._bytes = 0
         self._error: ErrorInfo | None = None

@@ -1,18 +1,29 @@
 """The routes under `/v1/files`: submit the boards of a file, or preview how it is read."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
+from starlette.requests import ClientDisconnect
 
-from sudokuq.errors import SubmitError
+from sudokuq.errors import IdConflict, SubmitError
 from sudokuq.http.files.batches import Uploader, preview_of, submissions_in
 from sudokuq.http.files.query import FileQuery
 from sudokuq.http.problems import documented
-from sudokuq.http.routes.shared import IdempotencyKey, bodies_of, client_of, reply, traceparent_of
+from sudokuq.http.routes.shared import (
+    IdempotencyKey,
+    bodies_of,
+    client_of,
+    reply,
+    share_of,
+    traceparent_of,
+)
 from sudokuq.http.schemas import FileJobs, FilePreview
+from sudokuq.http.stored_jobs import StoredJob
 from sudokuq.store.admission import Receipt
 from sudokuq.store.ids import new_batch_id
+from sudokuq.store.submissions import Submission
 
 # The routes read their own bodies, so the OpenAPI description of the body is given by hand.
 _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
@@ -42,6 +53,7 @@ async def submit_file(
     uploader = Uploader(key, client.max_boards(), client.has_webhook())
     reader = partial(submissions_in, query=query, uploader=uploader)
     contents, submissions = await bodies_of(request).read_file(request, query.name, reader)
+    await _check_is_wanted(request, submissions)
     traceparent = traceparent_of(request)
     outcomes = await client.accept_many([batch.traced(traceparent) for batch in submissions])
     jobs = [outcome.status() for outcome in outcomes if isinstance(outcome, Receipt)]
@@ -54,6 +66,24 @@ async def submit_file(
                 refusal.args = (f"{boards:,} of {contents.boards:,} boards are in, but {outcome}",)
             raise refusal
     return reply(FileJobs(**dict(contents), jobs=jobs), 202)
+
+
+async def _check_is_wanted(request: Request, batches: Sequence[Submission]) -> None:
+    """Raise an error if the sender has left, or if a part that it sent earlier was cancelled."""
+    if await request.is_disconnected():
+        raise ClientDisconnect
+    if len(batches) == 1:
+        return
+    job_ids, client = [batch.id for batch in batches], client_of(request).for_threads()
+
+    def find_states() -> set[str | None]:
+        found = client.look_up(job_ids)
+        return {job.status().state if isinstance(job, StoredJob) else None for job in found}
+
+    # None stands for a batch that is not stored, and that this request would add.
+    if {"cancelled", None} <= await share_of(request).in_thread(find_states):
+        error = IdConflict("its job was cancelled, so the rest of the file was not submitted")
+        raise error.with_job_ids(job_ids)
 
 
 @router.post("/preview", response_model=FilePreview, openapi_extra=_FILE_BODY)

@@ -6,8 +6,8 @@ from sudokuq.errors import Unavailable
 from sudokuq.http import metrics
 from sudokuq.http.errors import Forbidden
 from sudokuq.http.problems import documented
-from sudokuq.http.routes.shared import client_of, reply, waits_of
-from sudokuq.http.schemas import Health
+from sudokuq.http.routes.shared import bodies_of, client_of, reply, waits_of
+from sudokuq.http.schemas import Health, Limits
 from sudokuq.http.waits import STOPPING
 from sudokuq.models import ServiceStatus
 
@@ -23,6 +23,12 @@ async def get_status(request: Request) -> Response:
     if not caller.may_see_ids:  # Dead letters can contain job IDs.
         status = status.model_copy(update={"set_aside": []})
     return reply(status)
+
+
+@router.get("/v1/limits", responses=documented(401, 422))
+async def get_limits(request: Request) -> Limits:
+    """Get this gateway's limit on the size of a request."""
+    return Limits(max_body=bodies_of(request).max_body)
 
 
 @router.head("/healthz", include_in_schema=False)

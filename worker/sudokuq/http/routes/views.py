@@ -1,4 +1,4 @@
-"""The routes that present verdicts to people: drawings of boards, and report files."""
+"""The routes that present verdicts to people: drawings, summaries and report files."""
 
 from typing import Annotated, Literal
 
@@ -18,7 +18,8 @@ from sudokuq.http.routes.shared import (
     large_reply,
     share_of,
 )
-from sudokuq.http.schemas import DrawnPage, DrawnRow
+from sudokuq.http.schemas import DrawnPage, DrawnRow, JobSummary
+from sudokuq.http.summaries import summarise
 
 MAX_DRAWINGS = 24  # On one page.
 _MEDIA_TYPES = {"csv": "text/csv", "jsonl": "application/x-ndjson", "html": "text/html"}
@@ -46,11 +47,26 @@ async def get_drawings(
     limit: Annotated[int, Query(ge=1, le=MAX_DRAWINGS)] = 12,
     only: Literal["problems"] | None = None,
     submitted_at: SubmittedAt = None,
+    step: Annotated[int | None, Query(ge=0, description="Draw this one of `steps`, from 0")] = None,
 ) -> Response:
     """Describe a page of a job's rows in words, with drawings if the job has `include: ["job"]`."""
     return await large_reply(
-        request, lambda client: draw_page(client.page(id, offset, limit, only, submitted_at))
+        request, lambda client: draw_page(client.page(id, offset, limit, only, submitted_at), step)
     )
+
+
+@router.post(
+    "/summaries",
+    response_model=JobSummary,
+    responses=documented(400, 404, 408, 413),
+    openapi_extra=json_body("LookupRequest"),
+)
+async def summarise_jobs(request: Request) -> Response:
+    """Sum up jobs that have ended, as the command and the HTML report do."""
+    job_ids = await bodies_of(request).parse(request, parsing.parse_lookup)
+    client = client_of(request).pinning().for_threads()
+    text = await summarise(client, share_of(request), request.user.tenant, job_ids)
+    return Response(text, media_type="application/json")
 
 
 @router.post(
