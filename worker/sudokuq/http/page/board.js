@@ -1,91 +1,96 @@
-// The Board screen. The gateway checks the board's rules at each keystroke. Each question button,
-// such as Hint, submits a job for a worker.
+// The Board screen, which connects the game, the grid, the keypad and the answers.
 
-import { get, jobPath, post, Problem, request } from "./api.js";
-import { button, byId, element, fill, link, queryOf } from "./dom.js";
-import { caption } from "./drawing.js";
+import { Answers } from "./answers.js";
+import { request } from "./api.js";
+import { copyCurl } from "./curl.js";
+import { button, byId, element, fill, queryOf } from "./dom.js";
 import { EXAMPLES } from "./examples.js";
+import { emptyState, Game, stateOf, valuesOf } from "./game.js";
 import { Grid } from "./grid.js";
-import { Latest, pause } from "./tasks.js";
-import { currentToken } from "./token.js";
-import { hasEnded, plural } from "./words.js";
-
-const SYMBOLS = "123456789ABCDEFGHIJKLMNOP";
-const TYPING_SECONDS = 0.04;
-const QUESTIONS = {
-  "Count solutions": { check: "solutions" },
-  Mistakes: { include: ["mistakes"] },
-  "Ambiguous cells": { include: ["ambiguity"] },
-  Difficulty: { include: ["difficulty"] },
-  Hint: { include: ["hint"] },
-  Culprits: { include: ["culprits"] },
-  "Redundant givens": { include: ["redundant"] },
-};
+import { showKeypad } from "./keypad.js";
+import { FOR_PLAYERS, FOR_SETTERS } from "./questions.js";
+import { Latest } from "./tasks.js";
+import { Typing } from "./typing.js";
+import { idInAddress, plural } from "./words.js";
 
 export function showBoard(screen) {
-  const judging = new Latest(screen, byId("trouble"), "This board could not be judged");
+  const game = new Game();
+  const grid = new Grid(byId("grid"), {
+    type: (text) => edit(() => [...text].every((key) => typing.type(key))),
+    erase: () => edit(() => typing.erase()),
+    backspace: () => edit(() => typing.backspace()),
+    move: () => typing.interrupt(),
+  });
+  const typing = new Typing(game, grid, (sentence) => (remark = sentence));
+  const answers = new Answers(screen, grid, (layer, cells) => act(() => game.write(layer, cells)));
   const reading = new Latest(screen, byId("paste-trouble"), "No board could be read from that");
-  const keys = byId("keys").textContent;
-  const grid = new Grid(byId("grid"), (board) => edit({ board }), (why) => fill(byId("keys"), why));
-  let job;
+  let [remark, shown] = ["", null];
 
-  function load(next) {
-    job = next;
-    grid.load(job.board, job.symbols ?? SYMBOLS.slice(0, Math.sqrt(job.board.length)));
-    fill(byId("verdict"));
-    edit({});
+  /** Run `change`, and show what has come of it. */
+  function edit(change) {
+    remark = "";
+    change();
+    const { state } = game;
+    const isSolving = state.mode === "solving";
+    typing.isMarking &&= isSolving;
+    const locked = state.givens.map((given) => isSolving && Boolean(given));
+    grid.setCells(valuesOf(state), locked, isSolving ? state.marks : []);
+    showKeypad(byId("keypad"), state, typing.isMarking, { put: press, switchMarking });
+    byId("modes").querySelector(`[value=${state.mode}]`).checked = true;
+    byId("undo").ariaDisabled = !game.canUndo;
+    byId("redo").ariaDisabled = !game.canRedo;
+    fill(byId("keys"), remark || helpFor(state, typing.isMarking));
+    if (state !== shown) answers.check(state);
+    shown = state;
   }
 
-  function edit(fields) {
-    job = { ...job, ...fields };
-    sessionStorage.setItem("board", JSON.stringify(job));
-    grid.lock(job.puzzle);
-    byId("lock").checked = Boolean(job.puzzle);
-    fill(byId("keys"), keys);
-    fill(byId("paste-note"));
+  /** Like `edit`, for a change that is not typed. */
+  function act(change) {
+    typing.interrupt();
+    edit(change);
+  }
+
+  function press(symbol) {
+    edit(() => typing.press(symbol));
+  }
+
+  function switchMarking() {
+    act(() => (typing.isMarking = !typing.isMarking));
+  }
+
+  function load(state) {
     reading.stop();
-    judge(job, async (signal) => {
-      await pause(TYPING_SECONDS);
-      return post("v1/drawings", job, signal);
+    fill(byId("paste-note"));
+    fill(byId("verdict"));
+    shown = null;
+    act(() => {
+      const hadWork = [...game.state.givens, ...game.state.entries].some(Boolean);
+      game.change(state);
+      if (hadWork) remark = "Undo brings the last board back.";
     });
-  }
-
-  function ask(question) {
-    const asked = { ...job, ...question };
-    const needsGivens = question.include?.includes("mistakes") && !job.puzzle;
-    const advice = "With no givens locked, every value counts as one. Lock them, then type on.";
-    judge(asked, (signal) => answerTo(asked, signal), needsGivens && advice);
-  }
-
-  function judge(asked, drawingFor, advice) {
-    const verdict = byId("verdict");
-    byId("curl").value = curlFor(asked);
-    fill(byId("copied"));
-    judging.run(async (signal) => {
-      verdict.ariaBusy = true;
-      try {
-        const drawn = await drawingFor(signal);
-        grid.show(drawn);
-        byId("curl").value = curlFor(asked); // A token may have been given meanwhile.
-        fill(verdict, ...caption(drawn), advice && element("p", { className: "quiet" }, advice));
-      } catch (error) {
-        if (!signal.aborted) fill(verdict); // The old verdict is for another board or question.
-        throw error;
-      } finally {
-        if (!signal.aborted) verdict.ariaBusy = false;
-      }
-    });
+    revealGrid();
   }
 
   async function read(signal) {
     const body = byId("pasted").value;
-    const path = `v1/files/preview?${queryOf(byId("paste"))}`;
-    const { first, boards } = await request("POST", path, { body, signal }).catch((error) => {
-      byId("alphabet").open ||= /--blanks|--symbols/.test(error.message);
+    const id = idInAddress(body);
+    if (id) return void (location.hash = `#/jobs/${id}`);
+    const notes = [byId("paste-note"), byId("keys")];
+    for (const note of notes) fill(note, "Reading… ", element("progress", { ariaHidden: true }));
+    try {
+      const path = `v1/files/preview?${queryOf(byId("paste"))}`;
+      const { first, boards } = await request("POST", path, { body, signal });
+      load(stateOf(first));
+      fill(notes[0], boards > 1 && `This is the first of ${plural(boards, "board")}.`);
+    } catch (error) {
+      if (signal.aborted) throw error;
+      byId("alphabet").open ||= /--(blanks|symbols|ignore)/.test(error.message);
+      const needsFileScreen = /--(?!blanks|symbols|ignore)[a-z]/.test(error.message);
+      if (needsFileScreen) error.message += ". For that, use the File screen.";
+      fill(notes[0]);
+      fill(notes[1], "No board could be read from that. The reason is under “Another board”.");
       throw error;
-    });
-    load(spelt(first));
-    fill(byId("paste-note"), boards > 1 && `This is the first of ${plural(boards, "board")}.`);
+    }
   }
 
   function paste(event) {
@@ -96,67 +101,44 @@ export function showBoard(screen) {
     reading.run(read);
   }
 
+  function ask(include, mode = game.state.mode) {
+    act(() => game.setMode(mode));
+    answers.ask(game.state, include);
+    revealGrid();
+  }
+
   const buttons = (choices, choose) =>
     Object.entries(choices).map(([name, choice]) => button(name, () => choose(choice)));
-  byId("examples").append(...buttons(EXAMPLES, load));
-  byId("questions").append(...buttons(QUESTIONS, ask));
-  byId("questions").firstChild.className = "primary";
-  byId("clear").onclick = () => load(emptyBoard(Number(byId("size").value)));
-  byId("lock").onchange = ({ target }) => edit({ puzzle: target.checked ? job.board : undefined });
+  byId("examples").append(...buttons(EXAMPLES, (job) => load(stateOf(job))));
+  byId("for-players").append(...buttons(FOR_PLAYERS, (include) => ask(include, "solving")));
+  byId("for-setters").append(...buttons(FOR_SETTERS, ask));
+  byId("clear").onclick = () => load(emptyState(Number(byId("size").value)));
+  byId("modes").onchange = ({ target }) => act(() => game.setMode(target.value));
+  byId("undo").onclick = () => act(() => game.undo());
+  byId("redo").onclick = () => act(() => game.redo());
+  byId("desk").onkeydown = (event) => {
+    const key = (event.ctrlKey || event.metaKey) && event.key.toLowerCase();
+    if (key !== "z" && key !== "y") return;
+    event.preventDefault();
+    act(() => (key === "y" || event.shiftKey ? game.redo() : game.undo()));
+  };
   byId("grid").onpaste = byId("pasted").onpaste = paste;
   byId("paste").onsubmit = (event) => {
     event.preventDefault();
     reading.run(read);
   };
   byId("copy").onclick = copyCurl;
-  load(JSON.parse(sessionStorage.getItem("board")) ?? emptyBoard(9));
+  edit(() => {});
 }
 
-const emptyBoard = (size) => spelt({ board: Array(size).fill(Array(size).fill(0)) });
-
-/**
- * Convert a job whose boards are rows of numbers into one whose boards are strings. Above 9×9 the
- * job names its symbols, so that the gateway does not have to guess them.
- */
-function spelt({ board, puzzle, rules, symbols }) {
-  const usual = SYMBOLS.slice(0, board.length);
-  const letters = [".", ...(symbols ?? usual)];
-  const text = (rows) => rows?.flat().map((value) => letters[value]).join("");
-  symbols ??= board.length > 9 ? usual : undefined;
-  return { board: text(board), puzzle: text(puzzle), symbols, rules };
+/** Scroll back if the top of the grid is out of sight, as it can be on a phone. */
+function revealGrid() {
+  if (byId("grid").getBoundingClientRect().top < 0) byId("desk").scrollIntoView();
 }
 
-async function answerTo(job, signal) {
-  const include = [...(job.include ?? []), "job"];
-  let status = await post("v1/jobs?wait=1", { ...job, include }, signal);
-  while (!hasEnded(status)) {
-    const places = [link(`#/jobs/${status.id}`, "the job"), " or ", link("#/queue", "the queue")];
-    fill(byId("verdict"), element("p", {}, "Waiting for a worker. See ", ...places, "."));
-    byId("verdict").ariaBusy = false;
-    status = await get(`${jobPath(status.id)}?wait=20`, signal);
-  }
-  if (status.state !== "done") {
-    throw new Problem({ status: 422, detail: status.error?.message ?? "The job was cancelled." });
-  }
-  return (await get(`${jobPath(status.id)}/drawings`, signal)).drawings[0];
-}
-
-function curlFor(job) {
-  const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
-  const token = currentToken() ? ' -H "Authorization: Bearer $SUDOKUQ_API_TOKEN"' : "";
-  const address = new URL("v1/jobs?wait=30", location.href).href;
-  return `curl -s ${quoted(address)}${token} -d ${quoted(JSON.stringify(job))}`;
-}
-
-async function copyCurl() {
-  const [line, note] = [byId("curl"), byId("copied")];
-  try {
-    await navigator.clipboard.writeText(line.value);
-    fill(note, "Copied.");
-  } catch {
-    // Over plain HTTP, a browser allows clipboard access only to a page on loopback.
-    line.focus();
-    line.select();
-    fill(note, "It is selected: press Ctrl+C or ⌘C.");
-  }
+function helpFor({ mode, entries }, isMarking) {
+  if (isMarking) return "A value switches its pencil mark on or off.";
+  if (mode === "solving") return "What you type is your entry. The givens stay as they are.";
+  const kept = entries.some(Boolean) ? " Your entries are kept for “Solve it”." : "";
+  return `What you type is a given, and a space is a blank.${kept}`;
 }

@@ -1,4 +1,4 @@
-// The example jobs of the Board screen. If an example has a `puzzle`, its givens are locked.
+// The example jobs of the Board screen.
 
 const CLASSIC = "2......1...81.2..961.349..2.5.7.8.....6...1.....5.6.9.1..234.563..6.74...6......7";
 const LINES = "...3716.....2..5..........9.586.....1.......7.....985.8..........7..5.....2983...";

@@ -4,6 +4,7 @@
 import { Problem } from "./api.js";
 import { button, element, fill, link } from "./dom.js";
 import { allowAsking } from "./token.js";
+import { withControls } from "./words.js";
 
 const RETRY_SECONDS = 2;
 const TITLES = {
@@ -11,6 +12,7 @@ const TITLES = {
   401: "A token is needed",
   403: "This gateway does not allow that",
   404: "The job has expired, or never existed",
+  409: "The file was not sent in full",
   429: "Your team's share of the queue is full",
   503: "The service cannot do this just now",
 };
@@ -74,7 +76,8 @@ export class Latest {
       if (signal.aborted) return error;
       if (!(error instanceof Problem)) throw error;
       const title = TITLES[error.status] ?? this.title;
-      fill(this.place, notice(title, error.message, ...waysOn(error, again, isRepeated)));
+      const ways = waysOn(error, again, isRepeated);
+      fill(this.place, notice(title, withControls(error.message), ...ways));
       return error;
     }
   }
@@ -84,7 +87,7 @@ function waysOn(problem, again, isRepeated) {
   if (problem.status === 404) {
     return [link("#/file", "Check the file again"), link("#/jobs", "See the latest jobs")];
   }
-  if (problem.status === 403) return [];
+  if ([403, 409].includes(problem.status)) return [];
   const retry = () => {
     // Move the focus off the button, which is about to be removed.
     document.querySelector("h1").focus({ preventScroll: true });
