@@ -1,22 +1,17 @@
 // The screen of one job. If the job is one of the batches of a file, it shows them all together.
 
-import { jobPath, post, Problem, request } from "./api.js";
+import { Problem, request } from "./api.js";
+import { cancelFile, lookUpFile, PART, summaryOf } from "./batches.js";
 import { byId, element, fill, setTitle, terms } from "./dom.js";
 import { Rows } from "./rows.js";
+import { showCountsSoFar, showSummary } from "./summary.js";
 import { Latest, notice } from "./tasks.js";
-import { count, hasEnded, moment, plural, total } from "./words.js";
+import { count, hasEnded, moment, plural, total, withControls } from "./words.js";
 
-// The refs of a file's batches end like " (part 2 of 3)". A file has at most 10,000 batches.
-const PART = / \(part (\d+) of ([1-9]\d{0,3}|10000)\)$/;
 const POLL_SECONDS = 0.5;
 // The state shown for several batches is the first in this list that any of them has.
 const STATES = ["running", "queued", "failed", "cancelled", "done"];
-const SOLUTIONS = {
-  one: "One solution",
-  many: "Many solutions",
-  none: "No solution",
-  unknown: "Out of budget",
-};
+const BYTE_ORDER_MARK = "\ufeff"; // Without it, Excel does not read a CSV file as UTF-8.
 
 /** Open the job screen for an uploaded file, given the reply to POST /v1/files. */
 export function openFileJobs({ jobs, readings, error }) {
@@ -30,49 +25,39 @@ export function showJob(screen, id) {
   const watching = new Latest(screen, byId("trouble"), "The job could not be read");
   const acting = new Latest(screen, byId("action-trouble"), "That did not work");
   const rows = new Rows(screen);
-  let ids = [id];
-  let jobs = []; // The statuses of the jobs in `ids` that exist.
+  let jobs = []; // The statuses of those of the file's batches that exist.
 
   async function refresh(signal) {
-    const lookUp = async () => (await post("v1/jobs/lookup", { ids }, signal)).jobs;
-    let answers = await lookUp();
-    if (ids.length === 1) {
-      ids = batchesWith(answers[0]);
-      if (ids.length > 1) answers = await lookUp();
-    }
-    const nameOf = ({ ref }) => (ids.length > 1 ? ref?.replace(PART, "") : ref);
-    jobs = answers.filter((job) => job.state).map((job) => ({ ...job, ref: nameOf(job) }));
+    const answers = await lookUpFile(id, signal);
+    const refOf = ({ ref }) => (answers.length > 1 ? ref?.replace(PART, "") : ref);
+    jobs = answers.filter((job) => job.state).map((job) => ({ ...job, ref: refOf(job) }));
     byId("job").hidden = !jobs.length;
     if (!jobs.length) throw new Problem({ status: 404, detail: answers[0].error.message });
-    showProgress(jobs, ids.length);
-    showFaults(jobs, ids.length - jobs.length, upload.error);
+    const missing = answers.length - jobs.length;
+    showProgress(jobs, answers.length);
+    showFaults(jobs, missing, upload.error);
     rows.follow(jobs);
-    return jobs.every(hasEnded);
+    if (!jobs.every(hasEnded)) showCountsSoFar(jobs);
+    else if (jobs[0].counts) showSummary(await summaryOf(jobs, signal));
+    // A missing batch may still be on its way, unless the file was cancelled.
+    const isAwaited = missing && jobs.every((job) => job.state === "done");
+    return jobs.every(hasEnded) && !isAwaited;
   }
 
   byId("cancel").onclick = () =>
     acting.run(async (signal) => {
-      for (const job of jobs) {
-        if (!hasEnded(job)) await request("DELETE", jobPath(job.id), { signal });
-      }
+      await cancelFile(id, signal);
       byId("state").focus();
     });
   for (const choice of byId("downloads").querySelectorAll("button")) {
-    const found = () => jobs.map((job) => job.id);
-    choice.onclick = () => acting.run((signal) => download(found(), choice.value, signal));
+    choice.onclick = () => acting.run((signal) => download(jobs, choice.value, signal));
   }
   showReadings(upload.readings);
   watching.repeat(refresh, POLL_SECONDS);
 }
 
-/** Return the IDs of all batches from the same file as this job: ID, ID.2 and so on. */
-function batchesWith({ id, ref }) {
-  const [, number, length] = ref?.match(PART) ?? [];
-  const suffix = number === "1" ? "" : `.${number}`;
-  if (!number || !id.endsWith(suffix) || Number(number) > Number(length)) return [id];
-  const first = id.slice(0, id.length - suffix.length);
-  return Array.from({ length }, (_, at) => (at ? `${first}.${at + 1}` : first));
-}
+/** Return the name of the jobs' file, without that of a sheet, or else the first job's ref. */
+const nameOf = (jobs) => (jobs.length > 1 ? jobs[0].ref?.replace(/\[[^[]*\]$/, "") : jobs[0].ref);
 
 function showProgress(jobs, batches) {
   const [first] = jobs;
@@ -82,10 +67,9 @@ function showProgress(jobs, batches) {
   const isOver = jobs.every(hasEnded);
   const badge = element("span", { className: `state ${state}` }, state);
 
-  setTitle((batches > 1 ? first.ref?.replace(/(\[[^[]*\])?$/, "") : first.ref) || "Job");
+  setTitle(nameOf(jobs) || "Job");
   fill(byId("state"), badge, ` ${count(done)} of ${plural(boards, "board")} judged`);
   Object.assign(byId("progress"), { max: boards, value: done, hidden: isOver });
-  fill(byId("counts"), ...terms(first.counts ? countsOf(jobs) : []));
   const facts = [
     ["ID", first.id],
     batches > 1 && ["Batches", count(batches)],
@@ -97,26 +81,12 @@ function showProgress(jobs, batches) {
   byId("downloads").hidden = !isOver;
 }
 
-function countsOf(jobs) {
-  const sum = (name) => total(jobs, ({ counts }) => counts?.[name] ?? 0);
-  const solved = (name) => total(jobs, ({ counts }) => counts?.solutions?.[name] ?? 0);
-  const always = [["Valid", sum("valid")], ["Invalid", sum("invalid")]];
-  const others = [
-    ["Malformed", sum("malformed")],
-    ["Failed", sum("failed")],
-    ["Solved", sum("solved")],
-    ...Object.entries(SOLUTIONS).map(([name, title]) => [title, solved(name)]),
-  ];
-  const shown = [...always, ...others.filter(([, number]) => number)];
-  return shown.map(([title, number]) => [title, count(number)]);
-}
-
 function showFaults(jobs, missing, cut) {
   const failure = jobs.find((job) => job.error)?.error;
-  const gone = `${count(missing)} of its batches have expired, or were never accepted.`;
+  const gone = `${count(missing)} of its batches have expired, or have not been sent.`;
   fill(
     byId("faults"),
-    cut && notice("The file could not be read to its end", cut.message),
+    cut && notice("The file could not be read to its end", withControls(cut.message)),
     missing && notice("This is only part of the file", gone),
     failure && notice("The job failed", failure.message),
   );
@@ -130,13 +100,17 @@ function showReadings(readings) {
 }
 
 /** Fetch a report and save it. A plain link would have to expose the token in its URL. */
-async function download(ids, format, signal) {
+async function download(jobs, format, signal) {
+  const ids = jobs.map((job) => job.id);
+  const name = nameOf(jobs)?.replace(/(\.\w+)?(\.gz)?(\[.*\])?$/, "") || ids[0];
   const note = byId("downloading");
   fill(note, "Downloading…");
   try {
     const options = { body: JSON.stringify({ ids }), signal, as: "blob" };
-    const href = URL.createObjectURL(await request("POST", `v1/reports?format=${format}`, options));
-    element("a", { href, download: `sudokuq-${ids[0]}.${format}` }).click();
+    const report = await request("POST", `v1/reports?format=${format}`, options);
+    const parts = format === "csv" ? [BYTE_ORDER_MARK, report] : [report];
+    const href = URL.createObjectURL(new Blob(parts, { type: report.type }));
+    element("a", { href, download: `${name}-checked.${format}` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   } finally {
     if (!signal.aborted) fill(note);

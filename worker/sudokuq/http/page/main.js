@@ -11,7 +11,7 @@ const SCREENS = { board: showBoard, file: showFile, jobs: showJobs, queue: showQ
 let shown = new AbortController();
 
 function show() {
-  const [, asked, id] = location.hash.match(/^#\/(\w+)\/?(.*)/) ?? [];
+  const [, asked, id, query] = location.hash.match(/^#\/(\w+)\/?([^?]*)(.*)/) ?? [];
   const name = Object.hasOwn(SCREENS, asked) ? asked : "board";
   const isOneJob = name === "jobs" && id;
   shown.abort();
@@ -27,7 +27,7 @@ function show() {
   setTitle(heading.textContent);
 
   if (isOneJob) showJob(shown.signal, id.replace(/%3A/gi, ":"));
-  else SCREENS[name](shown.signal);
+  else SCREENS[name](shown.signal, new URLSearchParams(query));
   return heading;
 }
 

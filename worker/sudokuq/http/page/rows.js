@@ -76,9 +76,12 @@ export class Rows {
 
   #show(found, onlyProblems, isBatch) {
     const before = (this.#starts.length - 1) * PAGE;
-    const isWhole = this.#jobs.every((job) => job.state === "done");
-    const scope = this.#jobs.every(hasEnded) ? " among those that were judged" : " so far";
-    const none = `No ${onlyProblems ? "problems" : "boards"}${isWhole ? "" : scope}.`;
+    // Rows can be read only in order, so the counts may be ahead of them.
+    const none = !this.#jobs.every(hasEnded)
+      ? "Boards will be shown here in order, as they are judged."
+      : onlyProblems
+        ? "No board that was judged has a problem on its own."
+        : "No boards were judged.";
     const range = `Showing ${count(before + 1)} to ${count(before + found.length)}`;
     const notes = [
       isBatch && (found.length ? `${range}${this.#next ? "; there are more" : ""}.` : none),
@@ -122,7 +125,8 @@ const isFlawless = (job) =>
 
 function card(drawn, source, isBatch) {
   const { line, index, ref } = drawn.row;
-  const place = line ? `Line ${count(line)}` : `Board ${count(index + 1)}`;
+  // With more boards than lines, as in compact JSON, a line does not tell them apart.
+  const place = line > index ? `Line ${count(line)}` : `Board ${count(index + 1)}`;
   const title = [source, place, ref].filter(Boolean).join(" · ");
   const parts = [isBatch && element("h3", {}, title), drawn.svg && picture(drawn.svg)];
   return element("article", { className: "card" }, ...parts, ...caption(drawn));
