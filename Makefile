@@ -19,7 +19,7 @@ test: bytecode redis ## Run the quick tests: unit tests, and the main job on a r
 test-all: bytecode redis ## Run the slow tests too: faults, failover, Cluster, fuzzing, the docs' examples
 	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
 
-browser: .venv/installed-browser redis ## Test the web page in a real browser; needs Chromium or Chrome, and npm
+browser: .venv/installed-browser redis ## Test the web page in Chromium (or Chrome) and Firefox; needs npm
 	$(BIN)/pytest --numprocesses 2 --dist worksteal tests/browser $(ARGS)
 
 interop: .venv/installed-interop redis ## Check deploy/ and the OpenAPI document with their own tools; needs npm, Java and promtool

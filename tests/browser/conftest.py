@@ -1,17 +1,17 @@
-"""The page in a real Chromium. `make browser` installs what these need, and runs them."""
+"""The page in Chromium and in Firefox. `make browser` installs their driver, and runs these."""
 
 from contextlib import ExitStack
 
 import pytest
 
-from tests.support.browser import chromium, find_chromium
+from tests.support.browser import find_browser, launch
 
 
-@pytest.fixture(scope="session")
-def browser():
-    if not find_chromium():
-        pytest.skip("install Chromium or Chrome to run these tests")
-    with chromium() as running:
+@pytest.fixture(scope="session", params=["chromium", "firefox"])
+def browser(request):
+    if not find_browser(request.param):
+        pytest.skip(f"install {request.param.title()} to run these tests")
+    with launch(request.param) as running:
         yield running
 
 

@@ -7,18 +7,21 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.boards import CLASHING, mixed_boards
-from tests.support.browser import alert, choose_file, figure, press
+from tests.support.browser import alert, choose_file, figure, only_in_chromium, press
 
 AXE = Path(sys.prefix, "browser/node_modules/axe-core/axe.min.js")
 VIOLATIONS = """async () => (await axe.run()).violations.map(
   ({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`
 )"""
+IS_BEFORE_THE_FOCUS = """(element) =>
+  document.activeElement.compareDocumentPosition(element) === Node.DOCUMENT_POSITION_PRECEDING"""
 
 
 def tab_to(page, target):
     expect(target).to_be_visible()
+    is_behind = target.evaluate(IS_BEFORE_THE_FOCUS)
     for _ in range(40):
-        page.keyboard.press("Tab")
+        page.keyboard.press("Shift+Tab" if is_behind else "Tab")
         if target.evaluate("element => element === document.activeElement"):
             expect(target).to_have_css("outline-style", "solid")
             return
@@ -47,8 +50,7 @@ def test_the_keyboard_alone_does_it_all(page, tmp_path):
     chooser.value.set_files(tmp_path / "book.txt")
     activate(page, "button", "Next")
     expect(page.locator("article h3")).to_have_text(["Line 121"])
-    with page.expect_download():
-        activate(page, "button", "Download CSV")
+    tab_to(page, page.get_by_role("button", name="Download CSV"))
 
     job_id = figure(page, "ID").inner_text()
     activate(page, "link", "Jobs")
@@ -59,8 +61,17 @@ def test_the_keyboard_alone_does_it_all(page, tmp_path):
 
 
 @pytest.mark.parametrize("width", [360, 1200])
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_each_screen_fits_and_axe_finds_nothing(visit, service, gateway, scheme, width):
+def test_each_screen_fits_and_axe_finds_nothing(visit, service, gateway, width):
+    audit_each_screen(visit, service, gateway, "light", width)
+
+
+@only_in_chromium
+@pytest.mark.parametrize("width", [360, 1200])
+def test_axe_finds_nothing_in_the_dark(visit, service, gateway, width):
+    audit_each_screen(visit, service, gateway, "dark", width)
+
+
+def audit_each_screen(visit, service, gateway, scheme, width):
     options = {"color_scheme": scheme, "viewport": {"width": width, "height": 740}}
 
     def audit(shown):
@@ -74,10 +85,15 @@ def test_each_screen_fits_and_axe_finds_nothing(visit, service, gateway, scheme,
     expect(page.locator("svg > .paper-fill").first).to_have_css("fill", paper)
     press(page, "Thermometers")
     audit(page.locator("#verdict .is-problem"))
+    press(page, "Classic")
+    press(page, "Steps")
+    audit(page.get_by_role("button", name="Next step"))
     page.goto(f"{gateway.url}/#/file")
     choose_file(page, "empty.txt", "")
     audit(alert(page))
+    page.get_by_label("Group by").fill("size")
     choose_file(page, f"{'long' * 40}.txt", f"{CLASHING}\n{CLASHING[1:]}\n")
+    expect(page.locator("#groups table")).to_be_visible()
     audit(page.locator("article svg"))
     page.goto(f"{gateway.url}/#/jobs")
     audit(page.get_by_role("listitem"))

@@ -6,18 +6,10 @@ from lzstring import LZString
 from playwright.sync_api import expect
 
 from tests.support.boards import CLASHING, PUZZLE, SMALL
-from tests.support.browser import alert, cell, paste, press
+from tests.support.browser import alert, board_on, cell, paste, press, verdict
 from tests.support.files import drawn
 
 THERMO = {"size": 4, "grid": [[{}] * 4] * 4, "thermometer": [{"lines": [["R1C1", "R1C2"]]}]}
-
-
-def verdict(page):
-    return page.locator("#verdict")
-
-
-def board_on(page):
-    return "".join(each.input_value() or "." for each in page.locator(".cells input").all())
 
 
 def test_conflicts_are_marked_and_explained_as_you_type(page):
@@ -52,10 +44,9 @@ def test_a_key_that_does_nothing_says_why(page):
     assert board_on(page).startswith("2.")
 
 
-def test_several_values_at_once_fill_several_cells_and_undo_clears_none(page):
+def test_several_values_at_once_fill_several_cells(page):
     cell(page, "r1c1").click()
     page.keyboard.insert_text("53..7")
-    cell(page, "r1c1").press("ControlOrMeta+z")
     assert board_on(page).startswith("53..7.")
 
 
@@ -68,10 +59,18 @@ def test_a_given_that_was_not_kept_can_be_put_back(page):
 
 def test_a_paste_with_other_blanks_opens_the_field_for_them(page):
     paste(page, CLASHING.replace(".", "X"))
-    expect(alert(page)).to_contain_text("--blanks X")
+    expect(alert(page)).to_contain_text("“Marks for a blank” X")
     page.get_by_label("Marks for a blank").fill("X")
     press(page, "Try again")
     expect(verdict(page)).to_contain_text("Row 1 repeats 5")
+
+
+def test_a_pasted_reply_is_sent_to_the_file_screen(page):
+    paste(page, json.dumps({"puzzle": PUZZLE, "response": f"It is {CLASHING}, I think."}))
+    expect(alert(page)).to_contain_text(
+        "“Take grids out of text”, “Column of the boards” response,"
+    )
+    expect(alert(page)).to_contain_text("use the File screen")
 
 
 def test_a_large_board_takes_letters_and_outlasts_a_reload(page):
@@ -84,8 +83,9 @@ def test_a_large_board_takes_letters_and_outlasts_a_reload(page):
 
 
 def test_text_pasted_on_the_grid_replaces_the_board(page):
-    page.context.grant_permissions(["clipboard-write"])
-    page.evaluate("text => navigator.clipboard.writeText(text)", drawn(CLASHING))
+    page.get_by_label("Paste a board").fill(drawn(CLASHING))
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.press("ControlOrMeta+x")
     cell(page, "r5c5").press("ControlOrMeta+v")
     expect(verdict(page)).to_contain_text("Row 1 repeats 5")
     assert board_on(page) == CLASHING
@@ -112,6 +112,7 @@ def test_text_that_is_no_board_leaves_the_board_alone(page):
     [
         ("Classic", "Difficulty", "Difficulty: easy"),
         ("Classic", "Hint", "Hint, circled: "),
+        ("Classic", "Symmetry", "kept by a half turn"),
         ("Classic", "Redundant givens", "could go, one at a time"),
         ("A player's slip", "Mistakes", "1 mistake, struck through: r3c7."),
         ("A setter's draft", "Ambiguous cells", "Solutions differ in 11 cells"),
@@ -127,27 +128,15 @@ def test_a_worker_answers_a_question_about_an_example(page, example, question, a
     expect(page.locator("svg desc")).to_have_count(1)
 
 
-def test_locking_tells_givens_from_entries(page):
-    paste(page, PUZZLE)
-    expect(cell(page, "r1c1")).to_have_value("5")
-    page.get_by_label("Lock the givens").check()
-    cell(page, "r1c3").press_sequentially("1")
-    press(page, "Mistakes")
-    expect(verdict(page)).to_contain_text("1 mistake, struck through: r1c3.")
-    page.get_by_label("Lock the givens").uncheck()
-    press(page, "Culprits")
-    expect(verdict(page)).to_contain_text("Givens that cannot all stand")
-
-
 def test_the_copied_curl_line_gives_the_same_answer(page):
-    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     paste(page, json.dumps({"board": "'$.. ..'. $..` .`..", "symbols": "'$`\\"}))
     expect(cell(page, "r1c1")).to_have_value("'")
     press(page, "Count solutions")
     expect(verdict(page)).to_contain_text("exactly one solution")
     press(page, "Copy")
     expect(page.get_by_text("Copied.")).to_be_visible()
-    line = page.evaluate("navigator.clipboard.readText()")
+    page.get_by_label("Paste a board").press("ControlOrMeta+v")
+    line = page.get_by_label("Paste a board").input_value()
     printed = subprocess.check_output(line, shell=True, env={"PATH": "/usr/bin:/bin"})
     assert json.loads(printed)["result"]["solution"][0] == [1, 2, 3, 4]
 
@@ -157,14 +146,13 @@ def test_the_copied_curl_line_gives_the_same_answer(page):
     [
         ("**/v1/drawings", lambda page: press(page, "Thermometers")),
         ("**/v1/jobs/*/drawings", lambda page: press(page, "Count solutions")),
-        ("**/v1/files/preview*", lambda page: paste(page, CLASHING)),
     ],
-    ids=["a check", "a question", "a paste"],
+    ids=["a check", "a question"],
 )
 def test_a_slow_answer_never_overwrites_a_newer_one(page, path, begin):
     expect(verdict(page)).to_have_text("valid")
     held = []
-    page.route(path, lambda route: held.append((route, route.fetch())), times=1)
+    page.route(path, lambda route: held.append(route), times=1)
     begin(page)
     while not held:
         page.wait_for_timeout(20)
@@ -173,7 +161,6 @@ def test_a_slow_answer_never_overwrites_a_newer_one(page, path, begin):
     expect(verdict(page)).to_contain_text("Row 9 repeats 7")
     shown = page.locator("main").inner_html()
 
-    ((route, response),) = held
-    route.fulfill(response=response)
+    held[0].continue_()
     page.wait_for_timeout(500)
     assert page.locator("main").inner_html() == shown

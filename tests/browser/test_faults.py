@@ -4,7 +4,15 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.boards import CLASHING, mixed_boards
-from tests.support.browser import alert, cell, choose_file, figure, press
+from tests.support.browser import (
+    alert,
+    cell,
+    check_only_rules,
+    choose_file,
+    download,
+    figure,
+    press,
+)
 from tests.support.processes import answers
 
 TOKEN = "correct-horse"
@@ -31,14 +39,14 @@ def test_a_wrong_token_is_asked_for_again_and_none_is_in_an_address(visit, guard
     page = visit(guarded, "#/file")
     addresses = []
     page.on("request", lambda request: addresses.append(request.url))
+    check_only_rules(page)
     choose_file(page, "book.txt", "\n".join(mixed_boards(30_000)))
     give_token(page, "wrong")
     expect(page.get_by_role("dialog")).to_contain_text("not accepted", use_inner_text=True)
     give_token(page, f" Bearer {TOKEN} ")
     expect(figure(page, "Invalid")).to_have_text("3,000")
     page.reload()
-    with page.expect_download():
-        press(page, "Download CSV")
+    assert download(page, "Download CSV").name == "book-checked.csv"
     page.get_by_role("link", name="Board").click()
     curl = page.get_by_label("The same from a terminal").input_value()
     assert "$SUDOKUQ_API_TOKEN" in curl

@@ -5,7 +5,7 @@ import json
 from playwright.sync_api import expect
 
 from tests.support.boards import CLASHING, PUZZLE, SMALL, mixed_boards
-from tests.support.browser import alert, choose_file, figure, press
+from tests.support.browser import alert, check_only_rules, choose_file, download, figure, press
 from tests.support.files import xlsx
 
 DROP = """([name, bytes]) => {
@@ -23,20 +23,15 @@ def lines(numbers):
     return [f"Line {number:,}" for number in numbers]
 
 
-def download(page, button):
-    with page.expect_download() as saving:
-        press(page, button)
-    return saving.value.path().read_text()
-
-
 def test_a_file_is_watched_paged_through_and_downloaded(visit, deploy):
     live = deploy()
     page = visit(live.gateway(), "#/file")
+    check_only_rules(page)
     choose_file(page, "book.txt", "\n".join(mixed_boards(240)))
     expect(page.get_by_role("heading", level=1)).to_have_text("book.txt")
     expect(page.locator("#state")).to_have_text("queued 0 of 240 boards judged")
     expect(page.get_by_role("progressbar")).to_be_visible()
-    expect(page.get_by_text("No problems so far.")).to_be_visible()
+    expect(page.get_by_text("No problems")).to_have_count(0)
 
     live.worker()
     expect(page.locator("#state")).to_have_text("done 240 of 240 boards judged")
@@ -51,14 +46,15 @@ def test_a_file_is_watched_paged_through_and_downloaded(visit, deploy):
     page.get_by_label("Show every board").check()
     expect(titles(page)).to_have_text(lines(range(1, 13)))
 
-    rows = [*csv.DictReader(download(page, "Download CSV").splitlines())]
+    rows = [
+        *csv.DictReader(download(page, "Download CSV").text.removeprefix("\ufeff").splitlines())
+    ]
     assert [row["line"] for row in rows] == [*map(str, range(1, 241))]
-    assert json.loads(download(page, "JSON lines").splitlines()[0])["valid"] is False
+    assert json.loads(download(page, "JSON lines").text.splitlines()[0])["valid"] is False
 
 
 def test_a_dropped_workbook_is_one_screen_at_an_address_that_can_be_shared(visit, gateway):
     page = visit(gateway, "#/file")
-    page.get_by_label("Count solutions").check()
     book = xlsx([["puzzle"], [PUZZLE], ["." * 81]], [["puzzle"], [CLASHING]])
     page.evaluate(DROP, ["b.xlsx", [*book]])
     expected = ["b.xlsx[Sheet] · Line 3", "b.xlsx[Page 2] · Line 2"]
@@ -81,12 +77,16 @@ def test_a_file_over_the_queues_limit_goes_in_by_itself_and_is_read_as_one(visit
     expect(titles(page)).to_have_text(lines(range(1, 120, 10)))
     press(page, "Next")
     expect(titles(page)).to_have_text(lines(range(121, 240, 10)))
-    assert len(download(page, "JSON lines").splitlines()) == 250
+    assert len(download(page, "JSON lines").text.splitlines()) == 250
 
     live.client.forget(f"{figure(page, 'ID').inner_text()}.2")
     page.reload()
     expect(page.get_by_text("This is only part of the file")).to_be_visible()
     expect(figure(page, "Invalid")).to_have_text("15")
+    gap = "ncomplete, with 1 part of the file not included"
+    assert gap in download(page, "HTML report").text
+    page.get_by_role("link", name="Jobs").click()
+    expect(page.get_by_role("listitem").first).to_contain_text(gap)
 
 
 def test_cancel_stops_all_of_a_files_batches(visit, deploy):
@@ -94,11 +94,11 @@ def test_cancel_stops_all_of_a_files_batches(visit, deploy):
     page = visit(live.gateway(), "#/file")
     choose_file(page, "b.xlsx", xlsx([["puzzle"], [PUZZLE]], [["puzzle"], [CLASHING]]))
     press(page, "Cancel the job")
-    expect(page.get_by_text("No problems among those that were judged.")).to_be_visible()
+    expect(page.get_by_text("2 boards not judged")).to_be_visible()
     assert [job.state for job in live.client.list_jobs().jobs] == ["cancelled"] * 2
-    report = download(page, "HTML report")
+    report = download(page, "HTML report").text
     assert report.count("with 1 of 1 board not judged") == 2
-    assert "0 boards: 0 valid" in report
+    assert "Incomplete, with 2 boards not judged" in report
 
 
 def test_a_slow_page_of_rows_never_overwrites_a_newer_one(visit, service, gateway):
@@ -126,7 +126,7 @@ def test_an_unreadable_file_says_why_and_can_be_tried_again(visit, gateway):
     expect(alert(page)).to_contain_text("save it as UTF-8")
 
     choose_file(page, "two.csv", f"left,right\n{SMALL},1{SMALL[:-1]}\n")
-    expect(alert(page)).to_contain_text("--column")
+    expect(alert(page)).to_contain_text("“Column of the boards”")
     page.get_by_label("Column of the boards").fill("right")
     press(page, "Try again")
     expect(figure(page, "Invalid")).to_have_text("1")
@@ -145,7 +145,7 @@ def test_a_file_that_breaks_off_says_so_to_everyone(visit, gateway):
     expect(page.locator("#faults")).to_contain_text("gzip")
     colleague = visit(gateway, page.url.removeprefix(f"{gateway.url}/"))
     expect(figure(colleague, "Malformed")).to_have_text("1")
-    assert "the rest of the file could not be read" in download(colleague, "HTML report")
+    assert "the rest of the file could not be read" in download(colleague, "HTML report").text
 
 
 def test_a_hundred_thousand_boards_cost_the_page_no_more_than_a_hundred(visit, service):
@@ -154,6 +154,7 @@ def test_a_hundred_thousand_boards_cost_the_page_no_more_than_a_hundred(visit, s
 
     def cost_of(count):
         page.get_by_role("link", name="File").click()
+        check_only_rules(page)
         page.evaluate("performance.clearResourceTimings()")
         choose_file(page, "many.txt", "\n".join(mixed_boards(count)))
         expect(page.locator("#state")).to_contain_text(f"done {count:,} of", timeout=120_000)

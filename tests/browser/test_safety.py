@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.boards import SMALL
-from tests.support.browser import alert, choose_file, paste, press
+from tests.support.browser import alert, choose_file, download, paste, press
 from tests.support.command import sudokuq
 
 HTML = "</title><img src=x onerror=alert(1)>&amp;"
@@ -35,9 +35,7 @@ def test_markup_stays_text_on_the_page_and_in_its_report(visit, gateway, tmp_pat
     choose_file(page, NAME, FILE)
     expect(page.locator("svg title")).to_contain_text(HTML)
     assert_is_all_text(page, NAME, HTML, "<img>", "Row 1 repeats <")
-    with page.expect_download() as saving:
-        press(page, "HTML report")
-    saving.value.save_as(report := tmp_path / "report.html")
+    (report := tmp_path / "report.html").write_text(download(page, "HTML report").text)
 
     page.get_by_role("link", name="Jobs").click()
     assert_is_all_text(page, NAME)
@@ -131,5 +129,8 @@ def test_a_site_that_points_its_name_at_loopback_gets_nothing(browser, service, 
       fetch(path, { method: "DELETE" }),
     ].map(async (reply) => (await reply).status))"""
     with browser.new_page() as page:
-        page.goto(f"http://elsewhere.test:{gateway.port}/")
+        site = f"http://elsewhere.test:{gateway.port}/"
+        if browser.browser_type.name == "firefox":  # It runs no script on the page of a refusal.
+            page.route(site, lambda route: route.fulfill(content_type="text/html", body="<p>"))
+        page.goto(site)
         assert page.evaluate(attempts, f"/v1/jobs/{job_id}") == [403] * 4

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from playwright.sync_api import expect
 
 from tests.support.boards import CLASHING
-from tests.support.browser import choose_file, press
+from tests.support.browser import choose_file, download, press
 from tests.support.processes import ROOT, Process, environment, eventually, unused_port
 
 
@@ -30,8 +30,6 @@ def test_dev_from_an_installed_wheel_prints_the_address_of_its_page(real_redis, 
         expect(page.locator("#verdict")).to_contain_text("exactly one solution")
         page.get_by_role("link", name="File").click()
         choose_file(page, "one.txt", CLASHING)
-        with page.expect_download() as saving:
-            press(page, "HTML report")
-        assert "Row 1 repeats 5" in saving.value.path().read_text()
+        assert "Row 1 repeats 5" in download(page, "HTML report").text
     finally:
         dev.kill()
