@@ -16,7 +16,7 @@ LOOPBACK = r"127(\.\d{1,3}){3}|::1"
 LOOPBACK_HOST = re.compile(rf"(localhost|{LOOPBACK}|\[::1\])(:\d+)?", re.IGNORECASE)
 # A host that no site can own: an IP address, a name with no dot, or one in a private domain. Those
 # with an underscore are Docker Compose's networks.
-_PRIVATE_DOMAIN = r"internal|local|localhost|localdomain|home\.arpa|svc|[^.]*_[^.]*"
+_PRIVATE_DOMAIN = r"internal|local|localhost|localdomain|home\.arpa|svc|[^._]*_[^.]*"
 _PRIVATE_HOST = re.compile(rf"\[.*\]|[\d.]+|[^.]*|.*\.({_PRIVATE_DOMAIN})")
 
 
