@@ -93,7 +93,10 @@ class Verdict(_Answered):
     @property
     def is_problem(self) -> bool:
         """Whether it has a conflict, a wrong entry or mark, or was counted and is not unique."""
-        is_wrong = self.mistakes or self.wrong_marks or (self.score and self.score.wrong)
+        # Reading an answer is slow, and most verdicts have none.
+        is_wrong = self.model_extra and (
+            self.mistakes or self.wrong_marks or (self.score and self.score.wrong)
+        )
         return not self.valid or self.solutions not in (None, "one") or bool(is_wrong)
 
     @classmethod
