@@ -27,7 +27,7 @@ def draw_body(body: bytes) -> str:
 def draw_page(page: Page, step: int | None = None) -> DrawnPage:
     """Return a page of a job's results with a drawing and a description added to each row.
 
-    With `step`, they are of that one of the row's steps.
+    With `step`, both show the step at that index of the row's `steps`.
     """
     drawings = [
         _with_drawing(row, case_of_row(row)) if step is None else _step_of(row, step)

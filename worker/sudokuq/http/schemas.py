@@ -81,7 +81,7 @@ class DrawnPage(Reply):
 
 
 class JobSummary(Reply):
-    """What some ended jobs, such as the batches of one file, come to."""
+    """The summary of jobs that have ended, such as the batches of one file."""
 
     headline: str = Field(examples=["2 problems in 30 boards (checked: rules and duplicates)"])
     lines: list[str] = Field(description="The details, as the command prints them")

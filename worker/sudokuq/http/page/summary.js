@@ -1,4 +1,4 @@
-// Shows what a job's boards come to: the counts while it runs, and then the gateway's summary.
+// Shows a job's counts while it runs, and the gateway's summary once it has ended.
 
 import { byId, element, fill, terms } from "./dom.js";
 import { count, total, withControls } from "./words.js";

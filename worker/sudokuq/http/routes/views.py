@@ -47,7 +47,7 @@ async def get_drawings(
     limit: Annotated[int, Query(ge=1, le=MAX_DRAWINGS)] = 12,
     only: Literal["problems"] | None = None,
     submitted_at: SubmittedAt = None,
-    step: Annotated[int | None, Query(ge=0, description="Draw this one of `steps`, from 0")] = None,
+    step: Annotated[int | None, Query(ge=0, description="The step to draw, counted from 0")] = None,
 ) -> Response:
     """Describe a page of a job's rows in words, with drawings if the job has `include: ["job"]`."""
     return await large_reply(
